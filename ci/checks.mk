@@ -15,7 +15,12 @@ $(BUILD)/unit/%: $(BUILD)/obj/ci/unit/%.o $(BUILD)/obj/ci/unit/support.o $(BUILD
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,$(PACKAGES) cmocka)
 
-unit-programs: $(UNIT_PROGRAMS)
+$(BUILD)/unit/kill_at.so: ci/unit/kill_at.c
+	$(call say,LINK,$@)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(LANGUAGE) $(WARNINGS) -shared -fPIC -o $@ $<
+
+unit-programs: $(UNIT_PROGRAMS) $(BUILD)/unit/kill_at.so
 
 test-programs:
 	@$(SUBMAKE) all unit-programs

@@ -1,5 +1,6 @@
 /* Memory and I/O charged to the worker's cgroup. In memory.stat, sizes are bytes and events pages.
  */
+#include "sys/cgroup.h"
 #include "collectors/collectors.h"
 #include "sys/drive.h"
 #include "sys/kfile.h"
@@ -40,6 +41,22 @@ static void read_io(const struct collector_target *target, json_t *out)
 	}
 }
 
+static int fail_no_controller(struct error *err)
+{
+	(void)fail_host(err, "cgroup2 offers no memory controller");
+	return with_remedy(err, "boot with cgroup_no_v1=all; under systemd, set Delegate=yes");
+}
+
+static int probe(const struct collector_target *target, struct error *err)
+{
+	if (!cgroup_offers(target->root, "memory"))
+		return fail_no_controller(err);
+	if (*target->root || geteuid() == 0)
+		return 0;
+	(void)fail_host(err, "only root's runs give the worker a cgroup");
+	return with_remedy(err, "run as root");
+}
+
 static int read_cgroup(UNUSED void *state, const struct collector_target *target,
                        enum reading reading, json_t *out, struct error *err)
 {
@@ -50,10 +67,8 @@ static int read_cgroup(UNUSED void *state, const struct collector_target *target
 		(void)fail_host(err, "the worker has no cgroup of its own");
 		return with_remedy(err, "it gets one in a run as root that sets [tiers] or a knob");
 	}
-	if (!kfile_exists(target->root, "%s/memory.current", target->cgroup)) {
-		(void)fail_host(err, "cgroup2 has no memory controller");
-		return with_remedy(err, "boot with cgroup_no_v1=all");
-	}
+	if (!kfile_exists(target->root, "%s/memory.current", target->cgroup))
+		return fail_no_controller(err);
 	doc_set_number(out, "memory_bytes",
 	               kfile_number(target->root, "%s/memory.current", target->cgroup));
 	doc_set_number(out, "swap_bytes",
@@ -70,5 +85,6 @@ static int read_cgroup(UNUSED void *state, const struct collector_target *target
 const struct collector cgroup_collector = {
 	.name = "cgroup",
 	.help = "Memory, swap and I/O charged to the worker",
+	.probe = probe,
 	.read = read_cgroup,
 };

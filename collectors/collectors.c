@@ -5,9 +5,19 @@
  * tightest window. Those that are compared are neighbours; those that take time come last.
  */
 const struct collector *const collectors[] = {
-	&perf_collector,       &tlb_collector,   &psi_collector,       &cpu_collector,
-	&interrupts_collector, &swaps_collector, &cgroup_collector,    &vmstat_collector,
-	&block_collector,      &nvme_collector,  &residency_collector, NULL,
+	&perf_collector,
+	&tlb_collector,
+	&psi_collector,
+	&cpu_collector,
+	&interrupts_collector,
+	&swaps_collector,
+	&cgroup_collector,
+	&vmstat_collector,
+	&block_collector,
+	&nvme_collector,
+	&residency_collector,
+	&tasks_collector,
+	NULL,
 };
 
 int fail_no_drive(struct error *err)

@@ -1,33 +1,14 @@
 /* The time that all CPUs together were busy. */
-#include "base/clock.h"
 #include "collectors/collectors.h"
-#include "sys/kfile.h"
+#include "sys/process.h"
 
 static int read_cpu(UNUSED void *state, const struct collector_target *target,
                     UNUSED enum reading reading, json_t *out, struct error *err)
 {
-	enum {
-		USER,
-		NICE,
-		SYSTEM,
-		IDLE,
-		IOWAIT,
-		IRQ,
-		SOFTIRQ,
-		FIELDS
-	};
-	auto_free char *text = kfile_read(target->root, "/proc/stat");
-	char *next = text ? (char *)text_after(text, "cpu ") : NULL;
-	uint64_t ticks = 0;
+	struct cpu_times times;
 
-	if (!next)
-		return fail_host(err, "cannot read /proc/stat");
-	for (int field = 0; field < FIELDS; field++) {
-		uint64_t value = strtoull(next, &next, 10);
-
-		ticks += field == IDLE || field == IOWAIT ? 0 : value;
-	}
-	doc_set_count(out, "busy_ns", ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK)));
+	TRY(cpu_times_read(target->root, &times, err));
+	doc_set_count(out, "busy_ns", times.task_ns + times.interrupt_ns);
 	return 0;
 }
 

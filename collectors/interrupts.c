@@ -16,15 +16,15 @@ static int accumulate(struct interrupts *self, char *columns, struct error *err)
 	size_t cpu = 0;
 
 	for (char *end;; cpu++, columns = end) {
-		uint32_t count = (uint32_t)strtoull(columns, &end, 10);
+		uint64_t count = strtoull(columns, &end, 10);
 
 		if (end == columns)
 			break;
 		if (first)
 			(void)APPEND(self->last, self->cpu_count);
 		if (cpu < self->cpu_count) {
-			self->total += (uint32_t)(count - self->last[cpu]);
-			self->last[cpu] = count;
+			self->total += first ? count : (uint32_t)(count - self->last[cpu]);
+			self->last[cpu] = (uint32_t)count;
 		}
 	}
 	return cpu == self->cpu_count ? 0
@@ -48,7 +48,9 @@ static int read_interrupts(void *state, const struct collector_target *target,
 			return 0;
 		}
 	}
-	return fail_host(err, "/proc/interrupts has no TLB row: only x86 flushes by interrupt");
+	doc_set_number(out, "tlb", NAN);
+	(void)fail_host(err, "/proc/interrupts has no TLB row: only x86 flushes by interrupt");
+	return with_remedy(err, "go by tlb_flush_share instead");
 }
 
 static void detach(void *state)

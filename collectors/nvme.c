@@ -1,10 +1,8 @@
 /* SMART and media writes, summed over the drives under test. */
-#include <fcntl.h>
-
 #include "base/clock.h"
 #include "collectors/collectors.h"
-#include "collectors/nvme_logs.h"
 #include "sys/drive.h"
+#include "sys/nvme_logs.h"
 #include "sys/spawn.h"
 
 #define SETTLE_POLL_NS (100 * NS_PER_MS)
@@ -29,25 +27,10 @@ static int open_nvme(void *state, const struct collector_target *target, struct 
 
 	if (!target->storage)
 		return fail_no_drive(err);
-	for (size_t i = 0; i < target->storage->count; i++) {
-		const struct drive *drive = &target->storage->drives[i];
-		/* The namespace's node: under multipath, /dev/nvmeX may be another drive. */
-		auto_free char *path = xasprintf("%s/dev/%s", target->root, drive->name);
-		int fd;
-
-		if (!text_after(drive->name, "nvme")) {
-			(void)fail_host(err, "%s is not an NVMe drive", drive->name);
-			return with_remedy(err, "put tiers.ssd on one");
-		}
-		if (drive->shares_controller)
-			continue;
-		fd = open(path, O_RDONLY | O_CLOEXEC);
-		if (fd < 0) {
-			(void)fail_errno(err, "cannot open %s", path);
-			return with_remedy(err, "run as root");
-		}
-		nvme_drive_probe(APPEND(self->drives, self->count), fd);
-	}
+	for (size_t i = 0; i < target->storage->count; i++)
+		if (!target->storage->drives[i].shares_controller)
+			TRY(nvme_drive_open(APPEND(self->drives, self->count), target->root,
+			                    target->storage->drives[i].name, err));
 	return 0;
 }
 
@@ -166,7 +149,7 @@ static void close_nvme(void *state)
 	struct nvme *self = state;
 
 	for (size_t i = 0; i < self->count; i++)
-		close(self->drives[i].fd);
+		close_fd(&self->drives[i].fd);
 	free(self->drives);
 }
 
@@ -174,6 +157,7 @@ const struct collector nvme_collector = {
 	.name = "nvme",
 	.help = "SMART host writes, and media writes where the drive logs them",
 	.privileged = true,
+	.live_only = true,
 	.min_interval_ns = 2 * NS_PER_S, /* some drives stall their I/O to answer */
 
 	.state_size = sizeof(struct nvme),

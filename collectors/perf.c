@@ -1,6 +1,4 @@
 /* Hardware and software event counts of the worker, all threads included. */
-#include <string.h>
-
 #include "collectors/collectors.h"
 #include "collectors/perf_event.h"
 
@@ -57,15 +55,11 @@ static int attach(void *state, const struct collector_target *target, UNUSED str
 	return 0;
 }
 
-static const char *explain(int code)
+static int probe(UNUSED const struct collector_target *target, struct error *err)
 {
-	if (denied(code))
-		return "perf_event_open is denied; run as root, or set kernel.perf_event_paranoid "
-		       "to 2 or less";
-	if (code == -ENOENT || code == -EOPNOTSUPP || code == -EINVAL)
-		return "the CPU offers no such counter; a virtual machine needs its PMU passed "
-		       "through";
-	return strerror(-code);
+	auto_fd int fd = open_event(&(struct perf){ .user_only = true }, 0, getpid());
+
+	return fd < 0 ? perf_fail(err, -fd, PARANOID_OWN_USER_MODE) : 0;
 }
 
 static int read_perf(void *state, UNUSED const struct collector_target *target,
@@ -79,8 +73,11 @@ static int read_perf(void *state, UNUSED const struct collector_target *target,
 		json_t *event;
 
 		if (self->fds[i] < 0) {
-			doc_set_text(doc_object(out, "why"), events[i].name, "%s",
-			             explain(self->fds[i]));
+			auto_free char *why = NULL;
+
+			perf_fail(err, -self->fds[i], PARANOID_OWN_USER_MODE);
+			why = error_line(err);
+			doc_set_text(doc_object(out, "why"), events[i].name, "%s", why);
 			continue;
 		}
 		if (read(self->fds[i], values, sizeof(values)) != sizeof(values))
@@ -107,6 +104,8 @@ const struct collector perf_collector = {
 	/* A read interrupts every CPU that the worker runs on. */
 	.min_interval_ns = UINT64_MAX,
 	.state_size = sizeof(struct perf),
+	.live_only = true,
+	.probe = probe,
 	.attach = attach,
 	.read = read_perf,
 	.detach = detach,

@@ -4,7 +4,16 @@
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
-#include "base/util.h"
+#include "base/error.h"
+
+/* The highest kernel.perf_event_paranoid at which a user without privilege may do a thing. */
+enum paranoid_level {
+	PARANOID_ALL_CPUS = 0,
+	PARANOID_OWN_USER_MODE = 2,
+};
+
+/* The error for an event that would not open, with the cause that this process can see. */
+int perf_fail(struct error *err, int error_number, enum paranoid_level needed);
 
 static inline int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
 {

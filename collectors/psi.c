@@ -21,23 +21,23 @@ static int read_psi(UNUSED void *state, const struct collector_target *target, e
                     json_t *out, struct error *err)
 {
 	static const char *const resources[] = { "memory", "io" };
+	bool found = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(resources); i++) {
 		auto_free char *host = kfile_read(target->root, "/proc/pressure/%s", resources[i]);
 		auto_free char *own = NULL;
 
-		if (!add_totals(host, resources[i], out)) {
-			(void)fail_host(err, "pressure stall information is off");
-			return with_remedy(err,
-			                   "boot with psi=1, on a kernel built with CONFIG_PSI");
-		}
+		found |= add_totals(host, resources[i], out);
 		if (target->cgroup && reading == READING_EDGE) {
 			own = kfile_read(target->root, "%s/%s.pressure", target->cgroup,
 			                 resources[i]);
 			add_totals(own, resources[i], doc_object(out, "cgroup"));
 		}
 	}
-	return 0;
+	if (found)
+		return 0;
+	(void)fail_host(err, "pressure stall information (PSI) is off");
+	return with_remedy(err, "boot with psi=1, on a kernel built with CONFIG_PSI");
 }
 
 const struct collector psi_collector = {

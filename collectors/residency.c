@@ -4,8 +4,8 @@
 #include "sys/pages.h"
 
 /* The standard error of a share is then at most 0.8% at an edge, and 1.6% between. */
-#define EDGE_PAGES 4096
-#define SAMPLE_PAGES 1024
+#define EDGE_PAGES RESIDENCY_PAGES_MAX
+#define SAMPLE_PAGES (RESIDENCY_PAGES_MAX / 4)
 
 static int read_residency(UNUSED void *state, const struct collector_target *target,
                           enum reading reading, json_t *out, struct error *err)
@@ -50,8 +50,17 @@ static int read_residency(UNUSED void *state, const struct collector_target *tar
 	return 0;
 }
 
+static int probe(UNUSED const struct collector_target *target, struct error *err)
+{
+	int place = 0;
+
+	return pages_locate(getpid(), (void *[]){ &place }, 1, &place, err);
+}
+
 const struct collector residency_collector = {
 	.name = "residency",
 	.help = "Which node, or swap, holds the workload's pages",
+	.live_only = true,
+	.probe = probe,
 	.read = read_residency,
 };

@@ -1,29 +1,23 @@
 /* How full the run's swap file is, and how much is in the machine's other swap areas. */
+#include "base/text.h"
 #include "collectors/collectors.h"
-#include "sys/kfile.h"
+#include "sys/swap_areas.h"
 
 static int read_swaps(UNUSED void *state, const struct collector_target *target,
                       UNUSED enum reading reading, json_t *out, struct error *err)
 {
-	auto_free char *text = kfile_read(target->root, "/proc/swaps");
+	CLEANUP(swap_areas_free) struct swap_areas areas = { 0 };
 
-	if (!text)
-		return fail_errno(err, "cannot read /proc/swaps");
+	TRY(swap_areas_read(target->root, &areas, err));
 	doc_set_count(out, "other_used_bytes", 0);
-	/* "path type size used priority", in KiB, under a header. */
-	for_each_line(line, text) {
-		char *rest, *path = strtok_r(line, " \t", &rest);
-		uint64_t size, used;
+	for (size_t i = 0; i < areas.count; i++) {
+		const struct swap_area *area = &areas.items[i];
 
-		if (!path || *path != '/' || !strtok_r(NULL, " \t", &rest))
-			continue;
-		size = strtoull(rest, &rest, 10) * KIB;
-		used = strtoull(rest, NULL, 10) * KIB;
-		if (target->swap_path && text_equal(kfile_unescape(path), target->swap_path)) {
-			doc_set_count(out, "size_bytes", size);
-			doc_set_count(out, "used_bytes", used);
+		if (target->swap_path && text_equal(area->path, target->swap_path)) {
+			doc_set_count(out, "size_bytes", area->bytes);
+			doc_set_count(out, "used_bytes", area->used_bytes);
 		} else {
-			doc_add_count(out, "other_used_bytes", used);
+			doc_add_count(out, "other_used_bytes", area->used_bytes);
 		}
 	}
 	return 0;

@@ -2,6 +2,7 @@
  * Samples kernel call chains on every CPU, so that kswapd's flushes count too. The period is fixed,
  * which gives every sample the same weight.
  */
+#include <sched.h>
 #include <sys/mman.h>
 
 #include "base/clock.h"
@@ -11,7 +12,6 @@
 #include "sys/idset.h"
 #include "sys/kfile.h"
 
-#define TOTAL_HZ_MAX 20000
 #define NOMINAL_CYCLES_PER_S UINT64_C(2500000000)
 /* A second of deep call chains fits, and the ring is emptied ten times as often. */
 #define SAMPLE_BYTES 256
@@ -69,12 +69,8 @@ static int open_rings(struct tlb *self, hwloc_const_bitmap_t cpus, struct error 
 		void *mapping;
 
 		ring->fd = perf_event_open(&attr, -1, cpu);
-		if (ring->fd < 0) {
-			(void)fail_errno(err, "cannot sample all CPUs");
-			return with_remedy(
-				err,
-				"run as root, outside any container that filters perf_event_open");
-		}
+		if (ring->fd < 0)
+			return perf_fail(err, errno, PARANOID_ALL_CPUS);
 		mapping = mmap(NULL, page_size() + self->data_bytes, PROT_READ | PROT_WRITE,
 		               MAP_SHARED, ring->fd, 0);
 		if (mapping == MAP_FAILED) {
@@ -87,6 +83,22 @@ static int open_rings(struct tlb *self, hwloc_const_bitmap_t cpus, struct error 
 	return 0;
 }
 
+/* Opens an event that is never enabled, and reads no further in kallsyms than its first address. */
+static int probe(UNUSED const struct collector_target *target, struct error *err)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+		                        .config = PERF_COUNT_SW_CPU_CLOCK,
+		                        .disabled = 1 };
+	auto_fd int fd = perf_event_open(&attr, -1, sched_getcpu());
+	auto_file FILE *kallsyms = NULL;
+
+	if (fd < 0)
+		return perf_fail(err, errno, PARANOID_ALL_CPUS);
+	kallsyms = fopen("/proc/kallsyms", "re");
+	return kallsyms ? tlb_symbols_probe(kallsyms, err)
+	                : fail_errno(err, "cannot read /proc/kallsyms");
+}
+
 static int open_tlb(void *state, const struct collector_target *target, struct error *err)
 {
 	struct tlb *self = state;
@@ -96,7 +108,7 @@ static int open_tlb(void *state, const struct collector_target *target, struct e
 
 	if (!online || !idset_parse(cpus, online) || hwloc_bitmap_iszero(cpus))
 		return fail_host(err, "cannot read which CPUs are online");
-	self->hz = MAX(1, MIN(target->perf_hz, TOTAL_HZ_MAX / (uint64_t)hwloc_bitmap_weight(cpus)));
+	self->hz = collector_perf_hz(target->perf_hz, (uint64_t)hwloc_bitmap_weight(cpus));
 	for (self->data_bytes = page_size(); self->data_bytes < self->hz * SAMPLE_BYTES;)
 		self->data_bytes *= 2;
 
@@ -214,6 +226,8 @@ const struct collector tlb_collector = {
 	.help = "Call-chain samples of all CPUs, and those among them in a TLB flush",
 	.privileged = true,
 	.state_size = sizeof(struct tlb),
+	.live_only = true,
+	.probe = probe,
 	.open = open_tlb,
 	.tick = tick,
 	.read = read_tlb,

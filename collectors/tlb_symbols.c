@@ -47,6 +47,12 @@ static unsigned int kind_of_name(const char *name)
 	return 0;
 }
 
+static int fail_hidden(struct error *err)
+{
+	(void)fail_host(err, "/proc/kallsyms shows no address of a TLB flush function");
+	return with_remedy(err, "run as root, with kernel.kptr_restrict at 0 or 1");
+}
+
 int tlb_symbols_load(struct tlb_symbols *symbols, FILE *kallsyms, struct error *err)
 {
 	auto_free char *line = NULL;
@@ -77,10 +83,17 @@ int tlb_symbols_load(struct tlb_symbols *symbols, FILE *kallsyms, struct error *
 			(struct symbol_range){ address, 0, kind };
 		has_flush |= kind == FRAME_FLUSH;
 	}
-	if (has_flush)
-		return 0;
-	(void)fail_host(err, "/proc/kallsyms shows no address of a TLB flush function");
-	return with_remedy(err, "run as root, with kernel.kptr_restrict at 0 or 1");
+	return has_flush ? 0 : fail_hidden(err);
+}
+
+int tlb_symbols_probe(FILE *kallsyms, struct error *err)
+{
+	char line[1024];
+
+	while (fgets(line, sizeof(line), kallsyms))
+		if (strstr(line, " T "))
+			return strtoull(line, NULL, 16) ? 0 : fail_hidden(err);
+	return fail_hidden(err);
 }
 
 void tlb_symbols_free(struct tlb_symbols *symbols)

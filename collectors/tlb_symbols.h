@@ -20,6 +20,8 @@ struct tlb_symbols {
 
 /* Reads the text of /proc/kallsyms. Call tlb_symbols_free() even after a failure. */
 int tlb_symbols_load(struct tlb_symbols *symbols, FILE *kallsyms, struct error *err);
+/* Fails if it hides its addresses. */
+int tlb_symbols_probe(FILE *kallsyms, struct error *err);
 void tlb_symbols_free(struct tlb_symbols *symbols);
 
 /* The kinds of all frames of a perf call chain, ored together. */

@@ -1,8 +1,7 @@
 /* Migration, swap and reclaim counters of the host and of each node. The unit is base pages. */
 #include "collectors/collectors.h"
 #include "sys/kfile.h"
-
-#define NODE_PREFIX "/sys/devices/system/node/node"
+#include "sys/topology.h"
 
 static const char *const sample_keys[] = { "pgdemote_", "pgpromote_", "pgmigrate_", "pswp", NULL };
 static const char *const edge_keys[] = {
@@ -25,6 +24,7 @@ static const char *const edge_keys[] = {
 	"oom_kill",
 	NULL,
 };
+static const char *const all_keys[] = { "", NULL };
 static const char *const node_keys[] = { "pgdemote_",     "pgpromote_",    "nr_free_pages",
 	                                 "nr_anon_pages", "nr_file_pages", NULL };
 
@@ -35,10 +35,11 @@ static int read_vmstat(UNUSED void *state, const struct collector_target *target
 
 	if (reading == READING_SAMPLE)
 		return kfile_read_pairs(target->root, "/proc/vmstat", sample_keys, out, err);
-	TRY(kfile_read_pairs(target->root, "/proc/vmstat", edge_keys, out, err));
-	kfile_glob(&nodes, target->root, NODE_PREFIX "[0-9]*/vmstat");
+	TRY(kfile_read_pairs(target->root, "/proc/vmstat",
+	                     reading == READING_SURVEY ? all_keys : edge_keys, out, err));
+	kfile_glob(&nodes, target->root, NODE_FOLDER "[0-9]*/vmstat");
 	for (size_t i = 0; i < nodes.count; i++) {
-		const char *number = nodes.items[i] + strlen(NODE_PREFIX);
+		const char *number = nodes.items[i] + strlen(NODE_FOLDER);
 		auto_free char *id = must(strndup(number, strcspn(number, "/")));
 
 		TRY(kfile_read_pairs(target->root, nodes.items[i], node_keys,

@@ -19,6 +19,8 @@ extern const struct report_format *const report_formats[];
 int report_render(const struct report_format *format, const json_t *summary,
                   const struct record *record, char **text, struct error *err);
 
+/* Later lines are indented as far as the prefix reaches. */
+void text_write_wrapped(FILE *out, const char *prefix, const char *paragraph);
 /* Aligned columns; all but the first `text_columns` are to the right. */
 void grid_write_text(FILE *out, const struct grid *grid, size_t text_columns);
 void grid_write_markdown(FILE *out, const struct grid *grid, size_t text_columns);

@@ -1,14 +1,22 @@
 /* The report for a pull request or a wiki. */
+#include <ctype.h>
+
 #include "reports/formats.h"
 
 static void write_escaped(FILE *out, const char *text)
 {
-	for (const char *c = text; *c; c++) {
-		bool inside_word = *c == '_' && c > text && c[-1] != ' ' && c[1] && c[1] != ' ';
+	/* At the start of a line, these would begin a list or underline a heading. */
+	const char *opening = text + strspn(text, " 0123456789");
 
-		if (strchr("\\`*_[]<>|&~", *c) && !inside_word)
+	for (const char *c = text; *c; c++) {
+		bool inside_word = *c == '_' && c > text && isalnum((unsigned char)c[-1]) &&
+		                   isalnum((unsigned char)c[1]);
+		bool opens_block =
+			c == opening && strchr("+-=.)", *c) && (c[1] == ' ' || c[1] == *c);
+
+		if ((strchr("\\`*_[]<>|&~#$", *c) && !inside_word) || opens_block)
 			fputc('\\', out);
-		fputc(*c == '\n' ? ' ' : *c, out);
+		fputc(iscntrl((unsigned char)*c) ? ' ' : *c, out);
 	}
 }
 

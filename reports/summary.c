@@ -211,7 +211,7 @@ json_t *summary_build(const struct record *record)
 
 	copy_members(summary, manifest,
 	             "format status reason tool_version label command started duration_ns profile "
-	             "platform tiers");
+	             "platform tiers stopped_by written_bytes resumed notices");
 	if (text_equal(doc_text(manifest, "status"), "running"))
 		set_status(summary, "partial", "the run was killed, or is still going");
 	if (doc_flag(manifest, "platform.emulated"))

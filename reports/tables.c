@@ -107,6 +107,17 @@ void tables_warnings(const json_t *summary, struct words *warnings)
 	if (doc_get(summary, "reason"))
 		doc_append_text(doc_array(subjects, doc_text(summary, "reason")),
 		                "The run is partial");
+	json_array_foreach(doc_get(summary, "notices"), i, flag)
+		doc_append_text(doc_array(subjects, doc_text(flag, "")), "This machine");
+	json_array_foreach(doc_get(summary, "resumed"), i, flag) {
+		bool rebooted =
+			!json_equal(doc_get(flag, "boot_id"), doc_get(summary, "platform.boot_id"));
+		auto_free char *text =
+			xasprintf("on %s%s, so its trials are not all from one sitting",
+		                  doc_text(flag, "started"), rebooted ? ", in another boot" : "");
+
+		doc_append_text(doc_array(subjects, text), "The run was resumed");
+	}
 	json_array_foreach(doc_get(summary, "cells"), i, cell) {
 		if (!summary_cell_valid(cell))
 			doc_append_text(doc_array(subjects, doc_text(cell, "reason")), "%s (%s)",

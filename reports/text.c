@@ -53,7 +53,7 @@ void grid_write_text(FILE *out, const struct grid *grid, size_t text_columns)
 	scols_unref_table(table);
 }
 
-static void write_wrapped(FILE *out, const char *prefix, const char *paragraph)
+void text_write_wrapped(FILE *out, const char *prefix, const char *paragraph)
 {
 	auto_free char *copy = text_flatten(for_terminal(paragraph));
 	size_t indent = strlen(prefix), column = indent;
@@ -74,7 +74,7 @@ static void write_list(FILE *out, const char *prefix,
 
 	collect(summary, &lines);
 	for (size_t i = 0; i < lines.count; i++)
-		write_wrapped(out, prefix, lines.items[i]);
+		text_write_wrapped(out, prefix, lines.items[i]);
 }
 
 static int write_text(FILE *out, const json_t *summary, UNUSED const struct record *record,
@@ -85,7 +85,7 @@ static int write_text(FILE *out, const json_t *summary, UNUSED const struct reco
 	auto_free char *title = tables_title(summary);
 
 	fprintf(out, "%s\n\n", title);
-	write_wrapped(out, "", doc_text(summary, "finding"));
+	text_write_wrapped(out, "", doc_text(summary, "finding"));
 	fputc('\n', out);
 	grid_write_text(out, &headline, 1);
 	fputc('\n', out);
@@ -93,7 +93,7 @@ static int write_text(FILE *out, const json_t *summary, UNUSED const struct reco
 	fputc('\n', out);
 	write_list(out, "! ", tables_warnings, summary);
 	if (doc_get(summary, "notice"))
-		write_wrapped(out, "* ", doc_text(summary, "notice"));
+		text_write_wrapped(out, "* ", doc_text(summary, "notice"));
 	write_list(out, "- ", tables_notes, summary);
 	write_list(out, "", tables_checks, summary);
 	return 0;

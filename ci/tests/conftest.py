@@ -1,11 +1,16 @@
 """Fixtures. Tests never touch this machine's kernel: tierbench runs unprivileged, even when the
 tests run as root, and everything that needs root happens in the lab's guest."""
 
+import ctypes
+import errno
 import json
 import os
+import platform
 import shutil
+import struct
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -30,7 +35,8 @@ class Tierbench:
         self.runs = 0
         self.environment = {key: value for key, value in os.environ.items() if not key.startswith("TIERBENCH_")}
         self.environment.update(TIERBENCH_LAB_ACCEL="tcg", LC_ALL="C.UTF-8", HOME=str(folder),
-                                TIERBENCH_CACHE=cache, TIERBENCH_STATE_DIR=str(folder / "state"))
+                                TIERBENCH_CACHE=cache, TIERBENCH_STATE_DIR=str(folder / "state"),
+                                TIERBENCH_LOCK=folder.name)
 
     def start(self, *arguments, **options):
         return subprocess.Popen([self.program, *map(str, arguments)], cwd=self.folder, env=self.environment,
@@ -52,8 +58,11 @@ class Tierbench:
         path.write_text(text)
         return name
 
+    def text(self, path):
+        return (self.folder / path).read_text()
+
     def load(self, path):
-        return json.loads((self.folder / path).read_text())
+        return json.loads(self.text(path))
 
     def run(self, profile, *arguments, status=0):
         """Runs a profile, given as a name or as text, and gives its summary."""
@@ -77,6 +86,31 @@ class Tierbench:
         for path in [self.folder / name, *(self.folder / name).iterdir()]:
             path.chmod(0o777)
         return self.folder / name
+
+
+def side_by_side(*jobs):
+    """A guest in software emulation uses one core, so two can run in the time of one."""
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return [future.result() for future in [pool.submit(job) for job in jobs]]
+
+
+def denying(*calls):
+    """A preexec_fn that makes these system calls fail with EPERM, as a container's filter does."""
+    numbers = {"x86_64": {"perf_event_open": 298, "mbind": 237, "io_uring_setup": 425},
+               "aarch64": {"perf_event_open": 241, "mbind": 235, "io_uring_setup": 425}}[platform.machine()]
+    load_number, jump_if_equal, answer, fail, allow = 0x20, 0x15, 0x06, 0x50000, 0x7fff0000
+    steps = [(load_number, 0, 0, 0)]
+    for call in calls:
+        steps += [(jump_if_equal, 0, 1, numbers[call]), (answer, 0, 0, fail | errno.EPERM)]
+    steps.append((answer, 0, 0, allow))
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+
+    def install():
+        prctl, set_no_new_privs, set_seccomp, filter_mode = ctypes.CDLL(None).prctl, 38, 22, 2
+        assert prctl(set_no_new_privs, 1, 0, 0, 0) == 0
+        assert prctl(set_seccomp, filter_mode, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0) == 0
+
+    return install
 
 
 def by_policy(summary):

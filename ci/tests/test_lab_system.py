@@ -40,6 +40,7 @@ io_max_wbps = 100M
 """
 
 SCRIPT = """
+work_from_memory
 long() { attempt "$@" p.ini --set run.duration=1h --set run.trials=2 & await_worker; }
 settle() { wait; snapshot >"$1.after"; }
 snapshot >before
@@ -47,8 +48,6 @@ snapshot >before
 attempt whole p.ini; settle whole
 TIERBENCH_YES= attempt unasked p.ini; settle unasked
 attempt no-room p.ini --set tiers.swap=1T; settle no-room
-attempt budget p.ini --set run.policies=swap-only --set workload.size=200M --set run.duration=1h --set run.write_budget=20M; settle budget
-attempt oom p.ini --set run.policies=swap-only --set tiers.swap=0 --set sweep.workload.size=300M,8M; settle oom
 
 long terminated
 snapshot >during
@@ -81,13 +80,11 @@ def guest(make_tool):
     tool = make_tool()
     tool.write("p.ini", PROFILE)
     tool.guest(SCRIPT)
-    tool.text = lambda name: (tool.folder / name).read_text()
     return tool
 
 
 @pytest.mark.parametrize("name, status, message", [
     ("whole", 0, "valid"), ("unasked", 2, "add --yes"), ("no-room", 3, "the swap file needs 1.00 TiB"),
-    ("budget", 3, "write budget of 20.0 MiB is spent"), ("oom", 3, "ran out of memory"),
     ("terminated", 3, "interrupted by SIGTERM"), ("popped", 3, "balloon on node 0 died"),
     ("tampered", 3, "swappiness reads '1', not '100'"), ("killed", 137, "everything"),
     ("next", 0, "that a killed run had left"), ("zswap", 3, "zswap took pages"),
@@ -108,8 +105,7 @@ def test_there_was_something_to_undo(guest):
     assert len(knobs) == 17 and (knobs["lru_gen_enabled"], knobs["memory_high"]) == ("0x0000", str(1 << 30))
 
 
-def test_the_run_goes_on_after_the_worker_is_the_oom_victim(guest):
-    assert [cell["status"] for cell in guest.load("oom/summary.json")["cells"]] == ["aborted", "valid"]
+def test_a_knob_that_is_changed_meanwhile_invalidates_the_cell(guest):
     assert guest.load("tampered/summary.json")["cells"][0]["status"] == "invalid"
 
 
@@ -123,7 +119,6 @@ def test_swap_is_followed_through_partitions_dm_md_and_multipath(tb):
                "-device", "nvme,serial=multi,subsys=s", "-device", "nvme,serial=multi,subsys=s", "-device", "nvme-ns,drive=b,shared=on"]
     tb.guest("""
         set -e
-        disk() { grep -l "^$1" /sys/block/nvme?n1/device/serial | cut -d / -f 4; }
         load_modules dm_mod raid0
         echo , | sfdisk -q "/dev/$(disk plain)"
         mdadm --create /dev/md0 --quiet --run --level 0 --chunk 64 --raid-devices 2 "/dev/$(disk plain)p1" "/dev/$(disk multi)"

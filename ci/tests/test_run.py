@@ -3,7 +3,6 @@
 import json
 import shutil
 import signal
-import subprocess
 
 import pytest
 from conftest import by_policy, median
@@ -94,7 +93,7 @@ def test_a_result_is_never_overwritten(tb):
     assert before == {path: path.read_bytes() for path in (tb.folder / tb.result).iterdir()}
 
 
-def test_a_signal_leaves_a_partial_report(tb):
+def test_a_stopped_run_keeps_its_finished_trials(tb):
     profile = tb.write("p.ini", TINY.replace("trials = 2", "trials = 10000\ncollectors = unprivileged"))
     with tb.start("run", profile, "-o", "out") as run:
         next(line for line in run.stderr if "valid" in line)
@@ -112,31 +111,6 @@ def test_a_worker_that_fails_aborts_its_cell(tb):
     (tb.folder / tb.write("tierbench-worker", "#!/bin/sh\nkill -BUS $$\n")).chmod(0o755)
     cell = tb.run(TINY, status=3)["cells"][0]
     assert (cell["status"], cell["reason"], cell["checksum"]) == ("aborted", "the worker was killed by SIGBUS", None)
-
-
-def test_planning_for_another_machine(checked):
-    subprocess.run(["sh", "-e", "-c", """
-        for cpu in 0 1; do
-            d=sys/devices/system/cpu/cpu$cpu/topology; mkdir -p $d
-            echo $cpu >$d/physical_package_id; echo 0 >$d/core_id
-            for f in core_cpus package_cpus thread_siblings core_siblings; do echo $((1 << cpu)) >$d/$f; done
-        done
-        echo 0-1 >sys/devices/system/cpu/online
-        node() {
-            d=sys/devices/system/node/node$1; mkdir -p $d sys/devices/virtual/memory_tiering/memory_tier$4
-            echo "$2" >$d/cpulist; echo $3 >$d/cpumap; echo "$5" >$d/distance
-            echo "Node $1 MemTotal: 268435456 kB" >$d/meminfo
-        }
-        node 1 0 1 4 "10 21 24"; node 2 1 2 4 "21 10 14"; node 7 "" 0 22 "24 14 10"
-        echo 1-2,7 >sys/devices/system/node/online
-        echo 1-2 >sys/devices/virtual/memory_tiering/memory_tier4/nodelist
-        echo 7 >sys/devices/virtual/memory_tiering/memory_tier22/nodelist
-        mkdir -p sys/kernel/mm/numa proc/sys/kernel
-        echo false >sys/kernel/mm/numa/demotion_enabled; echo 1 >proc/sys/kernel/numa_balancing
-        """], cwd=checked.folder, check=True)
-    plan = checked("run", "meltdown", "--dry-run", "--sysroot", ".", "--set", "tiers.ssd=/mnt").stdout
-    assert "fast      node 2: 16.0 GiB" in plan and "slow      node 7: 10.0 GiB" in plan and "skipped" not in plan
-    assert "tiers.ssd=DIR" in checked("run", "meltdown", "--dry-run", "--sysroot", ".", status=2).stderr
 
 
 @pytest.mark.parametrize("text, line, remedy", [

@@ -90,7 +90,7 @@ static json_t *read_drive(const char *root, struct script before, int sectors, s
 	tree_write(root, "/dev/nvme0n1", "%s", "");
 	tree_write(root, "/sys/block/nvme0n1/device/serial", "S");
 	tree_write(root, "/sys/block/nvme0n1/stat", "0 0 0 0 0 0 0 0 0");
-	storage_of_machine(root, &storage);
+	storage_of_machine(root, "", &storage);
 	drive = before;
 	assert_ok(nvme_collector.open(own, &target, &err));
 	assert_ok(nvme_collector.attach(own, &target, &err));

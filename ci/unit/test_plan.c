@@ -1,17 +1,17 @@
 /* Plans and verdicts for a machine far larger than any that the tests run on. */
 #include "ci/unit/support.h"
-#include "run/describe.h"
+#include "run/manifest.h"
 #include "run/validity.h"
 #include "workloads/types.h"
 
 /* Two sockets of 64 cores with two threads each, 1.5 TB of DRAM, 512 GB of CXL, a GPU; no node 0.
  */
 static const struct node big_nodes[] = {
-	{ 1, 4, 0, true, false, 768 * GIB, 700 * GIB, 110, 300e9 },
-	{ 2, 4, 1, true, false, 768 * GIB, 700 * GIB, 110, 300e9 },
-	{ 5, 22, 1, false, false, 256 * GIB, 250 * GIB, 250, 60e9 },
-	{ 6, 22, 0, false, false, 256 * GIB, 250 * GIB, 250, 60e9 },
-	{ 250, 40, 0, false, true, 80 * GIB, 80 * GIB, NAN, NAN },
+	{ 1, 4, 0, true, NODE_DRAM, 768 * GIB, 700 * GIB, 110, 300e9 },
+	{ 2, 4, 1, true, NODE_DRAM, 768 * GIB, 700 * GIB, 110, 300e9 },
+	{ 5, 22, 1, false, NODE_UNKNOWN, 256 * GIB, 250 * GIB, 250, 60e9 },
+	{ 6, 22, 0, false, NODE_UNKNOWN, 256 * GIB, 250 * GIB, 250, 60e9 },
+	{ 250, 40, 0, false, NODE_GPU, 80 * GIB, 80 * GIB, NAN, NAN },
 };
 
 struct bench {
@@ -30,7 +30,7 @@ static void bench_init(struct bench *bench)
 		bench->cpus[i] = (struct cpu){ i / 2 + i % 2 * 128, i / 128, 1 + i / 128, i % 2 };
 	bench->machine = (struct machine){
 		.root = "/nonexistent",
-		.topology = { bench->nodes, ARRAY_SIZE(big_nodes), bench->cpus, 256 },
+		.topology = { bench->nodes, ARRAY_SIZE(big_nodes), bench->cpus, 256, 4096 },
 		.privileged = true,
 		.weighted_interleave = true,
 		.knobs = parse_json("{'demotion_enabled': 'false', 'numa_balancing': '1'}"),
@@ -57,7 +57,9 @@ static int plan(struct bench *bench, const char *profile, const char *sets)
 	assert_ok(profile_load(&bench->profile,
 	                       &(struct profile_request){ profile, &list, false, workload_types },
 	                       &bench->err));
-	return plan_make(&bench->plan, &bench->profile, &bench->machine, "/ssd", &bench->err);
+	return plan_make(&bench->plan,
+	                 &(struct plan_request){ &bench->profile, &bench->machine, "/ssd" },
+	                 &bench->err);
 }
 
 static void assert_nodes(hwloc_const_bitmap_t nodes, const char *expected)
@@ -159,7 +161,7 @@ static void assert_judged(const char *policy, const char *tiers, const char *end
 	BENCH(b);
 
 	assert_ok(plan(&b, "meltdown", sets));
-	manifest = describe_manifest(&b.plan, NULL);
+	manifest = manifest_of_plan(&b.plan, NULL);
 	json_object_update_recursive(doc_get(trial, "readings.end"), patch);
 	validity_judge(&b.plan, &b.plan.cells[0], manifest, trial);
 	assert_contains(doc_text(trial, path), expected);

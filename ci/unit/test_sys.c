@@ -32,7 +32,7 @@ TREE_TEST(a_tier_is_what_lies_above_the_reserves)
 	assert_int_equal(zoneinfo_available_bytes(&info, 1), (5000 + 100 - 300 + 15) * page_size());
 	assert_int_equal(zoneinfo_free_bytes(&info, 1), (5000 - 400) * page_size());
 	assert_int_equal(zoneinfo_available_bytes(&info, 3), 500 * page_size());
-	assert_int_equal(zoneinfo_unclaimed_bytes(&info, 3, 1000 * page_size()), 100 * page_size());
+	assert_int_equal(zoneinfo_tier_bytes(&info, 3, 1000 * page_size()), 600 * page_size());
 	assert_int_equal(zoneinfo_node_of_frame(&info, 20999), 3);
 	assert_int_equal(zoneinfo_node_of_frame(&info, 21000), -1);
 }
@@ -128,13 +128,14 @@ static void change_and_die(const char *root, const char *boot_id)
 	tree_write(root, "/file", "data");
 }
 
-static void recover(const char *root, const char *expected_knob)
+static void recover(const char *root, const char *expected_knob, size_t stale)
 {
 	CLEANUP(journal_close) struct journal journal = { 0 };
 	struct error err;
 
 	assert_ok(journal_open(&journal, &err));
-	assert_int_equal(journal.recovered, 3);
+	assert_int_equal(journal.recovery.undone, 3 - stale);
+	assert_int_equal(journal.recovery.stale, stale);
 	assert_file(root, "/knob", expected_knob);
 	assert_file(root, "/file", "absent");
 	assert_file(root, "/journal.json", "absent");
@@ -143,13 +144,13 @@ static void recover(const char *root, const char *expected_knob)
 TREE_TEST(the_next_run_undoes_a_killed_one)
 {
 	change_and_die(*state, NULL);
-	recover(*state, "madvise");
+	recover(*state, "madvise", 0);
 }
 
 TREE_TEST(after_a_reboot_only_files_are_undone)
 {
 	change_and_die(*state, "an earlier boot");
-	recover(*state, "always");
+	recover(*state, "always", 2);
 }
 
 TREE_TEST(a_journal_that_others_can_write_is_refused)

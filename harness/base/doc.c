@@ -111,6 +111,19 @@ void doc_set_text(json_t *object, const char *key, const char *format, ...)
 	va_end(args);
 }
 
+void doc_set_optional(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, text ? doc_new_text(text) : json_null());
+}
+
+json_t *doc_append_object(json_t *parent, const char *key)
+{
+	json_t *array = doc_array(parent, key);
+
+	json_array_append_new(array, json_object());
+	return json_array_get(array, json_array_size(array) - 1);
+}
+
 void doc_append_text(json_t *array, const char *format, ...)
 {
 	auto_json json_t *text = NULL;

@@ -30,6 +30,10 @@ void doc_set_count(json_t *object, const char *key, uint64_t value);
 void doc_add_count(json_t *object, const char *key, uint64_t value);
 void doc_set_flag(json_t *object, const char *key, bool value);
 PRINTF(3) void doc_set_text(json_t *object, const char *key, const char *format, ...);
+/* NULL gives null. */
+void doc_set_optional(json_t *object, const char *key, const char *text);
+/* Appends a new object to the array `key`, which owns it. */
+json_t *doc_append_object(json_t *parent, const char *key);
 /* Appends the text to an array unless it is there already. */
 PRINTF(2) void doc_append_text(json_t *array, const char *format, ...);
 

@@ -1,9 +1,12 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/units.h"
 
@@ -54,10 +57,15 @@ int fd_write_all(int fd, const void *data, size_t size)
 static int write_through(const char *path, int flags, const char *text, struct error *err)
 {
 	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | flags, 0644);
+	off_t before = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
 
-	if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0 || fsync(fd) < 0)
-		return fail_errno(err, "cannot write %s", path);
-	return 0;
+	if (fd >= 0 && fd_write_all(fd, text, strlen(text)) == 0 && fsync(fd) == 0)
+		return 0;
+	(void)fail_errno(err, "cannot write %s", path);
+	/* A full disk leaves no half of a line. */
+	if (before >= 0 && ftruncate(fd, before) < 0)
+		return with_remedy(err, "its end may be torn");
+	return error_code(err);
 }
 
 int file_append(const char *path, const char *text, struct error *err)
@@ -67,7 +75,7 @@ int file_append(const char *path, const char *text, struct error *err)
 
 int file_replace(const char *path, const char *text, struct error *err)
 {
-	auto_free char *draft = xasprintf("%s.new", path);
+	auto_free char *draft = xasprintf("%s" FILE_DRAFT, path);
 	auto_fd int folder = -1;
 
 	TRY(write_through(draft, O_TRUNC, text, err));
@@ -78,6 +86,37 @@ int file_replace(const char *path, const char *text, struct error *err)
 	if (folder >= 0)
 		fsync(folder);
 	return 0;
+}
+
+int file_remove(const char *path, struct error *err)
+{
+	auto_free char *draft = xasprintf("%s" FILE_DRAFT, path);
+
+	unlink(draft);
+	return unlink(path) < 0 && errno != ENOENT ? fail_errno(err, "cannot remove %s", path) : 0;
+}
+
+bool file_is_unused(const char *path)
+{
+	DIR *listing = opendir(path);
+	const struct dirent *entry;
+	bool used = false;
+
+	if (!listing)
+		return access(path, F_OK) < 0;
+	while (!used && (entry = readdir(listing)))
+		used = strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+	closedir(listing);
+	return !used;
+}
+
+double file_room_bytes(const char *folder)
+{
+	struct statvfs info;
+
+	if (statvfs(folder, &info) < 0 || !info.f_blocks)
+		return NAN;
+	return (double)info.f_bavail * (double)info.f_frsize;
 }
 
 bool file_is_folder(const char *path)

@@ -10,6 +10,13 @@ const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+const char *text_last_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
 char *text_trim(char *text)
 {
 	size_t length;
@@ -93,11 +100,15 @@ bool words_contain(const struct words *words, const char *word)
 
 char *words_join(const struct words *words, const char *separator)
 {
-	char *text = NULL;
+	size_t size = 1;
+	char *text, *end;
 
 	for (size_t i = 0; i < words->count; i++)
-		text_append(&text, separator, "%s", words->items[i]);
-	return text ? text : xstrdup("");
+		size += strlen(words->items[i]) + strlen(separator);
+	end = text = xcalloc(size, 1);
+	for (size_t i = 0; i < words->count; i++)
+		end = stpcpy(stpcpy(end, i ? separator : ""), words->items[i]);
+	return text;
 }
 
 char *words_shell_command(const struct words *words)

@@ -19,6 +19,9 @@ static inline bool text_equal_nocase(const char *a, const char *b)
 /* What follows the prefix, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 
+/* What follows the last slash, or all of it. */
+const char *text_last_part(const char *path);
+
 /* These two work in place. Flattening turns control characters into spaces. */
 char *text_trim(char *text);
 char *text_flatten(char *text);

@@ -27,7 +27,10 @@ static const struct quantity counts = { "whole number", "512 or 4M", (const stru
 	{ "", 1 }, { "k", 1e3 }, { "m", 1e6 }, { "g", 1e9 }, { 0 } } };
 static const struct quantity durations = { "duration", "500ms, 90s or 2m", (const struct unit[]){
 	{ "", 1e9 }, { "ns", 1 }, { "us", 1e3 }, { "µs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 },
-	{ "sec", 1e9 }, { "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 }, { "d", 86400e9 }, { 0 } } };
+	{ "sec", 1e9 }, { "secs", 1e9 }, { "second", 1e9 }, { "seconds", 1e9 },
+	{ "m", 60e9 }, { "min", 60e9 }, { "mins", 60e9 }, { "minute", 60e9 }, { "minutes", 60e9 },
+	{ "h", 3600e9 }, { "hr", 3600e9 }, { "hour", 3600e9 }, { "hours", 3600e9 },
+	{ "d", 86400e9 }, { "day", 86400e9 }, { "days", 86400e9 }, { 0 } } };
 static const struct quantity reals = { "number", "0.25 or 25%", (const struct unit[]){
 	{ "", 1 }, { "%", 0.01L }, { 0 } } };
 /* clang-format on */
@@ -160,6 +163,18 @@ struct label units_reuse_bin(size_t bin, size_t count)
 		snprintf(label.text, sizeof(label.text), ">%.0f", top / 2);
 	else
 		snprintf(label.text, sizeof(label.text), "%.0f-%.0f", top / 2 + 1, top);
+	return label;
+}
+
+struct label units_span(double ns)
+{
+	double s = ns / 1e9;
+	const char *unit = s < 120 ? "s" : s < 7200 ? "min" : s < 3 * 86400 ? "h" : "days";
+	double value = s < 120 ? s : s < 7200 ? s / 60 : s < 3 * 86400 ? s / 3600 : s / 86400;
+	struct label label;
+
+	snprintf(label.text, sizeof(label.text), "%.6g %s",
+	         value < 10 ? round(10 * value) / 10 : round(value), unit);
 	return label;
 }
 

@@ -27,5 +27,7 @@ struct label units_count(double count);
 struct label units_percent(double fraction);
 /* The name of one of `count` bins that double in width: 1, 2, 3-4, 5-8, ... >32768. */
 struct label units_reuse_bin(size_t bin, size_t count);
+/* A time that people wait: 0.5 s, 40 s, 12 min, 3.5 h, 9 days. */
+struct label units_span(double ns);
 /* 1:05 or 2:01:05. */
 struct label units_clock(double ns);

@@ -19,8 +19,8 @@ struct command {
 	int (*run)(const struct command *self, char **argv, struct error *err);
 };
 
-extern const struct command run_command, report_command, trace_command, list_command, lab_command,
-	restore_command;
+extern const struct command doctor_command, run_command, report_command, trace_command,
+	list_command, lab_command, restore_command;
 
 /* cli_parse() returns this after it has printed help. The command returns it too. */
 #define CLI_DONE (-ECANCELED)
@@ -40,3 +40,9 @@ int cli_parse(const struct command *command, char **argv, const struct cli_reque
 /* Writes summary.json and report.html into a result folder, prints the table, and gives the exit
  * status. */
 int cli_finish_result(const char *folder, struct error *err);
+
+/* $TIERBENCH_SSD, or NULL. */
+const char *cli_default_ssd(void);
+int cli_check_sysroot(const char *folder, struct error *err);
+/* Undoes what a killed run left, and says so. Returns whether there was anything. */
+int cli_recover(FILE *out, struct error *err);

@@ -3,8 +3,8 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
-	&run_command,  &report_command, &trace_command,
-	&list_command, &lab_command,    &restore_command,
+	&doctor_command, &run_command, &report_command,  &trace_command,
+	&list_command,   &lab_command, &restore_command,
 };
 
 static void print_usage(FILE *out)
@@ -15,7 +15,8 @@ static void print_usage(FILE *out)
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->help);
-	fputs("\nTry 'tierbench run quick', 'tierbench run meltdown --lab' or 'tierbench COMMAND "
+	fputs("\nTry 'tierbench doctor', 'tierbench run quick', 'tierbench run meltdown --lab' or "
+	      "'tierbench COMMAND "
 	      "--help'.\n",
 	      out);
 }

@@ -1,17 +1,14 @@
 /* tierbench restore */
 #include "cli/cli.h"
-#include "sys/journal.h"
 
 static int restore(const struct command *self, char **argv, struct error *err)
 {
 	auto_words struct words operands = { 0 };
-	size_t count;
+	int found;
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ .operands = &operands }, err));
-	TRY(journal_recover(&count, err));
-	if (count)
-		printf("Undid %zu changes.\n", count);
-	else
+	TRY(found = cli_recover(stdout, err));
+	if (!found)
 		puts("Nothing to undo.");
 	return STATUS_OK;
 }

@@ -8,6 +8,16 @@
 
 struct storage;
 
+/* The cost of sampling does not grow with the machine, or with the workload. */
+#define PERF_TOTAL_HZ_MAX 20000
+#define RESIDENCY_PAGES_MAX 4096
+
+/* Call-chain samples a second on each CPU. */
+static inline uint64_t collector_perf_hz(uint64_t asked_hz, uint64_t cpus)
+{
+	return MAX(1, MIN(asked_hz, PERF_TOTAL_HZ_MAX / cpus));
+}
+
 /* What there is to observe. The later fields change from trial to trial. */
 struct collector_target {
 	const char *root;
@@ -22,18 +32,23 @@ struct collector_target {
 
 enum reading {
 	READING_SAMPLE,
-	READING_EDGE, /* the start or end of the measured window: the worker is paused */
+	READING_EDGE,   /* the start or end of the measured window: the worker is paused */
+	READING_SURVEY, /* for doctor: all that there is, with no trial */
 };
 
 struct collector {
 	const char *name, *help;
 	bool privileged;
+	bool live_only; /* it uses system calls, so a copy of /proc and /sys says nothing of it */
 	uint64_t min_interval_ns; /* between samples, where reading is dear */
 
 	size_t state_size; /* each function gets this much, zeroed before open() */
 
 	/* All but read() may be NULL. An error makes the collector unavailable, with that reason.
 	 */
+
+	/* Whether it would work in a trial, where opening and reading it is no way to find out. */
+	int (*probe)(const struct collector_target *target, struct error *err);
 	int (*open)(void *state, const struct collector_target *target, struct error *err);
 	int (*attach)(void *state, const struct collector_target *target, struct error *err);
 	/* Called about ten times a second, to empty buffers. */

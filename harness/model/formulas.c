@@ -33,6 +33,10 @@ static double explain_absence(struct evaluation *e, const char *path)
 
 	if (*doc_text(e->trial, collector))
 		return missing(e, "%s", doc_text(e->trial, collector));
+	if (doc_get(e->trial, "collector_cpu_ns") && path[length] &&
+	    !json_object_getn(doc_get(e->trial, "collector_cpu_ns"), path, (size_t)length) &&
+	    !json_object_getn(e->end, path, (size_t)length))
+		return missing(e, "the version that made this result did not collect it");
 	if (path[length]) {
 		why = xasprintf("%.*s.why.%.*s", length, path, (int)strcspn(path + length + 1, "."),
 		                path + length + 1);
@@ -55,6 +59,12 @@ static double change(struct evaluation *e, const char *path)
 static double pages(struct evaluation *e, const char *path)
 {
 	return change(e, path) * doc_number(e->manifest, "platform.page_bytes");
+}
+
+/* Counters are not bumped at one instant, so a difference can be a little below 0. NAN stays. */
+static double at_least_zero(double difference)
+{
+	return difference < 0 ? 0 : difference;
 }
 
 static double other_metric(struct evaluation *e, const char *name)
@@ -191,10 +201,7 @@ double formula_migrate(struct evaluation *e, const struct metric *metric)
 
 double formula_migrate_other(struct evaluation *e, const struct metric *metric)
 {
-	double rest = pages(e, "vmstat.pgmigrate_success") - formula_migrate(e, metric);
-
-	/* The kernel does not bump these counters at one instant, so it can be a little below 0. */
-	return rest < 0 ? 0 : rest;
+	return at_least_zero(pages(e, "vmstat.pgmigrate_success") - formula_migrate(e, metric));
 }
 
 static bool has_drive(const struct evaluation *e)
@@ -337,6 +344,22 @@ double formula_drive_life(struct evaluation *e, UNUSED const struct metric *metr
 	if (written == 0)
 		return missing(e, "nothing was written to the drive");
 	return endurance_bytes(e) / written * change(e, "work.run_ns") / NS_PER_DAY;
+}
+
+double formula_other_writes(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	return at_least_zero(other_metric(e, "ssd_write_bytes") - pages(e, "vmstat.pswpout"));
+}
+
+double formula_other_cpu(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	/* A kernel thread that exits takes its time with it. */
+	double kernel_ns =
+		doc_number(e->end, "tasks.kernel_ns") - doc_number(e->begin, "tasks.kernel_ns");
+	double other_ns =
+		change(e, "tasks.all_ns") - change(e, "tasks.own_ns") - fmax(kernel_ns, 0);
+
+	return at_least_zero(other_ns) / change(e, "tasks.time_ns");
 }
 
 double formula_supervisor_share(struct evaluation *e, UNUSED const struct metric *metric)

@@ -223,6 +223,11 @@ const char *policy_knob_value(const struct policy *policy, const char *knob)
 	return NULL;
 }
 
+bool policy_promotes(const struct policy *policy)
+{
+	return strtoul(policy_knob_value(policy, "numa_balancing") ?: "0", NULL, 10) & 2;
+}
+
 const char *policy_placement_name(const struct policy *policy)
 {
 	return (const char *[]){ "first-touch", "fast", "slow", "interleave" }[policy->placement];

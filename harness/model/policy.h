@@ -45,6 +45,8 @@ void policy_free(struct policy *policy);
 
 /* The value that the policy gives a knob, or NULL. */
 const char *policy_knob_value(const struct policy *policy, const char *knob);
+/* Whether it arms promotion by NUMA hint faults. */
+bool policy_promotes(const struct policy *policy);
 const char *policy_placement_name(const struct policy *policy);
 
 /* The names of the built-in .ini files directly in a folder of the source tree. */

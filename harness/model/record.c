@@ -1,30 +1,19 @@
 #include "model/record.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <string.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
-
-static int fail_used(const char *folder, struct error *err)
-{
-	(void)fail_input(err, "%s already exists, and results are never overwritten", folder);
-	return with_remedy(err, "name a new folder with -o");
-}
+#include "base/thinned.h"
 
 int record_check_unused(const char *folder, struct error *err)
 {
-	DIR *listing = opendir(folder);
-	const struct dirent *entry;
-	bool used = false;
-
-	if (!listing)
-		return access(folder, F_OK) == 0 ? fail_used(folder, err) : 0;
-	while (!used && (entry = readdir(listing)))
-		used = strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-	closedir(listing);
-	return used ? fail_used(folder, err) : 0;
+	if (file_is_unused(folder))
+		return 0;
+	(void)fail_input(err, "%s already exists, and results are never overwritten", folder);
+	return with_remedy(err,
+	                   "name a new folder with -o, or go on with a stopped run with --resume");
 }
 
 int record_save(const char *folder, const char *name, const char *text, struct error *err)
@@ -72,37 +61,109 @@ int record_add_trial(const char *folder, const json_t *trial, const char *sample
 	return file_append(trials_path, line, err);
 }
 
-/* Hands each line of a file to `take`. A last line without its newline was torn, and is left. */
-static int read_lines(const struct record *record, const char *name,
-                      void (*take)(json_t *line, void *context), void *context, struct error *err)
-{
-	auto_free char *path = xasprintf("%s/%s", record->folder, name);
-	auto_file FILE *file = fopen(path, "re");
-	auto_free char *text = NULL;
-	size_t capacity = 0, number = 0;
+/* A file of JSON lines, being read. */
+struct lines {
+	char *path, *text;
+	FILE *file;
+	size_t capacity, number;
 	ssize_t length;
+};
 
-	if (!file) {
-		(void)fail_errno(err, "cannot read %s", path);
-		return as_input_error(err);
-	}
-	while ((length = getline(&text, &capacity, file)) > 0) {
-		auto_json json_t *line = json_loadb(text, (size_t)length, 0, NULL);
-
-		number++;
-		if (json_is_object(line))
-			take(line, context);
-		else if (text[length - 1] == '\n' && text[strspn(text, " \r\n")])
-			return fail_input(
-				err, "%s:%zu: the line is damaged; remove it to report on the rest",
-				path, number);
-	}
-	return 0;
+static void lines_close(struct lines *lines)
+{
+	close_file(&lines->file);
+	free(lines->path);
+	free(lines->text);
 }
 
-static void take_trial(json_t *line, void *trials)
+static int lines_open(struct lines *lines, const char *folder, const char *name, struct error *err)
 {
-	json_array_append(trials, line);
+	lines->path = xasprintf("%s/%s", folder, name);
+	lines->file = fopen(lines->path, "re");
+	if (lines->file)
+		return 0;
+	(void)fail_errno(err, "cannot read %s", lines->path);
+	return as_input_error(err);
+}
+
+static bool lines_next(struct lines *lines)
+{
+	lines->number++;
+	lines->length = getline(&lines->text, &lines->capacity, lines->file);
+	return lines->length > 0;
+}
+
+static bool lines_ended(const struct lines *lines)
+{
+	return lines->text[lines->length - 1] == '\n';
+}
+
+/* Gives NULL for a blank line, and for a last one that was torn before its newline. */
+static int lines_parse(const struct lines *lines, json_t **doc, struct error *err)
+{
+	auto_json json_t *parsed = json_loadb(lines->text, (size_t)lines->length, 0, NULL);
+
+	*doc = json_is_object(parsed) ? TAKE(parsed) : NULL;
+	if (*doc || !lines_ended(lines) || !lines->text[strspn(lines->text, " \r\n")])
+		return 0;
+	return fail_input(err, "%s:%zu: the line is damaged; remove it to report on the rest",
+	                  lines->path, lines->number);
+}
+
+/* Cuts off a torn last line, or gives a whole one its newline, so that more can follow. */
+static int mend(const char *folder, const char *name, struct error *err)
+{
+	CLEANUP(lines_close) struct lines lines = { 0 };
+	auto_json json_t *last = NULL;
+	off_t whole = 0;
+	int result = lines_open(&lines, folder, name, err);
+
+	if (result < 0)
+		return result == -ENOENT ? 0 : result;
+	while (lines_next(&lines) && lines_ended(&lines))
+		whole += lines.length;
+	if (lines.length <= 0)
+		return 0;
+	TRY(lines_parse(&lines, &last, err));
+	if (last)
+		return file_append(lines.path, "\n", err);
+	return truncate(lines.path, whole) < 0 ? fail_errno(err, "cannot write %s", lines.path) : 0;
+}
+
+int record_reopen(const char *folder, const json_t *manifest, struct error *err)
+{
+	TRY(mend(folder, "trials.jsonl", err));
+	TRY(mend(folder, "samples.jsonl", err));
+	return record_save_manifest(folder, manifest, err);
+}
+
+/* A trial that was cut short gives way to its repeat in a later sitting. */
+static int load_trials(struct record *record, struct error *err)
+{
+	CLEANUP(lines_close) struct lines lines = { 0 };
+	auto_json json_t *aborted_at = json_object();
+
+	TRY(lines_open(&lines, record->folder, "trials.jsonl", err));
+	while (lines_next(&lines)) {
+		auto_json json_t *trial = NULL;
+		auto_free char *key = NULL;
+		size_t at = json_array_size(record->trials);
+
+		TRY(lines_parse(&lines, &trial, err));
+		if (!trial)
+			continue;
+		key = xasprintf("%" PRIu64 " %" PRIu64, doc_count(trial, "cell"),
+		                doc_count(trial, "trial"));
+		if (doc_get(aborted_at, key) && doc_get(trial, "sitting"))
+			json_array_set(record->trials, at = doc_count(aborted_at, key), trial);
+		else
+			json_array_append(record->trials, trial);
+		if (text_equal(doc_text(trial, "status"), "aborted"))
+			doc_set_count(aborted_at, key, at);
+		else
+			json_object_del(aborted_at, key);
+	}
+	return 0;
 }
 
 int record_load(struct record *record, const char *folder, struct error *err)
@@ -129,35 +190,63 @@ int record_load(struct record *record, const char *folder, struct error *err)
 	}
 	if (!(format >= 1) || !json_array_size(doc_get(record->manifest, "cells")))
 		return fail_input(err, "%s is not a tierbench manifest", path);
-	return read_lines(record, "trials.jsonl", take_trial, record->trials, err);
+	return load_trials(record, err);
 }
 
-struct sample_filter {
-	const json_t *trial_of_cell;
-	json_t *samples;
-};
-
-static void take_sample(json_t *line, void *context)
+/* A day's samples are too many to parse. No object inside a sample has one of these keys. */
+static uint64_t peek(const char *line, const char *quoted_key)
 {
-	const struct sample_filter *filter = context;
-	size_t cell = doc_count(line, "cell");
+	const char *found = strstr(line, quoted_key);
 
-	if (json_equal(json_array_get(filter->trial_of_cell, cell), doc_get(line, "trial")))
-		json_array_append(json_array_get(filter->samples, cell), line);
+	if (!found)
+		return 0;
+	found += strlen(quoted_key);
+	return strtoull(found + strspn(found, ": "), NULL, 10);
 }
 
-int record_load_samples(const struct record *record, const json_t *trial_of_cell, json_t **samples,
+static int choose_samples(const struct record *record, const json_t *trials, struct thinned *chosen,
+                          struct error *err)
+{
+	CLEANUP(lines_close) struct lines lines = { 0 };
+	int result = lines_open(&lines, record->folder, "samples.jsonl", err);
+
+	/* The samples may have been pruned; only the timelines need them. */
+	if (result < 0)
+		return result == -ENOENT ? 0 : result;
+	while (lines_next(&lines)) {
+		uint64_t cell = peek(lines.text, "\"cell\"");
+		const json_t *trial = json_array_get(trials, cell);
+		auto_json json_t *sample = NULL;
+
+		if (!json_is_object(trial) ||
+		    peek(lines.text, "\"trial\"") != doc_count(trial, "trial") ||
+		    peek(lines.text, "\"sitting\"") != doc_count(trial, "sitting") ||
+		    !thinned_wants_next(&chosen[cell]))
+			continue;
+		TRY(lines_parse(&lines, &sample, err));
+		if (sample)
+			words_add(&chosen[cell].lines, "%s", lines.text);
+	}
+	return 0;
+}
+
+int record_load_samples(const struct record *record, const json_t *trials, json_t **samples,
                         struct error *err)
 {
-	int result;
+	auto_free struct thinned *chosen = xcalloc(json_array_size(trials), sizeof(*chosen));
+	int result = choose_samples(record, trials, chosen, err);
 
 	*samples = json_array();
-	for (size_t i = 0; i < json_array_size(trial_of_cell); i++)
-		json_array_append_new(*samples, json_array());
-	result = read_lines(record, "samples.jsonl", take_sample,
-	                    &(struct sample_filter){ trial_of_cell, *samples }, err);
-	/* The samples may have been pruned; only the timelines need them. */
-	return result == -ENOENT ? 0 : result;
+	for (size_t cell = 0; cell < json_array_size(trials); cell++) {
+		json_t *parsed = json_array();
+
+		for (size_t i = 0; i < chosen[cell].lines.count; i++)
+			json_array_append_new(parsed,
+			                      json_loads(chosen[cell].lines.items[i], 0, NULL));
+		json_array_append_new(*samples, parsed);
+		thinned_free(&chosen[cell]);
+	}
+	return result;
 }
 
 bool record_owns(const struct record *record, const char *path)

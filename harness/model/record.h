@@ -15,6 +15,8 @@ struct record {
 /* Refuses a folder that has anything in it. Changes nothing. */
 int record_check_unused(const char *folder, struct error *err);
 int record_create(const char *folder, const json_t *manifest, struct error *err);
+/* Makes a stopped run's folder ready for more trials. */
+int record_reopen(const char *folder, const json_t *manifest, struct error *err);
 int record_save_manifest(const char *folder, const json_t *manifest, struct error *err);
 /* `samples` is whole lines of JSON. */
 int record_add_trial(const char *folder, const json_t *trial, const char *samples,
@@ -23,8 +25,8 @@ int record_save(const char *folder, const char *name, const char *text, struct e
 
 /* Call record_free() even after a failure. */
 int record_load(struct record *record, const char *folder, struct error *err);
-/* The samples of one trial of each cell: an array of arrays, given each cell's trial number. */
-int record_load_samples(const struct record *record, const json_t *trial_of_cell, json_t **samples,
+/* `trials` has a trial, or null, for each cell. Gives an array of at most 512 samples for each. */
+int record_load_samples(const struct record *record, const json_t *trials, json_t **samples,
                         struct error *err);
 /* Whether a path is one of the folder's raw files, which nothing may overwrite. */
 bool record_owns(const struct record *record, const char *path);

@@ -14,6 +14,11 @@ enum requirement {
 	REQUIRE_DEMOTION,
 };
 
+enum ssd_warnings {
+	SSD_WARNINGS_ANY,
+	SSD_WARNINGS_NEW,
+};
+
 struct run_section {
 	char *description;
 	struct words policies;
@@ -21,7 +26,7 @@ struct run_section {
 	/* If warmup_ns is 0, warmup_steps counts; if duration_ns is 0, steps does. */
 	uint64_t warmup_ns, warmup_steps, warmup_max_ns;
 	uint64_t duration_ns, steps;
-	uint64_t write_budget_bytes; /* 0: none */
+	uint64_t write_budget_bytes, deadline_ns, watchdog_ns, min_free_bytes;
 	uint64_t interval_ns, perf_hz, log_settle_ns;
 	int collectors, require;
 };
@@ -31,7 +36,8 @@ struct tiers_section {
 	uint64_t fast_max_bytes, slow_max_bytes;
 	char *fast_nodes, *slow_nodes, *ssd;
 	struct amount swap;
-	uint64_t ssd_endurance_bytes;
+	uint64_t ssd_endurance_bytes, ssd_temperature_max;
+	int ssd_warnings;
 };
 
 struct check_section {

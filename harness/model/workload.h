@@ -14,6 +14,13 @@ struct workload_context {
 	uint64_t cores;
 };
 
+/* What one step asks of memory, for estimating a run's time and writes. */
+struct workload_step {
+	double lookups, lookup_bytes;
+	double swapped_bytes; /* that it pages out itself, even with memory to spare */
+	bool writes;
+};
+
 struct workload_type {
 	const char *name, *help;
 	const struct option_row *options;
@@ -25,6 +32,7 @@ struct workload_type {
 	 */
 	int (*resolve)(const void *options, const struct settings *settings,
 	               const struct workload_context *context, json_t *spec, struct error *err);
+	struct workload_step (*describe_step)(const json_t *spec);
 };
 
 #define WORKLOAD_THREADS_MAX 4096
@@ -35,8 +43,10 @@ struct workload_progress {
 	_Atomic uint64_t moved_down_bytes,
 		moved_up_bytes;       /* explicit moves that changed a page's node */
 	_Atomic uint64_t swept_bytes; /* filled, and later checksummed */
-	_Atomic uint64_t watched_ns;  /* when the supervisor last checked its guards */
-	_Atomic bool stop;            /* set by the supervisor: end the run after this step */
+	_Atomic uint64_t
+		pulses; /* for the watchdog: rises in any long work that counts nothing else */
+	_Atomic uint64_t watched_ns; /* when the supervisor last checked its guards */
+	_Atomic bool stop;           /* set by the supervisor: end the run after this step */
 };
 
 /* An engine fills "address" and "bytes" of `facts`, and whatever else the record should keep. */

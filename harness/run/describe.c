@@ -1,10 +1,11 @@
 #include "run/describe.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "base/units.h"
-#include "model/record.h"
+#include "model/collector.h"
+#include "run/estimate.h"
+#include "run/notices.h"
 #include "sys/knob.h"
 
 #define CELLS_LISTED_MAX 24
@@ -31,196 +32,255 @@ char *describe_cell(const struct plan *plan, size_t index)
 	return text_flatten(text);
 }
 
+/* Names and paths are the user's text, so they are kept to their line. */
+static PRINTF(3) void say(FILE *out, const char *topic, const char *format, ...)
+{
+	auto_free char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	fprintf(out, "  %-9s %s\n", topic, text_flatten(text));
+}
+
+/* "1 GiB", or "1 GiB to 2 GiB". */
+static struct label range_label(struct range range, struct label (*format)(double))
+{
+	struct label least = format(range.least), most = format(range.most), both;
+
+	if (text_equal(least.text, most.text))
+		return least;
+	snprintf(both.text, sizeof(both.text), "%.20s to %.20s", least.text, most.text);
+	return both;
+}
+
 static void describe_tier(FILE *out, const struct plan *plan, bool fast)
 {
+	const struct topology *topology = &plan->machine->topology;
+	const struct tiers_section *tiers = &plan->profile->cells[0].tiers;
 	hwloc_const_bitmap_t nodes = fast ? plan->nodes.fast : plan->nodes.slow;
-	double available = (double)topology_available_bytes(&plan->machine->topology, nodes),
-	       least = INFINITY, most = 0;
 	auto_free char *list = idset_text(nodes);
+	auto_free char *rest = NULL;
+	struct range size = { INFINITY, 0 };
 
 	if (!*list)
 		return;
 	for (size_t i = 0; i < plan->profile->cell_count; i++) {
-		least = fmin(least, (double)(fast ? plan->cells[i].fast_bytes
-		                                  : plan->cells[i].slow_bytes));
-		most = fmax(most,
-		            (double)(fast ? plan->cells[i].fast_bytes : plan->cells[i].slow_bytes));
+		double bytes =
+			(double)(fast ? plan->cells[i].fast_bytes : plan->cells[i].slow_bytes);
+
+		size = (struct range){ fmin(size.least, bytes), fmax(size.most, bytes) };
 	}
-	fprintf(out, "  %-9s node %s: %s", fast ? "fast" : "slow", list, units_bytes(least).text);
-	if (most > least)
-		fprintf(out, " to %s", units_bytes(most).text);
 	if (fast ? plan->holds_fast : plan->holds_slow)
-		fprintf(out, "; a balloon locks the other %s\n",
-		        units_bytes(available - least).text);
+		rest = xasprintf(
+			"; a balloon locks the other %s",
+			units_bytes((double)topology_available_bytes(topology, nodes) - size.least)
+				.text);
+	say(out, fast ? "fast" : "slow", "node %s: %s%s%s", list,
+	    range_label(size, units_bytes).text, rest ?: " available",
+	    (fast ? tiers->fast_nodes : tiers->slow_nodes) ? " (you named the nodes)" : "");
+}
+
+/* In the cell that leaves least. */
+static void describe_host_memory(FILE *out, const struct plan *plan)
+{
+	double available = 0, held = 0, left = INFINITY;
+
+	for_each_node(node, &plan->machine->topology)
+		available += node->kind == NODE_GPU ? 0 : (double)node->available_bytes;
+	for (size_t i = 0; i < plan->trial_count; i++) {
+		const struct plan_cell *cell = &plan->cells[plan->trials[i].cell];
+		double locked = (double)plan_held_bytes(plan, cell);
+
+		held = fmax(held, locked);
+		left = fmin(left, available - locked -
+		                          fmin(doc_number(cell->spec, "bytes"),
+		                               (double)(cell->fast_bytes + cell->slow_bytes)));
+	}
+	if (left >= MIB)
+		say(out, "memory",
+		    "%s held by balloons; %s left for the host, beside what it uses now",
+		    units_bytes(held).text, units_bytes(left).text);
 	else
-		fputs(" available\n", out);
+		say(out, "memory",
+		    "%s held by balloons; none left for the host: it keeps what it "
+		    "uses now, and competes with the workload for more",
+		    units_bytes(held).text);
+}
+
+static void describe_drives(FILE *out, const struct plan *plan, const struct storage *storage)
+{
+	for (size_t i = 0; storage && i < storage->count; i++) {
+		const struct drive *drive = &storage->drives[i];
+
+		say(out, "drive", "%s: %s, serial %s", drive->name,
+		    *drive->model ? drive->model : "unknown model",
+		    *drive->serial ? drive->serial : "unknown");
+	}
+	if (plan->ssd && !storage)
+		say(out, "drive", "not known: the copy does not lead from %s to one", plan->ssd);
+	if (plan->swap_bytes)
+		say(out, "swap", "a file of %s in %s; the machine's own swap stays on",
+		    units_bytes((double)plan->swap_bytes).text,
+		    plan->ssd ?: "a folder that a real run must name, with --set tiers.ssd=DIR");
+}
+
+static void describe_knob(FILE *out, const struct plan *plan, const struct knob *knob)
+{
+	const char *name = knob->option.name,
+		   *now = json_string_value(json_object_get(plan->machine->knobs, name));
+	auto_words struct words values = { 0 };
+	auto_free char *list = NULL;
+
+	for (size_t i = 0; i < plan->profile->cell_count; i++) {
+		const char *value = policy_knob_value(&plan->cells[i].cell->policy, name);
+
+		if (!value || plan->cells[i].skip_reason ||
+		    (knob->scope == KNOB_SYSTEM && knob_holds(knob, now, value)))
+			continue;
+		value = text_equal(value, "y") ? "yes" : text_equal(value, "n") ? "no" : value;
+		if (!words_contain(&values, value))
+			words_add(&values, "%s", value);
+	}
+	list = words_join(&values, ", ");
+	if (values.count && now)
+		say(out, "knob", "%s: from %s to %s", name, now, list);
+	else if (values.count)
+		say(out, "knob", "%s: %s, on the worker's cgroup", name, list);
 }
 
 static void describe_changes(FILE *out, const struct plan *plan)
 {
-	auto_words struct words changes = { 0 };
-	auto_free char *list = NULL;
+	bool holds = plan->holds_fast || plan->holds_slow, weighs = false;
 
-	words_add(&changes, "a cgroup");
-	if (plan->holds_fast || plan->holds_slow)
-		words_add(&changes, "dropped page cache, watermark_boost_factor");
-	for (const struct plan_cell *cell = plan->cells;
-	     cell < plan->cells + plan->profile->cell_count; cell++) {
-		const struct policy *policy = &cell->cell->policy;
-
-		for (size_t i = 0; !cell->skip_reason && i < policy->knob_count; i++)
-			if (!words_contain(&changes, policy->knobs[i].knob->option.name))
-				words_add(&changes, "%s", policy->knobs[i].knob->option.name);
-		if (cell->mode == PAGES_WEIGHTED_INTERLEAVE &&
-		    !words_contain(&changes, "interleave weights"))
-			words_add(&changes, "interleave weights");
+	for (size_t i = 0; i < plan->profile->cell_count; i++)
+		weighs |= plan->cells[i].mode == PAGES_WEIGHTED_INTERLEAVE;
+	if (!plan->changes_system) {
+		say(out, "changes", "nothing");
+		return;
 	}
-	list = words_join(&changes, ", ");
-	if (geteuid() != 0)
-		text_append(&list, " ", "(this is the plan for root)");
-	fprintf(out, "  %-9s %s\n", "changes", plan->changes_system ? list : "nothing");
+	say(out, "changes", "a cgroup%s%s%s", holds ? ", dropped page cache" : "",
+	    weighs ? ", interleave weights" : "", geteuid() ? " (this is the plan for root)" : "");
+	if (holds)
+		say(out, "knob", "watermark_boost_factor: 0 while the balloons move");
+	for (const struct knob *knob = knobs; knob->option.name; knob++)
+		describe_knob(out, plan, knob);
 }
 
-static void describe_warnings(FILE *out, const struct plan *plan)
+static void describe_cells(FILE *out, const struct plan *plan)
 {
-	bool zswap_on = knob_holds(knob_find("zswap_enabled"),
-	                           doc_text(plan->machine->knobs, "zswap_enabled"), "y");
+	size_t count = plan->profile->cell_count;
+
+	for (size_t i = 0; i < MIN(count, CELLS_LISTED_MAX); i++) {
+		const struct plan_cell *cell = &plan->cells[i];
+		auto_free char *name = describe_cell(plan, i);
+		uint64_t threads = doc_count(cell->spec, "threads");
+
+		if (cell->skip_reason)
+			say(out, "skipped", "%s: %s", name, cell->skip_reason);
+		else
+			say(out, "cell", "%s: %s, %" PRIu64 " thread%s", name,
+			    units_bytes(doc_number(cell->spec, "bytes")).text, threads,
+			    threads == 1 ? "" : "s");
+	}
+	if (count > CELLS_LISTED_MAX)
+		fprintf(out, "  and %zu more cells\n", count - CELLS_LISTED_MAX);
+}
+
+static void describe_sampling(FILE *out, const struct plan *plan)
+{
+	const struct run_section *run = &plan->profile->run;
+	uint64_t cpus = plan->machine->topology.cpu_count,
+		 hz = collector_perf_hz(run->perf_hz, cpus);
+	auto_free char *chains = NULL;
+
+	if (run->collectors == COLLECT_ALL)
+		chains = xasprintf("; call chains at %" PRIu64 " Hz on %" PRIu64 " CPUs", hz, cpus);
+	say(out, "sampling", "every %s, at most %d pages%s",
+	    units_duration((double)run->interval_ns).text, RESIDENCY_PAGES_MAX, chains ?: "");
+}
+
+static void describe_estimate(FILE *out, const struct plan *plan, const struct estimate *estimate)
+{
+	static const char *const names[] = { "balloon",  "fill",    "warm-up", "measure",
+		                             "checksum", "swapoff", "total" };
+
+	say(out, "estimate", "%-22sSSD writes, of all trials",
+	    plan->machine->emulated ? "time on hardware" : "time");
+	for (size_t s = 0; s <= STAGES; s++) {
+		const struct cost *cost = s < STAGES ? &estimate->stages[s] : &estimate->total;
+
+		fprintf(out, "    %-8s %-20s %s\n", names[s],
+		        range_label(cost->ns, units_span).text,
+		        range_label(cost->write_bytes, units_bytes).text);
+	}
+	say(out, "stops", "after %s of writes to all drives (the budget), or %s (the deadline)",
+	    units_bytes((double)plan->profile->run.write_budget_bytes).text,
+	    units_span((double)estimate_deadline_ns(plan)).text);
+}
+
+void describe_notices(FILE *out, const json_t *notices)
+{
+	const json_t *notice;
+	size_t i;
+
+	json_array_foreach(notices, i, notice)
+		say(out, "WARNING", "%s; %s", doc_text(notice, "message"),
+		    doc_text(notice, "remedy"));
+}
+
+static void describe_warnings(FILE *out, const struct plan *plan, const struct estimate *estimate)
+{
+	auto_json json_t *notices = json_array();
 	bool zswap_unasked = false;
 	uint64_t threads = 0;
 
 	for (size_t i = 0; i < plan->trial_count; i++) {
 		const struct plan_cell *cell = &plan->cells[plan->trials[i].cell];
 
-		zswap_unasked |= !policy_knob_value(&cell->cell->policy, "zswap_enabled");
+		zswap_unasked |= !policy_knob_value(&cell->cell->policy, "zswap_enabled") &&
+		                 plan_cell_has(plan, cell, "zswap_enabled");
 		threads = MAX(threads, doc_count(cell->spec, "threads"));
 	}
-	if (plan->swap_bytes && zswap_on && zswap_unasked)
-		fprintf(out,
-		        "  %-9s zswap is on, so every trial that swaps will be invalid; add --set "
-		        "policy.zswap_enabled=no\n",
-		        "WARNING");
+	if (plan->swap_bytes && zswap_unasked)
+		notice_add(notices, "add --set policy.zswap_enabled=no",
+		           "zswap is on, so every trial that swaps will be invalid");
 	if (threads > plan->nodes.cpu_count)
-		fprintf(out, "  %-9s %" PRIu64 " threads will share the run's %zu CPUs\n",
-		        "WARNING", threads, plan->nodes.cpu_count);
+		notice_add(notices, "lower workload.threads",
+		           "%" PRIu64 " threads will share the run's %zu CPUs", threads,
+		           plan->nodes.cpu_count);
+	if (estimate->total.ns.least > (double)estimate_deadline_ns(plan))
+		notice_add(notices, "raise run.deadline, or go on later with --resume",
+		           "the deadline will stop the run before its end");
+	if (estimate->total.write_bytes.most > (double)plan->profile->run.write_budget_bytes)
+		notice_add(notices, "if it does, raise run.write_budget and add --resume",
+		           "the write budget may stop the run before its end");
+	notices_of_host(plan->machine, notices);
+	notices_of_load(plan->machine, notices);
+	describe_notices(out, notices);
 }
 
 void describe_plan(FILE *out, const struct plan *plan, const struct storage *storage)
 {
-	const struct profile *profile = plan->profile;
+	const struct estimate estimate = estimate_plan(plan);
+	auto_free char *name = text_flatten(xstrdup(plan->profile->name));
 	auto_free char *closed = idset_text(plan->nodes.other_slow);
 
-	fprintf(out, "%s: %zu trial%s%s\n", profile->name, plan->trial_count,
-	        plan->trial_count == 1 ? "" : "s",
-	        plan->machine->emulated ? ", in the lab, where times are emulated" : "");
+	fprintf(out, "%s: %zu trial%s", name, plan->trial_count, plan->trial_count == 1 ? "" : "s");
+	if (plan->finished_count)
+		fprintf(out, " left of %zu", plan->finished_count + plan->trial_count);
+	fputs(plan->machine->emulated ? ", in the lab, where times are emulated\n" : "\n", out);
+	describe_cells(out, plan);
 	describe_tier(out, plan, true);
 	describe_tier(out, plan, false);
 	if (plan->closes_other_slow)
-		fprintf(out,
-		        "  %-9s node %s: filled by a balloon, so that demotion cannot use it\n",
-		        "closed", closed);
-	for (size_t i = 0; storage && i < storage->count; i++)
-		fprintf(out, "  %-9s %s %s %s\n", "drive", storage->drives[i].name,
-		        storage->drives[i].model, storage->drives[i].serial);
-	if (plan->swap_bytes)
-		fprintf(out, "  %-9s a file of %s in %s\n", "swap",
-		        units_bytes((double)plan->swap_bytes).text, plan->ssd);
-	if (profile->run.write_budget_bytes)
-		fprintf(out, "  %-9s stops after %s of writes\n", "budget",
-		        units_bytes((double)profile->run.write_budget_bytes).text);
+		say(out, "closed", "node %s: filled by a balloon, so that demotion cannot use it",
+		    closed);
+	describe_host_memory(out, plan);
+	describe_drives(out, plan, storage);
 	describe_changes(out, plan);
-
-	for (size_t i = 0; i < MIN(profile->cell_count, CELLS_LISTED_MAX); i++) {
-		const struct plan_cell *cell = &plan->cells[i];
-		auto_free char *name = describe_cell(plan, i);
-		uint64_t threads = doc_count(cell->spec, "threads");
-
-		if (cell->skip_reason)
-			fprintf(out, "  %-9s %s: %s\n", "skipped", name, cell->skip_reason);
-		else
-			fprintf(out, "  %-9s %s: %s, %" PRIu64 " thread%s\n", "cell", name,
-			        units_bytes(doc_number(cell->spec, "bytes")).text, threads,
-			        threads == 1 ? "" : "s");
-	}
-	if (profile->cell_count > CELLS_LISTED_MAX)
-		fprintf(out, "  and %zu more cells\n", profile->cell_count - CELLS_LISTED_MAX);
-	describe_warnings(out, plan);
-}
-
-static json_t *cell_to_json(const struct plan *plan, size_t index)
-{
-	const struct plan_cell *cell = &plan->cells[index];
-	const struct policy *policy = &cell->cell->policy;
-	auto_free char *name = describe_cell(plan, index);
-	json_t *doc = json_object();
-
-	doc_set_text(doc, "name", "%s", name);
-	doc_set_text(doc, "workload", "%s", cell->cell->workload_name);
-	doc_set_text(doc, "policy", "%s", policy->name);
-	json_object_set(doc, "params", cell->cell->params);
-	doc_set_text(doc, "description", "%s", policy->description ?: "");
-	doc_set_text(doc, "placement", "%s", policy_placement_name(policy));
-	if (cell->fast_weight)
-		doc_set_text(doc, "weights", "%u:%u", cell->fast_weight, cell->slow_weight);
-	doc_object(doc, "knobs");
-	doc_set_count(doc, "fast_bytes", cell->fast_bytes);
-	doc_set_count(doc, "slow_bytes", cell->slow_bytes);
-	json_object_set(doc, "spec", cell->spec);
-	if (cell->skip_reason)
-		doc_set_text(doc, "skipped", "%s", cell->skip_reason);
-	return doc;
-}
-
-static void tiers_to_json(json_t *doc, const struct plan *plan, const struct storage *storage)
-{
-	const struct tiers_section *tiers = &plan->profile->cells[0].tiers;
-
-	json_object_set_new(doc, "fast_nodes", idset_to_json(plan->nodes.fast));
-	json_object_set_new(doc, "slow_nodes", idset_to_json(plan->nodes.slow));
-	json_object_set_new(doc, "closed_nodes",
-	                    plan->closes_other_slow ? idset_to_json(plan->nodes.other_slow)
-	                                            : json_array());
-	doc_set_flag(doc, "named_by_user", tiers->fast_nodes || tiers->slow_nodes);
-	doc_set_flag(doc, "can_demote", plan->nodes.can_demote);
-	doc_set_flag(doc, "fast_held", plan->holds_fast);
-	doc_set_flag(doc, "slow_held", plan->holds_slow);
-	json_object_set_new(doc, "ssd", plan->ssd ? doc_new_text(plan->ssd) : json_null());
-	doc_set_count(doc, "swap_bytes", plan->swap_bytes);
-	doc_set_number(doc, "ssd_endurance_bytes",
-	               tiers->ssd_endurance_bytes ? (double)tiers->ssd_endurance_bytes : NAN);
-	doc_array(doc, "drives");
-	for (size_t i = 0; storage && i < storage->count; i++) {
-		json_t *drive = json_object();
-
-		doc_set_text(drive, "name", "%s", storage->drives[i].name);
-		doc_set_text(drive, "model", "%s", storage->drives[i].model);
-		doc_set_text(drive, "serial", "%s", storage->drives[i].serial);
-		doc_set_text(drive, "firmware", "%s", storage->drives[i].firmware);
-		json_array_append_new(doc_array(doc, "drives"), drive);
-	}
-}
-
-json_t *describe_manifest(const struct plan *plan, const struct storage *storage)
-{
-	const struct profile *profile = plan->profile;
-	json_t *doc = json_object(), *about;
-	time_t now = time(NULL);
-	char started[32];
-	struct tm parts;
-
-	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
-	doc_set_count(doc, "format", RECORD_FORMAT);
-	doc_set_text(doc, "status", "running");
-	doc_set_text(doc, "tool_version", "%s", TIERBENCH_VERSION);
-	doc_set_text(doc, "started", "%s", started);
-	about = doc_object(doc, "profile");
-	doc_set_text(about, "name", "%s", profile->name);
-	doc_set_text(about, "description", "%s", profile->run.description ?: "");
-	doc_set_count(about, "trials", profile->run.trials);
-	json_object_set_new(about, "settings", profile_to_json(profile));
-	json_object_set_new(doc, "platform", machine_to_json(plan->machine));
-	tiers_to_json(doc_object(doc, "tiers"), plan, storage);
-	for (size_t i = 0; i < profile->cell_count; i++)
-		json_array_append_new(doc_array(doc, "cells"), cell_to_json(plan, i));
-	json_object_set(doc, "checks", profile->checks);
-	return doc;
+	describe_sampling(out, plan);
+	describe_estimate(out, plan, &estimate);
+	describe_warnings(out, plan, &estimate);
 }

@@ -1,4 +1,4 @@
-/* A plan, told to the user and to the record. */
+/* A plan, told to the user. */
 #pragma once
 
 #include "run/plan.h"
@@ -6,7 +6,7 @@
 
 /* `storage` may be NULL. */
 void describe_plan(FILE *out, const struct plan *plan, const struct storage *storage);
-json_t *describe_manifest(const struct plan *plan, const struct storage *storage);
+void describe_notices(FILE *out, const json_t *notices);
 
 /* The policy, with the workload and sweep point where the run has several. The caller frees it. */
 char *describe_cell(const struct plan *plan, size_t index);

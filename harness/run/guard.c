@@ -1,53 +1,199 @@
 #include "run/guard.h"
 
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/units.h"
+#include "run/estimate.h"
+#include "sys/process.h"
 #include "sys/spawn.h"
 
-static int read_written(const struct guard *guard, uint64_t *bytes, struct error *err)
+static int check_signal(UNUSED struct guard *guard, struct error *err)
 {
-	struct block_counts counts;
+	return signals_caught()
+	               ? fail_host(err, "interrupted by SIG%s", sigabbrev_np(signals_caught()))
+	               : 0;
+}
 
-	TRY(storage_read_counts("", &guard->all_drives, &counts, err));
-	*bytes = counts.write_bytes;
+uint64_t guard_written_bytes(struct guard *guard)
+{
+	return guard->written_before_bytes + write_meter_read(&guard->meter);
+}
+
+static int check_budget(struct guard *guard, struct error *err)
+{
+	uint64_t budget = guard->plan->profile->run.write_budget_bytes,
+		 written = guard_written_bytes(guard);
+
+	if (written <= budget)
+		return 0;
+	(void)fail_host(err, "the write budget of %s is spent, and was overshot by %s",
+	                units_bytes((double)budget).text,
+	                units_bytes((double)(written - budget)).text);
+	return with_remedy(err, "raise run.write_budget, or measure less");
+}
+
+static int check_deadline(struct guard *guard, struct error *err)
+{
+	if (clock_now_ns() - guard->start_ns <= guard->limit_ns)
+		return 0;
+	(void)fail_host(err, "the deadline of %s has passed",
+	                units_span((double)guard->limit_ns).text);
+	return with_remedy(err, "raise run.deadline, or go on with --resume");
+}
+
+static int check_room(struct guard *guard, struct error *err)
+{
+	double least = (double)guard->plan->profile->run.min_free_bytes;
+
+	for (size_t i = 0; i < guard->folders.count; i++) {
+		double room = file_room_bytes(guard->folders.items[i]);
+
+		if (room < least) {
+			(void)fail_host(err,
+			                "the disk is nearly full: %s has %s of free space left",
+			                guard->folders.items[i], units_bytes(room).text);
+			return with_remedy(err, "make room, or lower run.min_free");
+		}
+	}
 	return 0;
 }
 
-int guard_init(struct guard *guard, const struct hold *hold, uint64_t budget_bytes,
-               struct error *err)
+static int check_balloons_alive(struct guard *guard, struct error *err)
 {
-	*guard = (struct guard){ .hold = hold, .budget_bytes = budget_bytes };
-	if (budget_bytes)
-		storage_of_machine("", &guard->all_drives);
-	return read_written(guard, &guard->written_before_bytes, err);
+	for (size_t i = 0; i < guard->hold->count; i++)
+		TRY(balloon_check_alive(&guard->hold->balloons[i], err));
+	return 0;
 }
 
-static int check(const struct guard *guard, struct error *err)
+static int check_balloons_placed(struct guard *guard, struct error *err)
 {
-	uint64_t written = 0;
+	for (size_t i = 0; i < guard->hold->count; i++)
+		TRY(balloon_check_placed(&guard->hold->balloons[i], err));
+	return 0;
+}
 
-	if (signals_caught())
-		return fail_host(err, "interrupted by SIG%s", sigabbrev_np(signals_caught()));
-	TRY(hold_check(guard->hold, err));
-	TRY(read_written(guard, &written, err));
-	if (written - guard->written_before_bytes <= guard->budget_bytes)
+static int check_drive_errors(struct guard *guard, struct error *err)
+{
+	return drive_health_check_errors(&guard->health, err);
+}
+
+static int check_drive_answers(struct guard *guard, struct error *err)
+{
+	return drive_health_refresh(&guard->health, err);
+}
+
+static int check_drive_heat(struct guard *guard, struct error *err)
+{
+	return drive_health_check_heat(&guard->health, err);
+}
+
+static int check_drive_warnings(struct guard *guard, struct error *err)
+{
+	return drive_health_check_warnings(&guard->health, err);
+}
+
+void guard_watch(struct guard *guard, const struct worker_process *worker, const char *phase)
+{
+	guard->watchdog = (struct watchdog){ worker, phase, .alive_ns = clock_now_ns() };
+}
+
+static int check_watchdog(struct guard *guard, struct error *err)
+{
+	struct watchdog *dog = &guard->watchdog;
+	uint64_t limit_ns = guard->plan->profile->run.watchdog_ns, now_ns = clock_now_ns(), count;
+	struct process process = { .major_faults = dog->major_faults };
+
+	if (!dog->worker)
 		return 0;
-	(void)fail_host(err, "the write budget of %s is spent",
-	                units_bytes((double)guard->budget_bytes).text);
-	return with_remedy(err, "raise run.write_budget, or measure less");
+	count = dog->worker->progress->steps + dog->worker->progress->swept_bytes +
+	        dog->worker->progress->pulses;
+	/* Asking the kernel costs more, so that waits until the worker's own counts have stopped.
+	 */
+	if (count == dog->count && now_ns - dog->alive_ns > limit_ns / 4)
+		process_read("", dog->worker->pid, &process);
+	if (count != dog->count || process.major_faults != dog->major_faults)
+		*dog = (struct watchdog){ dog->worker, dog->phase, count, process.major_faults,
+			                  now_ns };
+	if (now_ns - dog->alive_ns <= limit_ns)
+		return 0;
+	(void)fail_host(err, "the watchdog found the worker stuck in its %s: no progress for %s",
+	                dog->phase, units_span((double)limit_ns).text);
+	return with_remedy(err, "see dmesg; if one step really takes so long, raise run.watchdog");
+}
+
+/* Causes come before what they may lead to. */
+static const struct {
+	const char *name;
+	int (*check)(struct guard *guard, struct error *err);
+	uint64_t period_ns;
+	bool spoils_trial;
+} guards[] = {
+	{ "signal", check_signal },
+	{ "drive-errors", check_drive_errors, 0, true },
+	/* Some drives stall their I/O to answer. */
+	{ "drive-errors", check_drive_answers, 5 * NS_PER_S, true },
+	{ "drive-temperature", check_drive_heat },
+	{ "drive-warning", check_drive_warnings },
+	{ "balloon", check_balloons_alive, 0, true },
+	{ "balloon", check_balloons_placed, 2 * NS_PER_S, true },
+	{ "write-budget", check_budget },
+	{ "disk-space", check_room, NS_PER_S },
+	{ "deadline", check_deadline },
+	{ "watchdog", check_watchdog },
+};
+
+_Static_assert(ARRAY_SIZE(guards) <= GUARDS_MAX, "each guard needs a place in due_ns");
+
+static int run_guards(struct guard *guard, bool evidence_only, struct error *err)
+{
+	uint64_t now_ns = clock_now_ns();
+
+	for (size_t i = 0; i < ARRAY_SIZE(guards) && !guard->tripped; i++) {
+		if (evidence_only ? !guards[i].spoils_trial : now_ns < guard->due_ns[i])
+			continue;
+		guard->due_ns[i] = now_ns + guards[i].period_ns;
+		if (guards[i].check(guard, &guard->why) < 0)
+			guard->tripped = guards[i].name;
+	}
+	if (!guard->tripped)
+		return 0;
+	*err = guard->why;
+	return error_code(err);
 }
 
 int guard_check(struct guard *guard, struct error *err)
 {
-	int result = check(guard, err);
+	return run_guards(guard, false, err);
+}
 
-	if (result < 0 && !guard->tripped)
-		guard->tripped = error_line(err);
-	return result;
+int guard_check_evidence(struct guard *guard, struct error *err)
+{
+	return run_guards(guard, true, err);
+}
+
+void guard_start(struct guard *guard, const struct storage *storage, json_t *notices)
+{
+	guard->start_ns = clock_now_ns();
+	guard->limit_ns = estimate_deadline_ns(guard->plan);
+	write_meter_start(&guard->meter, "");
+	if (storage)
+		drive_health_open(&guard->health, "", storage,
+		                  &guard->plan->profile->cells[0].tiers, notices);
+}
+
+char *guard_reason(struct guard *guard)
+{
+	if (!guard->tripped)
+		return NULL;
+	/* What was on its way to the drives at the stop has reached them by now. */
+	if (text_equal(guard->tripped, "write-budget"))
+		check_budget(guard, &guard->why);
+	return error_line(&guard->why);
 }
 
 void guard_free(struct guard *guard)
 {
-	storage_free(&guard->all_drives);
-	free(guard->tripped);
-	guard->tripped = NULL;
+	write_meter_free(&guard->meter);
+	drive_health_close(&guard->health);
+	words_free(&guard->folders);
 }

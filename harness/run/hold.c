@@ -1,10 +1,12 @@
 #include "run/hold.h"
 
+#include "base/clock.h"
 #include "sys/kfile.h"
 #include "sys/zoneinfo.h"
 
 /* One node's page tables land on another, so a second round corrects the first. */
 #define ROUNDS 2
+#define WATCH_PERIOD_NS (100 * NS_PER_MS)
 #define BOOST_FACTOR "/proc/sys/vm/watermark_boost_factor"
 
 static bool is_held(const struct plan *plan, int node)
@@ -14,15 +16,19 @@ static bool is_held(const struct plan *plan, int node)
 	       (plan->closes_other_slow && idset_has(plan->nodes.other_slow, node));
 }
 
-int hold_start(struct hold *hold, const struct plan *plan, struct error *err)
+int hold_start(struct hold *hold, struct error *err)
 {
-	const struct topology *topology = &plan->machine->topology;
+	const struct topology *topology = &hold->plan->machine->topology;
 
-	*hold = (struct hold){ .plan = plan };
-	for_each_node(node, topology)
-		if (is_held(plan, node->id))
-			TRY(balloon_start(APPEND(hold->balloons, hold->count), node->id,
-			                  node->bytes, topology->cpu_count, err));
+	for_each_node(node, topology) {
+		struct balloon *balloon;
+
+		if (!is_held(hold->plan, node->id))
+			continue;
+		balloon = APPEND(hold->balloons, hold->count);
+		TRY(balloon_start(balloon, node->id, node->bytes, topology->cpu_count, err));
+		TRY(journal_record_child(hold->journal, balloon->pid, err));
+	}
 	return 0;
 }
 
@@ -40,65 +46,58 @@ static uint64_t node_target(const struct plan *plan, const struct plan_cell *cel
 	                  (double)topology_node(topology, node)->available_bytes / (double)whole);
 }
 
-static int adjust_balloons(struct hold *hold, const struct plan_cell *cell, struct journal *journal,
-                           struct error *err)
+static int await_balloon(struct hold *hold, struct balloon *balloon, struct error *err)
 {
-	const struct plan *plan = hold->plan;
-	size_t depth = journal_depth(journal);
-
-	/*
-	 * Taking a node's last fragments boosts its watermarks, possibly above what is free. With
-	 * nothing there to reclaim, the OOM killer would come for a balloon.
-	 */
-	if (kfile_exists("", BOOST_FACTOR))
-		TRY(journal_set_knob(journal, BOOST_FACTOR, "0", err));
-	for (int round = 0; round < ROUNDS; round++) {
-		for (size_t i = 0; i < hold->count; i++)
-			TRY(balloon_request(&hold->balloons[i],
-			                    node_target(plan, cell, hold->balloons[i].node), err));
-		for (size_t i = 0; i < hold->count; i++)
-			TRY(balloon_await(&hold->balloons[i], err));
-	}
-	return journal_unwind(journal, depth, err);
+	while (!balloon_ready(balloon, WATCH_PERIOD_NS))
+		TRY(hold->watch(hold->context, err));
+	return balloon_receive(balloon, err);
 }
 
-int hold_tiers(struct hold *hold, const struct plan_cell *cell, struct journal *journal,
-               json_t *sizes, struct error *err)
+int hold_tiers(struct hold *hold, const struct plan_cell *cell, struct error *err)
 {
-	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
-	const struct plan *plan = hold->plan;
+	size_t depth = journal_depth(hold->journal);
 
 	if (!hold->count)
 		return 0;
 	/* Old page cache would be demoted and evicted on the workload's account. */
 	sync();
 	TRY(kfile_write("/proc/sys/vm/drop_caches", "3", err));
-	TRY(adjust_balloons(hold, cell, journal, err));
-
-	TRY(zoneinfo_read("", &info, err));
-	for (const struct balloon *balloon = hold->balloons; balloon < hold->balloons + hold->count;
-	     balloon++) {
-		const char *key = idset_has(plan->nodes.fast, balloon->node)   ? "fast_bytes"
-		                  : idset_has(plan->nodes.slow, balloon->node) ? "slow_bytes"
-		                                                               : "closed_bytes";
-
-		doc_add_count(sizes, key,
-		              zoneinfo_available_bytes(&info, balloon->node) +
-		                      zoneinfo_unclaimed_bytes(
-					      &info, balloon->node,
-					      topology_node(&plan->machine->topology, balloon->node)
-						      ->bytes));
-		doc_add_count(sizes, "balloon_bytes", balloon->held_bytes);
+	/*
+	 * Taking a node's last fragments boosts its watermarks, possibly above what is free. With
+	 * nothing there to reclaim, the OOM killer would come for a balloon.
+	 */
+	if (kfile_exists("", BOOST_FACTOR))
+		TRY(journal_set_knob(hold->journal, BOOST_FACTOR, "0", err));
+	for (int round = 0; round < ROUNDS; round++) {
+		for (size_t i = 0; i < hold->count; i++)
+			TRY(balloon_request(&hold->balloons[i],
+			                    node_target(hold->plan, cell, hold->balloons[i].node),
+			                    err));
+		for (size_t i = 0; i < hold->count; i++)
+			TRY(await_balloon(hold, &hold->balloons[i], err));
 	}
-	return 0;
+	return journal_unwind(hold->journal, depth, err);
 }
 
-int hold_check(const struct hold *hold, struct error *err)
+int hold_measure(const struct hold *hold, json_t *sizes, struct error *err)
 {
-	for (size_t i = 0; i < hold->count; i++)
-		if (!balloon_alive(&hold->balloons[i]))
-			return fail_host(err, "the balloon on node %d died",
-			                 hold->balloons[i].node);
+	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
+	const struct plan *plan = hold->plan;
+
+	if (!hold->count)
+		return 0;
+	kfile_write("/proc/sys/vm/stat_refresh", "1", err);
+	TRY(zoneinfo_read("", &info, err));
+	for (size_t i = 0; i < hold->count; i++) {
+		const struct node *node =
+			topology_node(&plan->machine->topology, hold->balloons[i].node);
+		const char *key = idset_has(plan->nodes.fast, node->id)   ? "fast_bytes"
+		                  : idset_has(plan->nodes.slow, node->id) ? "slow_bytes"
+		                                                          : "closed_bytes";
+
+		doc_add_count(sizes, key, zoneinfo_tier_bytes(&info, node->id, node->bytes));
+		doc_add_count(sizes, "balloon_bytes", hold->balloons[i].held_bytes);
+	}
 	return 0;
 }
 
@@ -107,5 +106,6 @@ void hold_release(struct hold *hold)
 	for (size_t i = 0; i < hold->count; i++)
 		balloon_stop(&hold->balloons[i]);
 	free(hold->balloons);
-	*hold = (struct hold){ 0 };
+	hold->balloons = NULL;
+	hold->count = 0;
 }

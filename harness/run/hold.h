@@ -6,21 +6,20 @@
 #include "sys/journal.h"
 
 struct hold {
+	/* The caller sets these. While balloons move, `watch` is called, and may call that off. */
 	const struct plan *plan;
+	struct journal *journal;
+	int (*watch)(void *context, struct error *err);
+	void *context;
+
 	struct balloon *balloons;
 	size_t count;
 };
 
 /* The balloons start empty. Call hold_release() even after a failure. */
-int hold_start(struct hold *hold, const struct plan *plan, struct error *err);
-
-/*
- * Brings the tiers to a cell's sizes, which only trims if they were that before, and records in
- * `sizes` what they then measure: "fast_bytes" and "slow_bytes", for the tiers that are held.
- */
-int hold_tiers(struct hold *hold, const struct plan_cell *cell, struct journal *journal,
-               json_t *sizes, struct error *err);
-
-/* Fails if a balloon has died. */
-int hold_check(const struct hold *hold, struct error *err);
+int hold_start(struct hold *hold, struct error *err);
+/* Brings the tiers to a cell's sizes, which only trims if they were that before. */
+int hold_tiers(struct hold *hold, const struct plan_cell *cell, struct error *err);
+/* Adds "fast_bytes" and "slow_bytes" to `sizes`, for the tiers that are held. */
+int hold_measure(const struct hold *hold, json_t *sizes, struct error *err);
 void hold_release(struct hold *hold);

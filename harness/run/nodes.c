@@ -4,32 +4,29 @@
 
 #define ANY_SOCKET (-1)
 
-/* The memory that CPUs have to themselves: what "lower tier" and "slower" are measured against. */
-static const struct node *reference_node(const struct topology *topology, int socket)
+/* GPU memory is left alone, whatever the kernel makes of it. */
+static bool is_usable(const struct node *node)
 {
-	const struct node *found = NULL;
-
-	for_each_node(node, topology)
-		if (node->has_cpus &&
-		    (!found || (node->socket == socket && found->socket != socket)))
-			found = node;
-	return found ? found : topology->nodes;
+	return node->bytes && !node->forbidden && node->kind != NODE_GPU;
 }
 
-static bool in_lower_tier(const struct topology *topology, const struct node *node)
+bool node_in_lower_tier(const struct topology *topology, const struct node *node)
 {
-	return !node->has_cpus && !node->is_gpu && node->bytes &&
-	       node->tier > reference_node(topology, node->socket)->tier;
+	const struct node *local = topology_reference(topology, node->socket);
+
+	return !node->has_cpus && node->kind != NODE_GPU && (node->bytes || node->bytes_unknown) &&
+	       local->tier >= 0 && node->tier > local->tier;
 }
 
-/* Having no CPUs proves nothing. The kernel must rank it lower, or the firmware call it slower. */
-static bool is_slow(const struct topology *topology, const struct node *node)
+bool node_is_slow(const struct topology *topology, const struct node *node)
 {
-	const struct node *local = reference_node(topology, node->socket);
+	const struct node *local = topology_reference(topology, node->socket);
 
-	return in_lower_tier(topology, node) ||
-	       (!node->has_cpus && !node->is_gpu && node->bytes &&
-	        node->latency_ns > local->latency_ns &&
+	if (node->has_cpus || node->kind == NODE_GPU || node->kind == NODE_HBM)
+		return false;
+	return node->kind == NODE_CXL || node->kind == NODE_NVM ||
+	       node_in_lower_tier(topology, node) ||
+	       (node->latency_ns > local->latency_ns &&
 	        !(node->bandwidth_bytes_per_s > local->bandwidth_bytes_per_s));
 }
 
@@ -51,12 +48,13 @@ static int parse_named(hwloc_bitmap_t nodes, const char *list, const struct topo
 		return with_remedy(err, "write it like 0, or 0-1,4");
 	}
 	for_each_node(node, topology)
-		if (node->bytes)
+		if (is_usable(node))
 			idset_add(present, node->id);
 	if (hwloc_bitmap_isincluded(nodes, present))
 		return 0;
 	known = idset_text(present);
-	(void)fail_input(err, "node %.60s is not all memory of this machine", list);
+	(void)fail_input(err, "node %.60s is not all memory that this process may use, GPUs' aside",
+	                 list);
 	return with_remedy(err, "choose from %s", known);
 }
 
@@ -75,7 +73,7 @@ static int home_socket(const struct node_choice *choice, const struct topology *
 	if (socket == ANY_SOCKET)
 		socket = socket_of_first(topology, choice->fast);
 	for_each_node(node, topology)
-		if (socket == ANY_SOCKET && is_slow(topology, node))
+		if (socket == ANY_SOCKET && is_usable(node) && node_is_slow(topology, node))
 			socket = node->socket;
 	return socket == ANY_SOCKET ? topology->cpus[0].socket : socket;
 }
@@ -112,10 +110,11 @@ static void rank_tiers(struct node_choice *choice, const struct topology *topolo
 			slowest_fast = MAX(slowest_fast, node->tier);
 		else if (idset_has(choice->slow, node->id))
 			fastest_slow = MIN(fastest_slow, node->tier);
-		else if (in_lower_tier(topology, node))
+		else if (is_usable(node) && node_in_lower_tier(topology, node))
 			idset_add(choice->other_slow, node->id);
 	}
-	choice->can_demote = !hwloc_bitmap_iszero(choice->slow) && fastest_slow > slowest_fast;
+	choice->can_demote = !hwloc_bitmap_iszero(choice->slow) && slowest_fast >= 0 &&
+	                     fastest_slow > slowest_fast;
 }
 
 int nodes_choose(struct node_choice *choice, const struct topology *topology,
@@ -127,6 +126,11 @@ int nodes_choose(struct node_choice *choice, const struct topology *topology,
 	*choice = (struct node_choice){ .fast = idset_new(),
 		                        .slow = idset_new(),
 		                        .other_slow = idset_new() };
+	if (!topology->cpu_count || !topology->node_count) {
+		(void)fail_host(err, "no CPUs or no memory nodes were found");
+		return with_remedy(err, "a copy needs /sys/devices/system/node; make one with "
+		                        "'tierbench doctor --capture DIR'");
+	}
 	if (parse_named(choice->fast, tiers->fast_nodes, topology, err) < 0)
 		return settings_blame(&cell->tier_settings, "fast_nodes", err);
 	if (parse_named(choice->slow, tiers->slow_nodes, topology, err) < 0)
@@ -139,13 +143,12 @@ int nodes_choose(struct node_choice *choice, const struct topology *topology,
 
 	socket = one_socket ? home_socket(choice, topology) : ANY_SOCKET;
 	for_each_node(node, topology) {
-		if (!on_socket(node, socket) || idset_has(choice->fast, node->id) ||
-		    idset_has(choice->slow, node->id))
+		if (!is_usable(node) || !on_socket(node, socket) ||
+		    idset_has(choice->fast, node->id) || idset_has(choice->slow, node->id))
 			continue;
-		if (!tiers->fast_nodes && node->bytes &&
-		    (node->has_cpus || topology->node_count == 1))
+		if (!tiers->fast_nodes && (node->has_cpus || topology->node_count == 1))
 			idset_add(choice->fast, node->id);
-		else if (!tiers->slow_nodes && is_slow(topology, node))
+		else if (!tiers->slow_nodes && node_is_slow(topology, node))
 			idset_add(choice->slow, node->id);
 	}
 	add_cpus(choice, topology, socket, !one_socket);

@@ -13,6 +13,11 @@ struct node_choice {
 	size_t cpu_count, core_count;
 };
 
+/* Than the DRAM of its socket, so that demotion can reach it. */
+bool node_in_lower_tier(const struct topology *topology, const struct node *node);
+/* Having no CPUs proves nothing: its kind, the kernel's ranking or the firmware must say so. */
+bool node_is_slow(const struct topology *topology, const struct node *node);
+
 /* Unless `one_socket`, the whole machine is used. Call node_choice_free() even after a failure. */
 int nodes_choose(struct node_choice *choice, const struct topology *topology,
                  const struct cell *cell, bool one_socket, struct error *err);

@@ -50,6 +50,7 @@ static json_t *read_all(struct trial *trial, enum moment moment)
 
 	json_object_set(reading, "cell", doc_get(trial->record, "cell"));
 	json_object_set(reading, "trial", doc_get(trial->record, "trial"));
+	json_object_set(reading, "sitting", doc_get(trial->record, "sitting"));
 	doc_set_text(reading, "phase", "%s", phase_names[trial->phase]);
 	doc_set_count(work, "steps", progress->steps);
 	doc_set_count(work, "lookups", progress->lookups);
@@ -87,7 +88,9 @@ static void read_edge(struct trial *trial, const char *name, enum moment moment)
 /* The NUMA scanner takes some seconds to come round, and until then promotion looks finished. */
 static bool awaits_promotion(const struct trial *trial, const json_t *reading)
 {
-	return strtoul(doc_text(trial->record, "knobs.numa_balancing"), NULL, 10) & 2 &&
+	const struct plan_cell *cell = &trial->run->plan->cells[doc_count(trial->record, "cell")];
+
+	return policy_promotes(&cell->cell->policy) &&
 	       metric_between("resident_slow_bytes", trial->run->manifest, reading, reading) > 0 &&
 	       clock_now_ns() - trial->phase_start_ns < PROMOTION_WAIT_NS;
 }
@@ -146,6 +149,7 @@ static int await(struct trial *trial, const json_t *order, json_t **reply, struc
 	struct pollfd channel = { trial->worker->channel, POLLIN, 0 };
 
 	trial->worker->progress->watched_ns = trial->phase_start_ns = clock_now_ns();
+	guard_watch(&trial->run->guard, trial->worker, phase_names[trial->phase]);
 	/* If the worker is dead this fails, and the reply says why. */
 	channel_send(channel.fd, order, err);
 	for (;;) {

@@ -65,22 +65,68 @@ static int check_requirements(const struct plan *plan, struct error *err)
 	return 0;
 }
 
-static int size_tier(const struct plan *plan, const struct cell *cell, bool fast, uint64_t *bytes,
-                     struct error *err)
+/* Reclaim keeps a node between its watermarks, so a tier inside that gap has no size to speak of.
+ */
+static int check_watermarks(const struct plan *plan, const struct cell *cell, bool fast,
+                            uint64_t bytes, struct error *err)
+{
+	double factor =
+		strtod(policy_knob_value(&cell->policy, "watermark_scale_factor") ?: "0", NULL);
+	const char *key = fast ? "fast" : "slow";
+	double gap = 0;
+
+	for_each_node(node, &plan->machine->topology)
+		if (idset_has(fast ? plan->nodes.fast : plan->nodes.slow, node->id))
+			gap += fmax((double)node->watermark_gap_bytes,
+			            2 * (double)node->bytes * factor / 1e4);
+	if (!bytes || (double)bytes >= gap)
+		return 0;
+	(void)fail_host(err,
+	                "tiers.%s is %s, which is too small for its nodes' watermarks: under %s "
+	                "they are %s apart",
+	                key, units_bytes((double)bytes).text, cell->policy.name,
+	                units_bytes(gap).text);
+	(void)with_remedy(err, "ask for several times that, or lower vm.watermark_scale_factor and "
+	                       "vm.min_free_kbytes");
+	return settings_blame(&cell->tier_settings, key, err);
+}
+
+/* A resumed run keeps the sizes that it began with, though what is free has changed. */
+static int size_tier(const struct plan *plan, const struct cell *cell, const json_t *recorded,
+                     bool fast, uint64_t *bytes, struct error *err)
 {
 	const struct tiers_section *tiers = &cell->tiers;
+	const struct amount *asked = fast ? &tiers->fast : &tiers->slow;
 	const char *key = fast ? "fast" : "slow";
 	uint64_t available = topology_available_bytes(&plan->machine->topology,
 	                                              fast ? plan->nodes.fast : plan->nodes.slow);
 
-	*bytes = plan_tier_bytes(fast ? &tiers->fast : &tiers->slow,
-	                         fast ? tiers->fast_max_bytes : tiers->slow_max_bytes, available);
-	if (*bytes <= available)
+	*bytes = recorded ? doc_count(recorded, fast ? "fast_bytes" : "slow_bytes")
+	                  : plan_tier_bytes(asked,
+	                                    fast ? tiers->fast_max_bytes : tiers->slow_max_bytes,
+	                                    available);
+	if (!asked->given)
 		return 0;
+	if (*bytes <= available)
+		return check_watermarks(plan, cell, fast, *bytes, err);
 	(void)fail_host(err, "tiers.%s asks for %s, and those nodes have %s available", key,
 	                units_bytes((double)*bytes).text, units_bytes((double)available).text);
 	(void)with_remedy(err, "ask for less, or free some memory");
 	return settings_blame(&cell->tier_settings, key, err);
+}
+
+uint64_t plan_held_bytes(const struct plan *plan, const struct plan_cell *cell)
+{
+	const struct topology *topology = &plan->machine->topology;
+	uint64_t bytes = 0;
+
+	if (plan->holds_fast)
+		bytes += topology_available_bytes(topology, plan->nodes.fast) - cell->fast_bytes;
+	if (plan->holds_slow)
+		bytes += topology_available_bytes(topology, plan->nodes.slow) - cell->slow_bytes;
+	if (plan->closes_other_slow)
+		bytes += topology_available_bytes(topology, plan->nodes.other_slow);
+	return bytes;
 }
 
 static int plan_swap(struct plan *plan, const struct plan_cell *cell, struct error *err)
@@ -92,6 +138,11 @@ static int plan_swap(struct plan *plan, const struct plan_cell *cell, struct err
 	bool needed =
 		swap_bytes && (bytes > memory || tiers->swap.given || cell->cell->type->needs_swap);
 
+	/* A plan for another machine is of use before its folder has been chosen. */
+	if (needed && !plan->ssd && *plan->machine->root) {
+		plan->swap_bytes = MAX(plan->swap_bytes, swap_bytes);
+		return 0;
+	}
 	if (needed && (!plan->ssd || !plan->machine->privileged)) {
 		if (bytes > memory)
 			(void)fail_host(err,
@@ -113,13 +164,14 @@ static int plan_swap(struct plan *plan, const struct plan_cell *cell, struct err
 	return 0;
 }
 
-static int plan_cell(struct plan *plan, struct plan_cell *cell, struct error *err)
+static int plan_cell(struct plan *plan, struct plan_cell *cell, const json_t *recorded,
+                     struct error *err)
 {
 	struct workload_context context = { .seed = plan->profile->run.seed,
 		                            .cores = plan->nodes.core_count };
 
-	TRY(size_tier(plan, cell->cell, true, &cell->fast_bytes, err));
-	TRY(size_tier(plan, cell->cell, false, &cell->slow_bytes, err));
+	TRY(size_tier(plan, cell->cell, recorded, true, &cell->fast_bytes, err));
+	TRY(size_tier(plan, cell->cell, recorded, false, &cell->slow_bytes, err));
 	context.memory_bytes = cell->fast_bytes + cell->slow_bytes;
 	TRY(workload_resolve(cell->cell->type, &cell->cell->workload, &context, &cell->spec, err));
 	plan_policy(plan, cell);
@@ -159,9 +211,19 @@ static void order_trials(struct plan *plan)
 	}
 }
 
-int plan_make(struct plan *plan, const struct profile *profile, const struct machine *machine,
-              const char *default_ssd, struct error *err)
+static size_t open_nodes(const struct topology *topology)
 {
+	size_t count = 0;
+
+	for_each_node(node, topology)
+		count += !node->forbidden;
+	return count;
+}
+
+int plan_make(struct plan *plan, const struct plan_request *request, struct error *err)
+{
+	const struct profile *profile = request->profile;
+	const struct machine *machine = request->machine;
 	/* A sweep changes only the sizes of [tiers], so the first cell speaks for the rest. */
 	const struct tiers_section *tiers = &profile->cells[0].tiers;
 
@@ -169,7 +231,7 @@ int plan_make(struct plan *plan, const struct profile *profile, const struct mac
 		.profile = profile,
 		.machine = machine,
 		.cells = xcalloc(profile->cell_count, sizeof(*plan->cells)),
-		.ssd = tiers->ssd ?: default_ssd,
+		.ssd = tiers->ssd ?: request->default_ssd,
 		.confined = plan_confines(profile),
 		.holds_fast = tiers->fast.given,
 	};
@@ -183,7 +245,8 @@ int plan_make(struct plan *plan, const struct profile *profile, const struct mac
 	TRY(check_requirements(plan, err));
 	for (size_t i = 0; i < profile->cell_count; i++) {
 		plan->cells[i].cell = &profile->cells[i];
-		TRY(plan_cell(plan, &plan->cells[i], err));
+		TRY(plan_cell(plan, &plan->cells[i],
+		              json_array_get(doc_get(request->resumed, "cells"), i), err));
 	}
 	order_trials(plan);
 	if (!plan->trial_count) {
@@ -195,7 +258,7 @@ int plan_make(struct plan *plan, const struct profile *profile, const struct mac
 	/* With several nodes, the cgroup that closes the others is a change too. */
 	plan->changes_system |=
 		plan->holds_fast || plan->holds_slow || plan->swap_bytes ||
-		(plan->confined && machine->privileged && machine->topology.node_count > 1);
+		(plan->confined && machine->privileged && open_nodes(&machine->topology) > 1);
 	return 0;
 }
 

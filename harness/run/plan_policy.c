@@ -12,9 +12,9 @@ static const char *knob_reading(const struct plan *plan, const struct knob *knob
 	return json_string_value(json_object_get(plan->machine->knobs, knob->option.name));
 }
 
-bool plan_cell_demotes(const struct plan *plan, const struct plan_cell *cell)
+bool plan_cell_has(const struct plan *plan, const struct plan_cell *cell, const char *knob_name)
 {
-	const struct knob *knob = knob_find("demotion_enabled");
+	const struct knob *knob = knob_find(knob_name);
 	const char *value = policy_knob_value(&cell->cell->policy, knob->option.name);
 
 	return value ? text_equal(value, "y") : knob_holds(knob, knob_reading(plan, knob), "y");
@@ -40,9 +40,7 @@ static char *why_not_tiering(const struct plan *plan, const struct plan_cell *ce
 {
 	const struct policy *policy = &cell->cell->policy;
 	const char *demotion = policy_knob_value(policy, "demotion_enabled");
-	const char *balancing = policy_knob_value(policy, "numa_balancing");
-	bool migrates = (demotion && text_equal(demotion, "y")) ||
-	                (balancing && strtoul(balancing, NULL, 10) & 2);
+	bool migrates = (demotion && text_equal(demotion, "y")) || policy_promotes(policy);
 	bool uses_slow =
 		policy->placement == PLACEMENT_SLOW || policy->placement == PLACEMENT_INTERLEAVE;
 
@@ -85,7 +83,9 @@ static char *why_not_knobs(const struct plan *plan, const struct plan_cell *cell
 			return xasprintf("setting %s needs root; use sudo or --lab",
 			                 knob->option.name);
 		if (knob->scope == KNOB_SYSTEM && !knob_reading(plan, knob))
-			return xasprintf("this kernel has no %s", knob->path);
+			return xasprintf(
+				"this kernel has no %s; use a newer one, or one built with it",
+				knob->path);
 		if (knob->scope != KNOB_SYSTEM &&
 		    !(knob->scope == KNOB_CGROUP ? machine->cgroup_memory : machine->cgroup_io))
 			return xasprintf(

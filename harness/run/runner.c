@@ -1,24 +1,75 @@
 #include "run/runner.h"
 
+#include <fcntl.h>
+#include <libgen.h>
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "model/record.h"
 #include "run/describe.h"
+#include "run/notices.h"
 #include "run/trial.h"
-#include "run/worker_process.h"
+#include "sys/cgroup.h"
+#include "sys/kfile.h"
 #include "sys/spawn.h"
 #include "sys/swap_file.h"
 
+/* Kept from the result folder's disk, so that there is room for a report if that fills. */
+#define RESERVE_BYTES (8 * MIB)
+
+/* A folder that is yet to be made will be on the filesystem of the nearest that is there. */
+static void guard_folder(struct guard *guard, const char *path)
+{
+	auto_free char *copy = xstrdup(path);
+	char *folder = copy;
+
+	while (!file_is_folder(folder) && strlen(folder) > 1)
+		folder = dirname(folder);
+	words_add(&guard->folders, "%s", file_is_folder(folder) ? folder : ".");
+}
+
+static int watch_guards(void *run, struct error *err)
+{
+	return guard_check(&((struct run *)run)->guard, err);
+}
+
+static void start_guards(struct run *run)
+{
+	auto_json json_t *notices = json_array();
+	json_t *notice;
+	size_t i;
+
+	run->hold = (struct hold){ run->plan, &run->journal, watch_guards, run };
+	run->guard =
+		(struct guard){ run->plan, &run->hold,
+		                .written_before_bytes = doc_count(run->manifest, "written_bytes") };
+	guard_folder(&run->guard, run->folder);
+	if (run->plan->swap_bytes)
+		guard_folder(&run->guard, run->ssd);
+	guard_start(&run->guard, run->plan->swap_bytes ? run->storage : NULL, notices);
+	describe_notices(stderr, notices);
+
+	notices_of_host(run->plan->machine, notices);
+	json_array_foreach(notices, i, notice)
+		doc_append_text(doc_array(run->manifest, "notices"), "%s",
+		                doc_text(notice, "message"));
+}
+
 /* Nothing is changed or created until all that can be refused has been. */
-static int check_ready(struct run *run, struct error *err)
+static int begin(struct run *run, struct error *err)
 {
 	TRY(worker_find(&run->worker_path, err));
+	TRY(guard_check(&run->guard, err));
 	if (run->plan->changes_system)
 		TRY(journal_open(&run->journal, err));
-	if (run->plan->swap_bytes)
-		TRY(swap_check_room(run->ssd, run->plan->swap_bytes, err));
-	return guard_init(&run->guard, &run->hold, run->plan->profile->run.write_budget_bytes, err);
+	TRY(doc_get(run->manifest, "resumed") ? record_reopen(run->folder, run->manifest, err)
+	                                      : record_create(run->folder, run->manifest, err));
+	/* It has no name, so it goes when we do. Not every filesystem can give one. */
+	run->reserve = open(run->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	if (run->reserve >= 0)
+		fallocate(run->reserve, 0, 0, RESERVE_BYTES);
+	return 0;
 }
 
 static int set_up(struct run *run, struct error *err)
@@ -32,8 +83,13 @@ static int set_up(struct run *run, struct error *err)
 		.log_settle_ns = options->log_settle_ns,
 	};
 
-	/* The balloons fork first, to inherit as little as they can. They inflate last. */
-	TRY(hold_start(&run->hold, plan, err));
+	if (plan->changes_system) {
+		/* Whoever has to undo it all must not be the OOM killer's choice. */
+		kfile_write("/proc/self/oom_score_adj", "-900", err);
+		TRY(cgroup_prepare(&run->journal, &run->cgroup_home, err));
+	}
+	/* The balloons fork early, to inherit as little as they can. They inflate last. */
+	TRY(hold_start(&run->hold, err));
 	if (plan->swap_bytes)
 		TRY(swap_file_create(&run->journal, run->ssd, plan->swap_bytes, &run->swap_path,
 		                     err));
@@ -64,6 +120,8 @@ static int run_one(struct run *run, const struct plan_trial *planned, struct err
 		text_append(&outcome, " ", "but not settled");
 	progress_finish_trial(&run->progress, outcome);
 
+	if (file_room_bytes(run->folder) < RESERVE_BYTES)
+		close_fd(&run->reserve);
 	json_object_update(doc_object(cell, "knobs"), doc_get(trial, "knobs"));
 	return record_add_trial(run->folder, trial, samples, result < 0 ? &later : err) ?: result;
 }
@@ -73,9 +131,7 @@ static int run_all(struct run *run, struct error *err)
 	struct error why;
 
 	TRY(set_up(run, err));
-	for (size_t i = 0; i < run->plan->trial_count && !run->guard.tripped &&
-	                   guard_check(&run->guard, &why) == 0;
-	     i++)
+	for (size_t i = 0; i < run->plan->trial_count && guard_check(&run->guard, &why) == 0; i++)
 		TRY(run_one(run, &run->plan->trials[i], err));
 	return 0;
 }
@@ -85,35 +141,42 @@ static int tear_down(struct run *run, struct error *err)
 	int result = 0;
 
 	munlockall();
+	close_fd(&run->reserve);
 	hold_release(&run->hold);
 	sampler_close(&run->sampler);
 	if (run->recorded && run->journal.path)
 		result = journal_unwind(&run->journal, 0, err);
 	journal_close(&run->journal);
 	free(run->swap_path);
+	free(run->cgroup_home);
 	free(run->worker_path);
 	return result;
 }
 
-static int close_manifest(struct run *run, const char *stop_reason, uint64_t took_ns,
-                          struct error *err)
+static int close_manifest(struct run *run, const char *failure, struct error *err)
 {
-	doc_set_text(run->manifest, "status", "%s", stop_reason ? "partial" : "complete");
-	if (stop_reason)
-		doc_set_text(run->manifest, "reason", "%s", stop_reason);
-	doc_set_count(run->manifest, "duration_ns", took_ns);
+	auto_free char *stop = guard_reason(&run->guard);
+
+	doc_set_text(run->manifest, "status", "%s", failure || stop ? "partial" : "complete");
+	if (failure || stop)
+		doc_set_text(run->manifest, "reason", "%s", failure ?: stop);
+	if (stop)
+		doc_set_text(run->manifest, "stopped_by", "%s", run->guard.tripped);
+	doc_set_count(run->manifest, "written_bytes", guard_written_bytes(&run->guard));
+	doc_add_count(run->manifest, "duration_ns", clock_now_ns() - run->guard.start_ns);
 	return record_save_manifest(run->folder, run->manifest, err);
 }
 
 int run_execute(struct run *run, struct error *err)
 {
-	uint64_t start_ns = clock_now_ns();
 	auto_free char *failure = NULL;
 	struct error later;
 	int result, next;
 
 	signals_catch();
-	result = check_ready(run, err) ?: record_create(run->folder, run->manifest, err);
+	run->reserve = -1;
+	start_guards(run);
+	result = begin(run, err);
 	run->recorded = result == 0;
 	if (run->recorded)
 		result = run_all(run, err);
@@ -121,9 +184,7 @@ int run_execute(struct run *run, struct error *err)
 
 	/* That the machine could not be put back matters more than any earlier failure. */
 	result = tear_down(run, err) ?: result;
-	next = run->recorded ? close_manifest(run, failure ?: run->guard.tripped,
-	                                      clock_now_ns() - start_ns, result < 0 ? &later : err)
-	                     : 0;
+	next = run->recorded ? close_manifest(run, failure, result < 0 ? &later : err) : 0;
 	guard_free(&run->guard);
 	return result ?: next;
 }

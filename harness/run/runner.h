@@ -15,7 +15,8 @@ struct run {
 	const char *folder;
 	json_t *manifest;
 
-	char *worker_path, *swap_path;
+	char *worker_path, *swap_path, *cgroup_home;
+	int reserve;
 	struct journal journal;
 	struct hold hold;
 	struct guard guard;

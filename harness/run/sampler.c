@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 
-#define SAMPLES_MAX 512
-
 struct source {
 	const struct collector *collector;
 	void *state;
@@ -121,26 +119,15 @@ json_t *sampler_read(struct sampler *sampler, enum moment moment)
 
 void sampler_keep(struct sampler *sampler, const json_t *sample)
 {
-	auto_free char *line = NULL;
-	struct words *lines = &sampler->lines;
+	auto_free char *line = thinned_wants_next(&sampler->kept) ? doc_dump(sample, false) : NULL;
 
-	if (sampler->offered++ % (UINT64_C(1) << sampler->thinnings))
-		return;
-	if (lines->count == SAMPLES_MAX) {
-		lines->count /= 2;
-		sampler->thinnings++;
-		for (size_t i = 0; i < lines->count; i++) {
-			free(lines->items[2 * i + 1]);
-			lines->items[i] = lines->items[2 * i];
-		}
-	}
-	line = doc_dump(sample, false);
-	words_add(lines, "%s", line);
+	if (line)
+		words_add(&sampler->kept.lines, "%s", line);
 }
 
 char *sampler_detach(struct sampler *sampler, json_t *trial)
 {
-	char *samples = words_join(&sampler->lines, "");
+	char *samples = words_join(&sampler->kept.lines, "");
 
 	for (struct source *source = sampler->sources; source < sampler->sources + sampler->count;
 	     source++) {
@@ -158,7 +145,6 @@ char *sampler_detach(struct sampler *sampler, json_t *trial)
 		source->attached = false;
 		source->cpu_ns = 0;
 	}
-	words_free(&sampler->lines);
-	sampler->offered = sampler->thinnings = 0;
+	thinned_free(&sampler->kept);
 	return samples;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/text.h"
+#include "base/thinned.h"
 #include "model/collector.h"
 
 struct source;
@@ -15,9 +15,7 @@ struct sampler {
 	struct source *sources;
 	size_t count;
 
-	struct words lines;
-	uint64_t offered;
-	unsigned int thinnings;
+	struct thinned kept;
 };
 
 /* `collectors` is NULL-terminated. One that fails is left out, and sampler_detach() says why. */

@@ -33,13 +33,17 @@ static int run_worker(struct run *run, const json_t *job, const char *cgroup, js
 {
 	CLEANUP(worker_stop) struct worker_process worker = { .channel = -1 };
 	struct collector_target *target = &run->sampler.target;
+	int result;
 
 	TRY(worker_start(&worker, run->worker_path, cgroup, err));
+	TRY(journal_record_child(&run->journal, worker.pid, err));
 	target->cgroup = cgroup;
 	target->worker = worker.pid;
 	target->address = target->bytes = 0;
 	sampler_attach(&run->sampler);
-	return phases_run(run, &worker, job, record, err);
+	result = phases_run(run, &worker, job, record, err);
+	guard_watch(&run->guard, NULL, NULL);
+	return result;
 }
 
 static void set_outcome(json_t *record, const char *status, const struct error *err)
@@ -66,17 +70,19 @@ static int attempt(struct run *run, const struct plan_trial *planned, json_t *re
 	job = make_job(plan, planned, nodes);
 	if (run->swap_path)
 		TRY(swap_file_enable(&run->journal, run->swap_path, err));
-	if (plan->changes_system)
-		TRY(cgroup_create(&run->journal, nodes, &cgroup, err));
+	if (run->cgroup_home)
+		TRY(cgroup_create(&run->journal, run->cgroup_home, nodes, &cgroup, err));
 	arming.cgroup = cgroup;
 
 	/* Sized before arming: a policy that raises the watermarks pays for that out of its tiers.
 	 */
 	progress_update(&run->progress, "balloons", NAN, NAN);
-	TRY(hold_tiers(&run->hold, arming.cell, &run->journal, doc_object(record, "tiers"), err));
+	TRY(hold_tiers(&run->hold, arming.cell, err));
+	TRY(hold_measure(&run->hold, doc_object(record, "tiers"), err));
 	TRY(arm_policy(&arming, &run->journal, err));
 	if (arm_verify(&arming, doc_object(record, "knobs"), err) == 0) {
 		TRY(run_worker(run, job, cgroup, record, err));
+		TRY(guard_check_evidence(&run->guard, err));
 		if (arm_verify(&arming, doc_object(record, "knobs"), err) == 0)
 			return 0;
 	}
@@ -84,20 +90,44 @@ static int attempt(struct run *run, const struct plan_trial *planned, json_t *re
 	return 0;
 }
 
+static void set_aborted(struct run *run, json_t *record, const struct error *cause)
+{
+	struct error why;
+
+	/* A guard's reason is the cause of whatever else failed at the same time, but for
+	 * corruption. */
+	if (guard_check_evidence(&run->guard, &why) == 0)
+		guard_check(&run->guard, &why);
+	if (!run->guard.tripped || cause->status == STATUS_CORRUPTION) {
+		set_outcome(record, "aborted", cause);
+		return;
+	}
+	set_outcome(record, "aborted", &why);
+	doc_set_text(record, "stopped_by", "%s", run->guard.tripped);
+}
+
 int trial_run(struct run *run, const struct plan_trial *planned, json_t *record, char **samples,
               struct error *err)
 {
-	size_t depth = journal_depth(&run->journal);
+	size_t depth = journal_depth(&run->journal),
+	       sitting = json_array_size(doc_get(run->manifest, "resumed"));
+	struct error cause;
+	int result = 0;
 
 	doc_set_count(record, "cell", planned->cell);
 	doc_set_count(record, "trial", planned->number);
-	if (attempt(run, planned, record, err) < 0) {
-		/* A guard's reason is the cause of whatever else failed at the same time. */
-		guard_check(&run->guard, err);
-		set_outcome(record, "aborted", err);
-	}
+	if (sitting)
+		doc_set_count(record, "sitting", sitting);
+	if (attempt(run, planned, record, &cause) < 0)
+		set_aborted(run, record, &cause);
 	*samples = sampler_detach(&run->sampler, record);
-	if (!doc_get(record, "status"))
+	if (run->journal.path)
+		result = journal_unwind(&run->journal, depth, err);
+	if (!doc_get(record, "status")) {
+		/* With the worker and its policy gone, a difference is others' doing. */
+		hold_measure(&run->hold, doc_object(record, "tiers_after"), &cause);
 		validity_judge(run->plan, &run->plan->cells[planned->cell], run->manifest, record);
-	return run->journal.path ? journal_unwind(&run->journal, depth, err) : 0;
+	}
+	doc_set_count(record, "written_bytes", guard_written_bytes(&run->guard));
+	return result;
 }

@@ -8,6 +8,12 @@
 #define LEAK_SHARE_MAX 0.10
 #define INTERLEAVE_TOLERANCE 0.05
 #define NOISE_BYTES (4.0 * MIB)
+#define DRIFT_FLAGGED 0.10
+#define DRIFT_MAX 0.25
+#define DRIFT_NOISE_BYTES (24.0 * MIB)
+#define BUSY_CORES_MIN 0.25
+#define BUSY_SHARE_MIN 0.02
+#define BUSY_NOISE_NS 0.2e9 /* the kernel counts in ticks */
 
 struct evidence {
 	const struct plan *plan;
@@ -41,9 +47,39 @@ static char *wrong_size(const struct evidence *e, const char *tier, uint64_t ask
 	                 units_bytes(measured).text, units_bytes(asked).text);
 }
 
+/* A balloon keeps its size during a trial, so memory that others take or free is the tier's. */
+static const char *drifted_tier(const struct evidence *e, double tolerance)
+{
+	const json_t *before = doc_get(e->trial, "tiers"),
+		     *after = doc_get(e->trial, "tiers_after");
+
+	if (fabs(growth(before, after, "fast_bytes")) >
+	    fmax(tolerance * (double)e->cell->fast_bytes, DRIFT_NOISE_BYTES))
+		return "fast";
+	if (fabs(growth(before, after, "slow_bytes")) >
+	    fmax(tolerance * (double)e->cell->slow_bytes, DRIFT_NOISE_BYTES))
+		return "slow";
+	return NULL;
+}
+
+static char *wrong_size_after(const struct evidence *e)
+{
+	const char *tier = drifted_tier(e, DRIFT_MAX);
+	auto_free char *key = xasprintf("%s_bytes", tier ?: "");
+
+	if (!tier)
+		return NULL;
+	return xasprintf("the %s tier drifted from %s to %s, as other programs' memory came or "
+	                 "went; use a quiet machine",
+	                 tier, units_bytes(doc_number(doc_get(e->trial, "tiers"), key)).text,
+	                 units_bytes(doc_number(doc_get(e->trial, "tiers_after"), key)).text);
+}
+
 /* Shares of the workload's pages. */
 struct spread {
-	double fast, slow, swapped, elsewhere;
+	double fast, slow, swapped;
+	double closed; /* on slow nodes that a balloon has filled */
+	double elsewhere;
 };
 
 static struct spread spread_at(const struct evidence *e, const json_t *reading)
@@ -58,7 +94,13 @@ static struct spread spread_at(const struct evidence *e, const json_t *reading)
 		.swapped = doc_number(seen, "swapped") / sampled,
 	};
 
-	spread.elsewhere = 1 - spread.fast - spread.slow - spread.swapped -
+	for_each_id(node, e->plan->nodes.other_slow) {
+		auto_free char *path = xasprintf("nodes.%d", node);
+
+		spread.closed +=
+			e->plan->closes_other_slow ? (double)doc_count(seen, path) / sampled : 0;
+	}
+	spread.elsewhere = 1 - spread.fast - spread.slow - spread.swapped - spread.closed -
 	                   (doc_number(seen, "untouched") + doc_number(seen, "unknown")) / sampled;
 	return spread;
 }
@@ -89,9 +131,9 @@ static char *wrong_place(const struct evidence *e, const json_t *reading)
 	/* Demotion can use the gap between a closed node's watermarks, which no balloon can fill.
 	 */
 	if (e->plan->confined &&
-	    spread.elsewhere > (e->plan->closes_other_slow ? LEAK_SHARE_MAX : STRAY_SHARE_MAX))
+	    (spread.elsewhere > STRAY_SHARE_MAX || spread.closed > LEAK_SHARE_MAX))
 		return xasprintf("%s of the pages were on nodes outside the run",
-		                 units_percent(spread.elsewhere).text);
+		                 units_percent(spread.elsewhere + spread.closed).text);
 	/* A page in the middle of a migration looks swapped too. */
 	if (!e->plan->swap_bytes && spread.swapped > 0 && over_trial(e, "swap_out_bytes") > 0)
 		return xasprintf("%s of the pages were in the machine's own swap; set tiers.ssd, "
@@ -132,7 +174,7 @@ static void flag_traffic(const struct evidence *e, json_t *flags)
 {
 	double other = over_window(e, "migrate_other_bytes"),
 	       written = over_window(e, "ssd_write_bytes");
-	double foreign = written - over_window(e, "swap_out_bytes"),
+	double foreign = over_window(e, "ssd_other_write_bytes"),
 	       smart = over_window(e, "smart_write_bytes");
 
 	if (other > NOISE_BYTES && other > 0.2 * over_window(e, "migrate_bytes"))
@@ -153,10 +195,30 @@ static void flag_traffic(const struct evidence *e, json_t *flags)
 		             "tiers.swap");
 }
 
+static void flag_neighbours(const struct evidence *e, json_t *flags)
+{
+	double cores = over_window(e, "other_cpu_cores"),
+	       swapped = over_window(e, "swap_out_bytes");
+	double own = over_window(e, "cgroup_write_bytes");
+
+	if (cores > fmax(BUSY_CORES_MIN,
+	                 BUSY_SHARE_MIN * doc_number(e->manifest, "platform.cpus")) &&
+	    cores * growth(e->begin, e->end, "time_ns") > BUSY_NOISE_NS)
+		doc_set_text(flags, "busy",
+		             "the machine was busy: other programs' CPU time is in the TLB "
+		             "share, and may be in the times; see other_cpu_cores");
+	if (swapped - own > fmax(NOISE_BYTES, 0.2 * swapped))
+		doc_set_text(flags, "other_swap",
+		             "other programs' pages were swapped out too, and are "
+		             "in the drive's figures; see cgroup_write_bytes");
+	if (drifted_tier(e, DRIFT_FLAGGED))
+		doc_set_text(flags, "tier_drift",
+		             "a tier's size drifted by over 10%%, as other "
+		             "programs' memory came or went");
+}
+
 static void flag_conditions(const struct evidence *e, json_t *flags)
 {
-	const char *balancing = policy_knob_value(&e->cell->cell->policy, "numa_balancing");
-
 	if (json_is_false(doc_get(e->trial, "warmup.settled")))
 		doc_set_text(
 			flags, "unsettled",
@@ -171,9 +233,9 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 		doc_set_text(flags, "unsettled",
 		             "traffic had not settled: the warm-up read back less than was in "
 		             "swap; warm up for longer");
-	if (balancing && strtoul(balancing, NULL, 10) & 2 && over_trial(e, "promote_bytes") == 0)
+	if (policy_promotes(&e->cell->cell->policy) && over_trial(e, "promote_bytes") == 0)
 		doc_set_text(flags, "no_promotion", "promotion was armed, but moved nothing");
-	if (e->plan->confined && spread_at(e, e->end).elsewhere > STRAY_SHARE_MAX)
+	if (e->plan->confined && spread_at(e, e->end).closed > STRAY_SHARE_MAX)
 		doc_set_text(flags, "leaked",
 		             "over 2%% of the pages were demoted to a slow node outside the run");
 	if (doc_count(e->cell->spec, "threads") > e->plan->nodes.cpu_count)
@@ -217,7 +279,7 @@ void validity_judge(const struct plan *plan, const struct plan_cell *cell, const
 		                    doc_get(trial, "readings.begin"),
 		                    doc_get(trial, "readings.end") };
 	auto_free char *reason = wrong_size(&e, "fast", cell->fast_bytes) ?: wrong_size(&e, "slow", cell->slow_bytes) ?:
-				 wrong_place(&e, e.begin) ?: wrong_place(&e, e.end) ?: wrong_swap(&e);
+				 wrong_place(&e, e.begin) ?: wrong_place(&e, e.end) ?: wrong_swap(&e) ?: wrong_size_after(&e);
 
 	doc_set_text(trial, "status", "%s", reason ? "invalid" : "valid");
 	if (reason)
@@ -225,4 +287,5 @@ void validity_judge(const struct plan *plan, const struct plan_cell *cell, const
 	doc_set_flag(trial, "acted", acted(&e));
 	flag_conditions(&e, doc_object(trial, "flags"));
 	flag_traffic(&e, doc_object(trial, "flags"));
+	flag_neighbours(&e, doc_object(trial, "flags"));
 }

@@ -3,10 +3,15 @@
 #include <libgen.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
+#include "base/clock.h"
 #include "model/channel.h"
 #include "sys/kfile.h"
+#include "sys/process.h"
 #include "sys/spawn.h"
+
+#define EXIT_WAIT_NS (120 * NS_PER_S)
 
 int worker_find(char **path, struct error *err)
 {
@@ -29,6 +34,11 @@ static void make_environment(struct words *environment)
 	words_add(environment, "OMP_STACKSIZE=256K");
 }
 
+static double oom_kills(void)
+{
+	return kfile_field("", "oom_kill ", "/proc/vmstat");
+}
+
 int worker_start(struct worker_process *worker, const char *path, const char *cgroup,
                  struct error *err)
 {
@@ -41,7 +51,7 @@ int worker_start(struct worker_process *worker, const char *path, const char *cg
 	void *mapping;
 	int ends[2];
 
-	*worker = (struct worker_process){ .channel = -1 };
+	*worker = (struct worker_process){ .channel = -1, .oom_kills_before = oom_kills() };
 	if (shared < 0 || ftruncate(shared, sizeof(*worker->progress)) < 0 ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot connect to a worker");
@@ -66,10 +76,12 @@ int worker_start(struct worker_process *worker, const char *path, const char *cg
 
 static int fail_died(struct worker_process *worker, const char *cgroup, struct error *err)
 {
-	auto_free char *fate = spawn_describe(spawn_wait(&worker->pid));
-	auto_free char *events = cgroup ? kfile_read("", "%s/memory.events", cgroup) : NULL;
+	int status = spawn_wait(&worker->pid);
+	auto_free char *fate = spawn_describe(status);
+	double own = cgroup ? kfile_field("", "oom_kill ", "%s/memory.events", cgroup) : NAN;
 
-	if (!events || strstr(events, "oom_kill 0") || !strstr(events, "oom_kill "))
+	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL ||
+	    !(isnan(own) ? oom_kills() > worker->oom_kills_before : own > 0))
 		return fail_host(err, "the worker %s", fate);
 	(void)fail_host(err, "the worker ran out of memory and was killed");
 	return with_remedy(err, "give it more memory or swap, or lower workload.size");
@@ -94,6 +106,12 @@ int worker_receive(struct worker_process *worker, const char *cgroup, json_t **r
 
 void worker_stop(struct worker_process *worker)
 {
+	struct process process;
+
+	/* One that is stuck in the kernel, as on a dead drive, must not take us with it. */
+	if (worker->pid > 0 && process_read("", worker->pid, &process) &&
+	    !process_end(worker->pid, process.start_ticks, EXIT_WAIT_NS))
+		worker->pid = 0;
 	spawn_kill(&worker->pid);
 	close_fd(&worker->channel);
 	if (worker->progress)

@@ -8,6 +8,7 @@
 struct worker_process {
 	pid_t pid;
 	int channel;
+	double oom_kills_before; /* on the whole machine */
 	struct workload_progress *progress;
 };
 

@@ -6,6 +6,8 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
+#include "base/units.h"
 #include "sys/kfile.h"
 #include "sys/pages.h"
 #include "sys/spawn.h"
@@ -17,10 +19,12 @@
 #define THREADS_MAX 32
 #define ROUNDS_MAX 200
 #define STALLS_MAX 16
+#define PAGES_CHECKED 256
 
 struct reply {
 	int result;
 	uint64_t held_bytes;
+	char *region;
 	struct error err;
 };
 
@@ -142,6 +146,7 @@ static __attribute__((noreturn)) void serve(struct bladder *bladder, int channel
 			reply.result = adjust(bladder, target, &reply.err);
 		kfile_write("/proc/self/oom_score_adj", "-500", &ignored);
 		reply.held_bytes = bladder->held;
+		reply.region = bladder->region;
 		send(channel, &reply, sizeof(reply), MSG_NOSIGNAL);
 	}
 	_exit(0);
@@ -175,26 +180,59 @@ int balloon_request(struct balloon *balloon, uint64_t available_bytes, struct er
 {
 	if (send(balloon->channel, &available_bytes, sizeof(available_bytes), MSG_NOSIGNAL) < 0)
 		return fail_dead(balloon, err);
+	balloon->moving = true;
 	return 0;
 }
 
-int balloon_await(struct balloon *balloon, struct error *err)
+bool balloon_ready(const struct balloon *balloon, uint64_t wait_ns)
+{
+	struct pollfd answer = { balloon->channel, POLLIN, 0 };
+
+	return poll(&answer, 1, (int)(wait_ns / NS_PER_MS)) > 0;
+}
+
+int balloon_receive(struct balloon *balloon, struct error *err)
 {
 	struct reply reply;
 
-	if (signals_caught() || recv(balloon->channel, &reply, sizeof(reply), 0) != sizeof(reply))
-		return signals_caught() ? fail_host(err, "interrupted") : fail_dead(balloon, err);
+	if (recv(balloon->channel, &reply, sizeof(reply), MSG_DONTWAIT) != sizeof(reply))
+		return fail_dead(balloon, err);
 	balloon->held_bytes = reply.held_bytes;
+	balloon->region = reply.region;
+	balloon->moving = false;
 	if (reply.result < 0)
 		*err = reply.err;
 	return reply.result;
 }
 
-bool balloon_alive(const struct balloon *balloon)
+int balloon_check_alive(const struct balloon *balloon, struct error *err)
 {
 	struct pollfd hangup = { .fd = balloon->channel };
 
-	return poll(&hangup, 1, 0) <= 0;
+	return poll(&hangup, 1, 0) > 0 ? fail_dead(balloon, err) : 0;
+}
+
+/* Locked pages cannot be evicted, but numad, migratepages or a changed cpuset can move them. */
+int balloon_check_placed(const struct balloon *balloon, struct error *err)
+{
+	uint64_t pages = balloon->held_bytes / page_size();
+	size_t count = balloon->moving ? 0 : MIN(pages, PAGES_CHECKED), strays = 0;
+	void *addresses[PAGES_CHECKED];
+	int places[PAGES_CHECKED];
+	struct error ignored;
+
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = balloon->region + pages * i / count * page_size();
+	if (!count || pages_locate(balloon->pid, addresses, count, places, &ignored) < 0)
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		strays += places[i] >= 0 && places[i] != balloon->node;
+	if (!strays)
+		return 0;
+	(void)fail_host(err, "the balloon on node %d drifted: about %s of it is on other nodes",
+	                balloon->node,
+	                units_bytes((double)(balloon->held_bytes / count * strays)).text);
+	return with_remedy(err, "stop whatever moves other processes' memory, such as numad");
 }
 
 void balloon_stop(struct balloon *balloon)

@@ -12,6 +12,8 @@ struct balloon {
 	int node;
 	pid_t pid;
 	int channel;
+	bool moving;
+	char *region; /* in its address space */
 	uint64_t held_bytes;
 };
 
@@ -21,8 +23,11 @@ int balloon_start(struct balloon *balloon, int node, uint64_t node_bytes, size_t
 
 /* Asks it to grow or shrink until the node has this much available, and returns at once. */
 int balloon_request(struct balloon *balloon, uint64_t available_bytes, struct error *err);
-/* Waits until it has come as near as it can. Fails if it died, or on a signal. */
-int balloon_await(struct balloon *balloon, struct error *err);
+/* Whether it has come as near as it can, or died. Then balloon_receive() says which. */
+bool balloon_ready(const struct balloon *balloon, uint64_t wait_ns);
+int balloon_receive(struct balloon *balloon, struct error *err);
 
-bool balloon_alive(const struct balloon *balloon);
+int balloon_check_alive(const struct balloon *balloon, struct error *err);
+/* Fails if a sample of its pages shows that some have left its node. */
+int balloon_check_placed(const struct balloon *balloon, struct error *err);
 void balloon_stop(struct balloon *balloon);

@@ -1,16 +1,25 @@
-/* A version 2 cgroup for the worker. */
+/*
+ * A version 2 cgroup for the worker. It goes under our own if that is ours to manage, as when
+ * systemd has delegated it or we are in a container, and otherwise at the top of the tree.
+ */
 #pragma once
 
 #include "sys/idset.h"
 #include "sys/journal.h"
 
 /*
- * Makes a cgroup with the memory, io and cpuset controllers, as far as the kernel offers them, and
- * closes all other nodes to it. `*path` stays NULL where cgroup2 is not mounted; the caller frees
- * it. Unwinding the journal removes the cgroup.
+ * Turns on the memory, io and cpuset controllers, as far as they are offered. `*home` is where
+ * cgroups can then be made, or stays NULL where cgroup2 is not mounted; the caller frees it.
  */
-int cgroup_create(struct journal *journal, hwloc_const_bitmap_t nodes, char **path,
-                  struct error *err);
+int cgroup_prepare(struct journal *journal, char **home, struct error *err);
+/* Makes a cgroup, and closes all other nodes to it. Unwinding the journal removes it. */
+int cgroup_create(struct journal *journal, const char *home, hwloc_const_bitmap_t nodes,
+                  char **path, struct error *err);
 
 /* Whether a cgroup that we make would have this controller. */
 bool cgroup_offers(const char *root, const char *controller);
+/* The tightest memory.high or memory.max over this process, or NAN. */
+double cgroup_own_limit_bytes(const char *root);
+
+/* Moves every process of one cgroup to another. */
+int cgroup_move_all(const char *from, const char *to, struct error *err);

@@ -6,19 +6,14 @@
 #include "sys/kfile.h"
 #include "sys/mounts.h"
 
-#define SECTOR_BYTES 512 /* in block statistics, whatever the drive's own sector size */
 #define STACK_DEPTH_MAX 16
-
-static const char *last_part(const char *path)
-{
-	return strrchr(path, '/') + 1;
-}
 
 static char *attribute(const char *root, const char *disk, const char *name)
 {
 	char *text = kfile_read(root, "/sys/block/%s/device/%s", disk, name);
 
-	return text ? text : xstrdup("");
+	/* virtio keeps a serial number with the disk, not with its device. */
+	return text ?: kfile_read(root, "/sys/block/%s/%s", disk, name) ?: xstrdup("");
 }
 
 /*
@@ -74,46 +69,100 @@ static int descend(const char *root, const char *link, int depth, struct storage
 	for (size_t i = 0; i < lower.count; i++)
 		TRY(descend(root, lower.items[i], depth + 1, storage, err));
 	if (!lower.count)
-		add_drive(root, last_part(disk), storage);
+		add_drive(root, text_last_part(disk), storage);
 	return 0;
 }
 
-int storage_of_device(const char *root, dev_t device, struct storage *storage, struct error *err)
+static int storage_of_link(const char *root, const char *link, struct storage *storage,
+                           struct error *err)
 {
-	auto_free char *link = xasprintf("/sys/dev/block/%u:%u", major(device), minor(device));
 	auto_free char *top = whole_disk(root, link);
 
 	*storage = (struct storage){ .top = top ? kfile_read(root, "%s/dev", top) : NULL };
 	return descend(root, link, 0, storage, err);
 }
 
+int storage_of_device(const char *root, dev_t device, struct storage *storage, struct error *err)
+{
+	auto_free char *link = xasprintf("/sys/dev/block/%u:%u", major(device), minor(device));
+
+	return storage_of_link(root, link, storage, err);
+}
+
+/* By name, since a copy has no /dev. The caller frees it. */
+static char *link_of_node(const char *root, const char *node)
+{
+	const char *mapped = text_after(node, "/dev/mapper/"), *name = text_last_part(node);
+	auto_words struct words found = { 0 };
+
+	if (!mapped && kfile_exists(root, "/sys/class/block/%s", name))
+		return xasprintf("/sys/class/block/%s", name);
+	kfile_glob(&found, root, mapped ? "/sys/block/dm-*" : "/sys/block/*");
+	for (size_t i = 0; i < found.count; i++) {
+		auto_free char *dm_name =
+			mapped ? kfile_read(root, "%s/dm/name", found.items[i]) : NULL;
+
+		if (dm_name && text_equal(dm_name, mapped))
+			return xstrdup(found.items[i]);
+		if (!mapped && kfile_exists(root, "%s/%s/partition", found.items[i], name))
+			return xasprintf("%s/%s", found.items[i], name);
+	}
+	return xasprintf("/sys/block/%s", name);
+}
+
+int storage_of_node(const char *root, const char *node, struct storage *storage, struct error *err)
+{
+	auto_free char *link = NULL;
+	struct stat info;
+
+	if (!*root && stat(node, &info) == 0 && S_ISBLK(info.st_mode))
+		return storage_of_device(root, info.st_rdev, storage, err);
+	link = link_of_node(root, node);
+	return storage_of_link(root, link, storage, err);
+}
+
 int storage_of_folder(const char *root, const char *folder, struct storage *storage,
                       struct error *err)
 {
-	auto_free char *source = mounts_source_of(root, folder);
+	auto_mount struct mount mount = mounts_of_path(root, folder);
 	struct stat info;
+	/* In a chroot, the filesystem may be missing from the list of mounts. */
+	dev_t device = !*root && stat(folder, &info) == 0 ? info.st_dev : mount.device;
 
-	if (stat(folder, &info) < 0)
-		return fail_errno(err, "cannot examine %s", folder);
-	if (major(info.st_dev))
-		return storage_of_device(root, info.st_dev, storage, err);
+	if (major(device) &&
+	    kfile_exists(root, "/sys/dev/block/%u:%u", major(device), minor(device)))
+		return storage_of_device(root, device, storage, err);
 	/* Btrfs has an anonymous device number, but names a real device as its source. */
-	if (source && stat(source, &info) == 0 && S_ISBLK(info.st_mode))
-		return storage_of_device(root, info.st_rdev, storage, err);
-	(void)fail_input(err, "%s is not on a block device", folder);
+	if (mount.source && text_after(mount.source, "/dev/"))
+		return storage_of_node(root, mount.source, storage, err);
+	(void)fail_input(err, "%s is not on a block device%s%s", folder,
+	                 mount.type ? ", but on " : "", mount.type ?: "");
 	return with_remedy(err, "name a folder on the drive under test");
 }
 
-void storage_of_machine(const char *root, struct storage *storage)
+bool drive_is_memory(const char *name)
+{
+	return text_after(name, "zram") || text_after(name, "ram");
+}
+
+void drive_to_json(json_t *doc, const struct drive *drive)
+{
+	doc_set_text(doc, "name", "%s", drive->name);
+	doc_set_text(doc, "model", "%s", drive->model);
+	doc_set_text(doc, "serial", "%s", drive->serial);
+	doc_set_text(doc, "firmware", "%s", drive->firmware);
+}
+
+void storage_of_machine(const char *root, const char *prefix, struct storage *storage)
 {
 	auto_words struct words disks = { 0 };
 
 	*storage = (struct storage){ 0 };
-	kfile_glob(&disks, root, "/sys/block/*");
+	kfile_glob(&disks, root, "/sys/block/%s*", prefix);
 	for (size_t i = 0; i < disks.count; i++)
 		if (kfile_exists(root, "%s/device", disks.items[i]) &&
 		    kfile_number(root, "%s/hidden", disks.items[i]) != 1)
-			add_drive(root, last_part(disks.items[i]), storage);
+			add_drive(root, text_last_part(disks.items[i]), storage);
 }
 
 void storage_free(struct storage *storage)
@@ -132,8 +181,7 @@ void storage_free(struct storage *storage)
 	*storage = (struct storage){ 0 };
 }
 
-static int add_counts(const char *root, const char *account, struct block_counts *counts,
-                      struct error *err)
+bool block_counts_add(struct block_counts *counts, const char *text)
 {
 	enum {
 		READ_SECTORS = 2,
@@ -142,27 +190,40 @@ static int add_counts(const char *root, const char *account, struct block_counts
 		IN_FLIGHT = 8,
 		FIELDS
 	};
-	auto_free char *text = kfile_read(root, "%s/stat", account);
 	uint64_t fields[FIELDS];
-	char *next = text;
 
-	if (!text)
-		return fail_errno(err, "cannot read %s/stat", account);
-	if (kfile_number(root, "%s/queue/iostats", account) == 0) {
-		(void)fail_host(err, "the kernel keeps no statistics for %s", last_part(account));
-		return with_remedy(err, "write 1 to %s/queue/iostats", account);
-	}
 	for (size_t i = 0; i < FIELDS; i++) {
-		const char *start = next;
+		char *end;
 
-		fields[i] = strtoull(start, &next, 10);
-		if (next == start)
-			return fail_host(err, "%s/stat has too few fields", account);
+		fields[i] = strtoull(text, &end, 10);
+		if (end == text)
+			return false;
+		text = end;
 	}
 	counts->read_bytes += fields[READ_SECTORS] * SECTOR_BYTES;
 	counts->write_bytes += fields[WRITE_SECTORS] * SECTOR_BYTES;
 	counts->write_ios += fields[WRITE_IOS];
 	counts->in_flight += fields[IN_FLIGHT];
+	return true;
+}
+
+int drive_add_counts(const char *root, const struct drive *drive, struct block_counts *counts,
+                     struct error *err)
+{
+	for (size_t i = 0; i < drive->accounts.count; i++) {
+		const char *account = drive->accounts.items[i];
+		auto_free char *text = kfile_read(root, "%s/stat", account);
+
+		if (!text)
+			return fail_errno(err, "cannot read %s/stat", account);
+		if (kfile_number(root, "%s/queue/iostats", account) == 0) {
+			(void)fail_host(err, "the kernel keeps no statistics for %s",
+			                text_last_part(account));
+			return with_remedy(err, "write 1 to %s/queue/iostats", account);
+		}
+		if (!block_counts_add(counts, text))
+			return fail_host(err, "%s/stat has too few fields", account);
+	}
 	return 0;
 }
 
@@ -171,7 +232,6 @@ int storage_read_counts(const char *root, const struct storage *storage,
 {
 	*counts = (struct block_counts){ 0 };
 	for (size_t i = 0; i < storage->count; i++)
-		for (size_t a = 0; a < storage->drives[i].accounts.count; a++)
-			TRY(add_counts(root, storage->drives[i].accounts.items[a], counts, err));
+		TRY(drive_add_counts(root, &storage->drives[i], counts, err));
 	return 0;
 }

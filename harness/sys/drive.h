@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#define SECTOR_BYTES 512 /* in block statistics, whatever the drive's own sector size */
+
 struct drive {
 	char *name; /* nvme0n1 */
 	char *model, *serial, *firmware;
@@ -23,17 +25,28 @@ struct storage {
 	size_t count;
 };
 
+/* `folder` is absolute and resolved, and may also be a file. */
 int storage_of_folder(const char *root, const char *folder, struct storage *storage,
                       struct error *err);
 int storage_of_device(const char *root, dev_t device, struct storage *storage, struct error *err);
-/* Every physical drive of the machine. */
-void storage_of_machine(const char *root, struct storage *storage);
+/* `node` is like /dev/nvme0n1p2. */
+int storage_of_node(const char *root, const char *node, struct storage *storage, struct error *err);
+/* Every physical drive of the machine whose name starts with the prefix. */
+void storage_of_machine(const char *root, const char *prefix, struct storage *storage);
 void storage_free(struct storage *storage);
+
+/* zram or a RAM disk. */
+bool drive_is_memory(const char *name);
+void drive_to_json(json_t *doc, const struct drive *drive);
 
 struct block_counts {
 	uint64_t read_bytes, write_bytes, write_ios, in_flight;
 };
 
+/* Adds the numbers of a `stat` file, or of a line of /proc/diskstats after its name. */
+bool block_counts_add(struct block_counts *counts, const char *text);
+int drive_add_counts(const char *root, const struct drive *drive, struct block_counts *counts,
+                     struct error *err);
 /* Summed over the drives, each write counted at one layer only. */
 int storage_read_counts(const char *root, const struct storage *storage,
                         struct block_counts *counts, struct error *err);

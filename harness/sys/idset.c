@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/text.h"
+#include "sys/kfile.h"
 
 #define ID_MAX 65535
 
@@ -32,6 +32,38 @@ bool idset_parse(hwloc_bitmap_t set, const char *list)
 		hwloc_bitmap_set_range(set, (unsigned int)first, (int)last);
 	}
 	return true;
+}
+
+bool idset_parse_mask(hwloc_bitmap_t set, const char *mask)
+{
+	int id = 0;
+
+	for (size_t i = strlen(mask); i-- > 0;) {
+		unsigned long digit = strtoul((char[]){ mask[i], '\0' }, NULL, 16);
+
+		if (mask[i] == ',')
+			continue;
+		if (!isxdigit((unsigned char)mask[i]) || id > ID_MAX)
+			return false;
+		for (int bit = 0; bit < 4; bit++, id++)
+			if (digit >> bit & 1)
+				idset_add(set, id);
+	}
+	return true;
+}
+
+void idset_add_numbered(hwloc_bitmap_t set, const char *root, const char *prefix, int limit)
+{
+	auto_words struct words paths = { 0 };
+
+	kfile_glob(&paths, root, "%s[0-9]*", prefix);
+	for (size_t i = 0; i < paths.count; i++) {
+		char *end;
+		long id = strtol(paths.items[i] + strlen(prefix), &end, 10);
+
+		if (!*end && id < limit)
+			idset_add(set, (int)id);
+	}
 }
 
 char *idset_text(hwloc_const_bitmap_t set)

@@ -20,6 +20,10 @@ static inline void idset_free(hwloc_bitmap_t *set)
 hwloc_bitmap_t idset_new(void);
 /* Adds a list such as "0-3,8". False if it is malformed. */
 bool idset_parse(hwloc_bitmap_t set, const char *list);
+/* The same for a mask such as "00000001,0000000f". */
+bool idset_parse_mask(hwloc_bitmap_t set, const char *mask);
+/* Adds each N below `limit` for which the kernel has a file or folder named PREFIX and then N. */
+void idset_add_numbered(hwloc_bitmap_t set, const char *root, const char *prefix, int limit);
 /* The caller frees it. */
 char *idset_text(hwloc_const_bitmap_t set);
 json_t *idset_to_json(hwloc_const_bitmap_t set);

@@ -18,6 +18,29 @@
 		formatted;                                                                         \
 	})
 
+/* The one piece of state: every reader would otherwise have to carry it for doctor's sake. */
+static json_t *watched;
+
+void kfile_watch(json_t *seen)
+{
+	watched = seen;
+}
+
+static void note(const char *path, const char *text)
+{
+	if (watched && !json_is_string(json_object_get(watched, path)))
+		json_object_set_new_nocheck(watched, path,
+		                            text ? json_string_nocheck(text) : json_null());
+}
+
+void kfile_note(const char *root, const char *pattern)
+{
+	auto_words struct words paths = { 0 };
+
+	if (watched)
+		kfile_glob(&paths, root, "%s", pattern);
+}
+
 char *kfile_read(const char *root, const char *format, ...)
 {
 	auto_free char *name = FORMATTED(format);
@@ -30,6 +53,7 @@ char *kfile_read(const char *root, const char *format, ...)
 		return NULL;
 	}
 	start = text_trim(text);
+	note(name, start);
 	return memmove(text, start, strlen(start) + 1);
 }
 
@@ -41,11 +65,25 @@ double kfile_number(const char *root, const char *format, ...)
 	return text && isdigit((unsigned char)*text) ? (double)strtoull(text, NULL, 10) : NAN;
 }
 
+double kfile_field(const char *root, const char *label, const char *format, ...)
+{
+	auto_free char *name = FORMATTED(format);
+	auto_free char *text = kfile_read(root, "%s", name);
+	const char *value = text ? strstr(text, label) : NULL;
+
+	if (!value)
+		return NAN;
+	value += strlen(label);
+	value += strspn(value, " \t");
+	return isdigit((unsigned char)*value) ? (double)strtoull(value, NULL, 10) : NAN;
+}
+
 bool kfile_exists(const char *root, const char *format, ...)
 {
 	auto_free char *name = FORMATTED(format);
 	auto_free char *path = xasprintf("%s%s", root, name);
 
+	note(name, NULL);
 	return access(path, F_OK) == 0;
 }
 
@@ -60,8 +98,10 @@ void kfile_glob(struct words *paths, const char *root, const char *format, ...)
 	text_append(&pattern, "", "%s", name);
 	if (glob(pattern, 0, NULL, &found) != 0)
 		return;
-	for (size_t i = 0; i < found.gl_pathc; i++)
+	for (size_t i = 0; i < found.gl_pathc; i++) {
 		words_add(paths, "%s", found.gl_pathv[i] + strlen(root));
+		note(found.gl_pathv[i] + strlen(root), NULL);
+	}
 	globfree(&found);
 }
 
@@ -71,9 +111,10 @@ char *kfile_resolve(const char *root, const char *format, ...)
 	auto_free char *path = xasprintf("%s%s", root, name);
 	auto_free char *real_root = realpath(root, NULL);
 	auto_free char *real = realpath(path, NULL);
-	const char *inside = real && real_root ? text_after(real, real_root) : real;
+	const char *inside = real && real_root && real_root[1] ? text_after(real, real_root) : real;
 
-	return inside ? xstrdup(inside) : NULL;
+	note(name, NULL);
+	return inside && (!*inside || *inside == '/') ? xstrdup(inside) : NULL;
 }
 
 int kfile_write(const char *path, const char *value, struct error *err)

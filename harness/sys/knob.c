@@ -11,8 +11,8 @@
 /* clang-format off */
 #define TOGGLE(key, file, text) \
 	{ { key, OPTION_CHOICE, .help = (text), .choices = SWITCH }, file, KNOB_SYSTEM }
-#define NUMBER(key, file, low, high, text) \
-	{ { key, OPTION_COUNT, .help = (text), .min = (low), .max = (high) }, file, KNOB_SYSTEM }
+#define NUMBER(key, file, low, high, text, ...) \
+	{ { key, OPTION_COUNT, .help = (text), .min = (low), .max = (high) }, file, KNOB_SYSTEM, __VA_ARGS__ }
 #define THP_SIZE(size) \
 	{ { "transparent_hugepage_" size, OPTION_CHOICE, .choices = "always, inherit, madvise, never", \
 	    .help = "Transparent huge pages of " size }, \
@@ -22,7 +22,7 @@ const struct knob knobs[] = {
 	TOGGLE("demotion_enabled", MM "numa/demotion_enabled",
 	       "Reclaim moves pages to the next tier instead of evicting them"),
 	NUMBER("numa_balancing", "/proc/sys/kernel/numa_balancing", 0, 3,
-	       "Bits: 1 moves pages between sockets, 2 promotes hot pages"),
+	       "Bits: 1 moves pages between sockets, 2 promotes hot pages", .zero_if_absent = true),
 	NUMBER("numa_balancing_promote_rate_limit_MBps",
 	       "/proc/sys/kernel/numa_balancing_promote_rate_limit_MBps", 0, INT32_MAX,
 	       "Most promotion into one node, MiB/s"),
@@ -36,7 +36,7 @@ const struct knob knobs[] = {
 	       "Reclaim's preference for anonymous pages; also steers demotion"),
 	TOGGLE("lru_gen_enabled", MM "lru_gen/enabled", "The multi-generational LRU"),
 	NUMBER("lru_gen_min_ttl_ms", MM "lru_gen/min_ttl_ms", 0, INT32_MAX,
-	       "Pages this young are never evicted; the OOM killer runs instead"),
+	       "Pages this young are never evicted; the OOM killer runs instead", .in_ticks = true),
 	{ { "transparent_hugepage", OPTION_CHOICE, .choices = "always, madvise, never",
 	    .help = "Transparent huge pages; the tables follow it with huge_pages = system" },
 	  MM "transparent_hugepage/enabled", KNOB_SYSTEM },
@@ -117,13 +117,12 @@ bool knob_holds(const struct knob *knob, const char *reading, const char *value)
 
 	/* A kernel built without a feature has it off. */
 	if (!reading)
-		return text_equal(value, "n") ||
-		       (text_equal(value, "0") && knob == knob_find("numa_balancing"));
+		return text_equal(value, "n") || (text_equal(value, "0") && knob->zero_if_absent);
 	if (is_toggle(knob))
 		return ((*reading && strchr("tYy", *reading)) || strtoul(reading, NULL, 0)) ==
 		       (value[0] == 'y');
-	/* Kept in timer ticks, of up to 10 ms. */
-	if (knob == knob_find("lru_gen_min_ttl_ms") && !text_equal(value, "0"))
+	/* A tick is up to 10 ms. */
+	if (knob->in_ticks && !text_equal(value, "0"))
 		return strtoull(reading, NULL, 10) - strtoull(value, NULL, 10) < 10;
 	if (knob->scope == KNOB_CGROUP_IO) {
 		limit = strstr(reading, "wbps=");

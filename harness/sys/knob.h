@@ -13,6 +13,8 @@ struct knob {
 	struct option_row option; /* name, help and what it accepts */
 	const char *path;
 	enum knob_scope scope;
+	bool zero_if_absent; /* a kernel without it behaves as if it were 0 */
+	bool in_ticks;       /* milliseconds that the kernel rounds up to its timer's */
 };
 
 /* Ended by a row without a name. */

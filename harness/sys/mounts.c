@@ -1,56 +1,69 @@
 #include "sys/mounts.h"
 
+#include <sys/sysmacros.h>
+
 #include "sys/kfile.h"
 
-struct mount {
-	const char *point, *type, *source;
-};
-
-/* "id parent major:minor root POINT options [tags...] - TYPE SOURCE options" */
+/* "id parent MAJOR:MINOR root POINT OPTIONS [tags...] - TYPE SOURCE OPTIONS" */
 static bool parse_mount(char *line, struct mount *mount)
 {
-	char *tail = strstr(line, " - "), *field = NULL;
+	char *tail = strstr(line, " - "), *fields[6], *minor;
+	unsigned int major;
 
 	if (!tail)
 		return false;
 	*tail = '\0';
 	tail += strlen(" - ");
-	for (int i = 0; i < 5; i++)
-		field = strsep(&line, " ");
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		fields[i] = strsep(&line, " ");
 	mount->type = strsep(&tail, " ");
-	if (!field || !tail)
+	if (!fields[5] || !tail)
 		return false;
-	mount->point = kfile_unescape(field);
+	major = (unsigned int)strtoul(fields[2], &minor, 10);
+	mount->device = makedev(major, (unsigned int)strtoul(minor + (*minor == ':'), NULL, 10));
+	mount->point = kfile_unescape(fields[4]);
 	mount->source = kfile_unescape(strsep(&tail, " "));
+	mount->read_only = text_after(fields[5], "ro") || (tail && text_after(tail, "ro"));
 	return true;
 }
 
-char *mounts_find_type(const char *root, const char *type)
+static struct mount copy_of(struct mount mount)
 {
-	auto_free char *text = kfile_read(root, "/proc/self/mountinfo");
-	struct mount mount;
-
-	if (!text)
-		return NULL;
-	for_each_line(line, text)
-		if (parse_mount(line, &mount) && text_equal(mount.type, type))
-			return xstrdup(mount.point);
-	return NULL;
+	if (!mount.point)
+		return mount;
+	return (struct mount){ xstrdup(mount.point), xstrdup(mount.type), xstrdup(mount.source),
+		               mount.device, mount.read_only };
 }
 
-char *mounts_source_of(const char *root, const char *path)
+struct mount mounts_of_type(const char *root, const char *type)
 {
-	auto_free char *text = kfile_read(root, "/proc/self/mountinfo");
-	struct mount mount, best = { "", NULL, NULL };
+	auto_free char *text = kfile_read(root, "/proc/self/mountinfo") ?: xstrdup("");
+	struct mount mount;
 
-	if (!text)
-		return NULL;
+	for_each_line(line, text)
+		if (parse_mount(line, &mount) && text_equal(mount.type, type))
+			return copy_of(mount);
+	return (struct mount){ 0 };
+}
+
+struct mount mounts_of_path(const char *root, const char *path)
+{
+	auto_free char *text = kfile_read(root, "/proc/self/mountinfo") ?: xstrdup("");
+	struct mount mount, best = { 0 };
+
 	for_each_line(line, text) {
 		const char *rest = parse_mount(line, &mount) ? text_after(path, mount.point) : NULL;
 
 		if (rest && (!*rest || *rest == '/' || text_equal(mount.point, "/")) &&
-		    strlen(mount.point) >= strlen(best.point))
+		    (!best.point || strlen(mount.point) >= strlen(best.point)))
 			best = mount;
 	}
-	return best.source ? xstrdup(best.source) : NULL;
+	return copy_of(best);
+}
+
+void mount_free(struct mount *mount)
+{
+	free(mount->point);
+	free(mount->type);
+	free(mount->source);
 }

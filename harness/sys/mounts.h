@@ -1,7 +1,22 @@
-/* Look-ups in /proc/self/mountinfo. Each returns NULL or a string that the caller frees. */
+/* Look-ups in /proc/self/mountinfo. */
 #pragma once
 
-/* Where the first filesystem of this type is mounted. */
-char *mounts_find_type(const char *root, const char *type);
-/* The source, such as /dev/nvme0n1p2, of the filesystem that holds an absolute, resolved path. */
-char *mounts_source_of(const char *root, const char *path);
+#include <sys/types.h>
+
+#include "base/util.h"
+
+/* All NULL if there is none. */
+struct mount {
+	char *point, *type;
+	char *source; /* such as /dev/nvme0n1p2 */
+	dev_t device;
+	bool read_only;
+};
+
+/* The first filesystem of this type. */
+struct mount mounts_of_type(const char *root, const char *type);
+/* The filesystem that holds an absolute, resolved path. */
+struct mount mounts_of_path(const char *root, const char *path);
+void mount_free(struct mount *mount);
+
+#define auto_mount CLEANUP(mount_free)

@@ -5,6 +5,10 @@
 
 #include "sys/zoneinfo.h"
 
+#define NUMA_CALL_REMEDY                                                                           \
+	"it takes a NUMA kernel and, in a container, CAP_SYS_NICE and a seccomp profile that "     \
+	"allows mbind and move_pages"
+
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
 #define PAGEMAP_FRAME ((UINT64_C(1) << 55) - 1)
@@ -17,9 +21,10 @@ int pages_place(void *start, uint64_t bytes, enum pages_mode mode, hwloc_const_b
 
 	hwloc_bitmap_to_ulongs(nodes, ARRAY_SIZE(mask), mask);
 	/* The kernel reads one bit fewer than it is told. */
-	if (mbind(start, bytes, (int)mode, mask, IDSET_NODE_LIMIT + 1, 0) < 0)
-		return fail_errno(err, "cannot place memory on node %s", list);
-	return 0;
+	if (mbind(start, bytes, (int)mode, mask, IDSET_NODE_LIMIT + 1, 0) == 0)
+		return 0;
+	(void)fail_errno(err, "cannot place memory on node %s", list);
+	return with_remedy(err, NUMA_CALL_REMEDY);
 }
 
 /*
@@ -45,8 +50,10 @@ int pages_locate(pid_t pid, void **addresses, size_t count, int *places, struct 
 	auto_free char *path = xasprintf("/proc/%d/pagemap", pid);
 	auto_fd int pagemap = -1;
 
-	if (move_pages(pid, count, addresses, NULL, places, 0) < 0)
-		return fail_errno(err, "cannot ask where the worker's pages are");
+	if (move_pages(pid, count, addresses, NULL, places, 0) < 0) {
+		(void)fail_errno(err, "cannot ask where pages are");
+		return with_remedy(err, NUMA_CALL_REMEDY);
+	}
 	for (size_t i = 0; i < count; i++) {
 		uint64_t entry;
 

@@ -3,8 +3,9 @@
 
 #include "sys/journal.h"
 
-/* Refuses a folder that has no room for the file. Changes nothing. */
-int swap_check_room(const char *folder, uint64_t bytes, struct error *err);
+/* Refuses a folder whose filesystem cannot hold the file, or has no room. Changes nothing. */
+int swap_check_folder(const char *root, const char *folder, uint64_t bytes, uint64_t spare_bytes,
+                      struct error *err);
 
 /* `folder` is absolute and resolved. The caller frees `*path`. */
 int swap_file_create(struct journal *journal, const char *folder, uint64_t bytes, char **path,

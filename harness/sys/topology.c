@@ -1,120 +1,94 @@
+/* hwloc's view, corrected and completed from the kernel's own files. */
 #include "sys/topology.h"
 
 #include "sys/kfile.h"
 #include "sys/zoneinfo.h"
 
 #define TIER_PREFIX "/sys/devices/virtual/memory_tiering/memory_tier"
+#define DEFAULT_GAP_SHARE 0.002 /* two steps of the kernel's default watermark_scale_factor */
+#define NODE_BYTES_MAX 0x1p53
 
-static int socket_of(hwloc_topology_t hw, hwloc_const_cpuset_t cpus)
+static bool read_cpus(const char *root, int node, hwloc_bitmap_t cpus)
 {
-	hwloc_obj_t package =
-		hwloc_get_next_obj_covering_cpuset_by_type(hw, cpus, HWLOC_OBJ_PACKAGE, NULL);
+	auto_free char *list = kfile_read(root, NODE_FOLDER "%d/cpulist", node);
+	auto_free char *map = list ? NULL : kfile_read(root, NODE_FOLDER "%d/cpumap", node);
 
-	if (!package || !hwloc_bitmap_isincluded(cpus, package->cpuset))
-		return -1;
-	return (int)package->logical_index;
+	return list ? idset_parse(cpus, list) : map && idset_parse_mask(cpus, map);
 }
 
-/* As seen from the best-placed CPUs. */
-static double firmware_figure(hwloc_topology_t hw, hwloc_memattr_id_t attribute, hwloc_obj_t node)
+static void assign_cpus(const char *root, struct topology *topology, struct node *node,
+                        bool add_missing)
 {
-	struct hwloc_location initiator;
-	hwloc_uint64_t value;
-
-	if (hwloc_memattr_get_best_initiator(hw, attribute, node, 0, &initiator, &value) < 0 ||
-	    !value)
-		return NAN;
-	return (double)value;
-}
-
-static void add_cpus(struct topology *topology, hwloc_topology_t hw)
-{
-	auto_bitmap hwloc_bitmap_t allowed = idset_new();
-	hwloc_obj_t pu = NULL;
-
-	if (!hwloc_topology_is_thissystem(hw) || hwloc_get_cpubind(hw, allowed, 0) < 0)
-		hwloc_bitmap_fill(allowed);
-	while ((pu = hwloc_get_next_obj_by_type(hw, HWLOC_OBJ_PU, pu))) {
-		bool in_core = pu->parent->type == HWLOC_OBJ_CORE;
-		const char *model = NULL;
-
-		if (!hwloc_bitmap_isset(allowed, pu->os_index))
-			continue;
-		*APPEND(topology->cpus, topology->cpu_count) = (struct cpu){
-			.id = (int)pu->os_index,
-			.socket = socket_of(hw, pu->cpuset),
-			.node = -1,
-			.sibling = in_core ? (int)pu->sibling_rank : 0,
-		};
-		for (hwloc_obj_t above = pu; above && !model; above = above->parent)
-			model = hwloc_obj_get_info_by_name(above, "CPUModel");
-		if (model)
-			snprintf(topology->cpu_model, sizeof(topology->cpu_model), "%s", model);
-	}
-}
-
-static void add_node(struct topology *topology, const char *root, hwloc_topology_t hw,
-                     hwloc_obj_t object)
-{
-	struct node *node = APPEND(topology->nodes, topology->node_count);
-	auto_free char *list =
-		kfile_read(root, "/sys/devices/system/node/node%u/cpulist", object->os_index);
 	auto_bitmap hwloc_bitmap_t cpus = idset_new();
 
-	/* hwloc gives a node without CPUs those of its initiator, so the kernel is asked first. */
-	if (list)
-		idset_parse(cpus, list);
-	else if (!object->subtype || text_equal(object->subtype, "DRAM"))
-		hwloc_bitmap_copy(cpus, object->cpuset);
-
-	*node = (struct node){
-		.id = (int)object->os_index,
-		.tier = -1,
-		.socket = socket_of(hw, object->cpuset),
-		.has_cpus = !hwloc_bitmap_iszero(cpus),
-		.is_gpu = object->subtype && text_equal(object->subtype, "GPUMemory"),
-		.bytes = object->attr->numanode.local_memory,
-		.available_bytes = object->attr->numanode.local_memory,
-		.latency_ns = firmware_figure(hw, HWLOC_MEMATTR_ID_LATENCY, object),
-		.bandwidth_bytes_per_s =
-			firmware_figure(hw, HWLOC_MEMATTR_ID_BANDWIDTH, object) * MIB,
-	};
-	for (size_t i = 0; i < topology->cpu_count; i++)
-		if (idset_has(cpus, topology->cpus[i].id))
-			topology->cpus[i].node = node->id;
-}
-
-/* hwloc 2.9 does not rank tiers, and it is the kernel's ranking that decides demotion. */
-static void add_tiers(struct topology *topology, const char *root)
-{
-	auto_words struct words tiers = { 0 };
-
-	kfile_glob(&tiers, root, TIER_PREFIX "[0-9]*");
-	for (size_t t = 0; t < tiers.count; t++) {
-		auto_free char *list = kfile_read(root, "%s/nodelist", tiers.items[t]);
-		auto_bitmap hwloc_bitmap_t members = idset_new();
-
-		if (list)
-			idset_parse(members, list);
-		for (size_t i = 0; i < topology->node_count; i++)
-			if (idset_has(members, topology->nodes[i].id))
-				topology->nodes[i].tier =
-					(int)strtol(tiers.items[t] + strlen(TIER_PREFIX), NULL, 10);
-	}
-}
-
-/* Where a sandbox hides zoneinfo, a node's whole size has to do. */
-static void add_available(struct topology *topology, const char *root)
-{
-	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
-	struct error ignored;
-
-	if (zoneinfo_read(root, &info, &ignored) < 0 || !info.count)
+	if (!read_cpus(root, node->id, cpus))
 		return;
-	for (struct node *node = topology->nodes; node < topology->nodes + topology->node_count;
-	     node++)
-		node->available_bytes = zoneinfo_available_bytes(&info, node->id) +
-		                        zoneinfo_unclaimed_bytes(&info, node->id, node->bytes);
+	node->cpus_unknown = false;
+	node->has_cpus = !hwloc_bitmap_iszero(cpus);
+	for (size_t i = 0; i < topology->cpu_count; i++) {
+		if (idset_has(cpus, topology->cpus[i].id)) {
+			topology->cpus[i].node = node->id;
+			hwloc_bitmap_clr(cpus, (unsigned int)topology->cpus[i].id);
+		}
+	}
+	if (!add_missing || !node->has_cpus)
+		return;
+	/* Without hwloc nothing is known of cores, and each node has to stand for a socket. */
+	node->socket = topology->cpu_count ? topology->cpus[topology->cpu_count - 1].socket + 1 : 0;
+	for_each_id(id, cpus)
+		*APPEND(topology->cpus, topology->cpu_count) =
+			(struct cpu){ id, node->socket, node->id };
+}
+
+/* Class 1 is as seen from CPUs; class 0 may be from an accelerator. Firmware leaves 0 unsaid. */
+static double firmware_figure(const char *root, int node, const char *name)
+{
+	for (int access = 1; access >= 0; access--) {
+		double value = kfile_number(root, NODE_FOLDER "%d/access%d/initiators/%s", node,
+		                            access, name);
+
+		if (value > 0)
+			return value;
+	}
+	return NAN;
+}
+
+static void read_node(const char *root, struct topology *topology, int id, bool add_cpus)
+{
+	struct node *node = topology_node(topology, id);
+	double kib = kfile_field(root, "MemTotal:", NODE_FOLDER "%d/meminfo", id);
+
+	if (!node) {
+		node = APPEND(topology->nodes, topology->node_count);
+		*node = (struct node){ id, -1, -1, .latency_ns = NAN,
+			               .bandwidth_bytes_per_s = NAN };
+	}
+	node->cpus_unknown = !node->has_cpus;
+	assign_cpus(root, topology, node, add_cpus);
+	node->bytes_unknown = !(kib * KIB < NODE_BYTES_MAX);
+	node->bytes = node->bytes_unknown ? 0 : (uint64_t)kib * KIB;
+	if (isnan(node->latency_ns))
+		node->latency_ns = firmware_figure(root, id, "read_latency");
+	if (isnan(node->bandwidth_bytes_per_s))
+		node->bandwidth_bytes_per_s = firmware_figure(root, id, "read_bandwidth") * MIB;
+}
+
+/* The one socket that is nearest, by a row of distances that has a column for each node. */
+static void find_socket(const char *root, const struct topology *topology, struct node *node)
+{
+	auto_free char *row = kfile_read(root, NODE_FOLDER "%d/distance", node->id);
+	uint64_t least = UINT64_MAX;
+	char *next = row;
+
+	for_each_node(other, topology) {
+		uint64_t distance = next ? strtoull(next, &next, 10) : 0;
+
+		if (!distance || !other->has_cpus || distance > least)
+			continue;
+		node->socket =
+			distance < least || node->socket == other->socket ? other->socket : -1;
+		least = distance;
+	}
 }
 
 static int by_id(const void *a, const void *b)
@@ -122,34 +96,82 @@ static int by_id(const void *a, const void *b)
 	return ((const struct node *)a)->id - ((const struct node *)b)->id;
 }
 
+/* hwloc leaves out GPU memory, and gives up on a copy that lacks the CPUs' own files. */
+static void read_nodes(const char *root, struct topology *topology)
+{
+	auto_bitmap hwloc_bitmap_t ids = idset_new();
+	bool without_hwloc = !topology->cpu_count;
+
+	idset_add_numbered(ids, root, NODE_FOLDER, IDSET_NODE_LIMIT);
+	for_each_id(id, ids)
+		read_node(root, topology, id, without_hwloc);
+	if (topology->node_count)
+		qsort(topology->nodes, topology->node_count, sizeof(*topology->nodes), by_id);
+	for_each_node(node, topology)
+		if (without_hwloc && !node->has_cpus)
+			find_socket(root, topology, node);
+}
+
+/* hwloc 2.9 does not rank tiers, and it is the kernel's ranking that decides demotion. */
+static void read_tiers(const char *root, struct topology *topology)
+{
+	auto_bitmap hwloc_bitmap_t tiers = idset_new();
+
+	idset_add_numbered(tiers, root, TIER_PREFIX, 1 << 20);
+	for_each_id(tier, tiers) {
+		auto_free char *list = kfile_read(root, TIER_PREFIX "%d/nodelist", tier);
+		auto_bitmap hwloc_bitmap_t members = idset_new();
+
+		idset_parse(members, list ?: "");
+		for_each_node(node, topology)
+			if (idset_has(members, node->id))
+				node->tier = tier;
+	}
+}
+
+/* A copy may be of a machine with larger pages: its nodes are given both in pages and in bytes. */
+static uint64_t copied_page_bytes(const char *root, const struct topology *topology,
+                                  const struct zoneinfo *info)
+{
+	double stated = kfile_field(root, "PageSize:", "/proc/hwloc-nofile-info"), pages = 0,
+	       bytes = 0;
+
+	for (size_t i = 0; i < info->count; i++)
+		pages += (double)info->zones[i].managed;
+	for_each_node(node, topology)
+		bytes += (double)node->bytes;
+	if (isnan(stated) && pages > 0)
+		stated = bytes / pages;
+	return stated > 32 * KIB ? 64 * KIB : stated > 8 * KIB ? 16 * KIB : 4 * KIB;
+}
+
+/* Where zoneinfo is hidden or was not copied, a node's whole size has to do. */
+static void read_available(const char *root, struct topology *topology)
+{
+	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
+	struct error ignored;
+
+	zoneinfo_read(root, &info, &ignored);
+	info.page_bytes = topology->page_bytes =
+		*root ? copied_page_bytes(root, topology, &info) : page_size();
+	for_each_node(node, topology) {
+		node->available_bytes =
+			MIN(node->bytes, zoneinfo_tier_bytes(&info, node->id, node->bytes));
+		node->watermark_gap_bytes =
+			info.count ? zoneinfo_gap_bytes(&info, node->id)
+				   : (uint64_t)(DEFAULT_GAP_SHARE * (double)node->bytes);
+	}
+}
+
 int topology_load(const char *root, struct topology *topology, struct error *err)
 {
-	hwloc_obj_t object = NULL;
-	hwloc_topology_t hw;
-	int loaded;
-
 	*topology = (struct topology){ 0 };
-	if (hwloc_topology_init(&hw) < 0)
-		return fail_errno(err, "cannot start hwloc");
-	if (*root)
-		setenv("HWLOC_FSROOT", root, 1);
-	/* That back end runs on each CPU in turn to add what sysfs has already said. */
-	hwloc_topology_set_components(hw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-	loaded = hwloc_topology_load(hw);
-	if (*root)
-		unsetenv("HWLOC_FSROOT");
-	if (loaded == 0) {
-		add_cpus(topology, hw);
-		while ((object = hwloc_get_next_obj_by_type(hw, HWLOC_OBJ_NUMANODE, object)))
-			add_node(topology, root, hw, object);
-	}
-	hwloc_topology_destroy(hw);
-	if (!topology->cpu_count || !topology->node_count)
-		return fail_host(err, "hwloc finds no CPU or no memory in %s/sys", root);
-
-	qsort(topology->nodes, topology->node_count, sizeof(*topology->nodes), by_id);
-	add_tiers(topology, root);
-	add_available(topology, root);
+	TRY(topology_ask_hwloc(root, topology, err));
+	read_nodes(root, topology);
+	read_tiers(root, topology);
+	read_available(root, topology);
+	cxl_read(root, &topology->cxl);
+	topology_classify(root, topology);
 	return 0;
 }
 
@@ -157,10 +179,11 @@ void topology_free(struct topology *topology)
 {
 	free(topology->nodes);
 	free(topology->cpus);
+	cxl_free(&topology->cxl);
 	*topology = (struct topology){ 0 };
 }
 
-const struct node *topology_node(const struct topology *topology, int id)
+struct node *topology_node(const struct topology *topology, int id)
 {
 	for_each_node(node, topology)
 		if (node->id == id)
@@ -176,4 +199,22 @@ uint64_t topology_available_bytes(const struct topology *topology, hwloc_const_b
 		if (idset_has(nodes, node->id))
 			bytes += node->available_bytes;
 	return bytes;
+}
+
+const struct node *topology_reference(const struct topology *topology, int socket)
+{
+	const struct node *found = topology->nodes;
+	int best = 0;
+
+	for_each_node(node, topology) {
+		int merit = !node->has_cpus
+		                    ? 0
+		                    : 1 + (node->socket == socket) + 2 * (node->kind == NODE_DRAM);
+
+		if (merit > best) {
+			best = merit;
+			found = node;
+		}
+	}
+	return found;
 }

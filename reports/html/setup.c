@@ -25,6 +25,8 @@ static void write_node(FILE *out, const json_t *summary, const json_t *node)
 	                  units_bytes(doc_number(node, "bytes")).text,
 	                  doc_flag(node, "has_cpus") ? "with CPUs" : "no CPUs");
 
+	if (doc_get(node, "kind"))
+		text_append(&text, ", ", "kind %s", doc_text(node, "kind"));
 	if (!isnan(doc_number(node, "tier")))
 		text_append(&text, ", ", "kernel tier %.0f", doc_number(node, "tier"));
 	if (!isnan(doc_number(node, "firmware_latency_ns")))
@@ -49,6 +51,12 @@ static void write_machine(FILE *out, const json_t *summary)
 	     doc_text(platform, "cpu_model"), doc_text(platform, "architecture"));
 	json_array_foreach(doc_get(platform, "nodes"), i, item)
 		write_node(out, summary, item);
+	if (doc_flag(summary, "tiers.named_by_user"))
+		FACT(out, "Tiers", "The profile named their nodes; they were not detected.");
+	json_array_foreach(doc_get(platform, "cxl_devices"), i, item)
+		FACT(out, "CXL device", "%s: serial %s, firmware %s", doc_text(item, "name"),
+		     *doc_text(item, "serial") ? doc_text(item, "serial") : "unknown",
+		     *doc_text(item, "firmware") ? doc_text(item, "firmware") : "unknown");
 	json_array_foreach(doc_get(summary, "tiers.drives"), i, item)
 		FACT(out, "Drive", "%s: %s, serial %s, firmware %s", doc_text(item, "name"),
 		     doc_text(item, "model"), doc_text(item, "serial"), doc_text(item, "firmware"));

@@ -144,15 +144,11 @@ static void write_charts(FILE *out, const json_t *summary, const json_t *manifes
 int html_write_timelines(FILE *out, const json_t *summary, const struct record *record,
                          struct error *err)
 {
-	size_t cell_count = json_array_size(doc_get(summary, "cells")), c;
+	size_t cell_count = json_array_size(doc_get(summary, "cells"));
 	auto_json json_t *chosen = choose_trials(record, cell_count);
-	auto_json json_t *numbers = json_array();
 	auto_json json_t *samples = NULL;
-	const json_t *trial;
 
-	json_array_foreach(chosen, c, trial)
-		json_array_append_new(numbers, doc_new_number(doc_number(trial, "trial")));
-	TRY(record_load_samples(record, numbers, &samples, err));
+	TRY(record_load_samples(record, chosen, &samples, err));
 	fputs("<section id=\"time\"><h2>Over time</h2><p>One trial of each cell, on shared scales: "
 	      "the fill, the warm-up, and "
 	      "the measured window, which is shaded.",

@@ -206,6 +206,19 @@ static int resolve(const void *parsed, const struct settings *settings,
 	return 0;
 }
 
+static struct workload_step describe_step(const json_t *doc)
+{
+	CLEANUP(embedding_spec_free) struct embedding_spec spec = { 0 };
+
+	embedding_spec_from_json(&spec, doc_get(doc, "data"));
+	return (struct workload_step){
+		.lookups = (double)spec.batch * (double)spec.sample_lookups,
+		.lookup_bytes =
+			(double)(embedding_row_floats(spec.dim, spec.optimizer) * sizeof(float)),
+		.writes = spec.update_ratio > 0,
+	};
+}
+
 const struct workload_type embedding_type = {
 	.name = "embedding",
 	.help = "Recommendation-model training: pooled lookups in large tables, then gradient "
@@ -213,4 +226,5 @@ const struct workload_type embedding_type = {
 	.options = options,
 	.options_size = sizeof(struct embedding_options),
 	.resolve = resolve,
+	.describe_step = describe_step,
 };

@@ -64,7 +64,8 @@ static void drain(void *state, struct histogram *access_ns)
 
 static json_t *count_reuse(const struct embedding *self, uint64_t first, uint64_t count)
 {
-	CLEANUP(locality_free) struct locality locality = { .window = self->spec.reuse_window };
+	CLEANUP(locality_free)
+	struct locality locality = { self->spec.reuse_window, &self->progress->pulses };
 
 	locality_add_stream(&locality, &self->stream, first, count);
 	return locality_finish(&locality);

@@ -63,6 +63,8 @@ void locality_add_stream(struct locality *locality, const struct stream *stream,
 
 			for (uint64_t at = stream_table_position(stream, t, from); at < end;
 			     at += CHUNK) {
+				if (locality->pulses)
+					++*locality->pulses;
 				stream_rows(stream, t, at, MIN(CHUNK, end - at), rows);
 				for (size_t i = 0; i < MIN(CHUNK, end - at); i++)
 					locality_add(locality, t, rows[i]);

@@ -8,9 +8,10 @@ struct row_count {
 	uint64_t uses;
 };
 
-/* Start it zeroed but for `window`. Its memory grows with the distinct rows. */
+/* Start it zeroed but for the first two. Its memory grows with the distinct rows. */
 struct locality {
 	uint64_t window;
+	_Atomic uint64_t *pulses; /* if not NULL, rises as a stream is counted */
 	uint64_t lookups, distinct_rows;
 	uint64_t windows; /* complete ones */
 	uint64_t bin_lookups[REUSE_BINS];

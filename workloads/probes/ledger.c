@@ -22,12 +22,20 @@ struct ledger {
 	int fast_node, slow_node;
 };
 
+static void pulse(struct ledger *ledger, uint64_t word)
+{
+	if (word % MIB == 0)
+		ledger->progress->pulses++;
+}
+
 static void write_all(struct ledger *ledger, uint64_t key)
 {
 	uint64_t *words = ledger->store.data;
 
-	for (uint64_t i = 0; i < ledger->store.bytes / sizeof(*words); i++)
+	for (uint64_t i = 0; i < ledger->store.bytes / sizeof(*words); i++) {
 		words[i] = random_at(key, i);
+		pulse(ledger, i);
+	}
 }
 
 static int verify_all(const struct ledger *ledger, uint64_t key, struct error *err)
@@ -133,8 +141,10 @@ static int finish(void *state, UNUSED uint64_t steps, json_t *facts, UNUSED stru
 	const uint64_t *words = ledger->store.data;
 	uint64_t sum = 0;
 
-	for (uint64_t i = 0; i < ledger->store.bytes / sizeof(*words); i++)
+	for (uint64_t i = 0; i < ledger->store.bytes / sizeof(*words); i++) {
 		sum += random_at(words[i], i);
+		pulse(ledger, i);
+	}
 	doc_set_text(facts, "checksum", "%016" PRIx64, sum);
 	paged_store_close(&ledger->store);
 	free(ledger->pages);

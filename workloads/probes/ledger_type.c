@@ -25,6 +25,13 @@ static int resolve(const void *parsed, UNUSED const struct settings *settings,
 	return 0;
 }
 
+static struct workload_step describe_step(const json_t *spec)
+{
+	double bytes = doc_number(spec, "bytes"), page = (double)page_size();
+
+	return (struct workload_step){ bytes / page, page, bytes, true };
+}
+
 const struct workload_type ledger_type = {
 	.name = "ledger",
 	.help = "Writes, demotes, promotes, swaps out and swaps in a known amount, to check the "
@@ -34,4 +41,5 @@ const struct workload_type ledger_type = {
 	.needs_slow_tier = true,
 	.needs_swap = true,
 	.resolve = resolve,
+	.describe_step = describe_step,
 };

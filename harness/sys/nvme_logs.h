@@ -1,4 +1,4 @@
-/* The wear counters of one NVMe drive. The only file that knows libnvme. */
+/* The wear and health of one NVMe drive. The only file that knows libnvme. */
 #pragma once
 
 #include "base/error.h"
@@ -16,16 +16,22 @@ struct nvme_drive {
 	enum media_log media_log;
 	uint16_t endurance_group; /* or 0 */
 	uint8_t ocp_uuid_index;
+	unsigned int warning_temperature_k; /* or 0 */
 };
 
 /* The logs' fields have 128 bits; a double keeps those of any real drive to well under a sector. */
 struct nvme_wear {
-	double data_units_written;
+	double data_units_written, media_errors;
 	double media_bytes, media_unit_bytes; /* NAN without a media log */
 	double endurance_bytes;               /* NAN if the drive gives no estimate */
 	unsigned int percent_used, critical_warning, temperature_k;
 };
 
-/* Finds out which logs the drive behind an open namespace node has. */
-void nvme_drive_probe(struct nvme_drive *drive, int fd);
+/* Opens a namespace such as nvme0n1, and finds out which logs its drive has. The caller closes it.
+ */
+int nvme_drive_open(struct nvme_drive *drive, const char *root, const char *name,
+                    struct error *err);
+/* Asks for the SMART log alone. */
+int nvme_drive_read_smart(const struct nvme_drive *drive, struct nvme_wear *wear,
+                          struct error *err);
 int nvme_drive_read(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err);

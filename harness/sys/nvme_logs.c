@@ -1,9 +1,11 @@
-#include "collectors/nvme_logs.h"
+#include "sys/nvme_logs.h"
 
 #include <endian.h>
+#include <fcntl.h>
 #include <libnvme.h>
 #include <math.h>
-#include <string.h>
+
+#include "base/text.h"
 
 #define ENDURANCE_UNIT_BYTES 1e9
 #define OCP_LOG_ID 0xc0
@@ -71,7 +73,7 @@ static uint8_t find_ocp_uuid(int fd)
 	return 0;
 }
 
-void nvme_drive_probe(struct nvme_drive *drive, int fd)
+static void probe(struct nvme_drive *drive, int fd)
 {
 	struct nvme_endurance_group_log group = { 0 };
 	struct nvme_id_ctrl controller = { 0 };
@@ -81,6 +83,7 @@ void nvme_drive_probe(struct nvme_drive *drive, int fd)
 
 	*drive = (struct nvme_drive){ .fd = fd };
 	attributes = nvme_identify_ctrl(fd, &controller) == 0 ? le32toh(controller.ctratt) : 0;
+	drive->warning_temperature_k = le16toh(controller.wctemp);
 	if ((attributes & NVME_CTRL_CTRATT_ENDURANCE_GROUPS) && nvme_get_nsid(fd, &id) == 0 &&
 	    nvme_identify_ns(fd, id, &namespace) == 0 && namespace.endgid &&
 	    nvme_get_log_endurance_group(fd, le16toh(namespace.endgid), &group) == 0) {
@@ -96,16 +99,34 @@ void nvme_drive_probe(struct nvme_drive *drive, int fd)
 		drive->media_log = MEDIA_LOG_OCP;
 }
 
-int nvme_drive_read(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err)
+int nvme_drive_open(struct nvme_drive *drive, const char *root, const char *name, struct error *err)
 {
-	struct nvme_endurance_group_log group = { 0 };
+	/* The namespace's node: under multipath, /dev/nvmeX may be another drive. */
+	auto_free char *path = xasprintf("%s/dev/%s", root, name);
+
+	*drive = (struct nvme_drive){ .fd = -1 };
+	if (!text_after(name, "nvme")) {
+		(void)fail_host(err, "%s is not an NVMe drive", name);
+		return with_remedy(err, "put tiers.ssd on one");
+	}
+	drive->fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (drive->fd < 0) {
+		(void)fail_errno(err, "cannot open %s", path);
+		return with_remedy(err, "run as root");
+	}
+	probe(drive, drive->fd);
+	return 0;
+}
+
+int nvme_drive_read_smart(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err)
+{
 	struct nvme_smart_log smart = { 0 };
-	struct ocp_log ocp = { 0 };
 
 	/* `true` retains pending health events for whoever else is waiting for them. */
 	TRY(check(nvme_get_log_smart(drive->fd, NVME_NSID_ALL, true, &smart), "SMART", err));
 	*wear = (struct nvme_wear){
 		.data_units_written = little_endian_128(smart.data_units_written),
+		.media_errors = little_endian_128(smart.media_errors),
 		.media_bytes = NAN,
 		.media_unit_bytes = NAN,
 		.endurance_bytes = NAN,
@@ -113,6 +134,15 @@ int nvme_drive_read(const struct nvme_drive *drive, struct nvme_wear *wear, stru
 		.critical_warning = smart.critical_warning,
 		.temperature_k = smart.temperature[0] | (unsigned int)smart.temperature[1] << 8,
 	};
+	return 0;
+}
+
+int nvme_drive_read(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err)
+{
+	struct nvme_endurance_group_log group = { 0 };
+	struct ocp_log ocp = { 0 };
+
+	TRY(nvme_drive_read_smart(drive, wear, err));
 	if (drive->endurance_group) {
 		TRY(check(nvme_get_log_endurance_group(drive->fd, drive->endurance_group, &group),
 		          "endurance-group", err));

@@ -1,0 +1,119 @@
+"""SIGKILL at any moment, then `restore`: the machine must be just as it was."""
+
+import random
+import shutil
+
+import pytest
+from conftest import BUILD, side_by_side
+
+pytestmark = pytest.mark.slow
+
+# One change of each kind, with balloons that are quick to inflate.
+PROFILE = """
+[run]
+policies = mixed
+trials = 1
+warmup = 0
+steps = 5
+collectors = unprivileged
+[tiers]
+fast = 95%
+slow = 95%
+[workload]
+size = 2MiB
+threads = 1
+[policy.mixed]
+base = tpp
+placement = interleave
+transparent_hugepage = never
+memory_high = 1G
+"""
+
+# The run is started as systemd starts a service with Delegate=yes, so it moves itself too.
+PRELUDE = """
+work_from_memory
+delegate unit
+out=$PWD
+cp p.ini kill_at.so /dev/shm && cd /dev/shm
+snapshot >"$out/before"
+# check NAME STATUS: what a kill left, and what restore left.
+check() {
+    { cat /proc/swaps; ls /run/ssd /run/tierbench; } >left 2>&1
+    tierbench restore >restore.log 2>&1
+    echo "$1 $2 $? $(tr '\\n' ' ' <restore.log)" >>log
+    snapshot >after
+    cmp -s after before || cp after "$out/differs-$1"
+    rm -rf result
+}
+cp "$out/before" .
+"""
+
+AT_EVERY_STEP = PRELUDE + """
+status=137 moment=0
+while [ $status = 137 ]; do
+    moment=$((moment + 1))
+    KILL_AT=$moment LD_PRELOAD=$PWD/kill_at.so tierbench run p.ini -o result >run.log 2>&1
+    status=$?
+    cat /run/tierbench/journal.json >>journals 2>/dev/null
+    check $moment $status
+done
+cp log journals run.log "$out"
+"""
+
+# A run that ends before its moment has come is no test, so the moment is tried again, earlier.
+AT_RANDOM = PRELUDE + """
+now() { tr -d . </proc/uptime | cut -d ' ' -f 1; }
+tierbench run p.ini -o result >run.log 2>&1; rm -rf result
+start=$(now)
+tierbench run p.ini -o result >run.log 2>&1
+span=$(($(now) - start))
+check whole 0
+for share in %s; do
+    status=0 delay=$((span * share * 10))
+    while [ $status = 0 ]; do
+        tierbench run p.ini -o result >run.log 2>&1 &
+        usleep $delay
+        kill -KILL $! 2>/dev/null
+        wait $!
+        status=$? delay=$((delay * 9 / 10))
+        check $share $status
+    done
+done
+cp log "$out"
+""" % " ".join(map(str, random.Random(3).sample(range(1000), 50)))
+
+
+@pytest.fixture(scope="module")
+def guests(make_tool):
+    def boot(script):
+        tool = make_tool()
+        tool.write("p.ini", PROFILE)
+        shutil.copy(BUILD / "unit/kill_at.so", tool.folder)
+        tool.guest(script, "--lab-timeout=10m")
+        tool.log = [line.split(maxsplit=3) for line in tool.text("log").splitlines()]
+        return tool
+
+    return side_by_side(lambda: boot(AT_EVERY_STEP), lambda: boot(AT_RANDOM))
+
+
+def assert_restored(guest):
+    assert "tierbench-" not in guest.text("before") and "/unit" in guest.text("before")
+    for path in guest.folder.glob("differs-*"):
+        assert path.read_text() == guest.text("before"), path.name
+    assert {restored for _, _, restored, _ in guest.log} == {"0"}
+
+
+def test_a_kill_at_every_journalled_step(guests):
+    guest = guests[0]
+    assert_restored(guest)
+    assert [status for _, status, _, _ in guest.log] == ["137"] * (len(guest.log) - 1) + ["0"], guest.text("run.log")
+    for kind in "knob", "controller", "cgroup", "leaf", "process", "swap", "file":
+        assert f'"change": "{kind}"' in guest.text("journals")
+    assert len(guest.log) > 30 and "/sys/fs/cgroup/unit/tierbench-" in guest.text("journals")
+
+
+def test_a_kill_at_fifty_random_moments(guests):
+    guest = guests[1]
+    assert_restored(guest)
+    killed = [said for _, status, _, said in guest.log if status == "137"]
+    assert len(killed) == 50 and sum("Undid" in said for said in killed) > 15 and len(set(killed)) > 4

@@ -1,0 +1,95 @@
+"""`run --dry-run` for a machine far larger than this one, and what is refused before a run."""
+
+import re
+import shutil
+
+import pytest
+from conftest import ROOT
+from machines import big_machine
+
+UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40, "s": 1, "min": 60, "h": 3600}
+PHASES = ["balloon", "fill", "warm-up", "measure", "checksum", "swapoff"]
+
+
+@pytest.fixture(scope="module")
+def big(make_tool):
+    tool = make_tool()
+    big_machine(tool.folder / "big")
+    tool.environment["TIERBENCH_SSD"] = "/mnt/my scratch"
+    return tool
+
+
+def plan(tool, profile, *sets, status=0, root="big"):
+    done = tool("run", profile, "--dry-run", "--sysroot", root, *(f"--set={each}" for each in sets), status=status)
+    return done.stderr if status else done.stdout
+
+
+def estimate(text, phase):
+    """The least and most seconds, and the least and most bytes."""
+    figures = re.findall(r"([\d.]+) (\w+)", re.search(f"^    {phase} (.*)", text, re.M)[1])
+    times, sizes = ([float(n) * UNITS[unit] for n, unit in figures if ("B" in unit) == is_size] for is_size in (False, True))
+    return times[0], times[-1], sizes[0], sizes[-1]
+
+
+@pytest.mark.parametrize("profile", sorted(path.stem for path in ROOT.glob("profiles/*.ini")))
+def test_every_built_in_profile_has_a_sound_plan(big, profile):
+    text = plan(big, profile)
+    assert "skipped" not in text and "WARNING" not in text and "Scratch 3840, serial S123" in text
+    left = re.search(r"([\d.]+) (\w+) left for the host", text)
+    assert float(left[1]) * UNITS[left[2]] > 500 << 30
+    assert "at most 4096 pages" in text
+    assert all(int(hz) * 256 <= 20000 for hz in re.findall(r"(\d+) Hz on 256 CPUs", text))
+    total = estimate(text, "total")
+    assert 0 < total[0] <= total[1] <= 2 * 3600 and total[2] <= total[3] <= 4 << 40
+    for i, figure in enumerate(total):
+        assert sum(estimate(text, phase)[i] for phase in PHASES) == pytest.approx(figure, rel=0.05, abs=0.3)
+
+
+def test_meltdown_in_figures(big):
+    text = plan(big, "meltdown")
+    for line in ("fast      node 1: 16.0 GiB; a balloon locks the other 702 GiB", "slow      node 5: 10.0 GiB",
+                 "closed    node 6", "tpp: 35.1 GiB, 64 threads", "a file of 87.7 GiB in /mnt/my scratch",
+                 "718 GiB left for the host", "demotion_enabled: from false to yes", "numa_balancing: from 1 to 0, 2",
+                 "78 Hz on 256 CPUs", "after 4.00 TiB of writes"):
+        assert line in text
+    assert estimate(text, "fill")[3] == pytest.approx(9 * 9.1 * (1 << 30), rel=0.01)
+    assert estimate(text, "measure")[:2] == pytest.approx((9 * 90, 9 * 90), rel=0.04)
+    assert estimate(plan(big, "ledger"), "measure")[2:] == (2 << 30, 2 << 30)
+
+
+def test_large_pages_and_a_copy_without_cpus_give_the_same_tiers(big):
+    root = big_machine(big.folder / "other", page_bytes=65536).root
+    shutil.rmtree(root / "sys/devices/system/cpu")
+    tiers = lambda text: re.findall(r"^  (?:fast|slow|closed|memory) .*", text, re.M)
+    assert tiers(plan(big, "meltdown", root=root)) == tiers(plan(big, "meltdown")) != []
+
+
+def test_named_nodes_choose_the_socket(big):
+    text = plan(big, "meltdown", "tiers.slow_nodes=6")
+    assert "fast      node 2" in text and "(you named the nodes)" in text
+
+
+def test_another_machine_can_be_planned_before_its_drive_is_chosen(big, monkeypatch):
+    monkeypatch.delitem(big.environment, "TIERBENCH_SSD")
+    assert "tiers.ssd=DIR" in plan(big, "meltdown")
+
+
+@pytest.mark.parametrize("sets, message", [
+    ("run.write_budget=10G", "cannot fit its write budget of 10.0 GiB: it must write at least"),
+    ("tiers.fast=1G", "too small for its nodes' watermarks: under swap-only they are 1.50 GiB apart"),
+    ("tiers.slow=100M", "tiers.slow is 100 MiB, which is too small"),
+    ("tiers.fast=1T", "those nodes have 718 GiB available"),
+    ("policy.watermark_scale_factor=200", "30.7 GiB apart"),
+    ("tiers.ssd=/mnt/fat", "is on vfat, which cannot hold a swap file"),
+    ("tiers.ssd=/var/tmp", "is on overlay, which cannot hold a swap file"),
+    ("tiers.ssd=/mnt/frozen/x", "read-only"),
+    ("tiers.ssd=/mnt/pool", "a Btrfs of several devices"),
+])
+def test_what_cannot_work_is_refused(big, sets, message):
+    assert message in plan(big, "meltdown", sets, status=3)
+
+
+def test_limits_that_may_be_reached_are_announced(big):
+    text = plan(big, "meltdown", "run.write_budget=1T", "run.deadline=5m")
+    assert "the write budget may stop the run" in text and "the deadline will stop the run" in text
+    assert "or 19 days (the deadline)" in plan(big, "meltdown", "run.duration=25h")

@@ -1,0 +1,169 @@
+#include "base/file.h"
+#include "cli/run.h"
+#include "collectors/collectors.h"
+#include "run/describe.h"
+#include "run/estimate.h"
+#include "run/manifest.h"
+#include "run/resume.h"
+#include "run/runner.h"
+#include "sys/host_lock.h"
+#include "sys/swap_file.h"
+
+/* The drive under test. Both are empty if there is none, or if a copy does not lead to one. */
+struct target {
+	char *folder;
+	struct storage storage;
+};
+
+static void target_free(struct target *target)
+{
+	free(target->folder);
+	storage_free(&target->storage);
+}
+
+static int find_target(const struct plan *plan, struct target *target, struct error *err)
+{
+	const char *root = plan->machine->root;
+
+	target->folder = *root ? xstrdup(plan->ssd) : realpath(plan->ssd, NULL);
+	if (!*root && (!target->folder || !file_is_folder(target->folder))) {
+		(void)fail_input(err, "%s is not a folder", plan->ssd);
+		return with_remedy(err, "set tiers.ssd to a folder on the drive under test");
+	}
+	if (storage_of_folder(root, target->folder, &target->storage, err) < 0)
+		return *root ? 0 : error_code(err);
+	for (size_t i = 0; i < target->storage.count; i++) {
+		if (drive_is_memory(target->storage.drives[i].name)) {
+			(void)fail_input(err, "%s is on %s, which is memory and not an SSD",
+			                 plan->ssd, target->storage.drives[i].name);
+			return with_remedy(err, "name a folder on the drive under test");
+		}
+	}
+	return 0;
+}
+
+static int blame_ssd(const struct plan *plan, struct error *err)
+{
+	const struct cell *cell = &plan->profile->cells[0];
+
+	return cell->tiers.ssd ? settings_blame(&cell->tier_settings, "ssd", err)
+	                       : with_place(err, "$TIERBENCH_SSD");
+}
+
+static int confirm(struct error *err)
+{
+	char answer[16];
+
+	if (!isatty(STDIN_FILENO)) {
+		(void)fail_input(err,
+		                 "this run changes the system, and there is no terminal to ask on");
+		return with_remedy(err, "add --yes");
+	}
+	fputs("All of this is undone afterwards, but other programs may be squeezed meanwhile. Go "
+	      "ahead? [y/N] ",
+	      stderr);
+	if (fgets(answer, sizeof(answer), stdin) && (answer[0] == 'y' || answer[0] == 'Y'))
+		return 0;
+	return fail_input(err, "stopped; nothing was changed");
+}
+
+/* Shows the plan, refuses one that cannot work, and runs the rest. */
+static int carry_out(const struct run_arguments *args, struct run *run, struct error *err)
+{
+	const struct plan *plan = run->plan;
+	struct error later;
+	int result, status;
+
+	describe_plan(args->dry_run ? stdout : stderr, plan, run->storage);
+	fflush(stdout);
+	TRY(estimate_check_budget(plan, doc_count(run->manifest, "written_bytes"), err));
+	if (plan->swap_bytes && run->ssd)
+		TRY(swap_check_folder(plan->machine->root, run->ssd, plan->swap_bytes,
+		                      plan->profile->run.min_free_bytes, err));
+	if (args->dry_run)
+		return STATUS_OK;
+	if (plan->changes_system && !args->yes && !text_equal(getenv("TIERBENCH_YES") ?: "", "1"))
+		TRY(confirm(err));
+	result = run_execute(run, err);
+	status = run->recorded ? cli_finish_result(args->folder, result < 0 ? &later : err) : 0;
+	return result ?: status;
+}
+
+static int start_or_resume(const struct run_arguments *args, struct plan *plan,
+                           struct record *earlier, struct error *err)
+{
+	CLEANUP(target_free) struct target target = { 0 };
+	struct run run = { .plan = plan, .collectors = collectors, .folder = args->folder };
+	bool was_complete = text_equal(doc_text(earlier->manifest, "status"), "complete");
+	auto_json json_t *fresh = NULL;
+
+	if (plan->ssd && find_target(plan, &target, err) < 0)
+		return blame_ssd(plan, err);
+	run.ssd = target.folder;
+	run.storage = target.storage.count ? &target.storage : NULL;
+	run.manifest = fresh = manifest_of_plan(plan, run.storage);
+	doc_set_text(fresh, "command", "%s", args->command_line);
+	doc_set_text(fresh, "label", "%s", args->label ?: "");
+	if (!earlier->manifest)
+		return carry_out(args, &run, err);
+
+	TRY(resume_prepare(earlier, plan, fresh, err));
+	json_array_clear(earlier->trials);
+	run.manifest = earlier->manifest;
+	if (plan->trial_count)
+		return carry_out(args, &run, err);
+	fprintf(stderr, "tierbench: every trial in %s is finished\n", args->folder);
+	if (args->dry_run)
+		return STATUS_OK;
+	if (!was_complete) {
+		doc_set_text(earlier->manifest, "status", "complete");
+		TRY(record_reopen(args->folder, earlier->manifest, err));
+	}
+	return cli_finish_result(args->folder, err);
+}
+
+/* The lock comes first, and then the undoing, or the plan would take a killed run's policy for the
+ * machine's own. */
+static int take_host(int *lock, struct error *err)
+{
+	for (const char *variable; (variable = topology_foreign_variable());) {
+		fprintf(stderr,
+		        "tierbench: %s is ignored, as a run has to go by the machine itself\n",
+		        variable);
+		unsetenv(variable);
+	}
+	TRY(host_lock_take(lock, err));
+	return cli_recover(stderr, err);
+}
+
+int run_here(const struct run_arguments *args, const struct profile *profile, struct error *err)
+{
+	CLEANUP(machine_free) struct machine machine = { 0 };
+	CLEANUP(plan_free) struct plan plan = { 0 };
+	CLEANUP(record_free) struct record earlier = { 0 };
+	auto_free char *remedy = NULL;
+	auto_fd int lock = -1;
+	int result;
+
+	if (!args->dry_run)
+		TRY(take_host(&lock, err));
+	if (args->resume && !file_is_unused(args->folder))
+		TRY(record_load(&earlier, args->folder, err));
+	else if (args->resume)
+		fprintf(stderr, "tierbench: %s has nothing to resume, so the run starts afresh\n",
+		        args->folder);
+	TRY(machine_load(args->sysroot ?: "", &machine, err));
+	/* Anyone may see what root would do. */
+	machine.privileged |= args->dry_run;
+	result = plan_make(
+		&plan,
+		&(struct plan_request){ profile, &machine, cli_default_ssd(), earlier.manifest },
+		err);
+	if (result == 0)
+		return start_or_resume(args, &plan, &earlier, err);
+	if (result != PLAN_NEEDS_TIERS || machine.emulated || *machine.root)
+		return result;
+	remedy = xstrdup(err->remedy);
+	return with_remedy(err, "%s%sto run it on emulated tiers: %s --lab", remedy,
+	                   *remedy ? "; " : "", args->command_line);
+}

@@ -1,0 +1,83 @@
+#include "run/manifest.h"
+
+#include <time.h>
+
+#include "model/record.h"
+#include "run/describe.h"
+#include "sys/knob.h"
+
+static json_t *cell_to_json(const struct plan *plan, size_t index)
+{
+	const struct plan_cell *cell = &plan->cells[index];
+	const struct policy *policy = &cell->cell->policy;
+	auto_free char *name = describe_cell(plan, index);
+	json_t *doc = json_object();
+
+	doc_set_text(doc, "name", "%s", name);
+	doc_set_text(doc, "workload", "%s", cell->cell->workload_name);
+	doc_set_text(doc, "policy", "%s", policy->name);
+	json_object_set(doc, "params", cell->cell->params);
+	doc_set_text(doc, "description", "%s", policy->description ?: "");
+	doc_set_text(doc, "placement", "%s", policy_placement_name(policy));
+	if (cell->fast_weight)
+		doc_set_text(doc, "weights", "%u:%u", cell->fast_weight, cell->slow_weight);
+	doc_object(doc, "knobs");
+	doc_object(doc, "asked_knobs");
+	for (size_t i = 0; i < policy->knob_count; i++)
+		doc_set_text(doc_get(doc, "asked_knobs"), policy->knobs[i].knob->option.name, "%s",
+		             policy->knobs[i].value);
+	doc_set_count(doc, "fast_bytes", cell->fast_bytes);
+	doc_set_count(doc, "slow_bytes", cell->slow_bytes);
+	json_object_set(doc, "spec", cell->spec);
+	if (cell->skip_reason)
+		doc_set_text(doc, "skipped", "%s", cell->skip_reason);
+	return doc;
+}
+
+static void tiers_to_json(json_t *doc, const struct plan *plan, const struct storage *storage)
+{
+	const struct tiers_section *tiers = &plan->profile->cells[0].tiers;
+
+	json_object_set_new(doc, "fast_nodes", idset_to_json(plan->nodes.fast));
+	json_object_set_new(doc, "slow_nodes", idset_to_json(plan->nodes.slow));
+	json_object_set_new(doc, "closed_nodes",
+	                    plan->closes_other_slow ? idset_to_json(plan->nodes.other_slow)
+	                                            : json_array());
+	doc_set_flag(doc, "named_by_user", tiers->fast_nodes || tiers->slow_nodes);
+	doc_set_flag(doc, "can_demote", plan->nodes.can_demote);
+	doc_set_flag(doc, "fast_held", plan->holds_fast);
+	doc_set_flag(doc, "slow_held", plan->holds_slow);
+	doc_set_optional(doc, "ssd", plan->ssd);
+	doc_set_count(doc, "swap_bytes", plan->swap_bytes);
+	doc_set_number(doc, "ssd_endurance_bytes",
+	               tiers->ssd_endurance_bytes ? (double)tiers->ssd_endurance_bytes : NAN);
+	doc_array(doc, "drives");
+	for (size_t i = 0; storage && i < storage->count; i++)
+		drive_to_json(doc_append_object(doc, "drives"), &storage->drives[i]);
+}
+
+json_t *manifest_of_plan(const struct plan *plan, const struct storage *storage)
+{
+	const struct profile *profile = plan->profile;
+	json_t *doc = json_object(), *about;
+	time_t now = time(NULL);
+	char started[32];
+	struct tm parts;
+
+	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+	doc_set_count(doc, "format", RECORD_FORMAT);
+	doc_set_text(doc, "status", "running");
+	doc_set_text(doc, "tool_version", "%s", TIERBENCH_VERSION);
+	doc_set_text(doc, "started", "%s", started);
+	about = doc_object(doc, "profile");
+	doc_set_text(about, "name", "%s", profile->name);
+	doc_set_text(about, "description", "%s", profile->run.description ?: "");
+	doc_set_count(about, "trials", profile->run.trials);
+	json_object_set_new(about, "settings", profile_to_json(profile));
+	json_object_set_new(doc, "platform", machine_to_json(plan->machine));
+	tiers_to_json(doc_object(doc, "tiers"), plan, storage);
+	for (size_t i = 0; i < profile->cell_count; i++)
+		json_array_append_new(doc_array(doc, "cells"), cell_to_json(plan, i));
+	json_object_set(doc, "checks", profile->checks);
+	return doc;
+}

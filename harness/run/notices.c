@@ -1,0 +1,72 @@
+#include "run/notices.h"
+
+#include "base/units.h"
+#include "sys/cgroup.h"
+#include "sys/kfile.h"
+#include "sys/process.h"
+
+#define BUSY_LOAD_MIN 1.5
+#define BUSY_LOAD_SHARE 0.05
+
+void notice_add(json_t *notices, const char *remedy, const char *format, ...)
+{
+	auto_free char *message = NULL;
+	json_t *notice = json_object();
+	va_list args;
+
+	va_start(args, format);
+	message = xvasprintf(format, args);
+	va_end(args);
+	doc_set_text(notice, "message", "%s", text_flatten(message));
+	doc_set_text(notice, "remedy", "%s", remedy);
+	json_array_append_new(notices, notice);
+}
+
+static void notice_daemons(const char *root, json_t *notices)
+{
+	static const char *const names[] = { "systemd-oomd", "oomd",  "earlyoom",
+		                             "numad",        "tuned", NULL };
+	static const char *const effects[] = {
+		"may kill the run, or its neighbours, for the memory pressure that it causes",
+		"may kill the run, or its neighbours, for the memory pressure that it causes",
+		"may kill the run, or its neighbours, when balloons take the free memory",
+		"may move the workload's threads and pages, and the balloons",
+		"may change kernel knobs and CPU frequencies",
+	};
+	auto_words struct words running = { 0 };
+
+	process_find(root, names, &running);
+	for (size_t i = 0; names[i]; i++) {
+		auto_free char *remedy =
+			xasprintf("stop it for the run: systemctl stop %s", names[i]);
+
+		if (words_contain(&running, names[i]))
+			notice_add(notices, remedy, "%s is running, and %s", names[i], effects[i]);
+	}
+}
+
+void notices_of_host(const struct machine *machine, json_t *notices)
+{
+	double limit = cgroup_own_limit_bytes(machine->root), bytes = 0;
+
+	notice_daemons(machine->root, notices);
+	for_each_node(node, &machine->topology)
+		bytes += (double)node->available_bytes;
+	if (limit < bytes)
+		notice_add(notices,
+		           "for a run that needs more, lift the unit's or the container's limit",
+		           "this process's cgroup is limited to %s of memory, balloons included",
+		           units_bytes(limit).text);
+}
+
+void notices_of_load(const struct machine *machine, json_t *notices)
+{
+	auto_free char *text = kfile_read(machine->root, "/proc/loadavg");
+	double load = strtod(text ?: "0", NULL);
+
+	if (load > fmax(BUSY_LOAD_MIN, BUSY_LOAD_SHARE * (double)machine->topology.cpu_count))
+		notice_add(notices,
+		           "measure when it is quiet: times suffer, and most counters are the "
+		           "whole machine's",
+		           "the machine is busy: its load over the last minute was %.1f", load);
+}

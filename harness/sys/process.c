@@ -1,0 +1,118 @@
+#include "sys/process.h"
+
+#include <dirent.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "sys/kfile.h"
+
+#define PF_KTHREAD 0x00200000
+
+int cpu_times_read(const char *root, struct cpu_times *times, struct error *err)
+{
+	enum {
+		USER,
+		NICE,
+		SYSTEM,
+		IDLE,
+		IOWAIT,
+		IRQ,
+		SOFTIRQ,
+		FIELDS
+	};
+	auto_free char *text = kfile_read(root, "/proc/stat");
+	char *next = text ? (char *)text_after(text, "cpu ") : NULL;
+	uint64_t ns[FIELDS];
+
+	if (!next)
+		return fail_host(err, "cannot read /proc/stat");
+	for (int field = 0; field < FIELDS; field++)
+		ns[field] = strtoull(next, &next, 10) * clock_tick_ns();
+	*times = (struct cpu_times){ ns[USER] + ns[NICE] + ns[SYSTEM], ns[IRQ] + ns[SOFTIRQ] };
+	return 0;
+}
+
+bool process_read(const char *root, pid_t pid, struct process *process)
+{
+	/* Numbered as in proc(5). */
+	enum {
+		FIRST_NUMBER = 4,
+		FLAGS = 9,
+		MAJOR_FAULTS = 12,
+		USER_TICKS = 14,
+		SYSTEM_TICKS = 15,
+		START_TICKS = 22,
+	};
+	auto_free char *text = kfile_read(root, "/proc/%d/stat", pid);
+	/* The name may have spaces and brackets of its own. The state follows it. */
+	char *next = text ? strrchr(text, ')') : NULL;
+	uint64_t fields[START_TICKS + 1];
+
+	if (!next || strlen(next) < strlen(") S"))
+		return false;
+	next += strlen(") S");
+	for (int i = FIRST_NUMBER; i <= START_TICKS; i++)
+		fields[i] = strtoull(next, &next, 10);
+	*process = (struct process){
+		.is_kernel_thread = fields[FLAGS] & PF_KTHREAD,
+		.cpu_ns = (fields[USER_TICKS] + fields[SYSTEM_TICKS]) * clock_tick_ns(),
+		.major_faults = fields[MAJOR_FAULTS],
+		.start_ticks = fields[START_TICKS],
+	};
+	return true;
+}
+
+pid_t *process_list(const char *root, size_t *count)
+{
+	auto_free char *folder = xasprintf("%s/proc", root);
+	DIR *listing = opendir(folder);
+	const struct dirent *entry;
+	pid_t *pids = NULL;
+
+	*count = 0;
+	if (!listing)
+		return NULL;
+	while ((entry = readdir(listing)))
+		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
+			*APPEND(pids, *count) = (pid_t)strtol(entry->d_name, NULL, 10);
+	closedir(listing);
+	return pids;
+}
+
+void process_find(const char *root, const char *const *names, struct words *running)
+{
+	size_t count;
+	auto_free pid_t *pids = process_list(root, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		auto_free char *path = xasprintf("%s/proc/%d/comm", root, pids[i]);
+		auto_free char *text = NULL;
+		struct error ignored;
+
+		/* Past kfile, so that a capture names no process but those that were found. */
+		if (file_read(path, KIB, &text, &ignored) < 0)
+			continue;
+		for (const char *const *name = names; *name; name++) {
+			if (text_equal(text_trim(text), *name) && !words_contain(running, *name)) {
+				words_add(running, "%s", *name);
+				kfile_note(root, path + strlen(root));
+			}
+		}
+	}
+}
+
+bool process_end(pid_t pid, uint64_t start_ticks, uint64_t wait_ns)
+{
+	/* Opened before the check, so that the number cannot pass to another process after it. */
+	auto_fd int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	struct pollfd exited = { fd, POLLIN, 0 };
+	struct process process;
+
+	if (fd < 0 || !process_read("", pid, &process) || process.start_ticks != start_ticks)
+		return true;
+	syscall(SYS_pidfd_send_signal, fd, SIGKILL, NULL, 0);
+	return TEMP_FAILURE_RETRY(poll(&exited, 1, (int)(wait_ns / NS_PER_MS))) > 0;
+}

@@ -1,0 +1,30 @@
+/* Processes and their CPU time, as /proc shows them. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct process {
+	bool is_kernel_thread;
+	uint64_t cpu_ns, major_faults; /* of all its threads */
+	uint64_t start_ticks;          /* with the pid, this names one process of a boot */
+};
+
+/* Of all CPUs together. */
+struct cpu_times {
+	uint64_t task_ns, interrupt_ns;
+};
+
+int cpu_times_read(const char *root, struct cpu_times *times, struct error *err);
+
+/* False if it is gone. */
+bool process_read(const char *root, pid_t pid, struct process *process);
+/* The caller frees the array. */
+pid_t *process_list(const char *root, size_t *count);
+/* Adds those of the NULL-terminated names that some process has. */
+void process_find(const char *root, const char *const *names, struct words *running);
+
+/* Kills the process if it is still the one that started then. False if it outlasts the wait. */
+bool process_end(pid_t pid, uint64_t start_ticks, uint64_t wait_ns);

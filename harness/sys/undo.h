@@ -1,0 +1,24 @@
+/* The kinds of change that the journal holds, and how each is undone. */
+#pragma once
+
+#include "base/error.h"
+
+enum change {
+	CHANGE_KNOB,       /* undone by writing a value to the path */
+	CHANGE_CONTROLLER, /* by writing "-controller", unless others have come to use it */
+	CHANGE_CGROUP,     /* by killing its members and removing it */
+	CHANGE_LEAF,       /* a cgroup too, but its members go back to its parent */
+	CHANGE_PROCESS,    /* by ending /proc/PID, if it still has this start time */
+	CHANGE_SWAP,       /* by swapoff */
+	CHANGE_FILE,       /* by removing it; the value is its filesystem's mount point, or "" */
+	CHANGES,
+};
+
+struct undoer {
+	const char *name;
+	/* Does nothing if the change was never made, or is undone already. */
+	int (*undo)(const char *path, const char *value, struct error *err);
+	bool outlives_reboot;
+};
+
+extern const struct undoer undoers[CHANGES];

@@ -3,6 +3,7 @@
 # make test     install what is missing, then run every test
 # make check    the quick tests: no guest, no browser
 # make lint     formatting, static analysis and the direction of includes
+# make fuzz     libFuzzer on the parsers, five minutes each
 # make bench    speed and memory, against peers; make bench-collectors is for hardware, as root
 # make format   reformat the C sources; make docs regenerates docs/reference.md
 

@@ -1,19 +1,23 @@
 # Tests, lint and benchmarks. Included by the top Makefile.
 
-UNIT_SOURCES := $(wildcard ci/unit/*.c)
+UNIT_SOURCES := $(wildcard ci/unit/*.c ci/fuzz/*.c)
 UNIT_PROGRAMS := $(patsubst ci/unit/%.c,$(BUILD)/unit/%,$(wildcard ci/unit/test_*.c ci/unit/print_*.c))
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(shell find harness workloads collectors reports ci -name '*.h')
 SCRIPTS := .ci/run ci/install-packages ci/check-includes ci/make-reference ci/tests/guest.sh $(wildcard harness/*/*.sh)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS ?= 300
+FUZZ_TARGETS ?= profile kernel record
 PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider ci/tests
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
-.PHONY: test check test-programs unit-programs lint tidy format docs bench bench-collectors
+.PHONY: test check test-programs unit-programs lint tidy format docs bench bench-collectors fuzz
 
 $(BUILD)/unit/%: $(BUILD)/obj/ci/unit/%.o $(BUILD)/obj/ci/unit/support.o $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)
 	$(Q)mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,$(PACKAGES) cmocka)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(call libraries,$(PACKAGES) cmocka)
+
+$(BUILD)/unit/test_properties: $(BUILD)/obj/ci/fuzz/targets.o
 
 $(BUILD)/unit/kill_at.so: ci/unit/kill_at.c
 	$(call say,LINK,$@)
@@ -33,6 +37,24 @@ test:
 	@ci/install-packages build lab test
 	@$(MAKE) --no-print-directory test-programs
 	@$(PYTEST)
+
+$(BUILD)/fuzzers/%: $(call objects,$(wildcard ci/fuzz/*.c)) $(BUILD)/libtierbench.a
+	$(call say,LINK,$@)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(call libraries,$(PACKAGES))
+
+# What it learns stays in corpus/, for the next time. An input that fails is saved beside that.
+fuzz-%: $(BUILD)/fuzzers/%
+	@mkdir -p $(BUILD)/corpus/$*
+	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/$*- \
+		$(BUILD)/corpus/$* ci/fuzz/seeds/$* $(if $(filter profile,$*),profiles) >$(BUILD)/$*.log 2>&1 || \
+		{ tail -n 40 $(BUILD)/$*.log; exit 1; }
+	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
+
+fuzz:
+	@ci/install-packages build fuzz
+	@$(SUBMAKE) -k BUILD=$(BUILD)/fuzz CC=clang WARNINGS= CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(addprefix fuzz-,$(FUZZ_TARGETS))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) -fopenmp 2>/dev/null

@@ -9,15 +9,14 @@ static int read_swaps(UNUSED void *state, const struct collector_target *target,
 	CLEANUP(swap_areas_free) struct swap_areas areas = { 0 };
 
 	TRY(swap_areas_read(target->root, &areas, err));
-	doc_set_count(out, "other_used_bytes", 0);
+	doc_set_count(out, "other_used_bytes",
+	              swap_areas_used_elsewhere(&areas, target->swap_path));
 	for (size_t i = 0; i < areas.count; i++) {
 		const struct swap_area *area = &areas.items[i];
 
 		if (target->swap_path && text_equal(area->path, target->swap_path)) {
 			doc_set_count(out, "size_bytes", area->bytes);
 			doc_set_count(out, "used_bytes", area->used_bytes);
-		} else {
-			doc_add_count(out, "other_used_bytes", area->used_bytes);
 		}
 	}
 	return 0;

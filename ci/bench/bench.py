@@ -5,9 +5,11 @@ a machine's own speed drifts.
 """
 
 import argparse
+import contextlib
 import ctypes
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,6 +26,7 @@ PAIRS, SECONDS = 7, 2
 # pair start with a new table, and use it for this long first.
 WARMUP_SECONDS = 5
 PR_SET_THP_DISABLE = 41
+DAY_SAMPLES = 24 * 3600 * 2
 
 
 class Tierbench:
@@ -134,9 +137,71 @@ def huge_table(tool: Tierbench) -> bool:
     return met
 
 
+def supervisor_peak_bytes(tool: Tierbench, trials: int, seconds: float) -> int:
+    """The most that the supervisor alone held, up to the end of its last trial."""
+    profile = tool.profile(f"[run]\ntrials = {trials}\nwarmup = 0\nduration = {seconds}\ninterval = 10ms\n"
+                           "collectors = unprivileged\n[workload]\nsize = 16MiB\nthreads = 1\n")
+    folder, peak = Path(tempfile.mkdtemp(dir=tool.scratch)), 0
+    with subprocess.Popen([tool.program, "run", profile, "-o", folder],
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        process = Path(f"/proc/{run.pid}")
+        while run.poll() is None:
+            with contextlib.suppress(OSError, IndexError):
+                reading = int((process / "status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+                # While it has a worker, it has not begun on the report.
+                peak = reading if (process / f"task/{run.pid}/children").read_text() else peak
+            time.sleep(0.02)
+    if run.returncode or not peak:
+        sys.exit("the run for the supervisor's memory failed")
+    return peak
+
+
+def supervisor_memory(tool: Tierbench) -> bool:
+    met = True
+    for name, short, long in ("a trial of 8 s, then of 80 s", (1, 8.0), (1, 80.0)), ("20 trials, then 200", (20, 0.1), (200, 0.1)):
+        before, after = (supervisor_peak_bytes(tool, *run) for run in (short, long))
+        met &= verdict(f"supervisor's memory over {name}: {before / MIB:.2f} and {after / MIB:.2f} MiB, "
+                       f"{after / before:.2f}x; target 1.1x", after <= 1.1 * before)
+    return met
+
+
+def stretch_to_a_day(folder: Path, trial_count: int) -> None:
+    """Makes a real result into one of 24 hours, with a sample every 500 ms and none thinned."""
+    source = Path(__file__).parents[1] / "fixtures/format-1"
+    folder.mkdir()
+    shutil.copy(source / "manifest.json", folder)
+    trials, samples = ([json.loads(line) for line in (source / name).open()] for name in ("trials.jsonl", "samples.jsonl"))
+    with open(folder / "trials.jsonl", "w") as trials_out, open(folder / "samples.jsonl", "w") as samples_out:
+        for i in range(trial_count):
+            trial = {**trials[i % 3], "trial": i // 3}
+            print(json.dumps(trial, separators=(",", ":")), file=trials_out)
+            for n in range(DAY_SAMPLES // trial_count):
+                time_ns = trial["readings"]["start"]["time_ns"] + n * 500_000_000
+                sample = {**samples[1 + n % 15], "cell": trial["cell"], "trial": trial["trial"], "time_ns": time_ns}
+                print(json.dumps(sample, separators=(",", ":")), file=samples_out)
+
+
+def day_long_report(tool: Tierbench) -> bool:
+    met = True
+    for trial_count in 3, 432, 2880:
+        folder, page = tool.scratch / "day", tool.scratch / "day.html"
+        stretch_to_a_day(folder, trial_count)
+        start = time.perf_counter()
+        peak = tool.peak_rss_bytes("report", str(folder), "-o", str(page))
+        seconds, size = time.perf_counter() - start, page.stat().st_size
+        met &= verdict(f"report of 24 hours in {trial_count} trials: {seconds:.2f} s, {size / 1e6:.2f} MB, with "
+                       f"{peak / MIB:.0f} MiB of memory; target 5 s and 5 MB", seconds < 5 and size < 5e6)
+        shutil.rmtree(folder)
+    return met
+
+
 def main() -> int:
+    benchmarks: dict[str, Callable[[Tierbench], bool]] = {
+        "supervisor": lambda tool: supervisor(tool, "unprivileged"), "supervisor-memory": supervisor_memory,
+        "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table, "lookups": lookups}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
+    parser.add_argument("--only", action="append", choices=benchmarks)
     parser.add_argument("--all-collectors", action="store_true",
                         help="measure only the supervisor, sampling system-wide; needs root and TIERBENCH_SSD")
     arguments = parser.parse_args()
@@ -146,7 +211,7 @@ def main() -> int:
         tool = Tierbench(arguments.program.resolve(), Path(scratch))
         if arguments.all_collectors:
             return not supervisor(tool, "all")
-        return not all([supervisor(tool, "unprivileged"), worker_memory(tool), huge_table(tool), lookups(tool)])
+        return not all([benchmarks[name](tool) for name in arguments.only or benchmarks])
 
 
 if __name__ == "__main__":

@@ -139,7 +139,8 @@ def make_tool():
     previous = os.umask(0o022)
     yield make
     os.umask(previous)
-    shutil.rmtree(top)
+    if not os.environ.get("TIERBENCH_KEEP"):
+        shutil.rmtree(top)
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ try errors --set tiers.ssd=/run/failing --set workload.size=140M --set run.durat
 try filesystem --set tiers.ssd=/run/old; settle filesystem
 try hot --set tiers.ssd_temperature_max=40; settle hot
 try worn --set tiers.ssd=/run/worn; settle worn
-tierbench doctor --json >doctor.json
+tierbench doctor --json --set tiers.ssd=/run/worn >doctor.json
 long warning --set tiers.ssd=/run/worn --set tiers.ssd_warnings=new; : >warn-now; settle warning
 
 long full -o /run/small/out --set run.min_free=16M
@@ -78,7 +78,7 @@ mkdir /sys/fs/cgroup/elsewhere; echo 1 >/sys/fs/cgroup/elsewhere/cpuset.mems
 pid_of tierbench-hold >/sys/fs/cgroup/elsewhere/cgroup.procs
 wait $job; job=; rmdir /sys/fs/cgroup/elsewhere; settle moved
 try squeezed --set tiers.fast=120M --set run.duration=5s & job=$!
-await_worker; head -c 60000000 /dev/zero >/dev/shm/hog; wait $job; job=; rm /dev/shm/hog; settle squeezed
+await_worker; head -c 80000000 /dev/zero >/dev/shm/hog; wait $job; job=; rm /dev/shm/hog; settle squeezed
 
 for name in numad tuned systemd-oomd; do cp /bin/sleep /dev/shm/$name; /dev/shm/$name 1000 & noisy="${noisy:-} $!"; done
 sh -c 'while :; do dd if=/dev/zero of=/run/ssd/noise bs=1M count=4 oflag=direct 2>/dev/null; done' &
@@ -252,8 +252,8 @@ def test_the_machines_own_swap_stays_on_and_spill_to_it_is_invalid(guests):
 
 def test_linux_6_1_with_one_tier_a_cxl_card_and_no_psi(tb):
     words = ["-machine", "cxl=on", "-object", "memory-backend-ram,id=card,size=256M", "-object", "memory-backend-ram,id=labels,size=1M",
-             "-device", "pxb-cxl,bus_nr=12,bus=pcie.0,id=bridge", "-device", "cxl-rp,port=0,bus=bridge,id=port,chassis=0,slot=2",
-             "-device", "cxl-type3,bus=port,memdev=card,lsa=labels,sn=0x1234",
+             "-device", "pxb-cxl,bus_nr=12,bus=pcie.0,id=bridge", "-device", "cxl-rp,port=0,bus=bridge,id=slot,chassis=0,slot=2",
+             "-device", "cxl-type3,bus=slot,memdev=card,lsa=labels,sn=0x1234",
              "-append", "console=ttyS0 quiet panic=-1 tsc=reliable no_timer_check psi=0 tierbench.lab=tcg"]
     tb.write("p.ini", PROFILE)
     tb.guest("""

@@ -36,9 +36,8 @@ delegate unit
 out=$PWD
 cp p.ini kill_at.so /dev/shm && cd /dev/shm
 snapshot >"$out/before"
-# check NAME STATUS: what a kill left, and what restore left.
+# check NAME STATUS: logs what restore does, and keeps any difference that it leaves.
 check() {
-    { cat /proc/swaps; ls /run/ssd /run/tierbench; } >left 2>&1
     tierbench restore >restore.log 2>&1
     echo "$1 $2 $? $(tr '\\n' ' ' <restore.log)" >>log
     snapshot >after
@@ -60,23 +59,30 @@ done
 cp log journals run.log "$out"
 """
 
-# A run that ends before its moment has come is no test, so the moment is tried again, earlier.
+# Moments are thousandths of the time for which a run has changes on record. One that comes too
+# late is no test, so it is tried again, earlier.
 AT_RANDOM = PRELUDE + """
-now() { tr -d . </proc/uptime | cut -d ' ' -f 1; }
-tierbench run p.ini -o result >run.log 2>&1; rm -rf result
-start=$(now)
-tierbench run p.ini -o result >run.log 2>&1
-span=$(($(now) - start))
-check whole 0
-for share in %s; do
-    status=0 delay=$((span * share * 10))
-    while [ $status = 0 ]; do
-        tierbench run p.ini -o result >run.log 2>&1 &
-        usleep $delay
+journal=/run/tierbench/journal.json
+now() { read -r seconds _ </proc/uptime; now=${seconds%%.*}${seconds#*.}; }
+begin() {
+    tierbench run p.ini -o result >run.log 2>&1 &
+    until [ -e $journal ] || [ -e result/summary.json ]; do :; done
+}
+for _ in cold warm; do
+    begin; now; start=$now
+    while [ -e $journal ]; do usleep 20000; done
+    now; span=$((now - start))
+    wait $!; check whole $?
+done
+for moment in %s; do
+    delay=$((span * moment * 10)) late=yes
+    while [ $late = yes ]; do
+        begin; usleep $delay
         kill -KILL $! 2>/dev/null
-        wait $!
-        status=$? delay=$((delay * 9 / 10))
-        check $share $status
+        wait $!; status=$?
+        [ ! -e $journal ] || late=no
+        check $moment $status
+        delay=$((delay * 8 / 10))
     done
 done
 cp log "$out"
@@ -115,5 +121,5 @@ def test_a_kill_at_every_journalled_step(guests):
 def test_a_kill_at_fifty_random_moments(guests):
     guest = guests[1]
     assert_restored(guest)
-    killed = [said for _, status, _, said in guest.log if status == "137"]
-    assert len(killed) == 50 and sum("Undid" in said for said in killed) > 15 and len(set(killed)) > 4
+    undone = [said for _, status, _, said in guest.log if status == "137" and "Undid" in said]
+    assert len(undone) == 50 and len(set(undone)) > 2

@@ -21,14 +21,11 @@ uint64_t guard_written_bytes(struct guard *guard)
 
 static int check_budget(struct guard *guard, struct error *err)
 {
-	uint64_t budget = guard->plan->profile->run.write_budget_bytes,
-		 written = guard_written_bytes(guard);
+	uint64_t budget = guard->plan->profile->run.write_budget_bytes;
 
-	if (written <= budget)
+	if (guard_written_bytes(guard) <= budget)
 		return 0;
-	(void)fail_host(err, "the write budget of %s is spent, and was overshot by %s",
-	                units_bytes((double)budget).text,
-	                units_bytes((double)(written - budget)).text);
+	(void)fail_host(err, "the write budget of %s is spent", units_bytes((double)budget).text);
 	return with_remedy(err, "raise run.write_budget, or measure less");
 }
 
@@ -183,12 +180,16 @@ void guard_start(struct guard *guard, const struct storage *storage, json_t *not
 
 char *guard_reason(struct guard *guard)
 {
-	if (!guard->tripped)
-		return NULL;
+	const struct error *why = &guard->why;
+	double over_bytes;
+
+	if (!guard->tripped || !text_equal(guard->tripped, "write-budget"))
+		return guard->tripped ? error_line(why) : NULL;
 	/* What was on its way to the drives at the stop has reached them by now. */
-	if (text_equal(guard->tripped, "write-budget"))
-		check_budget(guard, &guard->why);
-	return error_line(&guard->why);
+	over_bytes =
+		(double)(guard_written_bytes(guard) - guard->plan->profile->run.write_budget_bytes);
+	return xasprintf("%s, and was overshot by %s; %s", why->what, units_bytes(over_bytes).text,
+	                 why->remedy);
 }
 
 void guard_free(struct guard *guard)

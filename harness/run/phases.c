@@ -6,7 +6,9 @@
 #include "control/settle.h"
 #include "model/channel.h"
 #include "model/metric.h"
+#include "run/validity.h"
 #include "sys/kfile.h"
+#include "sys/swap_areas.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define PROMOTION_WAIT_NS (10 * NS_PER_S)
@@ -143,6 +145,19 @@ static void enter_phase(struct trial *trial, enum phase phase, struct extent ext
 	trial->worker->progress->stop = false;
 }
 
+/* Such a trial is lost already. To go on would thrash the machine's own swap, or fill its zram. */
+static int check_spill(const struct trial *trial, struct error *err)
+{
+	CLEANUP(swap_areas_free) struct swap_areas areas = { 0 };
+	const char *own = trial->run->swap_path;
+
+	if (!own || trial->phase == PHASE_CHECKSUM || swap_areas_read("", &areas, err) < 0 ||
+	    validity_check_spill(doc_get(trial->record, "readings.start"),
+	                         (double)swap_areas_used_elsewhere(&areas, own), err) == 0)
+		return 0;
+	return err->code = PHASES_INVALID;
+}
+
 /* Sends an order, and samples and keeps watch until it is answered. */
 static int await(struct trial *trial, const json_t *order, json_t **reply, struct error *err)
 {
@@ -156,6 +171,7 @@ static int await(struct trial *trial, const json_t *order, json_t **reply, struc
 		uint64_t now_ns = clock_now_ns(), wake_ns = now_ns + TICK_NS;
 
 		TRY(guard_check(&trial->run->guard, err));
+		TRY(check_spill(trial, err));
 		trial->worker->progress->watched_ns = now_ns;
 		sampler_tick(&trial->run->sampler);
 		if (now_ns >= trial->next_sample_ns && trial->phase != PHASE_CHECKSUM)

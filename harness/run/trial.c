@@ -112,13 +112,16 @@ int trial_run(struct run *run, const struct plan_trial *planned, json_t *record,
 	size_t depth = journal_depth(&run->journal),
 	       sitting = json_array_size(doc_get(run->manifest, "resumed"));
 	struct error cause;
-	int result = 0;
+	int outcome, result = 0;
 
 	doc_set_count(record, "cell", planned->cell);
 	doc_set_count(record, "trial", planned->number);
 	if (sitting)
 		doc_set_count(record, "sitting", sitting);
-	if (attempt(run, planned, record, &cause) < 0)
+	outcome = attempt(run, planned, record, &cause);
+	if (outcome == PHASES_INVALID)
+		set_outcome(record, "invalid", &cause);
+	else if (outcome < 0)
 		set_aborted(run, record, &cause);
 	*samples = sampler_detach(&run->sampler, record);
 	if (run->journal.path)

@@ -153,17 +153,27 @@ static char *wrong_place(const struct evidence *e, const json_t *reading)
 	                 units_percent(placed).text, policy_placement_name(policy));
 }
 
+int validity_check_spill(const json_t *start, double other_used_bytes, struct error *err)
+{
+	double spilled = other_used_bytes - doc_number(start, "swaps.other_used_bytes");
+
+	if (!(spilled > MIB))
+		return 0;
+	(void)fail_host(err, "%s went to another swap device", units_bytes(spilled).text);
+	return with_remedy(err, "raise tiers.swap");
+}
+
 static char *wrong_swap(const struct evidence *e)
 {
 	const char *zswap = policy_knob_value(&e->cell->cell->policy, "zswap_enabled");
-	double spilled = fmax(growth(e->start, e->begin, "swaps.other_used_bytes"),
-	                      growth(e->start, e->end, "swaps.other_used_bytes"));
+	double other_bytes = fmax(doc_number(e->begin, "swaps.other_used_bytes"),
+	                          doc_number(e->end, "swaps.other_used_bytes"));
+	struct error err;
 
 	if (!e->plan->swap_bytes)
 		return NULL;
-	if (spilled > MIB)
-		return xasprintf("%s went to another swap device; raise tiers.swap",
-		                 units_bytes(spilled).text);
+	if (validity_check_spill(e->start, other_bytes, &err) < 0)
+		return error_line(&err);
 	if (growth(e->start, e->end, "vmstat.zswpout") > 0 && !(zswap && text_equal(zswap, "y")))
 		return xstrdup("zswap took pages, and the policy did not ask for it; add --set "
 		               "policy.zswap_enabled=no");

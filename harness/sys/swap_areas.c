@@ -29,6 +29,17 @@ int swap_areas_read(const char *root, struct swap_areas *areas, struct error *er
 	return 0;
 }
 
+uint64_t swap_areas_used_elsewhere(const struct swap_areas *areas, const char *path)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < areas->count; i++)
+		bytes += path && text_equal(areas->items[i].path, path)
+		                 ? 0
+		                 : areas->items[i].used_bytes;
+	return bytes;
+}
+
 void swap_areas_free(struct swap_areas *areas)
 {
 	for (size_t i = 0; i < areas->count; i++)

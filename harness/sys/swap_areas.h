@@ -18,4 +18,6 @@ struct swap_areas {
 };
 
 int swap_areas_read(const char *root, struct swap_areas *areas, struct error *err);
+/* In all areas but the one at this path, which may be NULL. */
+uint64_t swap_areas_used_elsewhere(const struct swap_areas *areas, const char *path);
 void swap_areas_free(struct swap_areas *areas);

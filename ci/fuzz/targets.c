@@ -1,0 +1,163 @@
+#include "ci/fuzz/targets.h"
+
+#include <assert.h>
+#include <ftw.h>
+#include <libgen.h>
+
+#include "base/file.h"
+#include "collectors/collectors.h"
+#include "collectors/tlb_symbols.h"
+#include "doctor/doctor.h"
+#include "reports/doctor.h"
+#include "reports/formats.h"
+#include "run/describe.h"
+#include "run/estimate.h"
+#include "run/manifest.h"
+#include "sys/kfile.h"
+#include "sys/process.h"
+#include "workloads/types.h"
+
+#define MARK "==> "
+#define PATH_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_./:-"
+
+static void write_file(const char *folder, const char *name, const char *text, size_t length)
+{
+	auto_free char *path = xasprintf("%s/%s", folder, name);
+	auto_free char *parent = xstrdup(path);
+	auto_file FILE *file = NULL;
+	struct error ignored;
+
+	file_make_folders(dirname(parent), 0700, &ignored);
+	file = fopen(path, "w");
+	if (file)
+		fwrite(text, 1, length, file);
+}
+
+static void unpack(const char *folder, const char *text)
+{
+	for (const char *at = strstr(text, MARK), *next; at; at = next) {
+		size_t length = strspn(at += strlen(MARK), PATH_LETTERS);
+		auto_free char *name = must(strndup(at, MIN(length, 200)));
+		const char *body = at + length + (at[length] == '\n');
+
+		next = strstr(body, MARK);
+		if (!strstr(name, ".."))
+			write_file(folder, name, body, next ? (size_t)(next - body) : strlen(body));
+	}
+}
+
+static int remove_inside(const char *path, UNUSED const struct stat *info, UNUSED int kind,
+                         struct FTW *walk)
+{
+	return walk->level ? remove(path) : 0;
+}
+
+/* A refusal says what is wrong, and has the status of one. */
+static bool conclude(const char *folder, int result, const struct error *err)
+{
+	assert(result == 0 || (*err->what && (err->status == STATUS_BAD_INPUT ||
+	                                      err->status == STATUS_CANNOT_RUN)));
+	nftw(folder, remove_inside, 16, FTW_DEPTH | FTW_PHYS);
+	return result == 0;
+}
+
+static int plan_on(const struct machine *machine, const struct profile *profile, struct error *err)
+{
+	CLEANUP(plan_free) struct plan plan = { 0 };
+	auto_file FILE *nowhere = must(fopen("/dev/null", "w"));
+	struct cost total;
+
+	TRY(plan_make(&plan, &(struct plan_request){ profile, machine, "/ssd" }, err));
+	total = estimate_plan(&plan).total;
+	assert(total.ns.least <= total.ns.most &&
+	       total.write_bytes.least <= total.write_bytes.most);
+	describe_plan(nowhere, &plan, NULL);
+	json_decref(manifest_of_plan(&plan, NULL));
+	return 0;
+}
+
+bool fuzz_profile(const char *folder, const char *text)
+{
+	struct node nodes[] = { { 0, 4, 0, true, NODE_DRAM, 64 * GIB, 60 * GIB, 110, 300e9 },
+		                { 2, 22, 0, false, NODE_CXL, 32 * GIB, 31 * GIB, 250, 30e9 } };
+	struct cpu cpus[] = { { 0 }, { 1 } };
+	auto_json json_t *knobs =
+		json_pack("{ssss}", "demotion_enabled", "false", "numa_balancing", "1");
+	const struct machine machine = {
+		KFILE_NO_ROOT, { nodes, 2, cpus, 2, 4096 }, true, false, true, true, true, knobs
+	};
+	auto_free char *path = xasprintf("%s/p.ini", folder);
+	CLEANUP(profile_free) struct profile profile = { 0 };
+	struct error err;
+	int result;
+
+	write_file(folder, "p.ini", text, strlen(text));
+	result = profile_load(&profile,
+	                      &(struct profile_request){ path, NULL, false, workload_types }, &err);
+	assert(result == 0 || err.status == STATUS_BAD_INPUT);
+	return conclude(folder, result ?: plan_on(&machine, &profile, &err), &err);
+}
+
+/* What a trial reads, and doctor does not. */
+static void read_trial_files(const char *root)
+{
+	const struct collector_target target = { root, &(struct storage){ .top = "259:0" },
+		                                 .cgroup = "/sys/fs/cgroup/job", .worker = 7 };
+	auto_free char *path = xasprintf("%s/proc/kallsyms", root);
+	auto_file FILE *kallsyms = fopen(path, "r");
+	CLEANUP(tlb_symbols_free) struct tlb_symbols symbols = { 0 };
+	auto_json json_t *out = json_object();
+	struct error ignored;
+
+	cgroup_collector.read(NULL, &target, READING_EDGE, out, &ignored);
+	tasks_collector.read(NULL, &target, READING_EDGE, out, &ignored);
+	if (kallsyms && tlb_symbols_load(&symbols, kallsyms, &ignored) == 0)
+		tlb_symbols_classify(&symbols, (uint64_t[]){ 0x210 }, 1);
+}
+
+bool fuzz_kernel(const char *folder, const char *text)
+{
+	CLEANUP(machine_free) struct machine machine = { 0 };
+	CLEANUP(profile_free) struct profile profile = { 0 };
+	auto_file FILE *nowhere = must(fopen("/dev/null", "w"));
+	auto_json json_t *findings = NULL;
+	struct error err;
+	int result;
+
+	unpack(folder, text);
+	result = profile_load(&profile, &(struct profile_request){ "ledger", NULL, true, workload_types }, &err)
+	         ?: machine_load(folder, &machine, &err)
+	         ?: doctor_examine(&(struct doctor){ &machine, &profile, collectors, "/ssd" }, &findings, &err);
+	assert(result == 0);
+	for_each_node(node, &machine.topology)
+		assert(*node->evidence && node->available_bytes <= node->bytes);
+	doctor_write_text(nowhere, findings);
+	free(doc_dump(findings, true));
+	read_trial_files(folder);
+	return conclude(folder, plan_on(&machine, &profile, &err), &err);
+}
+
+static int render_all(const struct record *record, struct error *err)
+{
+	auto_json json_t *summary = summary_build(record);
+
+	summary_exit_status(summary);
+	for (const struct report_format *const *format = report_formats; *format; format++) {
+		auto_free char *text = NULL;
+
+		TRY(report_render(*format, summary, record, &text, err));
+		/* The seeds have this in their names. */
+		assert(*format != &html_format || !strstr(text, "<blink"));
+	}
+	return 0;
+}
+
+bool fuzz_record(const char *folder, const char *text)
+{
+	CLEANUP(record_free) struct record record = { 0 };
+	struct error err;
+
+	unpack(folder, text);
+	return conclude(folder, record_load(&record, folder, &err) ?: render_all(&record, &err),
+	                &err);
+}

@@ -5,6 +5,8 @@ UNIT_PROGRAMS := $(patsubst ci/unit/%.c,$(BUILD)/unit/%,$(wildcard ci/unit/test_
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(shell find harness workloads collectors reports ci -name '*.h')
 SCRIPTS := .ci/run ci/install-packages ci/check-includes ci/make-reference ci/tests/guest.sh $(wildcard harness/*/*.sh)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# An empty array is NULL here, and clang alone objects to its end being NULL + 0.
+FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?= profile kernel record
 PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider ci/tests
@@ -46,14 +48,14 @@ $(BUILD)/fuzzers/%: $(call objects,$(wildcard ci/fuzz/*.c)) $(BUILD)/libtierbenc
 # What it learns stays in corpus/, for the next time. An input that fails is saved beside that.
 fuzz-%: $(BUILD)/fuzzers/%
 	@mkdir -p $(BUILD)/corpus/$*
-	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/$*- \
+	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -dict=ci/fuzz/words -artifact_prefix=$(BUILD)/$*- \
 		$(BUILD)/corpus/$* ci/fuzz/seeds/$* $(if $(filter profile,$*),profiles) >$(BUILD)/$*.log 2>&1 || \
 		{ tail -n 40 $(BUILD)/$*.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
 
 fuzz:
 	@ci/install-packages build fuzz
-	@$(SUBMAKE) -k BUILD=$(BUILD)/fuzz CC=clang WARNINGS= CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+	@$(SUBMAKE) -k BUILD=$(BUILD)/fuzz CC=clang WARNINGS= CFLAGS='$(FUZZ_CFLAGS)' \
 		$(addprefix fuzz-,$(FUZZ_TARGETS))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))

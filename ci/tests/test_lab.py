@@ -50,10 +50,17 @@ def test_qemus_own_complaint_is_shown(tb):
     assert "-nonsense" in tb("lab", "--lab-qemu-arg=-nonsense", "--", "true", status=3).stderr
 
 
-def test_an_interrupt_reaches_the_guest(tb):
-    with tb.start("run", "quick", "--lab", "-o", "out", "--set", "run.duration=1h") as run:
-        next(line for line in run.stderr if "cell" in line)
-        next(line for line in run.stderr if "[1/3]" in line)
+def test_an_interrupt_reaches_the_guest_and_the_run_resumes(tb):
+    label = "it's $(reboot), \"x\" init=/bin/sh\n--"
+    command = ["run", "quick", "--lab", "-o", "o, ut", "--label", label, "--set=run.duration=5s", "--set=run.trials=2",
+               "--set=workload.size=20%", "--set=workload.distribution=zipf"]
+    with tb.start(*command) as run:
+        next(line for line in run.stderr if "[1/2] default: valid" in line)
         run.terminate()
         run.communicate()
-    assert run.returncode == 3 and "interrupted" in tb.load("out/summary.json")["reason"]
+    assert run.returncode == 3 and "interrupted" in tb.load("o, ut/summary.json")["reason"]
+    done = tb(*command, "--resume")
+    summary = tb.load("o, ut/summary.json")
+    assert "1 trial left of 2" in done.stderr and "in another boot" in done.stdout
+    assert (summary["status"], summary["cells"][0]["trials"], summary["label"]) == ("complete", 2, label)
+    assert "reboot" not in summary["platform"]["kernel_cmdline"]

@@ -84,6 +84,19 @@ for name in numad tuned systemd-oomd; do cp /bin/sleep /dev/shm/$name; /dev/shm/
 sh -c 'while :; do dd if=/dev/zero of=/run/ssd/noise bs=1M count=4 oflag=direct 2>/dev/null; done' &
 try noisy --set run.duration=3s; kill $noisy $!; wait $noisy $!; sleep 1; rm /run/ssd/noise; settle noisy
 
+# DAMON moves all that it finds on node 0 to node 1, and no demotion counter moves.
+printf '[run]\\ntrials=1\\nwarmup=0\\nduration=8s\\n[workload]\\nsize=32M\\nthreads=1\\n' >damon.ini
+damon=/sys/kernel/mm/damon/admin/kdamonds
+put() { echo "$2" >"$damon/$1"; }
+put nr_kdamonds 1; put 0/contexts/nr_contexts 1; damon=$damon/0/contexts/0
+put operations paddr; put targets/nr_targets 1; put targets/0/regions/nr_regions 1
+put targets/0/regions/0/start $((1 << 20)); put targets/0/regions/0/end $((384 << 20))
+put schemes/nr_schemes 1; put schemes/0/target_nid 1
+for limit in sz nr_accesses age; do put schemes/0/access_pattern/$limit/max 4000000000; done
+put monitoring_attrs/intervals/sample_us 100000; put monitoring_attrs/intervals/aggr_us 400000; put ../../state on
+attempt damon damon.ini & job=$!
+await_worker; sleep 2; put schemes/0/action migrate_cold; put ../../state commit; wait $job; job=; put ../../state off
+
 as_nobody() { /usr/bin/setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 printf '[run]\\ntrials=1\\nwarmup=0\\nsteps=20\\n[workload]\\nsize=4M\\n' >plain.ini
 echo 2 >/proc/sys/kernel/io_uring_disabled
@@ -227,6 +240,14 @@ def test_neighbours_are_never_credited_in_silence(guests):
     assert outcome(guests, "squeezed")[1] == 3
     assert "the fast tier drifted from 120 MiB" in guest.load("squeezed/summary.json")["cells"][0]["reason"]
     assert "critical warning 0x4" in json.dumps(guests[0].load("doctor.json")["problems"])
+
+
+def test_pages_that_damon_moves_do_not_look_free(guests):
+    summary = guests[1].load("damon/summary.json")
+    cell = summary["cells"][0]
+    assert median(cell, "demote_bytes") == 0 and median(cell, "resident_slow_bytes") > 16 * MIB
+    assert median(cell, "migrate_other_bytes") > 16 * MIB and "other_migration" in cell["flags"]
+    assert "kdamond.0 is running" in summary["notices"][0]
 
 
 def test_an_unprivileged_user(guests):

@@ -121,6 +121,9 @@ def test_a_worker_that_fails_aborts_its_cell(tb):
     ("[run]\npolicies = ttp", 2, "did you mean 'tpp'"),
     ("[run]\npolicies = tpp, TPP", 2, "run.trials"),
     ("[workload]\nsize = 1,5G", 2, "use a point"),
+    ("[run]\ntrials = 1\n[Run]\nTRIALS = 2", 4, "given twice, first at bad.ini:2"),
+    ("[sweep]\nworkload.dim = " + ",".join(map(str, range(1, 10002))), 2, "more than 10000 points"),
+    ("[run]\n" + "".join(f"k{n} = 1\n" for n in range(10001)), 10001, "at most 10000 keys"),
     ("[workload]\nsize =", 2, "give one"),
     ("[workload]\nsize = 100", 2, "use at least 512 B"),
     ("[workload]\noptimizer = adamw", 2, "sgd, adagrad, adam"),
@@ -140,7 +143,7 @@ def test_a_worker_that_fails_aborts_its_cell(tb):
     ("[sweep]\nrun.trials = 1, 2", 2, "sweep workload.KEY"),
     ("[check.x]\nmetric = waf\nmax = 1", 2, "did you mean"),
     ("[check.x]\nmetric = waf_ssd", 1, "min or max"),
-])
+], ids=lambda value: str(value)[:40])
 def test_a_bad_profile_gets_one_line(checked, text, line, remedy):
     done = checked("run", checked.write("bad.ini", text), status=2)
     assert done.stderr.startswith(f"tierbench: bad.ini:{line}: ") and done.stderr.count("\n") == 1
@@ -150,6 +153,10 @@ def test_a_bad_profile_gets_one_line(checked, text, line, remedy):
 
 @pytest.mark.parametrize("arguments, message", [
     ("rnu", "did you mean 'run'"),
+    ("run /dev/zero", "larger than 1.00 MiB"),
+    ("run quick --set run.trials=10000 --set sweep.workload.dim=" + ",".join(map(str, range(1, 102))), "more than 1000000 trials"),
+    ("doctor --sysroot nowhere", "name a folder"),
+    ("doctor --capture /proc/x", "cannot create"),
     ("run", "an argument is missing"),
     ("run quik", "did you mean 'quick'"),
     ("run no.ini", "cannot read no.ini"),
@@ -165,8 +172,18 @@ def test_a_bad_profile_gets_one_line(checked, text, line, remedy):
     ("report . --format pdf", "use one of"),
     ("list everything", "unknown topic"),
     ("trace export quick --lookups 0", "out of range"),
-])
+], ids=lambda value: value[:40])
 def test_bad_usage_gets_one_line(checked, arguments, message):
     stderr = checked(*arguments.split(), status=2).stderr
     assert message in stderr.splitlines()[-1] and stderr.count("tierbench: ") == 1
     assert not [path for path in checked.folder.rglob("*") if path.name != "results"]
+
+
+def test_names_in_a_profile_stay_text(checked):
+    name = "1. <b>$x$ #1 `id`|=é\x1b[2J"
+    profile = checked.write("<i> \x1b.ini", TINY + f"[check.{name}]\nmetric = lookups\nmin = 1\n"
+                            f"[policy.{name}]\ndescription = <b>\n")
+    done = checked("run", profile, "-o", "a b", "--label", name, f"--set=run.policies={name}", "--set=run.collectors=unprivileged")
+    assert checked.load("a b/summary.json")["cells"][0]["policy"] == name and "\x1b" not in done.stdout + done.stderr
+    assert "<b>" not in checked.text("a b/report.html") and "<i> " not in checked.text("a b/report.html")
+    assert "| 1\\. \\<b\\>\\$x\\$ \\#1 \\`id\\`\\|=é \\[2J |" in checked("report", "a b", "--format=markdown").stdout

@@ -84,6 +84,27 @@ TEST(each_byte_is_counted_once)
 	             62500 * 65536.0);
 }
 
+TEST(promotions_do_not_depend_on_their_candidates)
+{
+	assert_value("promote_bytes",
+	             END("'vmstat': {'pgpromote_success': 2580, 'pgpromote_candidate': 0}, 'work': "
+	                 "{'moved_up_bytes': 0}"),
+	             2579 * 4096.0);
+}
+
+TEST(what_others_did_is_set_apart)
+{
+	assert_value("ssd_other_write_bytes", END("'block': {'write_bytes': 1024005100}"), 5000);
+	assert_value(
+		"other_cpu_cores",
+		"{'trial': {'readings': {'begin': {'tasks': {'all_ns': 0, 'own_ns': 0, "
+	        "'kernel_ns': 0, 'time_ns': 0}},"
+		" 'end': {'tasks': {'all_ns': 30, 'own_ns': 20, 'kernel_ns': 5, 'time_ns': 10}}}}}",
+		0.5);
+	assert_missing("other_cpu_cores", "{'trial': {'collector_cpu_ns': {'cpu': 1}}}",
+	               "did not collect it");
+}
+
 TEST(rates_and_shares)
 {
 	assert_value("lookups_per_s", "{}", 1e5);
@@ -148,6 +169,8 @@ TEST(no_nand_waf_from_logs_that_cannot_give_one)
 	               "did not move");
 }
 
-RUN_TESTS(cmocka_unit_test(each_byte_is_counted_once), cmocka_unit_test(rates_and_shares),
+RUN_TESTS(cmocka_unit_test(each_byte_is_counted_once),
+          cmocka_unit_test(promotions_do_not_depend_on_their_candidates),
+          cmocka_unit_test(what_others_did_is_set_apart), cmocka_unit_test(rates_and_shares),
           cmocka_unit_test(tlb_share_carries_its_method), cmocka_unit_test(missing_is_not_zero),
           cmocka_unit_test(no_nand_waf_from_logs_that_cannot_give_one))

@@ -149,7 +149,8 @@ static void assert_judged(const char *policy, const char *tiers, const char *end
 {
 	const char *reading = "{'vmstat': {'zswpout': 0, 'pswpout': 0}, 'block': {'write_bytes': "
 			      "0}, 'swaps': {'other_used_bytes': 5e9},"
-			      " 'residency': {'bytes': 1000, 'sampled': 100, 'swapped': 0, "
+			      " 'cgroup': {'write_bytes': 0}, 'residency': {'bytes': 1000, "
+	                      "'sampled': 100, 'swapped': 0, "
 			      "'untouched': 0, 'unknown': 0, 'nodes': {'2': 100}}}";
 	auto_free char *text =
 		xasprintf("{'tiers': %s, 'readings': {'start': %s, 'begin': %s, 'end': %s}}", tiers,
@@ -184,6 +185,14 @@ TEST(a_trial_must_prove_that_it_happened)
 	              "another swap device");
 	assert_judged("tpp", "{}", "{'residency': {'nodes': {'2': 96, '6': 4}}}", "flags.leaked",
 	              "outside the run");
+	assert_judged("tpp", "{}", "{'residency': {'nodes': {'2': 96, '1': 4}}}", "reason",
+	              "outside the run");
+	assert_judged("tpp", "{'fast_bytes': 17179869184}, 'tiers_after': {'fast_bytes': 15e9}",
+	              "{}", "flags.tier_drift", "drifted");
+	assert_judged("tpp", "{'fast_bytes': 17179869184}, 'tiers_after': {'fast_bytes': 12e9}",
+	              "{}", "reason", "drifted from 16.0 GiB to 11.2 GiB");
+	assert_judged("tpp", "{}", "{'vmstat': {'pswpout': 1e5}, 'cgroup': {'write_bytes': 1e8}}",
+	              "flags.other_swap", "other programs' pages");
 	assert_judged("tpp", "{}", "{'vmstat': {'zswpout': 9}}", "reason", "zswap");
 	assert_judged("tpp", "{}", "{'block': {'write_bytes': 1e9}}", "flags.other_writes",
 	              "another writer");

@@ -1,13 +1,18 @@
 /* Everything here works on plain files in a scratch folder, never on the running kernel. */
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 
+#include "base/clock.h"
 #include "ci/unit/support.h"
 #include "lab/qemu.h"
+#include "run/write_meter.h"
 #include "sys/drive.h"
 #include "sys/journal.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
+#include "sys/process.h"
+#include "sys/spawn.h"
 #include "sys/zoneinfo.h"
 
 TREE_TEST(a_tier_is_what_lies_above_the_reserves)
@@ -164,6 +169,75 @@ TREE_TEST(a_journal_that_others_can_write_is_refused)
 	assert_file(*state, "/file", "data");
 }
 
+TREE_TEST(so_is_one_that_they_could_edit_or_swap_for_another)
+{
+	auto_free char *inner = xasprintf("%s/inner", (char *)*state);
+	auto_free char *file = xasprintf("%s/journal.json", inner);
+	struct recovery recovery;
+	struct error err;
+
+	change_and_die(inner, NULL);
+	assert_ok(chmod(file, 0666));
+	assert_true(journal_recover(&recovery, &err) < 0);
+	assert_contains(err.what, "journal.json, so a journal there cannot be trusted");
+	assert_ok(chmod(file, 0644));
+	assert_ok(chmod(*state, 0777));
+	assert_true(journal_recover(&recovery, &err) < 0);
+	assert_file(inner, "/file", "data");
+	assert_ok(chmod(*state, 01777));
+	recover(inner, "madvise", 0);
+}
+
+TREE_TEST(a_file_on_a_drive_that_is_not_mounted_stays_on_record)
+{
+	struct recovery recovery;
+	struct error err;
+
+	setenv("TIERBENCH_STATE_DIR", *state, 1);
+	tree_write(*state, "/journal.json",
+	           "[{\"change\": \"file\", \"path\": \"%1$s/ssd/swap\", \"value\": \"%1$s/ssd\"}]",
+	           (char *)*state);
+	assert_true(journal_recover(&recovery, &err) < 0);
+	assert_contains(err.what, "nothing is mounted on");
+	tree_write(*state, "/ssd/swap", "data");
+	assert_ok(journal_recover(&recovery, &err));
+	assert_file(*state, "/ssd/swap", "absent");
+}
+
+TEST(a_process_is_ended_only_if_it_is_the_one_on_record)
+{
+	pid_t child = spawn_fork(NULL, 0);
+	struct process process;
+
+	while (child == 0)
+		pause();
+	assert_true(process_read("", child, &process));
+	assert_true(process_end(child, process.start_ticks + 1, 60 * NS_PER_S));
+	assert_int_equal(waitpid(child, NULL, WNOHANG), 0);
+	assert_true(process_end(child, process.start_ticks, 60 * NS_PER_S));
+	assert_int_equal(WTERMSIG(spawn_wait(&child)), SIGKILL);
+}
+
+TREE_TEST(the_budget_counts_on_when_a_drive_does_not)
+{
+	CLEANUP(write_meter_free) struct write_meter meter = { 0 };
+
+	add_disk(*state, "nvme0n1", 1000, "A");
+	add_disk(*state, "sda", 1000, "B");
+	add_disk(*state, "dm-0", 1000, NULL);
+	tree_write(*state, "/proc/vmstat", "pswpout 5\n");
+	write_meter_start(&meter, *state);
+	add_disk(*state, "nvme0n1", 1002, "A");
+	add_disk(*state, "sda", 1004, "B");
+	add_disk(*state, "dm-0", 9999, NULL);
+	assert_int_equal(write_meter_read(&meter), 6 * 512);
+	add_disk(*state, "sda", 0, "B");
+	assert_int_equal(write_meter_read(&meter), 6 * 512);
+	tree_write(*state, "/sys/block/nvme0n1/queue/iostats", "0\n");
+	tree_write(*state, "/proc/vmstat", "pswpout 105\n");
+	assert_int_equal(write_meter_read(&meter), 100 * page_size());
+}
+
 TREE_TEST(kvm_needs_both_the_flag_and_the_device)
 {
 	tree_write(*state, "/proc/cpuinfo", "processor : 0\nflags : fpu svm\n");
@@ -181,4 +255,8 @@ RUN_TESTS(WITH_TREE(a_tier_is_what_lies_above_the_reserves),
           WITH_TREE(the_next_run_undoes_a_killed_one),
           WITH_TREE(after_a_reboot_only_files_are_undone),
           WITH_TREE(a_journal_that_others_can_write_is_refused),
+          WITH_TREE(so_is_one_that_they_could_edit_or_swap_for_another),
+          WITH_TREE(a_file_on_a_drive_that_is_not_mounted_stays_on_record),
+          cmocka_unit_test(a_process_is_ended_only_if_it_is_the_one_on_record),
+          WITH_TREE(the_budget_counts_on_when_a_drive_does_not),
           WITH_TREE(kvm_needs_both_the_flag_and_the_device))

@@ -22,26 +22,36 @@ void notice_add(json_t *notices, const char *remedy, const char *format, ...)
 	json_array_append_new(notices, notice);
 }
 
+static const struct {
+	const char *name, *effect;
+	const char *remedy; /* NULL if it is a service of the same name */
+} daemons[] = {
+	{ "systemd-oomd",
+	  "kill the run, or its neighbours, for the memory pressure that it causes" },
+	{ "oomd", "kill the run, or its neighbours, for the memory pressure that it causes" },
+	{ "earlyoom", "kill the run, or its neighbours, when balloons take the free memory" },
+	{ "numad", "move the workload's threads and pages, and the balloons" },
+	{ "tuned", "change kernel knobs and CPU frequencies" },
+	{ "kdamond.0",
+	  "reclaim pages or move them; such moves are in migrate_other_bytes, and in no WAF",
+	  "turn DAMON off for the run" },
+};
+
 static void notice_daemons(const char *root, json_t *notices)
 {
-	static const char *const names[] = { "systemd-oomd", "oomd",  "earlyoom",
-		                             "numad",        "tuned", NULL };
-	static const char *const effects[] = {
-		"may kill the run, or its neighbours, for the memory pressure that it causes",
-		"may kill the run, or its neighbours, for the memory pressure that it causes",
-		"may kill the run, or its neighbours, when balloons take the free memory",
-		"may move the workload's threads and pages, and the balloons",
-		"may change kernel knobs and CPU frequencies",
-	};
+	auto_words struct words names = { 0 };
 	auto_words struct words running = { 0 };
 
-	process_find(root, names, &running);
-	for (size_t i = 0; names[i]; i++) {
-		auto_free char *remedy =
-			xasprintf("stop it for the run: systemctl stop %s", names[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(daemons); i++)
+		words_add(&names, "%s", daemons[i].name);
+	process_find(root, &names, &running);
+	for (size_t i = 0; i < ARRAY_SIZE(daemons); i++) {
+		auto_free char *stop =
+			xasprintf("stop it for the run: systemctl stop %s", daemons[i].name);
 
-		if (words_contain(&running, names[i]))
-			notice_add(notices, remedy, "%s is running, and %s", names[i], effects[i]);
+		if (words_contain(&running, daemons[i].name))
+			notice_add(notices, daemons[i].remedy ?: stop, "%s is running, and may %s",
+			           daemons[i].name, daemons[i].effect);
 	}
 }
 

@@ -82,7 +82,7 @@ pid_t *process_list(const char *root, size_t *count)
 	return pids;
 }
 
-void process_find(const char *root, const char *const *names, struct words *running)
+void process_find(const char *root, const struct words *names, struct words *running)
 {
 	size_t count;
 	auto_free pid_t *pids = process_list(root, &count);
@@ -93,13 +93,10 @@ void process_find(const char *root, const char *const *names, struct words *runn
 		struct error ignored;
 
 		/* Past kfile, so that a capture names no process but those that were found. */
-		if (file_read(path, KIB, &text, &ignored) < 0)
-			continue;
-		for (const char *const *name = names; *name; name++) {
-			if (text_equal(text_trim(text), *name) && !words_contain(running, *name)) {
-				words_add(running, "%s", *name);
-				kfile_note(root, path + strlen(root));
-			}
+		if (file_read(path, KIB, &text, &ignored) == 0 &&
+		    words_contain(names, text_trim(text))) {
+			words_add(running, "%s", text_trim(text));
+			kfile_note(root, path + strlen(root));
 		}
 	}
 }

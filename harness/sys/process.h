@@ -23,8 +23,8 @@ int cpu_times_read(const char *root, struct cpu_times *times, struct error *err)
 bool process_read(const char *root, pid_t pid, struct process *process);
 /* The caller frees the array. */
 pid_t *process_list(const char *root, size_t *count);
-/* Adds those of the NULL-terminated names that some process has. */
-void process_find(const char *root, const char *const *names, struct words *running);
+/* Adds those of the names that some process has. */
+void process_find(const char *root, const struct words *names, struct words *running);
 
 /* Kills the process if it is still the one that started then. False if it outlasts the wait. */
 bool process_end(pid_t pid, uint64_t start_ticks, uint64_t wait_ns);

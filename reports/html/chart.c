@@ -148,8 +148,10 @@ static void write_series(FILE *out, const struct frame *frame, size_t s)
 	for (size_t i = 0; i <= chart->points; i++) {
 		double y = i < chart->points ? height_of(chart, s, i) : NAN;
 
+		if (isnan(y) && !drawing)
+			continue;
 		if (isnan(y))
-			fprintf(out, !drawing ? "" : chart->stacked ? "V%dZ" : "h0", BOTTOM);
+			fprintf(out, chart->stacked ? "V%dZ" : "h0", BOTTOM);
 		else if (!drawing && chart->stacked)
 			fprintf(out, "M%.1f %dV%.1f", x_at(frame, chart->x[i]), BOTTOM,
 			        y_at(frame, y));

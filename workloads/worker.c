@@ -7,8 +7,6 @@
 #include "workloads/team.h"
 #include "workloads/timer.h"
 
-#define UNWATCHED_MAX_NS (30 * NS_PER_S)
-
 static const struct workload_engine *const engines[] = { &embedding_engine, &ledger_engine };
 
 struct worker {
@@ -42,7 +40,7 @@ static int run(struct worker *worker, const json_t *order, json_t *reply, struct
 	while (step_ns->count < limit && now_ns < end_ns && !worker->progress->stop) {
 		uint64_t before_ns = now_ns;
 
-		if (now_ns > worker->progress->watched_ns + UNWATCHED_MAX_NS)
+		if (now_ns > worker->progress->watched_ns + WORKLOAD_UNWATCHED_MAX_NS)
 			return fail_host(
 				err,
 				"the supervisor was stopped or blocked, so no guard was in force");

@@ -107,6 +107,8 @@ def test_cards_that_firmware_mapped_are_matched_by_size(checked):
     tree.write("sys/bus/cxl/devices/mem0/ram", size=hex(GIB))
     found = doctor(checked, "--sysroot", "big")
     assert column(found, "kind")[5] == "unknown" and "no region leads" in problems(found)
+    tree.write(f"{NODES}/node5/access1/initiators", read_bandwidth=700000)
+    assert column(doctor(checked, "--sysroot", "big"), "kind")[5] == "unknown", "wide but far is not HBM"
 
 
 def test_the_user_names_what_nothing_else_does(checked):

@@ -238,7 +238,7 @@ def test_neighbours_are_never_credited_in_silence(guests):
     for name in "numad", "tuned", "systemd-oomd":
         assert f"WARNING   {name} is running" in guest.text("noisy.log") and f"{name} is running" in guest.text("noisy/report.html")
     assert outcome(guests, "squeezed")[1] == 3
-    assert "the fast tier drifted from 120 MiB" in guest.load("squeezed/summary.json")["cells"][0]["reason"]
+    assert "the tiers drifted: other programs took" in guest.load("squeezed/summary.json")["cells"][0]["reason"]
     assert "critical warning 0x4" in json.dumps(guests[0].load("doctor.json")["problems"])
 
 
@@ -273,8 +273,8 @@ def test_the_machines_own_swap_stays_on_and_spill_to_it_is_invalid(guests):
 
 def test_linux_6_1_with_one_tier_a_cxl_card_and_no_psi(tb):
     words = ["-machine", "cxl=on", "-object", "memory-backend-ram,id=card,size=256M", "-object", "memory-backend-ram,id=labels,size=1M",
-             "-device", "pxb-cxl,bus_nr=12,bus=pcie.0,id=bridge", "-device", "cxl-rp,port=0,bus=bridge,id=slot,chassis=0,slot=2",
-             "-device", "cxl-type3,bus=slot,memdev=card,lsa=labels,sn=0x1234",
+             "-device", "pxb-cxl,bus_nr=12,bus=pcie.0,id=bridge", "-device", "cxl-rp,port=0,bus=bridge,id=rp0,chassis=0,slot=2",
+             "-device", "cxl-type3,bus=rp0,memdev=card,lsa=labels,sn=0x1234",
              "-append", "console=ttyS0 quiet panic=-1 tsc=reliable no_timer_check psi=0 tierbench.lab=tcg"]
     tb.write("p.ini", PROFILE)
     tb.guest("""

@@ -47,6 +47,11 @@ snapshot >before
 
 attempt whole p.ini; settle whole
 TIERBENCH_YES= attempt unasked p.ini; settle unasked
+answer() { echo "$2" | TIERBENCH_YES= script -qec "tierbench run p.ini -o $1" /dev/null >"$1.log"; echo $? >"$1.status"; }
+answer declined n; settle declined
+answer agreed y; settle agreed
+sed -i 's/"complete"/"running"/; s/nvme0n1/nvme7n1/' agreed/manifest.json; : >agreed/trials.jsonl
+attempt renumbered p.ini -o agreed --resume; settle renumbered; cp -r agreed renumbered
 attempt no-room p.ini --set tiers.swap=1T; settle no-room
 
 long terminated
@@ -62,6 +67,7 @@ echo 1 >/proc/sys/vm/swappiness; settle tampered
 long killed; kill -KILL "$(pid_of tierbench)"; wait
 while [ -n "$(pid_of 'tierbench.*')" ]; do sleep 0.1; done
 snapshot >abandoned
+tierbench run p.ini --dry-run >/dev/null 2>pending.log
 tierbench restore >restore.log; settle killed
 
 long again; kill -KILL "$(pid_of tierbench)"; wait
@@ -85,6 +91,7 @@ def guest(make_tool):
 
 @pytest.mark.parametrize("name, status, message", [
     ("whole", 0, "valid"), ("unasked", 2, "add --yes"), ("no-room", 3, "the swap file needs 1.00 TiB"),
+    ("declined", 2, "Go ahead? [y/N]"), ("agreed", 0, "Go ahead? [y/N]"), ("renumbered", 0, "was resumed"),
     ("terminated", 3, "interrupted by SIGTERM"), ("popped", 3, "balloon on node 0 died"),
     ("tampered", 3, "swappiness reads '1', not '100'"), ("killed", 137, "everything"),
     ("next", 0, "that a killed run had left"), ("zswap", 3, "zswap took pages"),
@@ -92,7 +99,7 @@ def guest(make_tool):
 def test_the_machine_is_left_as_found(guest, name, status, message):
     assert int(guest.text(f"{name}.status")) == status and message in guest.text(f"{name}.log")
     assert guest.text(f"{name}.after") == guest.text("before")
-    assert (guest.folder / name).exists() == (name not in ("unasked", "no-room"))
+    assert (guest.folder / name).exists() == (name not in ("unasked", "declined", "no-room"))
 
 
 def test_there_was_something_to_undo(guest):
@@ -100,6 +107,7 @@ def test_there_was_something_to_undo(guest):
         assert part in guest.text("during") and part in guest.text("abandoned")
     assert guest.text("restore.log").startswith("Undid") and "another tierbench run" in guest.text("second.log")
     assert guest.load("next/summary.json")["platform"]["knobs"]["demotion_enabled"] == "false"
+    assert "tierbench restore" in guest.text("pending.log")
     assert "WARNING   zswap is on" in guest.text("zswap.log")
     knobs = guest.load("whole/summary.json")["cells"][0]["knobs"]
     assert len(knobs) == 17 and (knobs["lru_gen_enabled"], knobs["memory_high"]) == ("0x0000", str(1 << 30))

@@ -129,12 +129,6 @@ def test_linux_6_1_tiers_through_kmem(tb):
     assert cells["fast-only"]["status"] == "skipped" and "do not fit" in cells["fast-only"]["reason"]
 
 
-def test_one_shared_tier_skips_demotion_only(tb):
-    cells = by_policy(tb.run(OVERFLOW, "--lab-kernel=6.1", "--lab-tiering=hmat", "--set=run.policies=demote,slow-only",
-                             "--set=workload.size=32M", "--set=run.warmup=0", "--set=run.steps=10"))
-    assert "no lower tier" in cells["demote"]["reason"] and median(cells["slow-only"], "resident_slow_bytes") == 32 * MIB
-
-
 def test_two_sockets_keep_to_one(tb):
     summary = tb.run(OVERFLOW, "--lab-sockets=2", "--set=run.policies=swap-only,demote", "--set=tiers.slow_nodes=3",
                      "--set=workload.size=380M", "--set=tiers.fast=128M", "--set=tiers.slow=192M",

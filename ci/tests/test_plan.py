@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from conftest import ROOT
-from machines import big_machine
+from machines import NODES, big_machine
 
 UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40, "s": 1, "min": 60, "h": 3600}
 PHASES = ["balloon", "fill", "warm-up", "measure", "checksum", "swapoff"]
@@ -93,3 +93,23 @@ def test_limits_that_may_be_reached_are_announced(big):
     text = plan(big, "meltdown", "run.write_budget=1T", "run.deadline=5m")
     assert "the write budget may stop the run" in text and "the deadline will stop the run" in text
     assert "or 19 days (the deadline)" in plan(big, "meltdown", "run.duration=25h")
+
+
+def test_a_card_is_placed_by_the_cpus_distances_to_it(big):
+    tree = big_machine(big.folder / "no-hmat")
+    for node, row in (5, "255 255 10 255"), (6, "255 255 255 10"):
+        shutil.rmtree(tree.root / NODES / f"node{node}/access1")
+        tree.write(f"{NODES}/node{node}", distance=row)
+    assert "slow      node 5:" in plan(big, "meltdown", root=tree.root)
+    tree.write(f"{NODES}/node1", distance="10 21 50 50")
+    tree.write(f"{NODES}/node2", distance="21 10 50 50")
+    assert "nothing says which socket node 6 is on" in plan(big, "meltdown", root=tree.root)
+
+
+def test_what_would_spoil_the_run_is_announced(big):
+    tree = big_machine(big.folder / "lived-in")
+    tree.write("proc", swaps="Filename Type Size Used Priority\n/dev/sda2 partition 8 0 32767")
+    tree.write(f"{NODES}/node1", meminfo=f"Node 1 MemTotal: {768 << 20} kB\nNode 1 Active(anon): {1 << 20} kB\n"
+                                         f"Node 1 Inactive(anon): {3 << 20} kB")
+    text = plan(big, "meltdown", root=tree.root)
+    assert "/dev/sda2 has the highest priority" in text and "other programs have 4.00 GiB" in text

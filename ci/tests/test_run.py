@@ -124,6 +124,7 @@ def test_a_worker_that_fails_aborts_its_cell(tb):
     ("[run]\ntrials = 1\n[Run]\nTRIALS = 2", 4, "given twice, first at bad.ini:2"),
     ("[sweep]\nworkload.dim = " + ",".join(map(str, range(1, 10002))), 2, "more than 10000 points"),
     ("[run]\n" + "".join(f"k{n} = 1\n" for n in range(10001)), 10001, "at most 10000 keys"),
+    ("[sweep]\nworkload.size = 1G, 1,5G", 2, "use a point"),
     ("[workload]\nsize =", 2, "give one"),
     ("[workload]\nsize = 100", 2, "use at least 512 B"),
     ("[workload]\noptimizer = adamw", 2, "sgd, adagrad, adam"),
@@ -180,10 +181,10 @@ def test_bad_usage_gets_one_line(checked, arguments, message):
 
 
 def test_names_in_a_profile_stay_text(checked):
-    name = "1. <b>$x$ #1 `id`|=é\x1b[2J"
+    name = "1. <u>$x$ #1 `id`|=é\x1b[2J"
     profile = checked.write("<i> \x1b.ini", TINY + f"[check.{name}]\nmetric = lookups\nmin = 1\n"
-                            f"[policy.{name}]\ndescription = <b>\n")
+                            f"[policy.{name}]\ndescription = <u>\n")
     done = checked("run", profile, "-o", "a b", "--label", name, f"--set=run.policies={name}", "--set=run.collectors=unprivileged")
     assert checked.load("a b/summary.json")["cells"][0]["policy"] == name and "\x1b" not in done.stdout + done.stderr
-    assert "<b>" not in checked.text("a b/report.html") and "<i> " not in checked.text("a b/report.html")
-    assert "| 1\\. \\<b\\>\\$x\\$ \\#1 \\`id\\`\\|=é \\[2J |" in checked("report", "a b", "--format=markdown").stdout
+    assert "<u>" not in checked.text("a b/report.html") and "<i> " not in checked.text("a b/report.html")
+    assert "| 1\\. \\<u\\>\\$x\\$ \\#1 \\`id\\`\\|=é \\[2J |" in checked("report", "a b", "--format=markdown").stdout

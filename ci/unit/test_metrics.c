@@ -98,7 +98,7 @@ TEST(what_others_did_is_set_apart)
 	assert_value(
 		"other_cpu_cores",
 		"{'trial': {'readings': {'begin': {'tasks': {'all_ns': 0, 'own_ns': 0, "
-	        "'kernel_ns': 0, 'time_ns': 0}},"
+		"'kernel_ns': 0, 'time_ns': 0}},"
 		" 'end': {'tasks': {'all_ns': 30, 'own_ns': 20, 'kernel_ns': 5, 'time_ns': 10}}}}}",
 		0.5);
 	assert_missing("other_cpu_cores", "{'trial': {'collector_cpu_ns': {'cpu': 1}}}",

@@ -5,13 +5,15 @@
 #include "base/clock.h"
 #include "ci/unit/support.h"
 #include "collectors/collectors.h"
-#include "sys/drive.h"
+#include "run/drive_health.h"
 
 #define INVALID_FIELD 0x4002
 
 static struct script {
 	uint64_t smart_units, smart_units_high, ocp_bytes, group_media_units;
 	bool has_group, has_ocp, ocp_behind_uuid, ocp_lags, foreign_c0;
+	uint8_t warnings;
+	uint64_t kelvin, media_errors;
 	int stale_reads; /* the logs answer with nothing new this many times */
 } drive;
 
@@ -26,6 +28,7 @@ static int identify(uint8_t *page, uint32_t kind)
 	if (kind == 1) {
 		put(page, 96,
 		    (drive.has_group ? 1U << 4 : 0) | (drive.ocp_behind_uuid ? 1U << 9 : 0));
+		put(page, 266, 273 + 70); /* the warning temperature */
 	} else if (kind == 0) {
 		page[102] = 3;
 	} else {
@@ -41,7 +44,10 @@ static int get_log(uint8_t *page, const struct nvme_passthru_cmd *command)
 
 	if (id == 0x02) {
 		assert_true(command->cdw10 & 1U << 15); /* retain events */
+		page[0] = drive.warnings;
+		put(page, 1, drive.kelvin);
 		page[5] = 7;
+		put(page, 160, drive.media_errors);
 		put(page, 48, drive.stale_reads-- > 0 ? 1000 : drive.smart_units);
 		put(page, 56, drive.smart_units_high);
 	} else if (id == 0x09 && drive.has_group && command->cdw11 >> 16 == 3) {
@@ -167,6 +173,56 @@ TREE_TEST(an_edge_waits_for_logs_that_lag)
 	assert_near(doc_number(stuck, "media_lag_bytes"), 51200000, 0);
 }
 
-RUN_TESTS(WITH_TREE(the_logs_are_read_in_their_own_units),
+/* What the guards say of a drive that goes from `before` to `after`, and logs a line; or "". */
+static void assert_health(const char *root, struct tiers_section limits, struct script before,
+                          struct script after, const char *logged, const char *expected)
+{
+	CLEANUP(storage_free) struct storage storage = { 0 };
+	CLEANUP(drive_health_close) struct drive_health health = { 0 };
+	struct error err = { 0 };
+	int result;
+
+	tree_write(root, "/dev/nvme0n1", "%s", "");
+	tree_write(root, "/dev/kmsg", "%s", "");
+	tree_write(root, "/sys/block/nvme0n1/device/serial", "S");
+	storage_of_machine(root, "", &storage);
+	drive = before;
+	drive_health_open(&health, root, &storage, &limits, NULL);
+	drive = after;
+	tree_write(root, "/dev/kmsg", "3,1,2,-;%s\n", logged);
+	result = drive_health_check_errors(&health, &err) ?: drive_health_refresh(&health, &err)
+	         ?: drive_health_check_heat(&health, &err) ?: drive_health_check_warnings(&health, &err);
+	assert_int_equal(result < 0, *expected != '\0');
+	assert_contains(err.what, expected);
+}
+
+TREE_TEST(a_drive_that_falls_ill_is_noticed)
+{
+	const struct tiers_section usual = { .ssd_temperature_max = OPTION_AUTO },
+				   lenient = { .ssd_temperature_max = 80,
+		                               .ssd_warnings = SSD_WARNINGS_NEW };
+	const struct script well = { .kelvin = 273 + 69, .media_errors = 5 },
+			    worn = { .warnings = 4 }, hot = { .kelvin = 273 + 70, .warnings = 2 };
+
+	assert_health(*state, usual, well, well, "", "");
+	assert_health(*state, usual, well, hot, "", "is 70 C, and its limit is 70 C");
+	assert_health(*state, lenient, well, hot, "", "");
+	assert_health(*state, usual, worn, worn, "", "reliability is degraded");
+	assert_health(*state, lenient, worn, worn, "", "");
+	assert_health(*state, lenient, well, worn, "", "reliability is degraded");
+	assert_health(*state, usual, well, (struct script){ .media_errors = 6 }, "",
+	              "media errors");
+	assert_health(*state, usual, well, well, "I/O error, dev nvme0n1, sector 8 op 0x0:(READ)",
+	              "sector 8");
+	assert_health(*state, usual, well, well, "I/O error, dev nvme0n11, sector 8 op 0x0:(READ)",
+	              "");
+	assert_health(*state, usual, well, well,
+	              "I/O error, dev nvme0n1, sector 8 op 0x3:(DISCARD)", "");
+	assert_health(*state, usual, well, well, "Write-error on swap-device (259:0:8)",
+	              "swap-device");
+}
+
+RUN_TESTS(WITH_TREE(a_drive_that_falls_ill_is_noticed),
+          WITH_TREE(the_logs_are_read_in_their_own_units),
           WITH_TREE(a_foreign_or_dead_log_is_no_media_log),
           WITH_TREE(an_edge_waits_for_logs_that_lag))

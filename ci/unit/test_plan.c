@@ -150,7 +150,7 @@ static void assert_judged(const char *policy, const char *tiers, const char *end
 	const char *reading = "{'vmstat': {'zswpout': 0, 'pswpout': 0}, 'block': {'write_bytes': "
 			      "0}, 'swaps': {'other_used_bytes': 5e9},"
 			      " 'cgroup': {'write_bytes': 0}, 'residency': {'bytes': 1000, "
-	                      "'sampled': 100, 'swapped': 0, "
+			      "'sampled': 100, 'swapped': 0, "
 			      "'untouched': 0, 'unknown': 0, 'nodes': {'2': 100}}}";
 	auto_free char *text =
 		xasprintf("{'tiers': %s, 'readings': {'start': %s, 'begin': %s, 'end': %s}}", tiers,
@@ -189,8 +189,12 @@ TEST(a_trial_must_prove_that_it_happened)
 	              "outside the run");
 	assert_judged("tpp", "{'fast_bytes': 17179869184}, 'tiers_after': {'fast_bytes': 15e9}",
 	              "{}", "flags.tier_drift", "drifted");
-	assert_judged("tpp", "{'fast_bytes': 17179869184}, 'tiers_after': {'fast_bytes': 12e9}",
-	              "{}", "reason", "drifted from 16.0 GiB to 11.2 GiB");
+	assert_judged("tpp", "{'fast_bytes': 17179869184}, 'tiers_after': {'fast_bytes': 9e9}",
+	              "{}", "reason", "other programs took 7.62 GiB");
+	assert_judged("tpp",
+	              "{'fast_bytes': 17e9, 'slow_bytes': 10.7e9}, 'tiers_after': {'fast_bytes': "
+	              "25e9, 'slow_bytes': 2.7e9}",
+	              "{}", "flags.tier_drift", "was demoted");
 	assert_judged("tpp", "{}", "{'vmstat': {'pswpout': 1e5}, 'cgroup': {'write_bytes': 1e8}}",
 	              "flags.other_swap", "other programs' pages");
 	assert_judged("tpp", "{}", "{'vmstat': {'zswpout': 9}}", "reason", "zswap");

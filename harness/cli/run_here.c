@@ -4,6 +4,7 @@
 #include "run/describe.h"
 #include "run/estimate.h"
 #include "run/manifest.h"
+#include "run/notices.h"
 #include "run/resume.h"
 #include "run/runner.h"
 #include "sys/host_lock.h"
@@ -136,6 +137,14 @@ static int take_host(int *lock, struct error *err)
 	return cli_recover(stderr, err);
 }
 
+static void warn_of_journal(void)
+{
+	auto_json json_t *notices = json_array();
+
+	notices_of_journal(notices);
+	describe_notices(stderr, notices);
+}
+
 int run_here(const struct run_arguments *args, const struct profile *profile, struct error *err)
 {
 	CLEANUP(machine_free) struct machine machine = { 0 };
@@ -147,6 +156,8 @@ int run_here(const struct run_arguments *args, const struct profile *profile, st
 
 	if (!args->dry_run)
 		TRY(take_host(&lock, err));
+	else if (!args->sysroot)
+		warn_of_journal();
 	if (args->resume && !file_is_unused(args->folder))
 		TRY(record_load(&earlier, args->folder, err));
 	else if (args->resume)

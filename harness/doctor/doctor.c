@@ -1,6 +1,5 @@
 #include "doctor/doctor.h"
 
-#include "sys/journal.h"
 #include "sys/kfile.h"
 
 /* A skip's reason is "cause; remedy". */
@@ -122,9 +121,9 @@ int doctor_examine(const struct doctor *doctor, json_t **result, struct error *e
 	doctor_add_storage(doctor, findings);
 	notices_of_host(machine, doc_get(findings, "problems"));
 	notices_of_load(machine, doc_get(findings, "problems"));
-	if (!*machine->root && journal_pending())
-		doctor_problem(findings, "if none is running, run 'tierbench restore' as root",
-		               "a tierbench run, live or killed, has changed this machine");
+	notices_of_swap(machine, doc_get(findings, "problems"));
+	if (!*machine->root)
+		notices_of_journal(doc_get(findings, "problems"));
 	TRY(doctor_add_collectors(doctor, findings, err));
 	*result = TAKE(findings);
 	return 0;

@@ -76,11 +76,6 @@ static void add_swap_area(const char *root, const struct swap_area *area, json_t
 		               "leave it on, and set tiers.ssd: a run swaps to a file of its own, "
 		               "and a cell that spills from that is invalid",
 		               "the swap on %s is memory, not an SSD", area->path);
-	if (area->priority == SWAP_PRIORITY_MAX && !strstr(area->path, "/tierbench-"))
-		doctor_problem(findings, "give it a lower priority",
-		               "the swap on %s has the highest priority, so it would take half of "
-		               "a run's swapping, and invalidate it",
-		               area->path);
 }
 
 void doctor_add_storage(const struct doctor *doctor, json_t *findings)

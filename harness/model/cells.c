@@ -34,6 +34,23 @@ static bool can_sweep(const struct profile *profile, const struct axis *axis)
 	return text_equal(axis->section, "workload") || text_equal(axis->section, "policy");
 }
 
+/* Nobody sweeps a size of a few bytes, so "1,5G" is a decimal comma. A slow tier may well be 0. */
+static bool has_decimal_comma(const char *key, const char *list)
+{
+	bool is_slow = text_equal(key, "slow");
+
+	if (!is_slow && !text_equal(key, "fast") && !text_equal(key, "size"))
+		return false;
+	for (; *list; list += strcspn(list, ","), list += strspn(list, ", \t")) {
+		size_t digits = strspn(list, "0123456789");
+
+		if (digits && digits <= 2 && list[digits] == ',' &&
+		    isdigit((unsigned char)list[digits + 1]) && !(is_slow && *list == '0'))
+			return true;
+	}
+	return false;
+}
+
 static int add_axis(const struct profile *profile, const struct setting *setting,
                     struct sweep *sweep, struct error *err)
 {
@@ -52,6 +69,11 @@ static int add_axis(const struct profile *profile, const struct setting *setting
 		(void)fail_input(err, "cannot sweep '%.60s'", setting->key);
 		return with_remedy(err, "sweep workload.KEY, workload.NAME.KEY, policy.KEY, "
 		                        "tiers.fast or tiers.slow");
+	}
+
+	if (has_decimal_comma(axis->key, setting->value)) {
+		(void)fail_input(err, "a comma in '%.60s' is ambiguous", setting->value);
+		return with_remedy(err, "use a point for decimals, and give each size its unit");
 	}
 
 	/* A value on the command line pins a key that the file sweeps. */

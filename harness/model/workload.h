@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "base/histogram.h"
 #include "base/option.h"
 
@@ -36,6 +37,7 @@ struct workload_type {
 };
 
 #define WORKLOAD_THREADS_MAX 4096
+#define WORKLOAD_UNWATCHED_MAX_NS (30 * NS_PER_S) /* then the worker gives up */
 
 /* What the workload counts, from its first step. Shared, so that sampling needs no message. */
 struct workload_progress {

@@ -9,6 +9,8 @@
 #include "sys/knob.h"
 
 #define CELLS_LISTED_MAX 24
+#define OTHERS_SHARE 0.1
+#define OTHERS_MIN (24.0 * MIB)
 
 char *describe_cell(const struct plan *plan, size_t index)
 {
@@ -230,6 +232,30 @@ void describe_notices(FILE *out, const json_t *notices)
 		    doc_text(notice, "remedy"));
 }
 
+static void notice_nodes(const struct plan *plan, json_t *notices)
+{
+	const struct topology *topology = &plan->machine->topology;
+	double others = 0, tiers = (double)(plan->cells[0].fast_bytes + plan->cells[0].slow_bytes);
+	bool guessed = plan->confined && !plan->profile->cells[0].tiers.slow_nodes &&
+	               topology->cpus[0].socket != topology->cpus[topology->cpu_count - 1].socket;
+
+	for_each_node(node, topology) {
+		bool slow = idset_has(plan->nodes.slow, node->id);
+
+		if (slow ? plan->holds_slow
+		         : plan->holds_fast && idset_has(plan->nodes.fast, node->id))
+			others += node->anonymous_bytes;
+		if (slow && guessed && node->socket < 0)
+			notice_add(notices, "if it is remote, choose with tiers.slow_nodes",
+			           "nothing says which socket node %d is on", node->id);
+	}
+	if (others > fmax(OTHERS_SHARE * tiers, OTHERS_MIN))
+		notice_add(notices, "stop them, or ask for larger tiers",
+		           "other programs have %s on the held nodes, and what is demoted or "
+		           "swapped of that, the workload gains",
+		           units_bytes(others).text);
+}
+
 static void describe_warnings(FILE *out, const struct plan *plan, const struct estimate *estimate)
 {
 	auto_json json_t *notices = json_array();
@@ -256,6 +282,9 @@ static void describe_warnings(FILE *out, const struct plan *plan, const struct e
 	if (estimate->total.write_bytes.most > (double)plan->profile->run.write_budget_bytes)
 		notice_add(notices, "if it does, raise run.write_budget and add --resume",
 		           "the write budget may stop the run before its end");
+	notice_nodes(plan, notices);
+	if (plan->swap_bytes)
+		notices_of_swap(plan->machine, notices);
 	notices_of_host(plan->machine, notices);
 	notices_of_load(plan->machine, notices);
 	describe_notices(out, notices);

@@ -89,6 +89,16 @@ int drive_health_check_heat(const struct drive_health *health, struct error *err
 	return 0;
 }
 
+/* A worn drive may be used on purpose, and a limit of the user's replaces the drive's own. */
+static unsigned int accepted_warnings(const struct drive_health *health,
+                                      const struct watched_drive *drive)
+{
+	unsigned int standing = drive->first.critical_warning & ~WARNING_TEMPERATURE;
+
+	return (health->limits->ssd_warnings == SSD_WARNINGS_NEW ? standing : 0) |
+	       (health->limits->ssd_temperature_max != OPTION_AUTO ? WARNING_TEMPERATURE : 0);
+}
+
 int drive_health_check_warnings(const struct drive_health *health, struct error *err)
 {
 	static const char *const meanings[] = {
@@ -102,12 +112,8 @@ int drive_health_check_warnings(const struct drive_health *health, struct error 
 
 	for (size_t i = 0; i < health->count; i++) {
 		const struct watched_drive *drive = &health->drives[i];
-		/* A worn drive may be used on purpose. Heat, or a new warning, always counts. */
-		unsigned int accepted =
-			health->limits->ssd_warnings == SSD_WARNINGS_NEW
-				? drive->first.critical_warning & ~WARNING_TEMPERATURE
-				: 0;
-		unsigned int bits = drive->latest.critical_warning & ~accepted;
+		unsigned int bits =
+			drive->latest.critical_warning & ~accepted_warnings(health, drive);
 		auto_free char *list = NULL;
 
 		if (!bits)
@@ -118,7 +124,7 @@ int drive_health_check_warnings(const struct drive_health *health, struct error 
 		(void)fail_host(err, "the drive %s gives the SMART critical warning %#x (%s)",
 		                drive->name, bits, list ?: "of an unknown kind");
 		return with_remedy(err, bits & WARNING_TEMPERATURE
-		                                ? "cool it"
+		                                ? "cool it, or set tiers.ssd_temperature_max"
 		                                : "replace it, or accept a standing warning with "
 		                                  "tiers.ssd_warnings=new");
 	}
@@ -127,13 +133,25 @@ int drive_health_check_warnings(const struct drive_health *health, struct error 
 
 /* The block layer says "I/O error, dev nvme0n1, sector ...", and swap "Write-error on swap-device".
  */
+static bool names_device(const char *message, const char *device)
+{
+	auto_free char *mark = xasprintf(" error, dev %s, ", text_last_part(device));
+
+	return strstr(message, mark);
+}
+
 static bool concerns(const struct storage *storage, const char *message)
 {
-	for (size_t i = 0; i < storage->count; i++) {
-		auto_free char *mark = xasprintf(" error, dev %s, ", storage->drives[i].name);
+	/* Not a discard or the like, which a sound drive may refuse. */
+	bool is_transfer = strstr(message, "(READ)") || strstr(message, "(WRITE)");
 
-		if (strstr(message, mark))
-			return true;
+	for (size_t i = 0; is_transfer && i < storage->count; i++) {
+		const struct drive *drive = &storage->drives[i];
+
+		for (size_t path = 0; path < drive->accounts.count; path++)
+			if (names_device(message, drive->name) ||
+			    names_device(message, drive->accounts.items[path]))
+				return true;
 	}
 	return strstr(message, "-error on swap-device");
 }

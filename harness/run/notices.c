@@ -2,8 +2,10 @@
 
 #include "base/units.h"
 #include "sys/cgroup.h"
+#include "sys/journal.h"
 #include "sys/kfile.h"
 #include "sys/process.h"
+#include "sys/swap_areas.h"
 
 #define BUSY_LOAD_MIN 1.5
 #define BUSY_LOAD_SHARE 0.05
@@ -67,6 +69,28 @@ void notices_of_host(const struct machine *machine, json_t *notices)
 		           "for a run that needs more, lift the unit's or the container's limit",
 		           "this process's cgroup is limited to %s of memory, balloons included",
 		           units_bytes(limit).text);
+}
+
+void notices_of_swap(const struct machine *machine, json_t *notices)
+{
+	CLEANUP(swap_areas_free) struct swap_areas areas = { 0 };
+	struct error ignored;
+
+	swap_areas_read(machine->root, &areas, &ignored);
+	for (size_t i = 0; i < areas.count; i++)
+		if (areas.items[i].priority == SWAP_PRIORITY_MAX &&
+		    !strstr(areas.items[i].path, "/tierbench-"))
+			notice_add(notices, "give it a lower priority",
+			           "the swap on %s has the highest priority, so it would take half "
+			           "of a run's swapping, and invalidate it",
+			           areas.items[i].path);
+}
+
+void notices_of_journal(json_t *notices)
+{
+	if (journal_pending())
+		notice_add(notices, "wait for it to end, or run 'tierbench restore' as root",
+		           "a tierbench run, live or killed, has changed this machine");
 }
 
 void notices_of_load(const struct machine *machine, json_t *notices)

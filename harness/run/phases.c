@@ -158,6 +158,18 @@ static int check_spill(const struct trial *trial, struct error *err)
 	return err->code = PHASES_INVALID;
 }
 
+static int receive(struct trial *trial, json_t **reply, struct error *err)
+{
+	bool was_away =
+		clock_now_ns() > trial->worker->progress->watched_ns + WORKLOAD_UNWATCHED_MAX_NS;
+	int result = worker_receive(trial->worker, trial->run->sampler.target.cgroup, reply, err);
+
+	/* A worker that gave up on us has not failed, so --resume is to repeat its trial. */
+	if (result < 0 && was_away)
+		doc_set_text(trial->record, "stopped_by", "supervisor");
+	return result;
+}
+
 /* Sends an order, and samples and keeps watch until it is answered. */
 static int await(struct trial *trial, const json_t *order, json_t **reply, struct error *err)
 {
@@ -181,8 +193,7 @@ static int await(struct trial *trial, const json_t *order, json_t **reply, struc
 		if (trial->phase != PHASE_CHECKSUM)
 			wake_ns = MIN(wake_ns, trial->next_sample_ns);
 		if (poll(&channel, 1, (int)divide_up(wake_ns - now_ns, NS_PER_MS)) > 0)
-			return worker_receive(trial->worker, trial->run->sampler.target.cgroup,
-			                      reply, err);
+			return receive(trial, reply, err);
 	}
 }
 

@@ -6,9 +6,9 @@ static const char *const guard_keys[] = {
 };
 
 static const char *const run_facts[] = {
-	"tool_version",          "platform.hostname", "platform.emulated", "platform.kernel",
-	"platform.kernel_build", "platform.knobs",    "tiers.fast_nodes",  "tiers.slow_nodes",
-	"tiers.drives",          "tiers.swap_bytes",
+	"tool_version",     "platform.hostname",     "platform.emulated",
+	"platform.kernel",  "platform.kernel_build", "platform.knobs",
+	"tiers.fast_nodes", "tiers.slow_nodes",      "tiers.swap_bytes",
 };
 static const char *const cell_facts[] = { "name", "spec.workload_id", "placement", "weights",
 	                                  "asked_knobs" };
@@ -56,10 +56,28 @@ static bool differs(const json_t *old, const json_t *fresh, const char *path)
 	return doc_get(old, path) && !json_equal(doc_get(old, path), doc_get(fresh, path));
 }
 
+/* By what they are: the kernel may number them in another order after a reboot. */
+static json_t *drives_of(const json_t *manifest)
+{
+	json_t *identities = json_object(), *drive;
+	size_t i;
+
+	json_array_foreach(doc_get(manifest, "tiers.drives"), i, drive) {
+		auto_free char *key =
+			xasprintf("%s %s %s", doc_text(drive, "model"), doc_text(drive, "firmware"),
+		                  doc_text(drive, *doc_text(drive, "serial") ? "serial" : "name"));
+
+		doc_add_count(identities, key, 1);
+	}
+	return identities;
+}
+
 static int compare(const struct record *record, const json_t *fresh, struct error *err)
 {
 	const json_t *old = record->manifest, *cells = doc_get(old, "cells"), *cell;
 	json_t *then = doc_get(old, "profile.settings"), *now = doc_get(fresh, "profile.settings");
+	auto_json json_t *old_drives = drives_of(old);
+	auto_json json_t *drives = drives_of(fresh);
 	size_t i;
 
 	TRY(compare_settings(record, then, now, err));
@@ -67,6 +85,8 @@ static int compare(const struct record *record, const json_t *fresh, struct erro
 	for (i = 0; i < ARRAY_SIZE(run_facts); i++)
 		if (differs(old, fresh, run_facts[i]))
 			return fail_changed(record, run_facts[i], err);
+	if (!json_equal(old_drives, drives))
+		return fail_changed(record, "the drive", err);
 	if (json_array_size(cells) != json_array_size(doc_get(fresh, "cells")))
 		return fail_changed(record, "the number of cells", err);
 	json_array_foreach(doc_get(fresh, "cells"), i, cell) {

@@ -96,8 +96,8 @@ static void set_aborted(struct run *run, json_t *record, const struct error *cau
 
 	/* A guard's reason is the cause of whatever else failed at the same time, but for
 	 * corruption. */
-	if (guard_check_evidence(&run->guard, &why) == 0)
-		guard_check(&run->guard, &why);
+	if (guard_check(&run->guard, &why) == 0)
+		guard_check_evidence(&run->guard, &why);
 	if (!run->guard.tripped || cause->status == STATUS_CORRUPTION) {
 		set_outcome(record, "aborted", cause);
 		return;

@@ -47,32 +47,29 @@ static char *wrong_size(const struct evidence *e, const char *tier, uint64_t ask
 	                 units_bytes(measured).text, units_bytes(asked).text);
 }
 
-/* A balloon keeps its size during a trial, so memory that others take or free is the tier's. */
-static const char *drifted_tier(const struct evidence *e, double tolerance)
+/* A balloon keeps its size during a trial, so what others take or free is the tier's loss or gain.
+ */
+static double drift_bytes(const struct evidence *e, const char *tier)
 {
-	const json_t *before = doc_get(e->trial, "tiers"),
-		     *after = doc_get(e->trial, "tiers_after");
+	double bytes = growth(doc_get(e->trial, "tiers"), doc_get(e->trial, "tiers_after"), tier);
 
-	if (fabs(growth(before, after, "fast_bytes")) >
-	    fmax(tolerance * (double)e->cell->fast_bytes, DRIFT_NOISE_BYTES))
-		return "fast";
-	if (fabs(growth(before, after, "slow_bytes")) >
-	    fmax(tolerance * (double)e->cell->slow_bytes, DRIFT_NOISE_BYTES))
-		return "slow";
-	return NULL;
+	return isnan(bytes) ? 0 : bytes;
 }
 
+static bool is_drift(double bytes, double tolerance, uint64_t of_bytes)
+{
+	return fabs(bytes) > fmax(tolerance * (double)of_bytes, DRIFT_NOISE_BYTES);
+}
+
+/* Of both together: that demotion takes idle neighbours along is part of what a policy does. */
 static char *wrong_size_after(const struct evidence *e)
 {
-	const char *tier = drifted_tier(e, DRIFT_MAX);
-	auto_free char *key = xasprintf("%s_bytes", tier ?: "");
+	double bytes = drift_bytes(e, "fast_bytes") + drift_bytes(e, "slow_bytes");
 
-	if (!tier)
+	if (!is_drift(bytes, DRIFT_MAX, e->cell->fast_bytes + e->cell->slow_bytes))
 		return NULL;
-	return xasprintf("the %s tier drifted from %s to %s, as other programs' memory came or "
-	                 "went; use a quiet machine",
-	                 tier, units_bytes(doc_number(doc_get(e->trial, "tiers"), key)).text,
-	                 units_bytes(doc_number(doc_get(e->trial, "tiers_after"), key)).text);
+	return xasprintf("the tiers drifted: other programs %s %s of them; use a quiet machine",
+	                 bytes < 0 ? "took" : "gave up", units_bytes(fabs(bytes)).text);
 }
 
 /* Shares of the workload's pages. */
@@ -160,7 +157,7 @@ int validity_check_spill(const json_t *start, double other_used_bytes, struct er
 	if (!(spilled > MIB))
 		return 0;
 	(void)fail_host(err, "%s went to another swap device", units_bytes(spilled).text);
-	return with_remedy(err, "raise tiers.swap");
+	return with_remedy(err, "raise tiers.swap, and keep other swap below the highest priority");
 }
 
 static char *wrong_swap(const struct evidence *e)
@@ -221,10 +218,11 @@ static void flag_neighbours(const struct evidence *e, json_t *flags)
 		doc_set_text(flags, "other_swap",
 		             "other programs' pages were swapped out too, and are "
 		             "in the drive's figures; see cgroup_write_bytes");
-	if (drifted_tier(e, DRIFT_FLAGGED))
+	if (is_drift(drift_bytes(e, "fast_bytes"), DRIFT_FLAGGED, e->cell->fast_bytes) ||
+	    is_drift(drift_bytes(e, "slow_bytes"), DRIFT_FLAGGED, e->cell->slow_bytes))
 		doc_set_text(flags, "tier_drift",
 		             "a tier's size drifted by over 10%%, as other "
-		             "programs' memory came or went");
+		             "programs' memory came, went or was demoted");
 }
 
 static void flag_conditions(const struct evidence *e, json_t *flags)

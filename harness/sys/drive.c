@@ -137,7 +137,9 @@ int storage_of_folder(const char *root, const char *folder, struct storage *stor
 		return storage_of_node(root, mount.source, storage, err);
 	(void)fail_input(err, "%s is not on a block device%s%s", folder,
 	                 mount.type ? ", but on " : "", mount.type ?: "");
-	return with_remedy(err, "name a folder on the drive under test");
+	return with_remedy(
+		err,
+		"name a folder on the drive under test, whose filesystem can hold a swap file");
 }
 
 bool drive_is_memory(const char *name)

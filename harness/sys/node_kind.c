@@ -4,6 +4,8 @@
 #include "sys/topology.h"
 
 #define HBM_BANDWIDTH_RATIO 2.0
+#define HBM_LATENCY_RATIO                                                                          \
+	1.5 /* interleaved cards can have the bandwidth too, but are further off */
 
 const char *node_kind_name(enum node_kind kind)
 {
@@ -82,7 +84,8 @@ static void by_firmware(const struct topology *topology, struct node *node)
 	const struct node *local = topology_reference(topology, node->socket);
 	double ratio = node->bandwidth_bytes_per_s / local->bandwidth_bytes_per_s;
 
-	if (ratio >= HBM_BANDWIDTH_RATIO && local->kind == NODE_DRAM)
+	if (ratio >= HBM_BANDWIDTH_RATIO && local->kind == NODE_DRAM &&
+	    !(node->latency_ns > HBM_LATENCY_RATIO * local->latency_ns))
 		conclude(node, NODE_HBM, "firmware gives it %s times the bandwidth of node %d",
 		         units_number(ratio).text, local->id);
 }
@@ -151,6 +154,8 @@ void topology_classify(const char *root, struct topology *topology)
 	for_each_node(node, topology)
 		if (!node->kind)
 			by_origin(topology, node);
+	/* Twice, as the sizes may add up only once HBM is set aside. */
+	by_capacity(topology);
 	for_each_node(node, topology)
 		if (!node->kind)
 			by_firmware(topology, node);

@@ -67,27 +67,45 @@ static void read_node(const char *root, struct topology *topology, int id, bool 
 	assign_cpus(root, topology, node, add_cpus);
 	node->bytes_unknown = !(kib * KIB < NODE_BYTES_MAX);
 	node->bytes = node->bytes_unknown ? 0 : (uint64_t)kib * KIB;
+	node->anonymous_bytes =
+		fmax(kfile_field(root, "Active(anon):", NODE_FOLDER "%d/meminfo", id) +
+	                     kfile_field(root, "Inactive(anon):", NODE_FOLDER "%d/meminfo", id),
+	             0) *
+		KIB;
 	if (isnan(node->latency_ns))
 		node->latency_ns = firmware_figure(root, id, "read_latency");
 	if (isnan(node->bandwidth_bytes_per_s))
 		node->bandwidth_bytes_per_s = firmware_figure(root, id, "read_bandwidth") * MIB;
 }
 
-/* The one socket that is nearest, by a row of distances that has a column for each node. */
+/* A row of distances has a column for each node, so one of another length is of no use. */
+static double distance(const char *root, const struct topology *topology, const struct node *from,
+                       const struct node *to)
+{
+	auto_free char *row = kfile_read(root, NODE_FOLDER "%d/distance", from->id);
+	auto_words struct words columns = { 0 };
+
+	words_split(&columns, row ?: "", ' ');
+	return row && columns.count == topology->node_count
+	               ? strtod(columns.items[to - topology->nodes], NULL)
+	               : NAN;
+}
+
+/* The one socket whose CPUs are nearest. The node's own row may be filler, so theirs come first. */
 static void find_socket(const char *root, const struct topology *topology, struct node *node)
 {
-	auto_free char *row = kfile_read(root, NODE_FOLDER "%d/distance", node->id);
-	uint64_t least = UINT64_MAX;
-	char *next = row;
+	double least = INFINITY;
 
 	for_each_node(other, topology) {
-		uint64_t distance = next ? strtoull(next, &next, 10) : 0;
+		double how_far = other->has_cpus ? distance(root, topology, other, node) : NAN;
 
-		if (!distance || !other->has_cpus || distance > least)
+		if (other->has_cpus && isnan(how_far))
+			how_far = distance(root, topology, node, other);
+		if (!(how_far <= least))
 			continue;
 		node->socket =
-			distance < least || node->socket == other->socket ? other->socket : -1;
-		least = distance;
+			how_far < least || node->socket == other->socket ? other->socket : -1;
+		least = how_far;
 	}
 }
 
@@ -108,7 +126,7 @@ static void read_nodes(const char *root, struct topology *topology)
 	if (topology->node_count)
 		qsort(topology->nodes, topology->node_count, sizeof(*topology->nodes), by_id);
 	for_each_node(node, topology)
-		if (without_hwloc && !node->has_cpus)
+		if (node->socket < 0 && !node->has_cpus)
 			find_socket(root, topology, node);
 }
 

@@ -24,10 +24,11 @@ struct node {
 	uint64_t bytes, available_bytes;
 	double latency_ns, bandwidth_bytes_per_s; /* firmware's claims, or NAN */
 	uint64_t watermark_gap_bytes;             /* from the min watermark to the high one */
-	bool forbidden;                           /* to this process, by its cpuset */
-	bool cpus_unknown, bytes_unknown;         /* a partial copy does not say */
-	char subtype[16];                         /* hwloc's, or "" */
-	char evidence[256];                       /* for its kind */
+	double anonymous_bytes;           /* in use now, that reclaim could demote or swap */
+	bool forbidden;                   /* to this process, by its cpuset */
+	bool cpus_unknown, bytes_unknown; /* a partial copy does not say */
+	char subtype[16];                 /* hwloc's, or "" */
+	char evidence[256];               /* for its kind */
 };
 
 struct cpu {

@@ -18,7 +18,7 @@ JOBS := -j$(shell nproc)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat-security -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers \
 	$(if $(WERROR)$(CI),-Werror)
-WORKER_PACKAGES := hwloc numa jansson inih
+WORKER_PACKAGES := hwloc numa jansson inih zlib
 PACKAGES := $(WORKER_PACKAGES) libnvme smartcols
 # No fused multiply-add: the checksum must not depend on the instruction set.
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DTIERBENCH_VERSION='"$(VERSION)"' -iquote harness -iquote . \

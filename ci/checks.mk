@@ -8,7 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # An empty array is NULL here, and clang alone objects to its end being NULL + 0.
 FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow
 FUZZ_SECONDS ?= 300
-FUZZ_TARGETS ?= profile kernel record
+FUZZ_TARGETS ?= profile kernel record log
 PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider ci/tests
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 

@@ -55,6 +55,7 @@ static int write_markdown(FILE *out, const json_t *summary, UNUSED const struct 
 	fputc('\n', out);
 	if (doc_get(summary, "notice"))
 		write_line(out, "\\* ", doc_text(summary, "notice"), "\n\n");
+	tables_cliffs(summary, &lines);
 	tables_checks(summary, &lines);
 	tables_warnings(summary, &lines);
 	tables_notes(summary, &lines);

@@ -160,6 +160,7 @@ static json_t *summarize_cell(const json_t *manifest, const json_t *planned, con
 	for (const struct metric *metric = metrics; metric->name; metric++)
 		json_object_set_new(doc_object(cell, "metrics"), metric->name,
 		                    summarize_metric(metric, manifest, valid));
+	summary_add_stragglers(cell);
 	return cell;
 }
 
@@ -228,6 +229,7 @@ json_t *summary_build(const struct record *record)
 	compare_checksums(summary, record->trials);
 	summary_add_checks(summary, doc_get(manifest, "checks"));
 	summary_add_findings(summary);
+	summary_add_cliffs(summary);
 	return summary;
 }
 

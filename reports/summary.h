@@ -21,4 +21,6 @@ size_t summary_group_end(const json_t *cells, size_t first);
 
 /* The parts of the summary that have files of their own. Each adds to it. */
 void summary_add_findings(json_t *summary);
+void summary_add_cliffs(json_t *summary);
+void summary_add_stragglers(json_t *cell);
 void summary_add_checks(json_t *summary, const json_t *checks);

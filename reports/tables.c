@@ -233,6 +233,52 @@ void tables_notes(const json_t *summary, struct words *notes)
 	note_cost(summary, notes);
 }
 
+void tables_cliffs(const json_t *summary, struct words *cliffs)
+{
+	const json_t *all = doc_get(summary, "cliffs"), *cliff;
+	bool one_workload =
+		json_equal(doc_get(json_array_get(all, 0), "workload"),
+	                   doc_get(json_array_get(all, json_array_size(all) - 1), "workload"));
+	size_t i;
+
+	json_array_foreach(all, i, cliff) {
+		words_add(cliffs, "%s%s%s: %s.", one_workload ? "" : doc_text(cliff, "workload"),
+		          one_workload ? "" : ", ", doc_text(cliff, "name"),
+		          doc_text(cliff, "text"));
+		text_flatten(cliffs->items[cliffs->count - 1]);
+	}
+	if (json_array_size(all))
+		words_add(cliffs, "Thrashing is a page read back from the drive for each 1,000 "
+		                  "lookups, or more.");
+}
+
+struct grid tables_stragglers(const json_t *summary)
+{
+	const json_t *cells = doc_get(summary, "cells"), *cell, *entry;
+	struct grid grid = { 0 };
+	size_t i, n;
+
+	words_add(&grid.entries, "Policy");
+	json_array_foreach(doc_get(json_array_get(cells, 0), "sync_sgd_projection"), n, entry)
+		words_add(&grid.entries, "%.0f workers%s", doc_number(entry, "workers"),
+		          doc_flag(entry, "emulated") ? "*" : "");
+	grid.columns = grid.entries.count;
+	json_array_foreach(cells, i, cell) {
+		if (!summary_cell_valid(cell))
+			continue;
+		words_add(&grid.entries, "%s", doc_text(cell, "name"));
+		json_array_foreach(doc_get(cell, "sync_sgd_projection"), n, entry) {
+			if (doc_get(entry, "reason"))
+				words_add(&grid.entries, "too few steps");
+			else
+				words_add(&grid.entries, "%s (%.1f×)",
+				          units_duration(doc_number(entry, "step_ns")).text,
+				          doc_number(entry, "slowdown"));
+		}
+	}
+	return grid;
+}
+
 void tables_checks(const json_t *summary, struct words *checks)
 {
 	const json_t *check;

@@ -33,6 +33,10 @@ void grid_free(struct grid *grid);
 void tables_warnings(const json_t *summary, struct words *warnings);
 /* How to read the two tables: spread, methods, and why a figure is missing. */
 void tables_notes(const json_t *summary, struct words *notes);
+/* Where thrashing starts, if the size was swept. */
+void tables_cliffs(const json_t *summary, struct words *cliffs);
+/* The projected step time of synchronous SGD. */
+struct grid tables_stragglers(const json_t *summary);
 /* One line for each check. */
 void tables_checks(const json_t *summary, struct words *checks);
 /* "meltdown on HOST, Linux 6.12". The caller frees it. */

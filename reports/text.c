@@ -91,6 +91,7 @@ static int write_text(FILE *out, const json_t *summary, UNUSED const struct reco
 	fputc('\n', out);
 	grid_write_text(out, &bytes, 1);
 	fputc('\n', out);
+	write_list(out, "", tables_cliffs, summary);
 	write_list(out, "! ", tables_warnings, summary);
 	if (doc_get(summary, "notice"))
 		text_write_wrapped(out, "* ", doc_text(summary, "notice"));

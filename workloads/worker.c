@@ -1,5 +1,6 @@
 /* tierbench-worker: runs one trial, on the supervisor's orders. See model/channel.h. */
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "base/clock.h"
 #include "model/channel.h"
@@ -7,12 +8,15 @@
 #include "workloads/team.h"
 #include "workloads/timer.h"
 
+#define NAP_MAX_NS (100 * NS_PER_MS)
+
 static const struct workload_engine *const engines[] = { &embedding_engine, &ledger_engine };
 
 struct worker {
 	const struct workload_engine *engine;
 	void *state;
 	struct workload_progress *progress;
+	double period_ns; /* between the intended starts of steps; NAN without a rate */
 };
 
 static int prepare(struct worker *worker, const json_t *job, json_t *reply, struct error *err)
@@ -24,9 +28,29 @@ static int prepare(struct worker *worker, const json_t *job, json_t *reply, stru
 		(void)fail_host(err, "tierbench-worker is not from the same build as tierbench");
 		return with_remedy(err, "rebuild both with make");
 	}
+	worker->period_ns = 1e9 / doc_number(job, "workload.rate");
+	/* The kernel would otherwise round each wake-up to 50 µs later. */
+	if (!isnan(worker->period_ns))
+		prctl(PR_SET_TIMERSLACK, 1);
 	TRY(team_pin(doc_get(job, "cpus"), err));
 	doc_set_count(reply, "timer_ns", timer_cost_ns());
 	return worker->engine->prepare(&worker->state, job, worker->progress, reply, err);
+}
+
+/* False if the order ends first. */
+static bool wait_until(struct worker *worker, uint64_t due_ns, uint64_t end_ns, uint64_t *now_ns)
+{
+	while ((*now_ns = clock_now_ns()) < MIN(due_ns, end_ns) && !worker->progress->stop) {
+		clock_sleep_ns(MIN(MIN(due_ns, end_ns) - *now_ns, NAP_MAX_NS));
+		worker->progress->pulses++;
+	}
+	return due_ns < end_ns && !worker->progress->stop;
+}
+
+/* When a step is to start, at a fixed rate. */
+static uint64_t due_at(const struct worker *worker, uint64_t start_ns, uint64_t step)
+{
+	return start_ns + (uint64_t)fmin((double)step * worker->period_ns, 0x1p62);
 }
 
 static int run(struct worker *worker, const json_t *order, json_t *reply, struct error *err)
@@ -36,10 +60,15 @@ static int run(struct worker *worker, const json_t *order, json_t *reply, struct
 	uint64_t limit = doc_get(order, "steps") ? doc_count(order, "steps") : UINT64_MAX;
 	uint64_t start_ns = clock_now_ns(), now_ns = start_ns;
 	uint64_t end_ns = doc_get(order, "ns") ? start_ns + doc_count(order, "ns") : UINT64_MAX;
+	bool is_paced = !isnan(worker->period_ns);
 
 	while (step_ns->count < limit && now_ns < end_ns && !worker->progress->stop) {
-		uint64_t before_ns = now_ns;
+		/* From its intended start, a step that had to queue behind a slow one is slow too.
+		 */
+		uint64_t before_ns = is_paced ? due_at(worker, start_ns, step_ns->count) : now_ns;
 
+		if (is_paced && !wait_until(worker, before_ns, end_ns, &now_ns))
+			break;
 		if (now_ns > worker->progress->watched_ns + WORKLOAD_UNWATCHED_MAX_NS)
 			return fail_host(
 				err,
@@ -49,6 +78,13 @@ static int run(struct worker *worker, const json_t *order, json_t *reply, struct
 		worker->progress->steps++;
 		now_ns = clock_now_ns();
 		histogram_add(step_ns, now_ns - before_ns, 1);
+	}
+	if (is_paced) {
+		uint64_t next_ns = due_at(worker, start_ns, step_ns->count);
+
+		doc_set_count(reply, "behind_ns", now_ns - MIN(now_ns, next_ns));
+		/* The last step has its whole period too, or the rate would come out high. */
+		wait_until(worker, next_ns, end_ns, &now_ns);
 	}
 	if (worker->engine->drain)
 		worker->engine->drain(worker->state, access_ns);

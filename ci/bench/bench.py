@@ -9,6 +9,7 @@ import contextlib
 import ctypes
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -173,7 +174,7 @@ def stretch_to_a_day(folder: Path, trial_count: int) -> None:
     trials, samples = ([json.loads(line) for line in (source / name).open()] for name in ("trials.jsonl", "samples.jsonl"))
     with open(folder / "trials.jsonl", "w") as trials_out, open(folder / "samples.jsonl", "w") as samples_out:
         for i in range(trial_count):
-            trial = {**trials[i % 3], "trial": i // 3}
+            trial: dict[str, Any] = {**trials[i % 3], "trial": i // 3}
             print(json.dumps(trial, separators=(",", ":")), file=trials_out)
             for n in range(DAY_SAMPLES // trial_count):
                 time_ns = trial["readings"]["start"]["time_ns"] + n * 500_000_000
@@ -195,10 +196,52 @@ def day_long_report(tool: Tierbench) -> bool:
     return met
 
 
+def write_click_log(path: Path, lines: int) -> None:
+    """Criteo's layout, with Zipf ids over MLPerf's table sizes: new ones keep coming, as in a real log."""
+    import numpy as np
+
+    sizes = re.findall(r"^rows = (.*)", (Path(__file__).parents[2] / "profiles/dlrm.ini").read_text(), re.M)[0]
+    draw, chunk = np.random.default_rng(1), 100_000
+    with open(path, "wb") as out:
+        for _ in range(lines // chunk):
+            ranks = np.stack([draw.zipf(1.2, chunk) % int(size) for size in sizes.split(",")], axis=1)
+            ids = (ranks * 2654435761 % (1 << 32)).astype(">u4").tobytes().hex("\t", 4).encode() + b"\t"
+            for at in range(0, len(ids), 26 * 9):
+                out.write(b"0\t1\t1\t5\t0\t1382\t4\t15\t2\t181\t1\t2\t\t2\t" + ids[at:at + 26 * 9 - 1] + b"\n")
+
+
+def trace_parsing(tool: Tierbench) -> bool:
+    log, met = tool.scratch / "log.txt", True
+
+    def write_export(path: Path, lines: int) -> None:
+        with open(path, "w") as out:
+            subprocess.run([tool.program, "trace", "export", "dlrm", f"--lookups={20 * lines}"], stdout=out, check=True)
+
+    def bytes_per_s() -> float:
+        start = time.perf_counter()
+        tool.peak_rss_bytes("trace", "stats", str(log))
+        return log.stat().st_size / (time.perf_counter() - start)
+
+    for name, write in ("click log", write_click_log), ("exported trace", write_export):
+        rates, peaks = [], []
+        for lines in 300_000, 3_000_000:
+            write(log, lines)
+            rates.append(statistics.median(bytes_per_s() for _ in range(3)))
+            peaks.append(tool.peak_rss_bytes("trace", "export", f"--lookups={10 * lines}", str(tool.profile(
+                f"[workload]\ndistribution = trace\ntrace = {log}\n"))))
+        met &= verdict(f"trace stats of a {log.stat().st_size / 1e6:.0f} MB {name}: {rates[1] / 1e6:.0f} MB/s, and "
+                       f"{rates[0] / 1e6:.0f} MB/s for a tenth of it; target 200 MB/s, and no less than 0.8x at the larger size",
+                       min(rates) >= 200e6 and rates[1] >= 0.8 * rates[0])
+        met &= verdict(f"replaying it: {peaks[1] / MIB:.1f} MiB, against {peaks[0] / MIB:.1f} MiB for a tenth; "
+                       "target no growth", peaks[1] < peaks[0] + MIB)
+    return met
+
+
 def main() -> int:
     benchmarks: dict[str, Callable[[Tierbench], bool]] = {
         "supervisor": lambda tool: supervisor(tool, "unprivileged"), "supervisor-memory": supervisor_memory,
-        "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table, "lookups": lookups}
+        "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table,
+        "traces": trace_parsing, "lookups": lookups}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--only", action="append", choices=benchmarks)

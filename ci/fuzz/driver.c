@@ -6,6 +6,14 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static const struct {
+	const char *name;
+	bool (*run)(const char *folder, const char *text);
+} targets[] = { { "profile", fuzz_profile },
+	        { "kernel", fuzz_kernel },
+	        { "record", fuzz_record },
+	        { "log", fuzz_log } };
+
 static char *folder;
 
 static void remove_folder(void)
@@ -15,7 +23,6 @@ static void remove_folder(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const char *name = program_invocation_short_name;
 	auto_free char *text = must(strndup((const char *)data, size));
 
 	if (!folder) {
@@ -23,8 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			xasprintf("%s/tierbench-fuzz-XXXXXX", getenv("TMPDIR") ?: "/dev/shm")));
 		atexit(remove_folder);
 	}
-	(text_equal(name, "profile")  ? fuzz_profile
-	 : text_equal(name, "kernel") ? fuzz_kernel
-	                              : fuzz_record)(folder, text);
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
+		if (text_equal(targets[i].name, program_invocation_short_name))
+			targets[i].run(folder, text);
 	return 0;
 }

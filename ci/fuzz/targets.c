@@ -15,6 +15,7 @@
 #include "run/manifest.h"
 #include "sys/kfile.h"
 #include "sys/process.h"
+#include "workloads/embedding/locality.h"
 #include "workloads/types.h"
 
 #define MARK "==> "
@@ -96,6 +97,22 @@ bool fuzz_profile(const char *folder, const char *text)
 	                      &(struct profile_request){ path, NULL, false, workload_types }, &err);
 	assert(result == 0 || err.status == STATUS_BAD_INPUT);
 	return conclude(folder, result ?: plan_on(&machine, &profile, &err), &err);
+}
+
+bool fuzz_log(const char *folder, const char *text)
+{
+	auto_free char *path = xasprintf("%s/log", folder);
+	CLEANUP(locality_free) struct locality locality = { 100 };
+	CLEANUP(log_close) struct log log = { 0 };
+	struct error err;
+	int result;
+
+	write_file(folder, "log", text, strlen(text));
+	log_recognize(path);
+	result = log_open(&log, path, &(struct log_options){ &(struct words){ 0 } }, &err)
+	                 ?: locality_add_log(&locality, &log, &err);
+	assert(locality.distinct_rows <= locality.lookups && locality.lookups <= strlen(text));
+	return conclude(folder, result, &err);
 }
 
 /* What a trial reads, and doctor does not. */

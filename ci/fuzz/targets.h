@@ -8,6 +8,7 @@
 
 /* `folder` is scratch, and is left empty. Each returns whether the text was accepted. */
 bool fuzz_profile(const char *folder, const char *text);
+bool fuzz_log(const char *folder, const char *text);
 /* These two take several files, each after a line "==> path". */
 bool fuzz_kernel(const char *folder, const char *text);
 bool fuzz_record(const char *folder, const char *text);

@@ -1,5 +1,7 @@
 """The embedding workload, written the plain way: one thread, one sample after another."""
 
+import itertools
+
 import numpy as np
 
 F = np.float32
@@ -59,8 +61,17 @@ def apply(optimizer, row, gradient, step):
         weights -= rate * mean / (np.sqrt(square) + EPSILON)
 
 
-def train(data, steps, trace):
-    """Gives the checksum and the number of updates. `trace` yields (step, table, row) in order."""
+def samples_of(data, trace):
+    """Cuts an exported trace into samples."""
+    trace = iter(trace)
+    for sample in itertools.count():
+        bags = [[next(trace) for _ in range(bag)] for bag in data["bag"]]
+        assert all(lookup[:2] == [sample // data["batch"], t] for t, bag in enumerate(bags) for lookup in bag)
+        yield [[lookup[2] for lookup in bag] for bag in bags]
+
+
+def train(data, steps, samples):
+    """Gives the checksum and the number of updates. A sample has a list of rows for each table."""
     seed, dim, optimizer, ratio = data["seed"], data["dim"], data["optimizer"], data["update_ratio"]
     starts = [sum(data["rows"][:t]) for t in range(len(data["rows"]))]
     table = [initial_row(seed, row, dim, optimizer) for row in range(sum(data["rows"]))]
@@ -70,10 +81,8 @@ def train(data, steps, trace):
     for step in range(steps):
         pending = []
         for sample in range(step * data["batch"], (step + 1) * data["batch"]):
-            for t, bag in enumerate(data["bag"]):
-                lookups = [next(trace) for _ in range(bag)]
-                assert all(lookup[:2] == (step, t) for lookup in lookups)
-                rows = [table[starts[t] + lookup[2]] for lookup in lookups]
+            for t, (bag, lookups) in enumerate(zip(data["bag"], next(samples))):
+                rows = [table[starts[t] + row] for row in lookups]
                 pooled = sum((row[:dim] for row in rows), np.zeros(dim, F))
                 output = sample * len(starts) + t
                 checksum += digest(output, pooled)

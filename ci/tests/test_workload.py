@@ -37,8 +37,8 @@ def test_agrees_with_the_plain_reference(checked, optimizer, dim, ratio, distrib
                        f"reuse_window = 400\nreuse_shares = .2, .2, .3, .3{', 0' * 13}\n")
     cell = checked.run(profile)["cells"][0]
     trace = export(checked, profile, 6 * 13 * 8).tolist()
-    checksum, updates = reference.train(cell["spec"]["data"], 6, map(tuple, trace))
-    _, warmup_updates = reference.train(cell["spec"]["data"], 2, map(tuple, trace))
+    checksum, updates = reference.train(cell["spec"]["data"], 6, reference.samples_of(cell["spec"]["data"], trace))
+    _, warmup_updates = reference.train(cell["spec"]["data"], 2, reference.samples_of(cell["spec"]["data"], trace))
 
     assert cell["checksum"] == checksum
     floats = {"sgd": dim, "adagrad": dim + 1, "adam": 3 * dim}[optimizer]

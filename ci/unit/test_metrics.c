@@ -107,6 +107,14 @@ TEST(what_others_did_is_set_apart)
 
 TEST(rates_and_shares)
 {
+	assert_value("evicted_return_share",
+	             "{'trial': {'readings': {'start': {'vmstat': {'pswpin': 62500, 'pswpout': "
+	             "0}}, 'end': {'residency': {'bytes': 32768}}}}}",
+	             0.75);
+	assert_missing(
+		"evicted_return_share",
+		"{'trial': {'readings': {'start': {'vmstat': {'pswpin': 0, 'pswpout': 250004}}}}}",
+		"nothing was evicted");
 	assert_value("lookups_per_s", "{}", 1e5);
 	assert_value("drive_life_days",
 	             "{'manifest': {'tiers': {'drives': [{}, {}]}}, 'trial': {'readings': {'end': "

@@ -227,7 +227,14 @@ TREE_TEST(a_changed_record_is_reported_or_refused)
 	survive_mutations(*state, "ci/fuzz/seeds/record/small", fuzz_record, 200);
 }
 
-RUN_TESTS(WITH_TREE(a_profile_means_the_same_however_it_is_typed),
+TREE_TEST(a_changed_log_is_counted_or_refused)
+{
+	survive_mutations(*state, "ci/fuzz/seeds/log/clicks.csv", fuzz_log, 500);
+	survive_mutations(*state, "ci/fuzz/seeds/log/trace.csv", fuzz_log, 500);
+}
+
+RUN_TESTS(WITH_TREE(a_changed_log_is_counted_or_refused),
+          WITH_TREE(a_profile_means_the_same_however_it_is_typed),
           WITH_TREE(shootdowns_add_up_at_any_cpu_count_and_across_wraps),
           cmocka_unit_test(a_cpu_list_and_its_mask_are_the_same_set),
           WITH_TREE(a_record_cut_anywhere_keeps_its_whole_lines_and_can_go_on),

@@ -111,8 +111,13 @@ static int parse_numbers(const struct option_row *row, const char *text, struct 
                          struct error *err)
 {
 	auto_words struct words words = { 0 };
+	size_t length = strlen(text);
+	/* As pasted from JSON. */
+	auto_free char *list = text[0] == '[' && text[length - 1] == ']'
+	                               ? must(strndup(text + 1, length - 2))
+	                               : xstrdup(text);
 
-	TRY(parse_words(text, &words, err));
+	TRY(parse_words(list, &words, err));
 	for (size_t i = 0; i < words.count; i++) {
 		double *number = APPEND(numbers->items, numbers->count);
 		uint64_t count;

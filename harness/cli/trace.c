@@ -6,9 +6,11 @@
 #include "run/plan.h"
 #include "workloads/types.h"
 
+#define ROW_MARGIN 1.1
+
 struct trace_arguments {
 	struct words operands, sets;
-	const char *lookups, *window, *workload;
+	const char *lookups, *window, *workload, *columns, *ids;
 	bool json, lab_sizes;
 };
 
@@ -52,13 +54,11 @@ static uint64_t tier_bytes(const struct amount *asked, uint64_t max_bytes, uint6
 }
 
 /* The stream is that of the workload's first sweep point, sized as a run here would size it. */
-static int load_spec(const struct trace_arguments *args, struct embedding_spec *spec,
-                     struct error *err)
+static int load_workload(const struct trace_arguments *args, json_t **resolved, struct error *err)
 {
 	CLEANUP(profile_free) struct profile profile = { 0 };
 	CLEANUP(topology_free) struct topology topology = { 0 };
 	CLEANUP(node_choice_free) struct node_choice nodes = { 0 };
-	auto_json json_t *resolved = NULL;
 	struct workload_context context;
 	const struct cell *cell;
 
@@ -77,9 +77,7 @@ static int load_spec(const struct trace_arguments *args, struct embedding_spec *
 		                tier_bytes(&cell->tiers.slow, cell->tiers.slow_max_bytes,
 		                           topology_available_bytes(&topology, nodes.slow)),
 	};
-	TRY(workload_resolve(cell->type, &cell->workload, &context, &resolved, err));
-	embedding_spec_from_json(spec, doc_get(resolved, "data"));
-	return 0;
+	return workload_resolve(cell->type, &cell->workload, &context, resolved, err);
 }
 
 static void print_stats(const json_t *stats, const struct embedding_spec *spec)
@@ -110,35 +108,65 @@ static void print_stats(const json_t *stats, const struct embedding_spec *spec)
 	grid_write_text(stdout, &grid, 1);
 }
 
+/* Keys that make a stream with the same reuse, and give away none of the log's ids. */
+static void add_profile(json_t *stats)
+{
+	uint64_t window =
+		doc_count(stats, doc_count(stats, "windows") ? "reuse_window" : "lookups");
+	auto_free char *list = NULL;
+	double shares[REUSE_BINS];
+
+	for (size_t b = 0; b < REUSE_BINS; b++) {
+		shares[b] = json_number_value(json_array_get(doc_get(stats, "reuse_shares"), b));
+		text_append(&list, ", ", "%.5g", shares[b]);
+	}
+	doc_set_text(stats, "profile",
+	             "[workload]\ndistribution = reuse\nrows = %.0f\nreuse_window = "
+	             "%.0f\nreuse_shares = %s\n",
+	             fmax(doc_number(stats, "distinct_rows"),
+	                  ceil(ROW_MARGIN * reuse_rows_needed(shares, window))),
+	             (double)window, list);
+}
+
+/* `spec` is NULL for a log. */
 static int show_stats(const struct trace_arguments *args, struct locality *locality,
                       const struct embedding_spec *spec)
 {
 	auto_json json_t *stats = locality_finish(locality);
-	auto_free char *text = doc_dump(stats, true);
+	auto_free char *text = NULL;
 
-	if (args->json)
-		fputs(text, stdout);
-	else
-		print_stats(stats, spec);
+	add_profile(stats);
+	if (args->json) {
+		fputs(text = doc_dump(stats, true), stdout);
+		return STATUS_OK;
+	}
+	print_stats(stats, spec);
+	if (!spec)
+		printf("\n; A workload with this reuse, to paste into a profile:\n%s",
+		       doc_text(stats, "profile"));
 	return STATUS_OK;
 }
 
-static int stats_of_file(const struct trace_arguments *args, const char *path, struct error *err)
+static int stats_of_log(const struct trace_arguments *args, const char *path, struct error *err)
 {
+	const struct option_row ids_row = { .type = OPTION_CHOICE,
+		                            .choices = "auto, hex, decimal" };
 	CLEANUP(locality_free) struct locality locality = { 0 };
-	bool piped = text_equal(path, "-");
-	auto_file FILE *file = piped ? NULL : fopen(path, "re");
+	CLEANUP(log_close) struct log log = { 0 };
+	auto_words struct words columns = { 0 };
+	int ids = IDS_AUTO;
 
-	if (!piped && !file) {
-		(void)fail_errno(err, "cannot read %s", path);
-		return as_input_error(err);
-	}
 	if (args->lookups || args->sets.count || args->workload)
 		return fail_input(
 			err, "--lookups, --set and --workload are for a profile, and %s is a trace",
 			path);
+	if (args->ids && option_parse(&ids_row, args->ids, &ids, err) < 0)
+		return with_place(err, "--ids");
+	if (args->columns)
+		words_split(&columns, args->columns, ',');
 	TRY(parse_count("--window", args->window, REUSE_WINDOW_DEFAULT, &locality.window, err));
-	TRY(trace_read(piped ? stdin : file, piped ? "stdin" : path, &locality, err));
+	TRY(log_open(&log, path, &(struct log_options){ &columns, (enum id_base)ids }, err));
+	TRY(locality_add_log(&locality, &log, err));
 	return show_stats(args, &locality, NULL);
 }
 
@@ -146,16 +174,27 @@ static int from_profile(const struct trace_arguments *args, bool export, struct 
 {
 	CLEANUP(embedding_spec_free) struct embedding_spec spec = { 0 };
 	CLEANUP(stream_free) struct stream stream = { 0 };
+	CLEANUP(replay_close) struct replay replay = { 0 };
 	CLEANUP(locality_free) struct locality locality = { 0 };
+	auto_json json_t *workload = NULL;
 	uint64_t lookups;
 
-	TRY(load_spec(args, &spec, err));
+	if (args->columns || args->ids)
+		return fail_input(err, "--columns and --ids are for a click log; a profile has "
+		                       "trace_columns and trace_ids");
+	TRY(load_workload(args, &workload, err));
+	embedding_spec_from_json(&spec, doc_get(workload, "data"));
 	TRY(parse_count("--window", args->window, spec.reuse_window, &locality.window, err));
 	TRY(parse_count("--lookups", args->lookups, locality.window, &lookups, err));
 	TRY(stream_init(&stream, &spec, err));
+	if (spec.distribution == DISTRIBUTION_TRACE)
+		TRY(replay_open(&replay, &spec, workload, err));
 	if (export)
-		return trace_write(stdout, &stream, lookups, err);
-	locality_add_stream(&locality, &stream, 0, lookups);
+		return trace_write(stdout, &stream, replay.spec ? &replay : NULL, lookups, err);
+	if (replay.spec)
+		TRY(replay_count(&replay, lookups, &locality, err));
+	else
+		locality_add_stream(&locality, &stream, 0, lookups);
 	return show_stats(args, &locality, &spec);
 }
 
@@ -169,6 +208,11 @@ static int trace(const struct command *self, char **argv, struct error *err)
 		  "For stats: lookups in a window. Default: the profile's reuse_window, or 4M",
 		  .value = &args.window },
 		{ "json", NULL, "For stats: print JSON", .present = &args.json },
+		{ "columns", "LIST",
+		  "A click log's columns of ids, such as C1,C5-C9 or 15-40. Default: Criteo's 26",
+		  .value = &args.columns },
+		{ "ids", "BASE", "hex or decimal. Default: by the first 256 KiB",
+		  .value = &args.ids },
 		{ "workload", "NAME", "Which of the profile's workloads. Default: the first",
 		  .value = &args.workload },
 		{ "set", "SECTION.KEY=VALUE", "Overrides a key of the profile; may be repeated",
@@ -189,12 +233,13 @@ static int trace(const struct command *self, char **argv, struct error *err)
 		(void)fail_input(err, "trace cannot '%.60s'", verb);
 		return with_remedy(err, "use export or stats");
 	}
-	if (text_equal(verb, "stats") && (text_equal(source, "-") || trace_recognize(source)))
-		return stats_of_file(&args, source, err);
+	if (text_equal(verb, "stats") && (text_equal(source, "-") || log_recognize(source)))
+		return stats_of_log(&args, source, err);
 	return from_profile(&args, text_equal(verb, "export"), err);
 }
 
 const struct command trace_command = {
 	"trace", "export PROFILE | stats PROFILE | stats FILE [OPTION...]",
-	"Print a workload's access stream as CSV, or measure the reuse in one", trace
+	"Print a workload's access stream as CSV, or measure the reuse in one or in a click log",
+	trace
 };

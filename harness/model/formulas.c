@@ -216,6 +216,18 @@ double formula_refill(struct evaluation *e, UNUSED const struct metric *metric)
 	return has_drive(e) || bytes == 0 ? bytes : explain_absence(e, "block");
 }
 
+/* Not over pswpout: a clean page is evicted without a write. Each came back, or is still out. */
+double formula_return_share(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	double returned, still_out = other_metric(e, "swapped_bytes");
+
+	e->begin = doc_get(e->trial, "readings.start");
+	returned = pages(e, "vmstat.pswpin");
+	if (pages(e, "vmstat.pswpout") == 0)
+		return missing(e, "nothing was evicted");
+	return returned / (returned + still_out);
+}
+
 double formula_smart(struct evaluation *e, UNUSED const struct metric *metric)
 {
 	double bytes = change(e, "nvme.data_units_written") * SMART_UNIT_BYTES;

@@ -64,6 +64,8 @@ const struct metric metrics[] = {
 	  .help = "Block-layer reads from it, by anyone" },
 	{ "ssd_refill_bytes", "SSD refills", UNIT_BYTES, LOWER, formula_refill,
 	  .help = "Evicted data read back from it" },
+	{ "evicted_return_share", "Evicted pages that came back", UNIT_FRACTION, LOWER, formula_return_share,
+	  .help = "Of all evictions to swap from the fill to the window's end, the share that was read back by then" },
 	{ "smart_write_bytes", "SMART writes", UNIT_BYTES, LOWER, formula_smart,
 	  .help = "NVMe data units written; good to 512,000 bytes a drive" },
 	{ "nand_write_bytes", "NAND writes", UNIT_BYTES, LOWER, formula_nand,

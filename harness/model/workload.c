@@ -21,10 +21,13 @@ static int resolve_options(const struct workload_type *type, const void *options
                            json_t **result, struct error *err)
 {
 	auto_json json_t *spec = json_pack("{ss}", "type", type->name);
+	auto_json json_t *portable = NULL;
 
 	if (type->resolve(options, settings, context, spec, err) < 0)
 		return settings_blame(settings, "", err);
-	doc_set_hash(spec, "workload_id", spec);
+	portable = json_copy(spec);
+	json_object_del(portable, "paths");
+	doc_set_hash(spec, "workload_id", portable);
 	doc_set_hash(spec, "data_id", doc_get(spec, "data"));
 	*result = TAKE(spec);
 	return 0;

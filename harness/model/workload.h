@@ -30,6 +30,7 @@ struct workload_type {
 	/*
 	 * Fills `spec` from the parsed options; `settings` is for blaming a line. Every spec has
 	 * "bytes", "threads", and "data": all that the checksum depends on, and nothing else.
+	 * It may have "rate", in steps a second, and "paths", which are no part of its identity.
 	 */
 	int (*resolve)(const void *options, const struct settings *settings,
 	               const struct workload_context *context, json_t *spec, struct error *err);

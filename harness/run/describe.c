@@ -177,14 +177,15 @@ static void describe_cells(FILE *out, const struct plan *plan)
 	for (size_t i = 0; i < MIN(count, CELLS_LISTED_MAX); i++) {
 		const struct plan_cell *cell = &plan->cells[i];
 		auto_free char *name = describe_cell(plan, i);
+		const char *trace = doc_text(cell->spec, "paths.trace");
 		uint64_t threads = doc_count(cell->spec, "threads");
 
 		if (cell->skip_reason)
 			say(out, "skipped", "%s: %s", name, cell->skip_reason);
 		else
-			say(out, "cell", "%s: %s, %" PRIu64 " thread%s", name,
+			say(out, "cell", "%s: %s, %" PRIu64 " thread%s%s%s", name,
 			    units_bytes(doc_number(cell->spec, "bytes")).text, threads,
-			    threads == 1 ? "" : "s");
+			    threads == 1 ? "" : "s", *trace ? ", replaying " : "", trace);
 	}
 	if (count > CELLS_LISTED_MAX)
 		fprintf(out, "  and %zu more cells\n", count - CELLS_LISTED_MAX);

@@ -16,6 +16,7 @@ static const struct range chore_ns = { 0.01e9, 1e9 }; /* trimming the balloons, 
 /* What one trial of a cell has to work with. */
 struct demand {
 	double bytes, threads;
+	double period_ns;            /* of a step at a fixed rate, or NAN */
 	struct range overflow_bytes; /* what does not fit in memory */
 	struct workload_step step;
 	double page_bytes;
@@ -40,6 +41,7 @@ static struct demand demand_of(const struct plan *plan, const struct plan_cell *
 	struct demand demand = {
 		.bytes = doc_number(cell->spec, "bytes"),
 		.threads = doc_number(cell->spec, "threads"),
+		.period_ns = 1e9 / doc_number(cell->spec, "rate"),
 		.step = cell->cell->type->describe_step(cell->spec),
 		.page_bytes = text_equal(doc_text(cell->spec, "huge_pages"), "yes")
 		                      ? 2 * MIB
@@ -82,6 +84,8 @@ static struct cost steps_cost(const struct demand *demand, double steps)
 	add(&cost.ns, lookup_ns, steps * step->lookups / demand->threads);
 	add(&cost.ns, drive_ns_per_byte, 2 * steps * step->swapped_bytes);
 	cost.ns.most += misses * slow_fault_ns / demand->threads;
+	cost.ns = (struct range){ fmax(cost.ns.least, steps * demand->period_ns),
+		                  fmax(cost.ns.most, steps * demand->period_ns) };
 	return cost;
 }
 

@@ -8,6 +8,7 @@
 #define LEAK_SHARE_MAX 0.10
 #define INTERLEAVE_TOLERANCE 0.05
 #define NOISE_BYTES (4.0 * MIB)
+#define BEHIND_SHARE_MAX 0.05
 #define DRIFT_FLAGGED 0.10
 #define DRIFT_MAX 0.25
 #define DRIFT_NOISE_BYTES (24.0 * MIB)
@@ -249,6 +250,11 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 	if (doc_count(e->cell->spec, "threads") > e->plan->nodes.cpu_count)
 		doc_set_text(flags, "shared_cpus",
 		             "there were more threads than CPUs, so times include waiting for one");
+	if (doc_number(e->trial, "behind_ns") >
+	    BEHIND_SHARE_MAX * growth(e->begin, e->end, "work.run_ns"))
+		doc_set_text(flags, "behind",
+		             "it could not keep up with workload.rate, so step times grow with "
+		             "the window's length; lower the rate");
 	if (growth(e->begin, e->end, "tlb.throttles") > 0)
 		doc_set_text(flags, "sampling_throttled",
 		             "the kernel throttled call-chain sampling; lower run.perf_hz");

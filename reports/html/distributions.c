@@ -52,6 +52,7 @@ void html_write_tails(FILE *out, const json_t *summary)
 	struct grid table = tables_of(
 		summary,
 		"step_p50_ns step_p99_ns step_p999_ns access_p50_ns access_p99_ns access_p999_ns");
+	CLEANUP(grid_free) struct grid stragglers = tables_stragglers(summary);
 	const json_t *cells = doc_get(summary, "cells");
 
 	fputs("<section id=\"tails\"><h2>Latency tails</h2><p>The curves pool all trials, and the "
@@ -67,6 +68,15 @@ void html_write_tails(FILE *out, const json_t *summary)
 	}
 	fputs("</div>\n", out);
 	markup_grid(out, &table);
+	fputs("<h3>Synchronous SGD</h3><p>A projection: the mean step time of a job that waits for "
+	      "its slowest "
+	      "worker, and its ratio to one worker's. It assumes that workers' steps are "
+	      "independent draws "
+	      "from those measured here, and that communication is free. N workers need 10 N "
+	      "measured "
+	      "steps.</p>\n",
+	      out);
+	markup_grid(out, &stragglers);
 	fputs("</section>\n", out);
 }
 

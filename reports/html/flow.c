@@ -126,8 +126,8 @@ void html_write_flow(FILE *out, const json_t *summary)
 void html_write_drive_life(FILE *out, const json_t *summary)
 {
 	CLEANUP(grid_free)
-	struct grid table = tables_of(
-		summary, "ssd_write_bytes_per_lookup ssd_write_bytes_per_s drive_life_days");
+	struct grid table = tables_of(summary, "evicted_return_share ssd_write_bytes_per_lookup "
+	                                       "ssd_write_bytes_per_s drive_life_days");
 	auto_words struct words notes = { 0 };
 	const json_t *cell;
 	size_t i;

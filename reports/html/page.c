@@ -32,6 +32,7 @@ static void write_opening(FILE *out, const json_t *summary, const char *title)
 	markup_wrap(out, "<h1>", "</h1>\n", "%s", doc_text(summary, "finding"));
 	if (*doc_text(summary, "profile.description"))
 		markup_wrap(out, "<p>", "</p>\n", "%s.", doc_text(summary, "profile.description"));
+	write_list(out, "plain", tables_cliffs, summary);
 	fputs("</header><section id=\"policies\">\n", out);
 	markup_grid(out, &table);
 	if (doc_get(summary, "notice"))
@@ -61,6 +62,7 @@ static int write_html(FILE *out, const json_t *summary, const struct record *rec
 	fprintf(out, "<style>\n%s</style></head><body><main>\n",
 	        embedded_text("reports/html/report.css"));
 	write_opening(out, summary, title);
+	html_write_sweeps(out, summary);
 	html_write_flow(out, summary);
 	html_write_tails(out, summary);
 	TRY(html_write_timelines(out, summary, record, err));

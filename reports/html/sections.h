@@ -6,6 +6,7 @@
 /* Past this many cells or groups, only the tables go on. */
 #define CHARTED_MAX 24
 
+void html_write_sweeps(FILE *out, const json_t *summary);
 void html_write_flow(FILE *out, const json_t *summary);
 void html_write_tails(FILE *out, const json_t *summary);
 int html_write_timelines(FILE *out, const json_t *summary, const struct record *record,

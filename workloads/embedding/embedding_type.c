@@ -1,5 +1,6 @@
 /* The embedding workload's keys, and how they resolve into tables. */
 #include "base/units.h"
+#include "workloads/embedding/log_shape.h"
 #include "workloads/embedding/stream.h"
 #include "workloads/types.h"
 
@@ -17,13 +18,14 @@
 	"0.048, 0.043, 0.031, 0.023, 0.019"
 
 struct embedding_options {
-	char *type;
+	char *type, *trace;
+	struct words trace_columns;
 	struct amount size;
 	uint64_t tables, dim, batch, batch_per_thread, reuse_window, threads, prefetch,
-		access_sample;
+		access_sample, phase_steps;
 	struct numbers rows, bag, reuse_shares;
-	double alpha, update_ratio;
-	int distribution, optimizer, huge_pages, isa;
+	double alpha, update_ratio, drift, rate;
+	int distribution, trace_ids, layout, optimizer, huge_pages, isa;
 };
 
 #define AT(field) offsetof(struct embedding_options, field)
@@ -50,7 +52,7 @@ static const struct option_row options[] = {
 	  .help = "Lookups for each sample: one number for all tables, or one for each", .min = 1,
 	  .max = 65536 },
 	{ "distribution", OPTION_CHOICE, AT(distribution), "zipf", .help = "How rows are chosen",
-	  .choices = "uniform, zipf, reuse" },
+	  .choices = "uniform, zipf, reuse, trace" },
 	{ "alpha", OPTION_REAL, AT(alpha), "0.9",
 	  .help = "For zipf: row k is chosen in proportion to k^-alpha", .max = 100 },
 	{ "reuse_shares", OPTION_REALS, AT(reuse_shares), META_REUSE_SHARES,
@@ -59,6 +61,26 @@ static const struct option_row options[] = {
 	  .max = 1 },
 	{ "reuse_window", OPTION_COUNT, AT(reuse_window), "4M",
 	  .help = "For reuse: lookups in a window, over all tables", .min = 1, .max = 4e9 },
+	{ "trace", OPTION_TEXT, AT(trace),
+	  .help = "For trace: the file to replay, a click log or an exported trace" },
+	{ "trace_columns", OPTION_WORDS, AT(trace_columns),
+	  .help = "A click log's columns of ids, such as C1, C5-C9 or 15-40. Default: Criteo's "
+	          "26" },
+	{ "trace_ids", OPTION_CHOICE, AT(trace_ids), "auto",
+	  .help = "The base of those ids; auto goes by the first 256 KiB",
+	  .choices = "auto, hex, decimal" },
+	{ "layout", OPTION_CHOICE, AT(layout), "scattered",
+	  .help = "For zipf and reuse: packed puts hot rows together",
+	  .choices = "scattered, packed" },
+	{ "phase_steps", OPTION_COUNT, AT(phase_steps),
+	  .help = "For zipf and reuse: the hot set changes after this many steps. Default: never",
+	  .max = 1e12 },
+	{ "drift", OPTION_REAL, AT(drift), "100%",
+	  .help = "The share of the hot set that each phase replaces", .max = 1 },
+	{ "rate", OPTION_REAL, AT(rate),
+	  .help = "Steps a second, each timed from its intended start. Default, or 0: as fast as "
+	          "it can",
+	  .max = 1e7 },
 	{ "update_ratio", OPTION_REAL, AT(update_ratio), "1",
 	  .help = "Share of lookups that get a gradient write", .max = 1 },
 	{ "optimizer", OPTION_CHOICE, AT(optimizer), "sgd",
@@ -160,10 +182,11 @@ static int take_shares(const struct numbers *shares, struct embedding_spec *spec
 	return 0;
 }
 
-static int resolve(const void *parsed, const struct settings *settings,
-                   const struct workload_context *context, json_t *doc, struct error *err)
+static int resolve_tables(const struct embedding_options *given, const struct settings *settings,
+                          const struct workload_context *context, json_t *doc, struct error *err)
 {
-	const struct embedding_options *given = parsed;
+	bool has_hot_set = given->distribution == DISTRIBUTION_ZIPF ||
+	                   given->distribution == DISTRIBUTION_REUSE;
 	uint64_t threads = given->threads == OPTION_AUTO ? context->cores : given->threads;
 	CLEANUP(stream_free) struct stream stream = { 0 };
 	CLEANUP(embedding_spec_free)
@@ -176,6 +199,9 @@ static int resolve(const void *parsed, const struct settings *settings,
 		.distribution = (enum distribution)given->distribution,
 		.alpha = given->alpha,
 		.reuse_window = given->reuse_window,
+		.packed = has_hot_set && given->layout,
+		.phase_steps = has_hot_set ? given->phase_steps : 0,
+		.drift = given->drift,
 	};
 	int result;
 
@@ -202,8 +228,92 @@ static int resolve(const void *parsed, const struct settings *settings,
 	             (const char *[]){ "auto", "portable", "avx2", "avx512" }[given->isa]);
 	doc_set_count(doc, "prefetch", given->prefetch);
 	doc_set_count(doc, "access_sample", given->access_sample);
+	if (given->rate > 0)
+		doc_set_number(doc, "rate", given->rate);
 	json_object_set_new(doc, "data", embedding_spec_to_json(&spec));
 	return 0;
+}
+
+/* The log's own tables, bags and batch stand where the profile gives none. */
+static void adopt_shape(struct embedding_options *given, const struct settings *settings,
+                        struct log_shape *shape)
+{
+	double sample_lookups = 0;
+
+	given->tables =
+		given->tables ?: MAX(MAX(given->rows.count, given->bag.count), shape->table_count);
+	if (!settings_find(settings, "", "bag")) {
+		while (shape->table_count < given->tables)
+			*APPEND(shape->bags, shape->table_count) = 1;
+		given->bag = (struct numbers){ shape->bags, given->tables };
+	}
+	for (size_t t = 0; t < given->tables; t++)
+		sample_lookups += t < given->bag.count || given->bag.count == 1
+		                          ? item_for(&given->bag, t)
+		                          : 1;
+	if (shape->step_lookups && !settings_find(settings, "", "batch") &&
+	    !given->batch_per_thread)
+		given->batch = (uint64_t)ceil((double)shape->step_lookups / sample_lookups);
+}
+
+static int resolve_trace(struct embedding_options given, const struct settings *settings,
+                         const struct workload_context *context, json_t *doc, struct error *err)
+{
+	CLEANUP(log_shape_free) struct log_shape shape = { 0 };
+	auto_free char *path = NULL;
+
+	if (!given.trace) {
+		(void)fail_input(err, "distribution = trace needs a file");
+		(void)with_remedy(err, "name it with workload.trace");
+		return settings_blame(settings, "distribution", err);
+	}
+	if (log_shape_read(
+		    &shape, given.trace,
+		    &(struct log_options){ &given.trace_columns, (enum id_base)given.trace_ids },
+		    err) < 0)
+		return settings_blame(settings, "trace", err);
+	if (given.tables && given.tables < shape.table_count) {
+		(void)fail_input(err, "%s has %zu tables", given.trace, shape.table_count);
+		(void)with_remedy(err, "leave tables out, or choose fewer with trace_columns");
+		return settings_blame(settings, "tables", err);
+	}
+	adopt_shape(&given, settings, &shape);
+	TRY(resolve_tables(&given, settings, context, doc, err));
+	path = realpath(given.trace, NULL);
+	json_object_set(doc_get(doc, "data"), "trace", shape.identity);
+	doc_set_text(doc_object(doc, "paths"), "trace", "%s", path ?: given.trace);
+	return 0;
+}
+
+/* A key that would silently do nothing is a mistake, unless a sweep gives it its turn. */
+static int check_has_effect(const struct settings *settings, const char *key, bool has_effect,
+                            const char *needed, struct error *err)
+{
+	const struct setting *choice = settings_find(settings, "", needed);
+
+	if (has_effect || !settings_find(settings, "", key) ||
+	    (choice && choice->layer >= LAYER_COMMAND_LINE))
+		return 0;
+	(void)fail_input(err, "%s has no effect here", key);
+	(void)with_remedy(err, "set %s to go with it, or remove it", needed);
+	return settings_blame(settings, key, err);
+}
+
+static int resolve(const void *parsed, const struct settings *settings,
+                   const struct workload_context *context, json_t *doc, struct error *err)
+{
+	const struct embedding_options *given = parsed;
+	bool replays = given->distribution == DISTRIBUTION_TRACE;
+	bool has_hot_set = !replays && given->distribution != DISTRIBUTION_UNIFORM;
+
+	TRY(check_has_effect(settings, "trace", replays, "distribution", err));
+	TRY(check_has_effect(settings, "layout", has_hot_set || !given->layout, "distribution",
+	                     err));
+	TRY(check_has_effect(settings, "phase_steps", has_hot_set || !given->phase_steps,
+	                     "distribution", err));
+	TRY(check_has_effect(settings, "drift", given->phase_steps, "phase_steps", err));
+	return replays ? resolve_trace(*given, settings, context, doc, err)
+	               : resolve_tables(given, settings, context, doc, err);
 }
 
 static struct workload_step describe_step(const json_t *doc)

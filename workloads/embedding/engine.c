@@ -10,6 +10,8 @@
 struct embedding {
 	struct embedding_spec spec;
 	struct stream stream;
+	struct replay replay;
+	json_t *workload;
 	struct paged_store store;
 	struct trainer trainer;
 	struct workload_progress *progress;
@@ -30,6 +32,14 @@ static int prepare(void **state, const json_t *job, struct workload_progress *pr
 	self->describe = doc_flag(job, "describe");
 	embedding_spec_from_json(&self->spec, doc_get(workload, "data"));
 	TRY(stream_init(&self->stream, &self->spec, err));
+	if (self->spec.distribution == DISTRIBUTION_TRACE) {
+		self->workload = json_deep_copy(workload);
+		self->trainer.replay = &self->replay;
+		TRY(replay_open(&self->replay, &self->spec, workload, err));
+		/* Cached, the log would take the tables' memory, and be demoted on their account.
+		 */
+		self->replay.log.file.uncached = true;
+	}
 	TRY(kernels_choose(doc_text(workload, "isa"), &self->trainer.kernels, err));
 	TRY(paged_store_open(&self->store, doc_count(workload, "bytes"), huge_pages,
 	                     doc_get(job, "placement"), err));
@@ -47,12 +57,18 @@ static int prepare(void **state, const json_t *job, struct workload_progress *pr
 	return 0;
 }
 
-static int step(void *state, uint64_t number, UNUSED struct error *err)
+static int step(void *state, uint64_t number, struct error *err)
 {
 	struct embedding *self = state;
-	uint64_t updates = trainer_step(&self->trainer, number);
+	uint64_t lookups = self->spec.batch * self->spec.sample_lookups, updates;
 
-	self->progress->lookups += self->spec.batch * self->spec.sample_lookups;
+	if (self->trainer.replay) {
+		TRY(replay_next_batch(&self->replay, err));
+		lookups = self->replay.lookups;
+		self->progress->ingest_bytes = self->replay.log.file.read_bytes;
+	}
+	updates = trainer_step(&self->trainer, number);
+	self->progress->lookups += lookups;
 	self->progress->app_write_bytes += updates * self->trainer.args.row_floats * sizeof(float);
 	return 0;
 }
@@ -87,10 +103,24 @@ static json_t *reuse_seen(const struct embedding *self, uint64_t steps)
 	return seen;
 }
 
-static int finish(void *state, uint64_t steps, json_t *facts, UNUSED struct error *err)
+/* A log can only be read from its start, so this is the first window that the trial ran. */
+static int add_reuse_replayed(const struct embedding *self, json_t *facts, struct error *err)
+{
+	CLEANUP(locality_free)
+	struct locality locality = { self->spec.reuse_window, &self->progress->pulses };
+	CLEANUP(replay_close) struct replay again = { 0 };
+
+	TRY(replay_open(&again, &self->spec, self->workload, err));
+	TRY(replay_count(&again, MIN(self->progress->lookups, locality.window), &locality, err));
+	json_object_set_new(facts, "locality", locality_finish(&locality));
+	return 0;
+}
+
+static int finish(void *state, uint64_t steps, json_t *facts, struct error *err)
 {
 	auto_free struct embedding *self = state;
 	struct trainer *trainer = &self->trainer;
+	int result = 0;
 
 	doc_set_text(facts, "checksum", "%016" PRIx64,
 	             trainer_output_checksum(trainer) +
@@ -99,11 +129,15 @@ static int finish(void *state, uint64_t steps, json_t *facts, UNUSED struct erro
 	/* The tables go first, so that the counting takes their memory and no more. */
 	paged_store_close(&self->store);
 	trainer_free(trainer);
-	if (self->describe)
+	if (self->describe && trainer->replay)
+		result = add_reuse_replayed(self, facts, err);
+	else if (self->describe)
 		json_object_set_new(facts, "locality", reuse_seen(self, steps));
+	replay_close(&self->replay);
+	json_decref(self->workload);
 	stream_free(&self->stream);
 	embedding_spec_free(&self->spec);
-	return 0;
+	return result;
 }
 
 const struct workload_engine embedding_engine = { &embedding_type, prepare, step, drain, finish };

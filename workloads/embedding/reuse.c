@@ -165,20 +165,26 @@ static int fail_too_small(const struct embedding_spec *spec, double rows_needed,
 	                   units_bytes(1.05 * size_needed).text);
 }
 
+double reuse_rows_needed(const double *shares, uint64_t window)
+{
+	double rows = 0;
+
+	for (int bin = 0; bin < REUSE_BINS; bin++)
+		rows += shares[bin] * (double)window / usual_uses(bin);
+	return rows;
+}
+
 int reuse_plan(const struct embedding_spec *spec, struct reuse_table *tables, struct error *err)
 {
 	struct planner planner = { spec, tables,
 		                   .window_samples = spec->reuse_window / spec->sample_lookups };
-	double rows_needed = 0;
+	double rows_needed = reuse_rows_needed(spec->reuse_shares, spec->reuse_window);
 	bool lacks_rows = false;
 
 	planner.lookups_left = planner.window_samples * spec->sample_lookups;
-	for (int bin = REUSE_BINS - 1; bin >= 0; bin--) {
-		rows_needed +=
-			spec->reuse_shares[bin] * (double)spec->reuse_window / usual_uses(bin);
+	for (int bin = REUSE_BINS - 1; bin >= 0; bin--)
 		if (spec->reuse_shares[bin] > 0)
 			plan_bin(&planner, bin);
-	}
 	if (close_plan(&planner) <= TOLERANCE && !planner.lookups_left)
 		return 0;
 

@@ -23,8 +23,12 @@ struct reuse_table {
 
 static inline unsigned int reuse_bin_of(uint64_t uses)
 {
-	return uses <= 1 ? 0 : MIN(64 - (unsigned int)__builtin_clzll(uses - 1), REUSE_BINS - 1);
+	/* Without a branch, which would be mispredicted. No use at all counts as one. */
+	return MIN(63 - (unsigned int)__builtin_clzll(2 * (uses + !uses) - 1), REUSE_BINS - 1);
 }
+
+/* The distinct rows that a window with these shares uses. */
+double reuse_rows_needed(const double *shares, uint64_t window);
 
 /*
  * Fills one reuse_table for each of the spec's tables. Fails with -ENOSPC if they have too few

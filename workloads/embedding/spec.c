@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static const char *const distributions[] = { "uniform", "zipf", "reuse", NULL };
+static const char *const distributions[] = { "uniform", "zipf", "reuse", "trace", NULL };
 static const char *const optimizers[] = { "sgd", "adagrad", "adam", NULL };
 
 static int position_of(const char *const *names, const char *name)
@@ -40,6 +40,12 @@ json_t *embedding_spec_to_json(const struct embedding_spec *spec)
 			json_array_append_new(doc_array(data, "reuse_shares"),
 			                      doc_new_number(spec->reuse_shares[b]));
 	}
+	if (spec->packed)
+		doc_set_text(data, "layout", "packed");
+	if (spec->phase_steps) {
+		doc_set_count(data, "phase_steps", spec->phase_steps);
+		doc_set_number(data, "drift", spec->drift);
+	}
 	for (size_t t = 0; t < spec->table_count; t++) {
 		json_array_append_new(doc_array(data, "rows"),
 		                      json_integer((json_int_t)spec->tables[t].rows));
@@ -63,6 +69,9 @@ void embedding_spec_from_json(struct embedding_spec *spec, const json_t *data)
 		                                               doc_text(data, "distribution")),
 		.alpha = doc_number(data, "alpha"),
 		.reuse_window = doc_count(data, "reuse_window") ?: REUSE_WINDOW_DEFAULT,
+		.packed = text_equal(doc_text(data, "layout"), "packed"),
+		.phase_steps = doc_count(data, "phase_steps"),
+		.drift = doc_number(data, "drift"),
 	};
 	for (size_t b = 0; b < REUSE_BINS; b++)
 		spec->reuse_shares[b] =

@@ -17,6 +17,7 @@ enum distribution {
 	DISTRIBUTION_UNIFORM,
 	DISTRIBUTION_ZIPF,
 	DISTRIBUTION_REUSE,
+	DISTRIBUTION_TRACE,
 };
 
 enum optimizer {
@@ -33,6 +34,10 @@ enum purpose {
 	PURPOSE_DIRECTION,
 };
 
+struct lookup {
+	uint64_t table, row;
+};
+
 struct table {
 	uint64_t rows, bag;
 	uint64_t first_row;  /* rows in the tables before this one */
@@ -47,6 +52,9 @@ struct embedding_spec {
 	double alpha;
 	double reuse_shares[REUSE_BINS]; /* they add up to 1 */
 	uint64_t reuse_window;
+	bool packed;
+	uint64_t phase_steps; /* 0: the hot rows never change */
+	double drift;
 	struct table *tables;
 	size_t table_count;
 	uint64_t rows, sample_lookups; /* over all tables */
@@ -62,7 +70,7 @@ static inline uint64_t embedding_row_floats(uint64_t dim, enum optimizer optimiz
 
 void embedding_spec_add_table(struct embedding_spec *spec, uint64_t rows, uint64_t bag);
 
-/* The "data" of a workload's spec. Only what the distribution uses is written. */
+/* The "data" of a workload's spec. Only what is in use is written. */
 json_t *embedding_spec_to_json(const struct embedding_spec *spec);
 void embedding_spec_from_json(struct embedding_spec *spec, const json_t *data);
 void embedding_spec_free(struct embedding_spec *spec);

@@ -3,7 +3,11 @@
 enum {
 	KEY_SCATTER,
 	KEY_DRAWS,
+	KEY_DRIFT,
 };
+
+#define DRIFT_CLASSES_MAX 256
+#define DRIFT_CLASS_ROWS_MIN 64
 
 int stream_init(struct stream *stream, const struct embedding_spec *spec, struct error *err)
 {
@@ -13,6 +17,7 @@ int stream_init(struct stream *stream, const struct embedding_spec *spec, struct
 		uint64_t key = random_at(random_at(spec->seed, PURPOSE_STREAM), t);
 
 		stream->tables[t].key = random_at(key, KEY_DRAWS);
+		stream->tables[t].drift_key = random_at(key, KEY_DRIFT);
 		stream->tables[t].scatter =
 			permutation_make(spec->tables[t].rows, random_at(key, KEY_SCATTER));
 		if (spec->distribution == DISTRIBUTION_ZIPF)
@@ -88,6 +93,34 @@ static size_t reuse_ranks(const struct stream *stream, size_t t, uint64_t first,
 	return count;
 }
 
+/*
+ * Ranks are dealt into classes, each as hot as the next. A class trades places within itself when
+ * its turn comes, and the turns are spread evenly over the phases. So every phase has exactly the
+ * distribution asked for, and any phase can be computed without those before it.
+ */
+static void drift_ranks(const struct stream *stream, size_t t, uint64_t first, size_t count,
+                        uint64_t *ranks)
+{
+	const struct embedding_spec *spec = stream->spec;
+	uint64_t rows = spec->tables[t].rows, key = stream->tables[t].drift_key;
+	uint64_t classes = MAX(1, MIN(rows / DRIFT_CLASS_ROWS_MIN, DRIFT_CLASSES_MAX));
+	uint64_t step_lookups = spec->batch * spec->tables[t].bag;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t phase = (first + i) / step_lookups / spec->phase_steps,
+			 group = ranks[i] % classes;
+		uint64_t turns = (uint64_t)((double)phase * spec->drift +
+		                            random_unit(key + group * RANDOM_GOLDEN));
+		struct permutation places;
+
+		if (!turns)
+			continue;
+		places = permutation_make(divide_up(rows - group, classes),
+		                          random_at(random_at(key, group), turns));
+		ranks[i] = permutation_at(&places, ranks[i] / classes) * classes + group;
+	}
+}
+
 void stream_rows(const struct stream *stream, size_t table, uint64_t first, size_t count,
                  uint64_t *rows)
 {
@@ -107,7 +140,11 @@ void stream_rows(const struct stream *stream, size_t table, uint64_t first, size
 		for (size_t done = 0; done < count;)
 			done += reuse_ranks(stream, table, first + done, count - done, rows + done);
 		break;
+	case DISTRIBUTION_TRACE:
+		abort();
 	}
-	for (size_t i = 0; i < count; i++)
+	if (stream->spec->phase_steps)
+		drift_ranks(stream, table, first, count, rows);
+	for (size_t i = 0; i < count && !stream->spec->packed; i++)
 		rows[i] = permutation_at(&source.scatter, rows[i]);
 }

@@ -9,7 +9,7 @@
 #include "workloads/embedding/zipf.h"
 
 struct table_stream {
-	uint64_t key;
+	uint64_t key, drift_key;
 	struct permutation scatter; /* from rank to row, which spreads hot rows over pages */
 	struct zipf zipf;
 };
@@ -24,7 +24,8 @@ struct stream {
 int stream_init(struct stream *stream, const struct embedding_spec *spec, struct error *err);
 void stream_free(struct stream *stream);
 
-/* The rows of `count` lookups in one table. `first` counts that table's lookups alone. */
+/* The rows of `count` lookups in one table. `first` counts that table's lookups alone.
+ * A trace has none: see replay.h. */
 void stream_rows(const struct stream *stream, size_t table, uint64_t first, size_t count,
                  uint64_t *rows);
 

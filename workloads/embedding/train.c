@@ -39,17 +39,21 @@ static size_t owner_of(const struct trainer *trainer, const float *row)
 }
 
 /* Finds a chunk's rows. The sampled ones are timed before anything could have prefetched them. */
-static void locate_chunk(const struct trainer *trainer, struct lane *lane, size_t t, uint64_t first,
-                         size_t count)
+static void locate_chunk(const struct trainer *trainer, struct lane *lane, size_t t,
+                         uint64_t first_sample, uint64_t samples)
 {
 	const size_t floats = trainer->args.row_floats;
 	float *table = trainer->data + trainer->stream->spec->tables[t].first_row * floats;
-	uint64_t every = trainer->access_sample;
+	uint64_t every = trainer->access_sample, bag = trainer->stream->spec->tables[t].bag;
+	uint64_t first = first_sample * bag, count = samples * bag;
 
-	stream_rows(trainer->stream, t, first, count, lane->indices);
+	if (trainer->replay)
+		count = replay_rows(trainer->replay, t, first_sample, samples, lane->indices);
+	else
+		stream_rows(trainer->stream, t, first, count, lane->indices);
 	for (size_t i = 0; i < count; i++)
 		lane->rows[i] = table + lane->indices[i] * floats;
-	for (size_t i = 0; i < trainer->prefetch; i++)
+	for (size_t i = 0; count && i < trainer->prefetch; i++)
 		lane->rows[count + i] = lane->rows[count - 1];
 	/* Offset by table, so that their samples do not all fall in the same step. */
 	for (uint64_t i = every - 1 - (first + random_mix(t) % every) % every; i < count;
@@ -68,24 +72,26 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 	const uint64_t first = step * spec->batch + lane->first_sample, end = first + lane->samples;
 	float *const *rows = lane->rows;
 
-	for (uint64_t sample = first, chunk_end = first; sample < end; sample++, rows += bag) {
+	for (uint64_t sample = first, chunk_end = first; sample < end; sample++) {
+		size_t count = trainer->replay ? replay_bag(trainer->replay, t, sample) : bag;
 		float *pooled = lane->gradients + lane->gradient_count * gradient_floats(trainer);
 		uint64_t output = sample * spec->table_count + t;
 		size_t updates_before = lane->update_count;
 
 		if (sample == chunk_end) {
 			chunk_end = MIN(sample + chunk_samples, end);
-			locate_chunk(trainer, lane, t, sample * bag, (chunk_end - sample) * bag);
+			locate_chunk(trainer, lane, t, sample, chunk_end - sample);
 			rows = lane->rows;
 		}
-		kernels->pool(&trainer->args, rows, bag, pooled);
+		kernels->pool(&trainer->args, rows, count, pooled);
 		lane->checksum += random_at(random_mix(output),
 		                            kernels->hash(&trainer->args, pooled, spec->dim));
 
-		for (size_t i = 0; ratio && i < bag; i++)
+		for (size_t i = 0; ratio && i < count; i++)
 			if (is_updated(sample * bag + i, ratio))
 				lane->updates[lane->update_count++] =
 					(struct update){ rows[i], pooled };
+		rows += count;
 		if (lane->update_count > updates_before) {
 			kernels->gradient(&trainer->args,
 			                  (float)(2 * random_unit(random_at(labels, output)) - 1),

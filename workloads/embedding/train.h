@@ -7,13 +7,14 @@
 
 #include "model/workload.h"
 #include "workloads/embedding/kernels.h"
-#include "workloads/embedding/stream.h"
+#include "workloads/embedding/replay.h"
 
 struct lane;
 
 struct trainer {
 	/* The caller sets these. */
 	const struct stream *stream;
+	const struct replay *replay; /* if not NULL, its batch is trained instead of the stream's */
 	const struct kernels *kernels;
 	float *data;
 	size_t threads, prefetch;

@@ -1,0 +1,159 @@
+"""Click logs and traces: their statistics, and their replay."""
+
+import gzip
+import json
+import random
+import shutil
+
+import pytest
+import reference
+from conftest import ROOT, median
+from test_workload import SHORT, export, shares
+
+CLICKLOG = ROOT / "../shared/data/clicklog"
+HEADER = ["Label", *(f"I{n}" for n in range(1, 14)), *(f"C{n}" for n in range(1, 27))]
+
+
+def samples(count, seed=1):
+    """Each is 26 ids, some missing; the last columns often are."""
+    draw = random.Random(seed)
+    pools = [[draw.getrandbits(draw.choice([8, 32, 63])) for _ in range(draw.choice([3, 40, 4000]))] for _ in range(26)]
+    return [[draw.choice(pool) if draw.random() < (0.9 if table < 23 else 0.4) else None for table, pool in enumerate(pools)]
+            for _ in range(count)]
+
+
+def log_text(rows, separator="\t", spell="{:08x}", header=False, ragged=False, end="\n"):
+    lines = [separator.join(["0", "-1", "", *["7"] * 11, *("" if id is None else spell.format(id) for id in row)]) for row in rows]
+    return end.join([separator.join(HEADER)] * header + [line.rstrip(separator) if ragged else line for line in lines]) + end
+
+
+def stats(tool, name, *arguments, **options):
+    return json.loads(tool("trace", "stats", name, "--json", *arguments, **options).stdout)
+
+
+def assert_counts(found, rows, tables=range(26)):
+    keys = [f"{table} {row[table]}" for row in rows for table in tables if row[table] is not None]
+    assert (found["lookups"], found["distinct_rows"]) == (len(keys), len(set(keys)))
+    assert found["reuse_shares"] == pytest.approx(shares(keys))
+
+
+@pytest.mark.parametrize("form", [
+    {}, {"ragged": True}, {"separator": ",", "header": True}, {"separator": ";", "header": True, "end": "\r\n", "ragged": True},
+    {"spell": "{}"}, {"spell": "{}.0", "separator": ","}, {"spell": "-{}"}, {"spell": "0x{:X}"}, {"spell": '" {:x}"', "separator": ","},
+], ids=str)
+def test_a_click_log_in_any_form_has_the_same_lookups(checked, form):
+    rows = samples(1500)
+    text = log_text(rows, **form)
+    assert len(text) > 256 << 10, "it must not fit the reader's buffer"
+    (checked.folder / "day_0").write_bytes(b"\xef\xbb\xbf" + text.rstrip("\r\n").encode())
+    assert_counts(stats(checked, "day_0"), rows)
+
+
+def test_gzip_pipes_and_joined_files(checked):
+    rows = samples(400)
+    (checked.folder / "log").write_bytes(b"".join(gzip.compress(log_text(part, header=True).encode()) for part in (rows[:99], rows[99:])))
+    assert_counts(stats(checked, "log"), rows)
+    with open(checked.folder / "log") as piped:
+        assert_counts(stats(checked, "-", stdin=piped), rows)
+    (checked.folder / "cut.gz").write_bytes((checked.folder / "log").read_bytes()[:-500])
+    assert "damaged or cut short" in checked("trace", "stats", "cut.gz", status=2).stderr
+
+
+def test_columns_are_chosen_by_name_or_number(checked):
+    rows = samples(50)
+    checked.write("named.csv", log_text(rows, ",", header=True))
+    checked.write("bare.tsv", log_text(rows, ragged=True))
+    assert_counts(stats(checked, "named.csv", "--columns", "c2, C24-C26"), rows, [1, 23, 24, 25])
+    assert_counts(stats(checked, "bare.tsv", "--columns", "16,38-40"), rows, [1, 23, 24, 25])
+    checked.write("own.csv", 'title,user,item\n"a, b",1,5\n"c",1,6\n')
+    assert stats(checked, "own.csv", "--columns=user,item")["distinct_rows"] == 3
+    checked.write("no-header.csv", "paris,68fd1e64\nrome,68fd1e64\n")
+    assert stats(checked, "no-header.csv", "--columns=2")["lookups"] == 2
+    checked.write("ids.csv", "C1,C2\nc1,c3\nC1,C2\n")
+    assert stats(checked, "ids.csv")["lookups"] == 2
+    for name, columns, message in [("named.csv", "C27", "unknown column"), ("bare.tsv", "C1", "numbers from 1 to 40"),
+                                   ("bare.tsv", "15,15", "twice"), ("bare.tsv", "0", "no column"), ("own.csv", "3-2", "backwards")]:
+        assert message in checked("trace", "stats", name, "--columns", columns, status=2).stderr
+    checked.write("other.tsv", "a\tb\tc\td\n5\t6\t7\t8\n")
+    assert "--columns" in checked("trace", "stats", "other.tsv", status=2).stderr
+
+
+@pytest.mark.parametrize("line, message", [
+    ("hello", "has 1 field, not 40"), ("0\t" * 40 + "1", "has 41 fields"), ("0\t" * 20 + "12g4" + "\t" * 19, "field 21, '12g4'"),
+    ("0\t" * 39 + "1" * 17, "of 64 bits"), ("0\t" * 30 + "\0" + "\t0" * 9, "not plain text"), ("0" * 300000, "longer than 256 KiB"),
+], ids=lambda value: value[:12].replace("\0", ""))
+def test_a_malformed_line_is_reported_with_its_number(checked, line, message):
+    checked.write("log.tsv", log_text(samples(2000)) + "\n" + line + "\n")
+    stderr = checked("trace", "stats", "log.tsv", status=2).stderr
+    assert stderr.startswith("tierbench: log.tsv:2002: ") and message in stderr
+
+
+def test_a_malformed_line_aborts_the_trial_that_reaches_it(checked):
+    checked.write("log.tsv", log_text(samples(3000), spell="{}") + "0\t" * 39 + "beef\n")
+    cell = checked.run(SHORT + "[workload]\ndistribution = trace\ntrace = log.tsv\nsize = 1M\nbatch = 1000", status=3)["cells"][0]
+    assert cell["status"] == "aborted" and "log.tsv:3001" in cell["reason"] and "trace_ids" in cell["reason"]
+
+
+@pytest.mark.skipif(not CLICKLOG.is_dir(), reason="../shared/data is absent")
+@pytest.mark.parametrize("name, lookups, distinct, once", [
+    ("criteo_kaggle_train_1999.csv", 45836, 13079, 9854), ("criteo_kaggle_1000.tsv", 22873, 7639, 5982)])
+def test_criteos_logs_become_a_workload_that_can_be_shared(checked, name, lookups, distinct, once):
+    shutil.copy(CLICKLOG / name, checked.folder)
+    found = stats(checked, name)
+    assert (found["lookups"], found["distinct_rows"]) == (lookups, distinct)
+    assert found["reuse_shares"][0] == pytest.approx(once / lookups)
+    assert checked("trace", "stats", name).stdout.endswith(found["profile"])
+    assert stats(checked, checked.write("p.ini", found["profile"]))["reuse_shares"] == pytest.approx(found["reuse_shares"], abs=0.01)
+
+
+def test_windows_count_as_counting_each_by_itself_would(checked):
+    keys = [0] * 70000 + [random.Random(n).randrange(n % 97 + 1) for n in range(90001)]
+    checked.write("t.csv", "".join(f"0,0,{key}\n" for key in keys))
+    found = stats(checked, "t.csv", "--window=80k")
+    assert found["reuse_shares"] == pytest.approx((shares(keys[:80000]) + shares(keys[80000:160000])) / 2)
+    pasted = f"[workload]\ndistribution = reuse\nreuse_window = 160k\nreuse_shares = {json.dumps(found['reuse_shares'])}"
+    assert stats(checked, checked.write("p.ini", pasted))["reuse_shares"] == pytest.approx(found["reuse_shares"], abs=0.01)
+
+
+def test_a_click_log_trains_as_the_plain_reference_does(checked):
+    rows = samples(50)
+    (checked.folder / "a log.gz").write_bytes(gzip.compress(log_text(rows, ragged=True).encode()))
+    profile = SHORT + ("[workload]\ndistribution = trace\ntrace = a log.gz\ntrace_columns = 15-16, 39-40\nrows = 30, 7, 11, 5\n"
+                       "dim = 5\nbatch = 13\nupdate_ratio = 0.5\noptimizer = adagrad\n[sweep]\nworkload.threads = 1, 3")
+    cells = checked.run(profile)["cells"]
+    data = cells[0]["spec"]["data"]
+    bags = [[[] if row[column] is None else [row[column] % count] for column, count in zip([0, 1, 24, 25], data["rows"])]
+            for row in (rows * 2)[:6 * 13]]
+    assert {cell["checksum"] for cell in cells} == {reference.train(data, 6, iter(bags))[0]}
+    assert median(cells[0], "lookups") == sum(len(bag) for sample in bags[2 * 13:] for bag in sample)
+    assert cells[0]["locality"]["distinct_rows"] == len({(t, *bag) for sample in bags for t, bag in enumerate(sample) if bag})
+    assert "replaying" in checked.last.stderr
+
+
+@pytest.mark.parametrize("shape", ["rows = 900, 27, 30000\nbag = 3, 1, 4", "rows = 50000"])
+def test_an_export_replays_to_the_same_checksum(checked, shape):
+    common = "\ndim = 4\nthreads = 2\n"
+    generated = SHORT + "[workload]\nbatch = 7000\n" + shape + common
+    original = checked.run(generated)["cells"][0]
+    lookups = 6 * 7000 * sum(original["spec"]["data"]["bag"])
+    checked.write("t.csv", checked("trace", "export", "profile1.ini", "--lookups", lookups).stdout)
+    replayed = SHORT + "[workload]\ndistribution = trace\ntrace = t.csv\n" + shape.split("\n")[0] + common
+    cell = checked.run(replayed)["cells"][0]
+    assert cell["checksum"] == original["checksum"] and median(cell, "ingest_bytes") > 0
+
+    twice = export(checked, replayed, 2 * lookups)
+    assert (twice[:lookups, 1:] == twice[lookups:, 1:]).all() and (twice[:lookups] == export(checked, generated, lookups)).all()
+    shutil.move(checked.folder / "t.csv", checked.folder / "moved.csv")
+    assert checked.run(replayed, "--set=workload.trace=moved.csv")["cells"][0]["workload_id"] == cell["workload_id"]
+
+
+@pytest.mark.parametrize("keys, message", [
+    ("distribution = trace", "p.ini:2: distribution = trace needs a file"), ("trace = t.csv", "p.ini:2: trace has no effect"),
+    ("drift = 5%", "set phase_steps"), ("distribution = uniform\nlayout = packed", "layout has no effect"),
+    ("distribution = trace\ntrace = no.csv", "p.ini:3: cannot read no.csv"), ("distribution = trace\ntrace = /dev/null", "not a file"),
+    ("distribution = trace\ntrace = empty.csv", "has no lookups"), ("distribution = trace\ntrace = t.csv\ntables = 1", "has 2 tables"),
+])
+def test_a_profile_that_cannot_replay_says_why(checked, keys, message):
+    checked.write("t.csv", "0,0,1\n0,1,1\n")
+    checked.write("empty.csv", "step,table,row\n")
+    assert message in checked("run", checked.write("p.ini", "[workload]\n" + keys), status=2).stderr

@@ -1,0 +1,28 @@
+/* The lines of a text file, plain or gzipped, through one buffer of a fixed size. */
+#pragma once
+
+#include "base/error.h"
+
+struct gzFile_s;
+
+struct log_file {
+	char *name;
+	struct gzFile_s *gz;
+	int fd;
+	char *buffer;
+	size_t start, end; /* of what is in the buffer and has not been handed out */
+	bool at_end;
+	uint64_t line_number, read_bytes;
+	bool uncached; /* the caller may set this: what has been read is dropped from the page cache
+	                */
+};
+
+/* "-" is standard input. The buffer then holds the file's head. Close it even after a failure. */
+int log_file_open(struct log_file *file, const char *path, struct error *err);
+/* Returns 1 and a line that ends with '\n' and lasts until the next call, or 0 at the end. */
+int log_file_line(struct log_file *file, const char **line, struct error *err);
+int log_file_rewind(struct log_file *file, struct error *err);
+void log_file_close(struct log_file *file);
+
+/* Blames the error in hand on the line that was last handed out. */
+int log_file_blame(const struct log_file *file, struct error *err);

@@ -2,8 +2,11 @@
 #include "base/text.h"
 #include "reports/sweep.h"
 
-/* A major fault costs about a thousand lookups, so at this rate faults take half the time. */
-#define THRASH_PAGES_PER_LOOKUP 1e-3
+/*
+ * A major fault costs about a thousand lookups, so at this rate faults take most of the time. Pages
+ * that only the fill pushed out trickle back at well below it.
+ */
+#define THRASH_PAGES_PER_LOOKUP 1e-2
 
 struct bracket {
 	double quiet_bytes, thrashing_bytes; /* either may be NAN */

@@ -139,7 +139,7 @@ static json_t *summarize_cell(const json_t *manifest, const json_t *planned, con
 
 	copy_members(cell, planned,
 	             "name workload policy params description placement weights knobs fast_bytes "
-	             "slow_bytes spec");
+	             "slow_bytes spec controllers");
 	copy_members(cell, doc_get(planned, "spec"), "workload_id");
 	json_array_foreach(trials, i, trial) {
 		copy_members(cell, doc_get(trial, "worker"), "locality");

@@ -1,5 +1,6 @@
 #include "reports/tables.h"
 
+#include "reports/controllers.h"
 #include "reports/stats.h"
 
 #define HEADLINE_METRICS                                                                           \
@@ -122,7 +123,9 @@ void tables_warnings(const json_t *summary, struct words *warnings)
 		if (!summary_cell_valid(cell))
 			doc_append_text(doc_array(subjects, doc_text(cell, "reason")), "%s (%s)",
 			                doc_text(cell, "name"), doc_text(cell, "status"));
-		else if (!doc_flag(cell, "acted") && json_object_size(doc_get(cell, "knobs")))
+		else if (!doc_flag(cell, "acted") &&
+		         json_object_size(doc_get(cell, "knobs")) +
+		                 json_object_size(doc_get(cell, "controllers")))
 			doc_append_text(doc_array(subjects, "armed, but had nothing to do"), "%s",
 			                doc_text(cell, "name"));
 		json_object_foreach(doc_get(cell, "flags"), key, flag)
@@ -212,6 +215,7 @@ void tables_notes(const json_t *summary, struct words *notes)
 	size_t i;
 
 	note_trials(summary, notes);
+	controllers_describe(summary, notes);
 	note_early_promotion(summary, subjects);
 	words_split(&names, HEADLINE_METRICS_NAND " " BYTE_METRICS, ' ');
 	for (size_t m = 0; m < names.count; m++) {
@@ -248,7 +252,7 @@ void tables_cliffs(const json_t *summary, struct words *cliffs)
 		text_flatten(cliffs->items[cliffs->count - 1]);
 	}
 	if (json_array_size(all))
-		words_add(cliffs, "Thrashing is a page read back from the drive for each 1,000 "
+		words_add(cliffs, "Thrashing is a page read back from the drive for each 100 "
 		                  "lookups, or more.");
 }
 

@@ -8,6 +8,7 @@
 #include "workloads/team.h"
 #include "workloads/timer.h"
 
+#define REST_MIN_NS 1e6
 #define NAP_MAX_NS (100 * NS_PER_MS)
 
 static const struct workload_engine *const engines[] = { &embedding_engine, &ledger_engine };
@@ -17,6 +18,7 @@ struct worker {
 	void *state;
 	struct workload_progress *progress;
 	double period_ns; /* between the intended starts of steps; NAN without a rate */
+	double rest_owed_ns;
 };
 
 static int prepare(struct worker *worker, const json_t *job, json_t *reply, struct error *err)
@@ -53,6 +55,20 @@ static uint64_t due_at(const struct worker *worker, uint64_t start_ns, uint64_t 
 	return start_ns + (uint64_t)fmin((double)step * worker->period_ns, 0x1p62);
 }
 
+/* Backpressure. A sleep is not exact, so what is owed carries over, and short ones are saved up. */
+static void rest(struct worker *worker, uint64_t worked_ns, uint64_t end_ns, uint64_t *now_ns)
+{
+	double share = worker->progress->pause_share;
+	uint64_t before_ns = *now_ns;
+
+	worker->rest_owed_ns += (double)worked_ns * share / (1 - share);
+	if (worker->rest_owed_ns < REST_MIN_NS)
+		return;
+	wait_until(worker, before_ns + (uint64_t)worker->rest_owed_ns, end_ns, now_ns);
+	worker->rest_owed_ns -= (double)(*now_ns - before_ns);
+	worker->progress->paused_ns += *now_ns - before_ns;
+}
+
 static int run(struct worker *worker, const json_t *order, json_t *reply, struct error *err)
 {
 	auto_free struct histogram *step_ns = xcalloc(1, sizeof(*step_ns));
@@ -65,7 +81,8 @@ static int run(struct worker *worker, const json_t *order, json_t *reply, struct
 	while (step_ns->count < limit && now_ns < end_ns && !worker->progress->stop) {
 		/* From its intended start, a step that had to queue behind a slow one is slow too.
 		 */
-		uint64_t before_ns = is_paced ? due_at(worker, start_ns, step_ns->count) : now_ns;
+		uint64_t before_ns = is_paced ? due_at(worker, start_ns, step_ns->count) : now_ns,
+			 began_ns;
 
 		if (is_paced && !wait_until(worker, before_ns, end_ns, &now_ns))
 			break;
@@ -74,10 +91,12 @@ static int run(struct worker *worker, const json_t *order, json_t *reply, struct
 				err,
 				"the supervisor was stopped or blocked, so no guard was in force");
 
+		began_ns = now_ns;
 		TRY(worker->engine->step(worker->state, worker->progress->steps, err));
 		worker->progress->steps++;
 		now_ns = clock_now_ns();
 		histogram_add(step_ns, now_ns - before_ns, 1);
+		rest(worker, now_ns - began_ns, end_ns, &now_ns);
 	}
 	if (is_paced) {
 		uint64_t next_ns = due_at(worker, start_ns, step_ns->count);

@@ -89,6 +89,7 @@ def big_machine(root, page_bytes=4096):
                      f"        high     {pages // 10000 + pages // 512}\n        managed  {pages}")
     tree.write(NODES, online="1-2,5-6")
     tree.write("proc", zoneinfo="\n".join(zones), swaps="Filename\tType\tSize\tUsed\tPriority")
+    tree.write("proc/pressure", memory="some total=0")
     tree.write("proc/sys/kernel", numa_balancing=1, osrelease="6.12.0", hostname="big")
     tree.write("sys/kernel/mm/numa", demotion_enabled="false")
     tree.write("sys/fs/cgroup", **{"cgroup.controllers": "cpuset io memory"})

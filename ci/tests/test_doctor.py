@@ -88,7 +88,7 @@ def test_faults_of_a_card_are_named(checked):
                  "0000:99:00.0 is present, but no CXL driver"):
         assert part in problems(found)
     assert found["can_demote"] is False
-    assert [policy["name"] for policy in found["policies"] if not policy["works"]] == ["demote", "tpp"]
+    assert [policy["name"] for policy in found["policies"] if not policy["works"]] == ["demote", "throttled", "tpp"]
 
 
 def test_a_card_inside_drams_node_is_no_tier(checked):
@@ -129,6 +129,7 @@ def test_neighbours_and_switched_off_features_are_named(checked):
         tree.write(f"proc/{pid}", comm=name)
     tree.write("proc", loadavg="99.5 1 1 1/1 1", vmstat="pswpout 1", stat="cpu 1 1 1 1 1 1 1",
                swaps="Filename Type Size Used Priority\n/dev/nvme0n1p1 partition 8 0 -2\n/mnt/my\\040scratch/s file 8 4 32767")
+    shutil.rmtree(tree.root / "proc/pressure")
     tree.write("proc/sys/kernel", io_uring_disabled=2)
     tree.write("sys/module/zswap/parameters", enabled="Y")
     tree.write("proc/self", cgroup="0::/ci.slice/job")
@@ -138,6 +139,7 @@ def test_neighbours_and_switched_off_features_are_named(checked):
     for part in ("numad is running", "tuned is running", "systemd-oomd is running", "busy", "psi=1", "io_uring_disabled is 2",
                  "zswap is on", "highest priority", "limited to 8.00 GiB"):
         assert part in problems(found)
+    assert "psi=1" in named(found["policies"], "tmo")["remedy"]
     assert [(area["kind"], area["drives"][0]["serial"]) for area in found["swap"]] == [("nvme", "S123")] * 2
     assert doctor(checked, "--sysroot", "copy") == found and not (checked.folder / "copy/proc/13").exists()
 

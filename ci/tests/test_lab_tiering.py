@@ -147,3 +147,25 @@ def test_three_tiers(tb):
     trial = trials_of(tb)[0]
     assert trial["tiers"]["slow_bytes"] == pytest.approx(96 * MIB, abs=2 * MIB)
     assert set(trial["readings"]["end"]["residency"]["nodes"]) == {"0", "1", "2"}
+
+
+def test_each_controller_acts_and_changes_no_bit(tb):
+    summary = tb.run("[run]\npolicies = swap-only, tmo-fast, swap-only+throttled\ntrials = 1\nwarmup_steps = 1\nsteps = 400\n"
+                     "collectors = unprivileged\n[tiers]\nfast = 64MiB\nslow = 32MiB\n[workload]\nbatch = 48\nthreads = 1\n"
+                     "[workload.fits]\nsize = 48MiB\nrate = 80\n[workload.spills]\nsize = 130MiB\ndistribution = uniform\n"
+                     "[policy.throttled]\nthrottle_queue = 1\n", "--lab",
+                     "--lab-qemu-arg=-set", f"--lab-qemu-arg=drive.ssd.throttling.bps-write={16 * MIB}")
+    plain, tmo, idle, unthrottled, _, throttled = summary["cells"]
+    assert len({cell["checksum"] for cell in summary["cells"]}) == 2 and summary["checksums_compared"] == 4
+
+    assert median(plain, "swap_out_bytes") == median(plain, "proactive_reclaim_bytes") == 0
+    assert tmo["acted"] and median(tmo, "proactive_reclaim_bytes") > MIB / 2 and median(tmo, "swap_out_bytes") > MIB / 2
+    assert not idle["acted"] and median(idle, "throttle_share") == median(unthrottled, "throttle_share") == 0
+    assert throttled["acted"] and 0.02 < median(throttled, "throttle_share") <= 0.51
+    assert 0 < median(throttled, "evicted_return_share") < 1
+    for cell in unthrottled, throttled:
+        assert median(cell, "ssd_write_bytes") == pytest.approx(median(cell, "swap_out_bytes"), rel=0.02), "the fill's backlog"
+
+    text, page = " ".join(tb.last.stdout.split()), tb.text(f"{tb.result}/report.html")
+    assert "not the published" in text and "Against swap-only, spills" in text
+    assert page.count("<figcaption>TMO&#39;s decisions") == page.count("<figcaption>Backpressure") == 2

@@ -125,6 +125,8 @@ def test_a_worker_that_fails_aborts_its_cell(tb):
     ("[sweep]\nworkload.dim = " + ",".join(map(str, range(1, 10002))), 2, "more than 10000 points"),
     ("[run]\n" + "".join(f"k{n} = 1\n" for n in range(10001)), 10001, "at most 10000 keys"),
     ("[sweep]\nworkload.size = 1G, 1,5G", 2, "use a point"),
+    ("[run]\npolicies = tpp+demote", 2, "two parts of a policy disagree: numa_balancing"),
+    ("[run]\npolicies = tpp+throtled", 2, "did you mean 'throttled'"),
     ("[workload]\nsize =", 2, "give one"),
     ("[workload]\nsize = 100", 2, "use at least 512 B"),
     ("[workload]\noptimizer = adamw", 2, "sgd, adagrad, adam"),

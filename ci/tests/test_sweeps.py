@@ -32,8 +32,8 @@ def swept(tool, points):
 
 
 @pytest.mark.parametrize("pages, quiet, thrashing, words", [
-    ({48: 0, 96: 0.0005, 120: 0.002, 192: 0.3}, 96, 120, "starts between 96.0 MiB and 120 MiB, or 100% and 125% of its memory"),
-    ({192: 0.3, 48: 0.002, 96: 0, 120: None}, 96, 192, "starts between 96.0 MiB and 192 MiB"),
+    ({48: 0, 96: 0.005, 120: 0.02, 192: 0.3}, 96, 120, "starts between 96.0 MiB and 120 MiB, or 100% and 125% of its memory"),
+    ({192: 0.3, 48: 0.02, 96: 0, 120: None}, 96, 192, "starts between 96.0 MiB and 192 MiB"),
     ({48: 0, 96: 0}, 96, None, "no thrashing up to 96.0 MiB"), ({120: 0.1, 192: 0.3}, None, 120, "already at 120 MiB"),
     ({48: None, 96: None}, None, None, "no cliff can be found"),
 ])

@@ -1,6 +1,8 @@
 #include "base/random.h"
 #include "ci/unit/support.h"
 #include "control/settle.h"
+#include "control/throttle.h"
+#include "control/tmo.h"
 #include "run/progress.h"
 #include "run/sampler.h"
 
@@ -97,7 +99,66 @@ TEST(samples_thin_evenly)
 	assert_int_equal(expected, 5008);
 }
 
-RUN_TESTS(cmocka_unit_test(warmup_waits_for_the_steady_state),
+TEST(tmo_follows_its_published_law)
+{
+	const struct tmo_options published = { true, 0, 0.0005, 0.001 };
+
+	assert_int_equal(tmo_reclaim_bytes(&published, 2e9, 0), 1000000);
+	assert_near((double)tmo_reclaim_bytes(&published, 2e9, 0.00075), 250000, 1);
+	assert_int_equal(tmo_reclaim_bytes(&published, 2e9, 0.001), 0);
+	assert_int_equal(tmo_reclaim_bytes(&published, 2e9, 0.9), 0);
+	assert_int_equal(tmo_reclaim_bytes(&published, 2e9, NAN), 0);
+}
+
+/* Below a working set of 1 GB, each megabyte taken adds a ten-thousandth of pressure. */
+TEST(tmo_converges_on_its_pressure_from_below)
+{
+	const struct tmo_options options = { true, 0, 0.0005, 0.001 };
+	double usage = 2e9, pressure = 0;
+
+	for (int i = 0; i < 3000; i++) {
+		usage -= (double)tmo_reclaim_bytes(&options, usage, pressure);
+		pressure = fmax(1e9 - usage, 0) * 1e-10;
+		assert_true(pressure <= options.pressure);
+	}
+	assert_near(pressure, options.pressure, 1e-6);
+}
+
+/* A drive whose queue and rate follow the loop's speed, all in every `burst`-th tick. */
+static double mean_pause(struct throttle *throttle, const struct throttle_options *options,
+                         double full_queue, double full_rate, int burst)
+{
+	double sum = 0;
+
+	for (int tick = 0; tick < 600; tick++) {
+		double load = tick % burst ? 0 : burst * (1 - throttle->pause_share);
+
+		*throttle =
+			throttle_next(*throttle, options, load * full_queue, load * full_rate, 0.1);
+		assert_true(throttle->pause_share >= 0 &&
+		            throttle->pause_share <= options->pause_max);
+		sum += tick >= 300 ? throttle->pause_share : 0;
+	}
+	return sum / 300;
+}
+
+TEST(the_throttle_gives_up_just_enough_and_lets_go)
+{
+	const struct throttle_options options = { true, 4, 0.8, 1000 };
+	struct throttle throttle = { 0 };
+
+	assert_near(mean_pause(&throttle, &options, 3.9, 900, 1), 0, 0);
+	assert_near(mean_pause(&throttle, &options, 8, 900, 1), 0.5, 0.001);
+	assert_near(mean_pause(&throttle, &options, 1, 4000, 1), 0.75, 0.001);
+	assert_near(mean_pause(&throttle, &options, 8, 0, 10), 0.5, 0.05);
+	assert_near(mean_pause(&throttle, &options, 1e9, 0, 1), 0.8, 1e-9);
+	assert_near(mean_pause(&throttle, &options, 0, 0, 1), 0, 0.001);
+}
+
+RUN_TESTS(cmocka_unit_test(tmo_follows_its_published_law),
+          cmocka_unit_test(tmo_converges_on_its_pressure_from_below),
+          cmocka_unit_test(the_throttle_gives_up_just_enough_and_lets_go),
+          cmocka_unit_test(warmup_waits_for_the_steady_state),
           cmocka_unit_test(warmup_outlasts_a_drift_too_slow_to_see),
           cmocka_unit_test(a_window_that_drifts_is_noticed),
           cmocka_unit_test(eta_uses_the_finished_trials), cmocka_unit_test(samples_thin_evenly))

@@ -124,6 +124,23 @@ TEST(placements_are_skipped_if_they_do_not_fit)
 	assert_false(b.plan.closes_other_slow);
 }
 
+TEST(policies_compose_and_own_keys_beat_a_bases)
+{
+	BENCH(b);
+
+	assert_ok(plan(&b, "meltdown",
+	               "run.policies=tmo+tpp+throttled,demote+throttled,throttled,tmo"));
+	for (size_t i = 0; i < 4; i++) {
+		const struct policy *policy = &b.profile.cells[i].policy;
+
+		assert_int_equal(policy_promotes(policy), i == 0 || i == 2);
+		assert_int_equal(plan_cell_demotes(&b.plan, &b.plan.cells[i]), i != 3);
+		assert_int_equal(policy->tmo.on, i == 0 || i == 3);
+		assert_int_equal(policy->throttle.on, i != 3);
+	}
+	assert_contains(b.plan.cells[3].skip_reason, "memory controller");
+}
+
 TEST(a_card_in_drams_tier_cannot_demote)
 {
 	BENCH(b);
@@ -206,6 +223,7 @@ RUN_TESTS(cmocka_unit_test(meltdown_takes_one_socket_and_tens_of_gib),
           cmocka_unit_test(quick_takes_the_machine_as_it_is),
           cmocka_unit_test(trials_interleave_within_each_tier_size),
           cmocka_unit_test(placements_are_skipped_if_they_do_not_fit),
+          cmocka_unit_test(policies_compose_and_own_keys_beat_a_bases),
           cmocka_unit_test(a_card_in_drams_tier_cannot_demote),
           cmocka_unit_test(memory_without_cpus_is_not_slow_without_evidence),
           cmocka_unit_test(a_trial_must_prove_that_it_happened))

@@ -207,7 +207,7 @@ static void survive_mutations(const char *folder, const char *seed_file,
 		auto_free char *once = mutate(&dice, seed);
 		auto_free char *twice = mutate(&dice, once);
 
-		accepted += target(folder, twice);
+		accepted += target(folder, round % 2 ? twice : once);
 	}
 	assert_in_range(accepted, rounds / 50, rounds - 1);
 }

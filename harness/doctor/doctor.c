@@ -78,7 +78,8 @@ static int add_tiering(const struct doctor *doctor, json_t *findings, struct err
 	const struct topology *topology = &doctor->machine->topology;
 	const struct cell *cell = &doctor->profile->cells[0];
 	bool named = cell->tiers.fast_nodes || cell->tiers.slow_nodes, can_demote = false;
-	struct plan plan = { doctor->profile, doctor->machine, .ssd = doctor->ssd };
+	/* That no drive has been named yet is no fault of the machine's. */
+	struct plan plan = { doctor->profile, doctor->machine, .ssd = doctor->ssd ?: "" };
 	int chosen = nodes_choose(&plan.nodes, topology, cell, true, err);
 
 	for_each_node(node, topology)

@@ -376,5 +376,15 @@ double formula_other_cpu(struct evaluation *e, UNUSED const struct metric *metri
 
 double formula_supervisor_share(struct evaluation *e, UNUSED const struct metric *metric)
 {
-	return change(e, "supervisor_cpu_ns") / change(e, "time_ns");
+	/* What a controller does in the supervisor is the policy's work. */
+	double policy_ns = doc_get(e->end, "control") ? change(e, "control.cpu_ns") : 0;
+
+	return at_least_zero(change(e, "supervisor_cpu_ns") - policy_ns) / change(e, "time_ns");
+}
+
+double formula_throttle_share(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	/* Samples have no run time, and need none: the worker is not paused between them. */
+	return change(e, "control.paused_ns") /
+	       change(e, doc_get(e->end, "work.run_ns") ? "work.run_ns" : "time_ns");
 }

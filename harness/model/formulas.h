@@ -17,7 +17,7 @@ formula formula_per_app_write; /* of another metric */
 formula formula_resident;      /* the workload's bytes in one place, at the end */
 
 formula formula_demote, formula_promote, formula_migrate, formula_migrate_other;
-formula formula_return_share;
+formula formula_return_share, formula_throttle_share;
 formula formula_refill, formula_smart, formula_nand, formula_waf_system, formula_waf_nand;
 formula formula_tlb_share, formula_tlb_ns, formula_drive_life;
 formula formula_supervisor_share, formula_other_writes, formula_other_cpu;

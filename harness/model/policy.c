@@ -1,5 +1,6 @@
 #include "model/policy.h"
 
+#include "base/clock.h"
 #include "base/embedded.h"
 #include "base/file.h"
 #include "sys/knob.h"
@@ -19,6 +20,23 @@ const struct option_row policy_options[] = {
 	{ "weights", OPTION_TEXT, AT(weights), "bandwidth",
 	  .help = "For interleave: bandwidth (firmware's; else size), size, or FAST:SLOW pages a "
 	          "node" },
+	{ "tmo", OPTION_CHOICE, AT(tmo.on), "no",
+	  .help = "Reclaim from the worker while its memory pressure is low",
+	  .choices = "no, yes" },
+	{ "tmo_interval", OPTION_DURATION, AT(tmo.interval_ns), "6s",
+	  .help = "Time between its decisions", .min = 100 * NS_PER_MS },
+	{ "tmo_reclaim_ratio", OPTION_REAL, AT(tmo.reclaim_ratio), "0.05%",
+	  .help = "The share of the worker's memory that one reclaims, at no pressure", .max = 1 },
+	{ "tmo_pressure", OPTION_REAL, AT(tmo.pressure), "0.1%",
+	  .help = "The share of time stalled at which it reclaims nothing", .min = 1e-6, .max = 1 },
+	{ "throttle", OPTION_CHOICE, AT(throttle.on), "no",
+	  .help = "Rest between steps while the drive is overloaded", .choices = "no, yes" },
+	{ "throttle_queue", OPTION_REAL, AT(throttle.queue), "4",
+	  .help = "The mean number of queued writes that it aims to stay under", .min = 1e-3 },
+	{ "throttle_write_rate", OPTION_BYTES, AT(throttle.write_bytes_per_s),
+	  .help = "The same for bytes a second. Default, or 0: no limit" },
+	{ "throttle_max", OPTION_REAL, AT(throttle.pause_max), "50%",
+	  .help = "The largest share of its time that training rests", .max = 0.99 },
 	{ 0 },
 };
 
@@ -96,6 +114,66 @@ static int fail_no_policy(const struct search *search, const char *name, struct 
 	return fail_unknown(err, "policy", name, &known);
 }
 
+static int gather(const struct search *search, const char *name, int depth, struct settings *into,
+                  struct error *err);
+
+static bool is_same_key(const char *a, const char *b)
+{
+	return knob_find(a) ? knob_find(a) == knob_find(b) : text_equal_nocase(a, b);
+}
+
+/* A part's own key beats one that another part has from its base. Of two such, the earlier stays.
+ */
+static int add_part_key(struct settings *into, const struct setting *key, struct error *err)
+{
+	struct setting copy = *key;
+
+	for (size_t i = 0; i < into->count; i++) {
+		const struct setting *held = &into->items[i];
+
+		if (!is_same_key(held->key, key->key))
+			continue;
+		if (key->layer == LAYER_INHERITED)
+			return 0;
+		if (held->layer != LAYER_INHERITED && !text_equal_nocase(held->value, key->value)) {
+			(void)fail_input(err,
+			                 "two parts of a policy disagree: %s is %.40s at %s, and "
+			                 "%.40s at %s",
+			                 key->key, held->value, held->place, key->value,
+			                 key->place);
+			return with_remedy(err, "use one of them");
+		}
+		copy.key = held->key;
+	}
+	settings_put(into, &copy);
+	return 0;
+}
+
+static int compose(const struct search *search, const char *name, int depth, struct settings *into,
+                   struct error *err)
+{
+	auto_words struct words parts = { 0 };
+	auto_free char *description = NULL;
+
+	words_split(&parts, name, '+');
+	if (parts.count > BASES_MAX)
+		return fail_input(err, "a policy may have at most %d parts", BASES_MAX);
+	for (size_t p = 0; p < parts.count; p++) {
+		auto_settings struct settings part = { 0 };
+
+		TRY(gather(search, parts.items[p], depth + 1, &part, err));
+		for (const struct setting *key = part.items; key < part.items + part.count; key++) {
+			if (text_equal_nocase(key->key, "description"))
+				text_append(&description, ". ", "%s", key->value);
+			else if (*key->key && !text_equal_nocase(key->key, "base"))
+				TRY(add_part_key(into, key, err));
+		}
+	}
+	settings_put(into, &(struct setting){ "", "description", description ?: (char *)name, "",
+	                                      LAYER_FILE });
+	return 0;
+}
+
 /* A [policy.NAME] section adds to a file of the same name, and both add to their base. */
 static int gather(const struct search *search, const char *name, int depth, struct settings *into,
                   struct error *err)
@@ -108,6 +186,8 @@ static int gather(const struct search *search, const char *name, int depth, stru
 		return fail_input(err, "the policy '%s' is its own base", name);
 	TRY(find_file(search, name, &own, err));
 	settings_merge(&own, search->profile, section);
+	if (!own.count && strchr(name, '+'))
+		return compose(search, name, depth, into, err);
 	if (!own.count)
 		return fail_no_policy(search, name, err);
 

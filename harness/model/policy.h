@@ -1,4 +1,5 @@
-/* A tiering configuration: knob values and a placement. The runner applies it; it is only data. */
+/* A tiering configuration: knobs, a placement and controllers. It is data; the runner applies it.
+ */
 #pragma once
 
 #include "base/doc.h"
@@ -24,6 +25,18 @@ struct policy_knob {
 	char *value; /* as the kernel takes it */
 };
 
+struct tmo_options {
+	int on;
+	uint64_t interval_ns;
+	double reclaim_ratio, pressure;
+};
+
+struct throttle_options {
+	int on;
+	double queue, pause_max;
+	uint64_t write_bytes_per_s; /* 0: no limit */
+};
+
 struct policy {
 	char *name, *description, *base, *weights;
 	int placement;
@@ -31,13 +44,21 @@ struct policy {
 	unsigned int fast_weight, slow_weight;
 	struct policy_knob *knobs;
 	size_t knob_count;
+	struct tmo_options tmo;
+	struct throttle_options throttle;
 };
+
+static inline bool policy_has_controller(const struct policy *policy)
+{
+	return policy->tmo.on || policy->throttle.on;
+}
 
 extern const struct option_row policy_options[];
 
 /*
  * Finds `name` as a [policy.NAME] section of `profile`, as NAME.ini in `folder` or its policies/,
- * or built in. `folder` may be NULL. `overrides` has keys that beat the policy's own.
+ * or built in; failing that, A+B is the keys of both. `folder` may be NULL. `overrides` has keys
+ * that beat the policy's own.
  */
 int policy_load(struct policy *policy, const char *name, const struct settings *profile,
                 const char *folder, const struct settings *overrides, struct error *err);

@@ -49,7 +49,9 @@ struct workload_progress {
 	_Atomic uint64_t
 		pulses; /* for the watchdog: rises in any long work that counts nothing else */
 	_Atomic uint64_t watched_ns; /* when the supervisor last checked its guards */
-	_Atomic bool stop;           /* set by the supervisor: end the run after this step */
+	_Atomic uint64_t paused_ns;
+	_Atomic double pause_share; /* set by the supervisor: rest for this share of the time */
+	_Atomic bool stop;          /* set by the supervisor: end the run after this step */
 };
 
 /* An engine fills "address" and "bytes" of `facts`, and whatever else the record should keep. */

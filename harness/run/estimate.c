@@ -55,7 +55,9 @@ static struct demand demand_of(const struct plan *plan, const struct plan_cell *
 		slack += (double)node->watermark_gap_bytes;
 	if (!plan_cell_has(plan, cell, "zswap_enabled"))
 		demand.overflow_bytes.least = fmax(demand.bytes - fmin(memory + slack, limit), 0);
-	demand.overflow_bytes.most = fmax(demand.bytes - fmin(memory, limit), 0);
+	demand.overflow_bytes.most = cell->cell->policy.tmo.on
+	                                     ? demand.bytes
+	                                     : fmax(demand.bytes - fmin(memory, limit), 0);
 	return demand;
 }
 

@@ -6,6 +6,24 @@
 #include "run/describe.h"
 #include "sys/knob.h"
 
+static void controllers_to_json(json_t *doc, const struct policy *policy)
+{
+	const struct tmo_options *tmo = &policy->tmo;
+	const struct throttle_options *throttle = &policy->throttle;
+
+	if (tmo->on)
+		json_object_set_new(doc, "tmo",
+		                    json_pack("{sIsfsf}", "interval_ns",
+		                              (json_int_t)tmo->interval_ns, "reclaim_ratio",
+		                              tmo->reclaim_ratio, "pressure", tmo->pressure));
+	if (throttle->on)
+		json_object_set_new(doc, "throttle",
+		                    json_pack("{sfsIsf}", "queue", throttle->queue,
+		                              "write_bytes_per_s",
+		                              (json_int_t)throttle->write_bytes_per_s, "max",
+		                              throttle->pause_max));
+}
+
 static json_t *cell_to_json(const struct plan *plan, size_t index)
 {
 	const struct plan_cell *cell = &plan->cells[index];
@@ -26,6 +44,7 @@ static json_t *cell_to_json(const struct plan *plan, size_t index)
 	for (size_t i = 0; i < policy->knob_count; i++)
 		doc_set_text(doc_get(doc, "asked_knobs"), policy->knobs[i].knob->option.name, "%s",
 		             policy->knobs[i].value);
+	controllers_to_json(doc_object(doc, "controllers"), policy);
 	doc_set_count(doc, "fast_bytes", cell->fast_bytes);
 	doc_set_count(doc, "slow_bytes", cell->slow_bytes);
 	json_object_set(doc, "spec", cell->spec);

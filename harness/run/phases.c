@@ -6,6 +6,7 @@
 #include "control/settle.h"
 #include "model/channel.h"
 #include "model/metric.h"
+#include "run/steering.h"
 #include "run/validity.h"
 #include "sys/kfile.h"
 #include "sys/swap_areas.h"
@@ -13,7 +14,8 @@
 #define TICK_NS (100 * NS_PER_MS)
 #define PROMOTION_WAIT_NS (10 * NS_PER_S)
 #define QUIET_NS (20 * NS_PER_MS)
-#define QUIET_WAIT_MAX_NS NS_PER_S
+#define QUIET_WAIT_NS NS_PER_S
+#define QUIET_WAITS_MAX 30
 
 enum phase {
 	PHASE_FILL,
@@ -35,6 +37,7 @@ struct trial {
 	struct worker_process *worker;
 	json_t *record;
 	double bytes;
+	struct steering steering;
 
 	enum phase phase;
 	struct extent extent;
@@ -60,6 +63,7 @@ static json_t *read_all(struct trial *trial, enum moment moment)
 	doc_set_count(work, "ingest_bytes", progress->ingest_bytes);
 	doc_set_count(work, "moved_down_bytes", progress->moved_down_bytes);
 	doc_set_count(work, "moved_up_bytes", progress->moved_up_bytes);
+	steering_read(&trial->steering, reading);
 	sampler_keep(&trial->run->sampler, reading);
 	trial->next_sample_ns = clock_now_ns() + trial->options->interval_ns;
 	return reading;
@@ -90,9 +94,7 @@ static void read_edge(struct trial *trial, const char *name, enum moment moment)
 /* The NUMA scanner takes some seconds to come round, and until then promotion looks finished. */
 static bool awaits_promotion(const struct trial *trial, const json_t *reading)
 {
-	const struct plan_cell *cell = &trial->run->plan->cells[doc_count(trial->record, "cell")];
-
-	return policy_promotes(&cell->cell->policy) &&
+	return policy_promotes(trial->steering.policy) &&
 	       metric_between("resident_slow_bytes", trial->run->manifest, reading, reading) > 0 &&
 	       clock_now_ns() - trial->phase_start_ns < PROMOTION_WAIT_NS;
 }
@@ -186,6 +188,8 @@ static int await(struct trial *trial, const json_t *order, json_t **reply, struc
 		TRY(check_spill(trial, err));
 		trial->worker->progress->watched_ns = now_ns;
 		sampler_tick(&trial->run->sampler);
+		if (trial->phase == PHASE_WARMUP || trial->phase == PHASE_MEASURE)
+			TRY(steering_tick(&trial->steering, err));
 		if (now_ns >= trial->next_sample_ns && trial->phase != PHASE_CHECKSUM)
 			take_sample(trial);
 		show_progress(trial, now_ns);
@@ -242,15 +246,11 @@ static int warm_up(struct trial *trial, struct error *err)
 	return 0;
 }
 
-/*
- * Reclaim and writeback go on after the last step. Letting them finish at both ends charges the
- * window with just the traffic that it caused, and lets all counters see the same.
- */
-static void await_quiet(struct trial *trial)
+static bool falls_quiet(struct trial *trial)
 {
 	static const char *const moving[] = { "pswpout", "pgmigrate_success", "pgscan_kswapd",
 		                              NULL };
-	uint64_t deadline_ns = clock_now_ns() + QUIET_WAIT_MAX_NS;
+	uint64_t deadline_ns = clock_now_ns() + QUIET_WAIT_NS;
 	auto_json json_t *before = NULL;
 	struct error ignored;
 
@@ -262,12 +262,34 @@ static void await_quiet(struct trial *trial)
 		if (trial->run->storage)
 			storage_read_counts("", trial->run->storage, &block, &ignored);
 		if (json_equal(before, now) && !block.in_flight)
-			return;
+			return true;
 		json_decref(before);
 		before = TAKE(now);
 		sampler_tick(&trial->run->sampler);
 		clock_sleep_ns(QUIET_NS);
 	}
+	return false;
+}
+
+/*
+ * Reclaim and writeback go on after the last step. Letting them finish at both ends charges the
+ * window with just the traffic that it caused, and lets all counters see the same. A slow drive
+ * gets more time while its backlog shrinks; another program's writes need not end at all.
+ */
+static int await_quiet(struct trial *trial, struct error *err)
+{
+	double backlog = INFINITY;
+
+	guard_watch(&trial->run->guard, NULL, NULL);
+	for (int waits = 0; waits < QUIET_WAITS_MAX && !falls_quiet(trial); waits++) {
+		double left = kfile_field("", "nr_writeback ", "/proc/vmstat");
+
+		TRY(guard_check(&trial->run->guard, err));
+		if (!(left > 0 && left < backlog))
+			break;
+		backlog = left;
+	}
+	return 0;
 }
 
 static int measure(struct trial *trial, struct error *err)
@@ -276,10 +298,10 @@ static int measure(struct trial *trial, struct error *err)
 
 	enter_phase(trial, PHASE_MEASURE,
 	            (struct extent){ trial->options->steps, trial->options->duration_ns });
-	await_quiet(trial);
+	TRY(await_quiet(trial, err));
 	read_edge(trial, "begin", MOMENT_BEGIN);
 	TRY(run_steps(trial, &reply, err));
-	await_quiet(trial);
+	TRY(await_quiet(trial, err));
 	read_edge(trial, "end", MOMENT_END);
 	doc_set_flag(trial->record, "drifted", settle_drifted(&trial->traffic));
 	json_object_del(reply, "run_ns");
@@ -301,8 +323,15 @@ static int checksum(struct trial *trial, struct error *err)
 int phases_run(struct run *run, struct worker_process *worker, const json_t *job, json_t *record,
                struct error *err)
 {
-	struct trial trial = { run, &run->plan->profile->run, worker, record,
-		               .bytes = doc_number(job, "workload.bytes") };
+	struct trial trial = {
+		run,
+		&run->plan->profile->run,
+		worker,
+		record,
+		.bytes = doc_number(job, "workload.bytes"),
+		.steering = { &run->plan->profile->cells[doc_count(record, "cell")].policy,
+		              run->sampler.target.cgroup, run->storage, worker->progress }
+	};
 
 	TRY(fill(&trial, job, err));
 	TRY(warm_up(&trial, err));

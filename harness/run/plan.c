@@ -32,6 +32,7 @@ bool plan_confines(const struct profile *profile)
 
 		if (tiers->fast.given || tiers->slow.given || tiers->fast_nodes ||
 		    tiers->slow_nodes || cell->policy.knob_count ||
+		    policy_has_controller(&cell->policy) ||
 		    cell->policy.placement != PLACEMENT_FIRST_TOUCH || cell->type->needs_slow_tier)
 			return true;
 	}

@@ -33,7 +33,7 @@ bool plan_policy_changes_system(const struct plan *plan, const struct plan_cell 
 	for (size_t i = 0; i < policy->knob_count; i++)
 		if (needs_change(plan, &policy->knobs[i]))
 			return true;
-	return cell->mode == PAGES_WEIGHTED_INTERLEAVE;
+	return cell->mode == PAGES_WEIGHTED_INTERLEAVE || policy->tmo.on;
 }
 
 static char *why_not_tiering(const struct plan *plan, const struct plan_cell *cell)
@@ -97,6 +97,25 @@ static char *why_not_knobs(const struct plan *plan, const struct plan_cell *cell
 	return NULL;
 }
 
+static char *why_not_controllers(const struct plan *plan, const struct plan_cell *cell)
+{
+	const struct policy *policy = &cell->cell->policy;
+	const struct machine *machine = plan->machine;
+	const char *name = policy->tmo.on ? "tmo" : "throttling";
+
+	if (!policy_has_controller(policy))
+		return NULL;
+	if (!machine->privileged)
+		return xasprintf("%s needs a swap file, and so root; use sudo or --lab", name);
+	if (policy->tmo.on && !machine->cgroup_memory)
+		return xstrdup("tmo needs cgroup2's memory controller; boot with cgroup_no_v1=all");
+	if (policy->tmo.on && !machine->psi)
+		return xstrdup("tmo needs pressure stall information; boot with psi=1");
+	/* A plan for another machine is of use before its folder has been chosen. */
+	return plan->ssd || *machine->root ? NULL
+	                                   : xasprintf("%s needs a drive; set tiers.ssd", name);
+}
+
 static double mean_bandwidth(const struct topology *topology, hwloc_const_bitmap_t nodes)
 {
 	double sum = 0;
@@ -150,7 +169,7 @@ void plan_policy(const struct plan *plan, struct plan_cell *cell)
 {
 	int placement = cell->cell->policy.placement;
 
-	cell->skip_reason = why_not_tiering(plan, cell) ?: why_not_fitting(cell) ?: why_not_knobs(plan, cell);
+	cell->skip_reason = why_not_tiering(plan, cell) ?: why_not_fitting(cell) ?: why_not_knobs(plan, cell) ?: why_not_controllers(plan, cell);
 	if (placement == PLACEMENT_INTERLEAVE && !cell->skip_reason)
 		cell->skip_reason = plan_interleave(plan, cell);
 	else if (placement == PLACEMENT_FAST || placement == PLACEMENT_SLOW)

@@ -10,8 +10,8 @@ static const char *const run_facts[] = {
 	"platform.kernel",  "platform.kernel_build", "platform.knobs",
 	"tiers.fast_nodes", "tiers.slow_nodes",      "tiers.swap_bytes",
 };
-static const char *const cell_facts[] = { "name", "spec.workload_id", "placement", "weights",
-	                                  "asked_knobs" };
+static const char *const cell_facts[] = { "name",    "spec.workload_id", "placement",
+	                                  "weights", "asked_knobs",      "controllers" };
 
 static int fail_changed(const struct record *record, const char *what, struct error *err)
 {
@@ -53,7 +53,12 @@ static int compare_settings(const struct record *record, json_t *these, const js
 /* A fact that an earlier version did not record cannot be held against the run. */
 static bool differs(const json_t *old, const json_t *fresh, const char *path)
 {
-	return doc_get(old, path) && !json_equal(doc_get(old, path), doc_get(fresh, path));
+	/* As they are saved, which rounds fractions. */
+	size_t flags = JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_REAL_PRECISION(15);
+	auto_free char *then = json_dumps(doc_get(old, path), flags);
+	auto_free char *now = json_dumps(doc_get(fresh, path), flags);
+
+	return then && !text_equal(then, now ?: "");
 }
 
 /* By what they are: the kernel may number them in another order after a reboot. */

@@ -274,6 +274,9 @@ static bool acted(const struct evidence *e)
 	const char *balancing = policy_knob_value(policy, "numa_balancing");
 	bool migrated = over_trial(e, "migrate_bytes") > 0;
 
+	if (policy_has_controller(policy))
+		return (!policy->tmo.on || over_trial(e, "proactive_reclaim_bytes") > 0) &&
+		       (!policy->throttle.on || growth(e->start, e->end, "control.paused_ns") > 0);
 	if (policy->placement != PLACEMENT_FIRST_TOUCH)
 		return true;
 	if (policy->knob_count &&

@@ -189,6 +189,7 @@ bool block_counts_add(struct block_counts *counts, const char *text)
 		READ_SECTORS = 2,
 		WRITE_IOS = 4,
 		WRITE_SECTORS = 6,
+		WRITE_MS = 7,
 		IN_FLIGHT = 8,
 		FIELDS
 	};
@@ -205,6 +206,7 @@ bool block_counts_add(struct block_counts *counts, const char *text)
 	counts->read_bytes += fields[READ_SECTORS] * SECTOR_BYTES;
 	counts->write_bytes += fields[WRITE_SECTORS] * SECTOR_BYTES;
 	counts->write_ios += fields[WRITE_IOS];
+	counts->write_ms += (uint32_t)fields[WRITE_MS];
 	counts->in_flight += fields[IN_FLIGHT];
 	return true;
 }

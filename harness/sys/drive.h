@@ -41,6 +41,7 @@ void drive_to_json(json_t *doc, const struct drive *drive);
 
 struct block_counts {
 	uint64_t read_bytes, write_bytes, write_ios, in_flight;
+	uint32_t write_ms; /* that writes have spent queued or in service; it wraps */
 };
 
 /* Adds the numbers of a `stat` file, or of a line of /proc/diskstats after its name. */

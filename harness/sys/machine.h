@@ -10,6 +10,7 @@ struct machine {
 	bool emulated; /* it is the lab's guest */
 	bool weighted_interleave, cgroup_memory, cgroup_io;
 	json_t *knobs; /* name: reading, for the system-wide knobs that this kernel has */
+	bool psi;
 };
 
 /* With a root other than "", the machine is taken to be ours to change. */

@@ -16,6 +16,7 @@ static const struct panel {
 		const char *metric, *name;
 		size_t colour;
 	} lines[LINES_MAX];
+	const char *controller; /* if not NULL, only cells that have it get the panel */
 } panels[] = {
 	{ "Residency",
 	  "workload memory",
@@ -35,6 +36,16 @@ static const struct panel {
 	  "share of time stalled",
 	  SHAPE_SHARE,
 	  { { "psi_memory_some_share", "memory", 4 }, { "psi_io_some_share", "I/O", 7 } } },
+	{ "TMO's decisions",
+	  "bytes a second",
+	  SHAPE_RATE,
+	  { { "proactive_reclaim_bytes", "reclaim asked for", 6 } },
+	  "tmo" },
+	{ "Backpressure",
+	  "share of time",
+	  SHAPE_SHARE,
+	  { { "throttle_share", "rested", 6 } },
+	  "throttle" },
 };
 
 static double seconds_into(const json_t *trial, const json_t *reading)
@@ -135,7 +146,11 @@ static void write_charts(FILE *out, const json_t *summary, const json_t *manifes
 
 			chart->x_title = x_title;
 			chart->y_top = peaks[p];
-			chart_write(out, chart);
+			if (!panels[p].controller ||
+			    json_object_get(doc_get(json_array_get(doc_get(summary, "cells"), c),
+			                            "controllers"),
+			                    panels[p].controller))
+				chart_write(out, chart);
 		}
 		fputs("</div></div>\n", out);
 	}

@@ -21,7 +21,8 @@ static inline struct row_count *slot_of(const struct locality *locality, struct 
 		struct row_count *slot = &locality->slots[at];
 
 		/* One branch for both a hit and a free slot, which are mixed at random. */
-		if ((slot->table == 0) | ((slot->row == lookup.row) & (slot->table == lookup.table + 1)))
+		if ((slot->table == 0) |
+		    ((slot->row == lookup.row) & (slot->table == lookup.table + 1)))
 			return slot;
 	}
 }

@@ -1,0 +1,26 @@
+/* Gives a policy's controllers their readings, and carries out what they decide. */
+#pragma once
+
+#include "control/throttle.h"
+#include "model/workload.h"
+#include "sys/drive.h"
+
+struct steering {
+	/* The caller sets these. */
+	const struct policy *policy;
+	const char *cgroup;
+	const struct storage *storage;
+	struct workload_progress *progress;
+
+	uint64_t tmo_ns, reclaim_due_bytes, reclaim_asked_bytes;
+	double stall_us;
+	uint64_t throttle_ns;
+	struct block_counts block;
+	struct throttle throttle;
+	uint64_t cpu_ns; /* the policy's cost, not the collectors' */
+};
+
+/* Call this ten times a second while the worker trains. */
+int steering_tick(struct steering *steering, struct error *err);
+/* Adds the running totals of its decisions to a reading, as "control". */
+void steering_read(const struct steering *steering, json_t *reading);

@@ -14,7 +14,7 @@ struct doctor {
 };
 
 /* Fails only on what the user asked for, such as a node that is not there. */
-int doctor_examine(const struct doctor *doctor, json_t **findings, struct error *err);
+int doctor_examine(const struct doctor *doctor, json_t **result, struct error *err);
 
 /* Its parts. Each adds its members to `findings`, and what is wrong to "problems" there. */
 void doctor_add_nodes(const struct doctor *doctor, json_t *findings);

@@ -229,9 +229,10 @@ int balloon_check_placed(const struct balloon *balloon, struct error *err)
 		strays += places[i] >= 0 && places[i] != balloon->node;
 	if (!strays)
 		return 0;
-	(void)fail_host(err, "the balloon on node %d drifted: about %s of it is on other nodes",
-	                balloon->node,
-	                units_bytes((double)(balloon->held_bytes / count * strays)).text);
+	(void)fail_host(
+		err, "the balloon on node %d drifted: about %s of it is on other nodes",
+		balloon->node,
+		units_bytes((double)balloon->held_bytes * (double)strays / (double)count).text);
 	return with_remedy(err, "stop whatever moves other processes' memory, such as numad");
 }
 

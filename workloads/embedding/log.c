@@ -16,9 +16,9 @@ enum byte_kind {
 static void classify_bytes(struct log *log)
 {
 	memset(log->kinds, BYTE_OTHER, sizeof(log->kinds));
-	for (uint8_t digit = 0; digit < (log->layout.hex ? 16 : 10); digit++)
+	for (int digit = 0; digit < (log->layout.hex ? 16 : 10); digit++)
 		log->kinds[(int)"0123456789abcdef"[digit]] =
-			log->kinds[(int)"0123456789ABCDEF"[digit]] = digit;
+			log->kinds[(int)"0123456789ABCDEF"[digit]] = (uint8_t)digit;
 	log->kinds[' '] = log->kinds['"'] = log->kinds['\r'] = BYTE_PADDING;
 	for (const char *c = log->layout.separators; *c; c++)
 		log->kinds[(int)*c] = BYTE_SEPARATOR;

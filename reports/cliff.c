@@ -85,6 +85,9 @@ void summary_add_cliffs(json_t *summary)
 	const char *key;
 	size_t i;
 
+	/* Without a swap file, no size could have thrashed. */
+	if (!doc_count(summary, "tiers.swap_bytes"))
+		return;
 	json_array_foreach(workloads, i, workload) {
 		auto_json json_t *axes =
 			sweep_axes(doc_get(summary, "cells"), doc_text(workload, ""));

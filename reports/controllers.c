@@ -55,9 +55,9 @@ static void note_throttle(const json_t *cell, const json_t *peer, struct words *
 			                                                                    : "",
 			            100 * change);
 	}
-	words_add(notes, "%s rested for %s of the window, which is in no step's time. %s%s%s%s.",
-	          doc_text(cell, "name"),
+	words_add(notes, "%s rested for %s of the window%s. %s%s%s%s.", doc_text(cell, "name"),
 	          units_percent(summary_median(cell, "throttle_share")).text,
+	          doc_get(cell, "spec.rate") ? "" : ", which is in no step's time",
 	          changes ? "Against "
 	                  : "Add the same policy without a throttle, to see what that bought",
 	          changes ? doc_text(peer, "name") : "", changes ? ", by medians alone: " : "",

@@ -26,6 +26,7 @@ void summary_add_stragglers(json_t *cell)
 {
 	const json_t *steps = summary_metric(cell, "step_p99_ns"),
 		     *pairs = doc_get(steps, "histogram"), *pair;
+	bool is_behind = doc_get(cell, "flags.behind");
 	double total = 0;
 	size_t i;
 
@@ -33,13 +34,18 @@ void summary_add_stragglers(json_t *cell)
 		total += (double)doc_count_at(pair, 1);
 	for (i = 0; i < ARRAY_SIZE(worker_counts); i++) {
 		double workers = worker_counts[i], needed = SAMPLES_PER_WORKER * workers;
-		double step_ns = total >= needed ? expected_slowest(pairs, total, workers) : NAN;
+		double step_ns = total >= needed && !is_behind
+		                         ? expected_slowest(pairs, total, workers)
+		                         : NAN;
 		json_t *entry = doc_append_object(cell, "sync_sgd_projection");
 
 		doc_set_number(entry, "workers", workers);
 		doc_set_number(entry, "step_ns", round(step_ns));
 		doc_set_number(entry, "slowdown", step_ns / expected_slowest(pairs, total, 1));
-		if (isnan(step_ns))
+		if (is_behind)
+			doc_set_text(entry, "reason",
+			             "its step times are a growing backlog, not independent draws");
+		else if (isnan(step_ns))
 			doc_set_text(entry, "reason",
 			             "it needs %.0f measured steps, and there are %.0f", needed,
 			             total);

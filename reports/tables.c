@@ -273,7 +273,9 @@ struct grid tables_stragglers(const json_t *summary)
 		words_add(&grid.entries, "%s", doc_text(cell, "name"));
 		json_array_foreach(doc_get(cell, "sync_sgd_projection"), n, entry) {
 			if (doc_get(entry, "reason"))
-				words_add(&grid.entries, "too few steps");
+				words_add(&grid.entries, doc_get(cell, "flags.behind")
+				                                 ? "fell behind"
+				                                 : "too few steps");
 			else
 				words_add(&grid.entries, "%s (%.1f×)",
 				          units_duration(doc_number(entry, "step_ns")).text,

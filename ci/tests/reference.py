@@ -77,18 +77,20 @@ def train(data, steps, samples):
     table = [initial_row(seed, row, dim, optimizer) for row in range(sum(data["rows"]))]
     direction = np.array([signed_unit(at(at(seed, 3), d)) for d in range(dim)], F)
     checksum = updates = 0
+    looked_up = [0] * len(starts)
 
     for step in range(steps):
         pending = []
         for sample in range(step * data["batch"], (step + 1) * data["batch"]):
-            for t, (bag, lookups) in enumerate(zip(data["bag"], next(samples))):
+            for t, lookups in enumerate(next(samples)):
                 rows = [table[starts[t] + row] for row in lookups]
                 pooled = sum((row[:dim] for row in rows), np.zeros(dim, F))
                 output = sample * len(starts) + t
                 checksum += digest(output, pooled)
                 gradient = np.clip(pooled - signed_unit(at(at(seed, 2), output)) * direction, F(-1), F(1))
-                pending += [(row, gradient) for n, row in enumerate(rows, sample * bag)
+                pending += [(row, gradient) for n, row in enumerate(rows, looked_up[t])
                             if int((n + 1) * ratio) > int(n * ratio)]
+                looked_up[t] += len(rows)
         for row, gradient in pending:
             apply(optimizer, row, gradient, step)
         updates += len(pending)

@@ -38,7 +38,7 @@ def assert_counts(found, rows, tables=range(26)):
 
 
 @pytest.mark.parametrize("form", [
-    {}, {"ragged": True}, {"separator": ",", "header": True}, {"separator": ";", "header": True, "end": "\r\n", "ragged": True},
+    {}, {"ragged": True}, {"end": "\t\n"}, {"separator": ",", "header": True}, {"separator": ";", "header": True, "end": "\r\n", "ragged": True},
     {"spell": "{}"}, {"spell": "{}.0", "separator": ","}, {"spell": "-{}"}, {"spell": "0x{:X}"}, {"spell": '" {:x}"', "separator": ","},
 ], ids=str)
 def test_a_click_log_in_any_form_has_the_same_lookups(checked, form):
@@ -67,6 +67,11 @@ def test_columns_are_chosen_by_name_or_number(checked):
     assert_counts(stats(checked, "bare.tsv", "--columns", "16,38-40"), rows, [1, 23, 24, 25])
     checked.write("own.csv", 'title,user,item\n"a, b",1,5\n"c",1,6\n')
     assert stats(checked, "own.csv", "--columns=user,item")["distinct_rows"] == 3
+    assert stats(checked, "named.csv", "--columns=15-16")["columns"] == "C1,C2"
+    checked.write("frame.csv", ",".join(map(str, range(40))) + "\n" + log_text(rows, ","))
+    assert_counts(stats(checked, "frame.csv"), rows)
+    checked.write("all-c.csv", ",".join(f"c{n}" for n in range(40)) + "\n" + log_text(rows, ","))
+    assert "--columns" in checked("trace", "stats", "all-c.csv", status=2).stderr
     checked.write("no-header.csv", "paris,68fd1e64\nrome,68fd1e64\n")
     assert stats(checked, "no-header.csv", "--columns=2")["lookups"] == 2
     checked.write("ids.csv", "C1,C2\nc1,c3\nC1,C2\n")
@@ -82,10 +87,11 @@ def test_columns_are_chosen_by_name_or_number(checked):
     ("hello", "has 1 field, not 40"), ("0\t" * 40 + "1", "has 41 fields"), ("0\t" * 20 + "12g4" + "\t" * 19, "field 21, '12g4'"),
     ("0\t" * 39 + "1" * 17, "of 64 bits"), ("0\t" * 30 + "\0" + "\t0" * 9, "not plain text"), ("0" * 300000, "longer than 256 KiB"),
 ], ids=lambda value: value[:12].replace("\0", ""))
-def test_a_malformed_line_is_reported_with_its_number(checked, line, message):
-    checked.write("log.tsv", log_text(samples(2000)) + "\n" + line + "\n")
+@pytest.mark.parametrize("sound", [3, 2000])
+def test_a_malformed_line_is_reported_with_its_number(checked, line, message, sound):
+    checked.write("log.tsv", log_text(samples(sound)) + "\n" + line + "\n")
     stderr = checked("trace", "stats", "log.tsv", status=2).stderr
-    assert stderr.startswith("tierbench: log.tsv:2002: ") and message in stderr
+    assert stderr.startswith(f"tierbench: log.tsv:{sound + 2}: ") and message in stderr
 
 
 def test_a_malformed_line_aborts_the_trial_that_reaches_it(checked):
@@ -119,7 +125,7 @@ def test_a_click_log_trains_as_the_plain_reference_does(checked):
     rows = samples(50)
     (checked.folder / "a log.gz").write_bytes(gzip.compress(log_text(rows, ragged=True).encode()))
     profile = SHORT + ("[workload]\ndistribution = trace\ntrace = a log.gz\ntrace_columns = 15-16, 39-40\nrows = 30, 7, 11, 5\n"
-                       "dim = 5\nbatch = 13\nupdate_ratio = 0.5\noptimizer = adagrad\n[sweep]\nworkload.threads = 1, 3")
+                       "dim = 5\nbag = 4\nbatch = 13\nupdate_ratio = 0.5\noptimizer = adagrad\n[sweep]\nworkload.threads = 1, 3")
     cells = checked.run(profile)["cells"]
     data = cells[0]["spec"]["data"]
     bags = [[[] if row[column] is None else [row[column] % count] for column, count in zip([0, 1, 24, 25], data["rows"])]
@@ -127,7 +133,28 @@ def test_a_click_log_trains_as_the_plain_reference_does(checked):
     assert {cell["checksum"] for cell in cells} == {reference.train(data, 6, iter(bags))[0]}
     assert median(cells[0], "lookups") == sum(len(bag) for sample in bags[2 * 13:] for bag in sample)
     assert cells[0]["locality"]["distinct_rows"] == len({(t, *bag) for sample in bags for t, bag in enumerate(sample) if bag})
+    assert median(cells[0], "app_write_bytes") / 24 == pytest.approx(median(cells[0], "lookups") / 2, abs=2)
     assert "replaying" in checked.last.stderr
+
+
+@pytest.mark.parametrize("order", ["by sample", "by table"])
+def test_a_traces_steps_are_the_runs(checked, order):
+    draw = random.Random(2)
+    steps = [[(table, draw.randrange(100)) for _ in range(draw.randint(1, 30)) for table in range(3) for _ in range(draw.randint(0, 1 + step))]
+             + [(2, 0)] for step in range(6)]
+    steps = [sorted(step, key=lambda lookup: lookup[0]) for step in steps] if order == "by table" else steps
+    lines = [f"b{number},{table},{row}\n" for number, step in enumerate(steps) for table, row in step]
+    checked.write("t.csv", "step,table,row\n" + "".join(lines))
+    profile = SHORT + "[workload]\ndistribution = trace\ntrace = t.csv\nsize = 1M\nupdate_ratio = 0.25\n"
+    replayed = export(checked, profile, 2 * len(lines)).tolist()
+    assert sorted(replayed) == sorted([number, *lookup] for number, step in enumerate(steps * 2) for lookup in step)
+    cell = checked.run(profile)["cells"][0]
+    assert median(cell, "lookups") == sum(map(len, steps[2:]))
+    assert median(cell, "app_write_bytes") / 512 == pytest.approx(median(cell, "lookups") / 4, abs=3)
+    assert "no room for this step" in checked.run(profile + "batch = 2\nbag = 1", status=3)["cells"][0]["reason"]
+
+    checked.write("t.csv", "table,row\n" + "".join(line.split(",", 1)[1] for line in lines))
+    assert checked.run(profile)["cells"][0]["spec"]["data"]["batch"] == 512
 
 
 @pytest.mark.parametrize("shape", ["rows = 900, 27, 30000\nbag = 3, 1, 4", "rows = 50000"])
@@ -152,8 +179,10 @@ def test_an_export_replays_to_the_same_checksum(checked, shape):
     ("drift = 5%", "set phase_steps"), ("distribution = uniform\nlayout = packed", "layout has no effect"),
     ("distribution = trace\ntrace = no.csv", "p.ini:3: cannot read no.csv"), ("distribution = trace\ntrace = /dev/null", "not a file"),
     ("distribution = trace\ntrace = empty.csv", "has no lookups"), ("distribution = trace\ntrace = t.csv\ntables = 1", "has 2 tables"),
+    ("distribution = trace\ntrace = from-1.csv", "table 0 has no lookups"),
 ])
 def test_a_profile_that_cannot_replay_says_why(checked, keys, message):
     checked.write("t.csv", "0,0,1\n0,1,1\n")
+    checked.write("from-1.csv", "0,1,1\n0,2,1\n")
     checked.write("empty.csv", "step,table,row\n")
     assert message in checked("run", checked.write("p.ini", "[workload]\n" + keys), status=2).stderr

@@ -128,18 +128,38 @@ static void add_profile(json_t *stats)
 	             (double)window, list);
 }
 
-/* `spec` is NULL for a log. */
+/* What was taken for ids, so that the user can see a wrong guess. */
+static void add_columns(json_t *stats, const struct log_layout *layout)
+{
+	auto_free char *list = NULL;
+
+	for (size_t i = 0; i < layout->field_count; i++) {
+		if (layout->fields[i] >= 0 && layout->header.count)
+			text_append(&list, ",", "%s", layout->header.items[i]);
+		else if (layout->fields[i] >= 0)
+			text_append(&list, ",", "%zu", i + 1);
+	}
+	doc_set_text(stats, "columns", "%s", text_flatten(list ?: (char[]){ "" }));
+	doc_set_text(stats, "ids", "%s", layout->hex ? "hex" : "decimal");
+}
+
+/* Just one of `spec` and `layout` is given. */
 static int show_stats(const struct trace_arguments *args, struct locality *locality,
-                      const struct embedding_spec *spec)
+                      const struct embedding_spec *spec, const struct log_layout *layout)
 {
 	auto_json json_t *stats = locality_finish(locality);
 	auto_free char *text = NULL;
 
 	add_profile(stats);
+	if (layout && layout->is_click_log)
+		add_columns(stats, layout);
 	if (args->json) {
 		fputs(text = doc_dump(stats, true), stdout);
 		return STATUS_OK;
 	}
+	if (doc_get(stats, "columns"))
+		printf("Ids, read as %s, are from the columns %s.\n", doc_text(stats, "ids"),
+		       doc_text(stats, "columns"));
 	print_stats(stats, spec);
 	if (!spec)
 		printf("\n; A workload with this reuse, to paste into a profile:\n%s",
@@ -167,7 +187,7 @@ static int stats_of_log(const struct trace_arguments *args, const char *path, st
 	TRY(parse_count("--window", args->window, REUSE_WINDOW_DEFAULT, &locality.window, err));
 	TRY(log_open(&log, path, &(struct log_options){ &columns, (enum id_base)ids }, err));
 	TRY(locality_add_log(&locality, &log, err));
-	return show_stats(args, &locality, NULL);
+	return show_stats(args, &locality, NULL, &log.layout);
 }
 
 static int from_profile(const struct trace_arguments *args, bool export, struct error *err)
@@ -195,7 +215,7 @@ static int from_profile(const struct trace_arguments *args, bool export, struct 
 		TRY(replay_count(&replay, lookups, &locality, err));
 	else
 		locality_add_stream(&locality, &stream, 0, lookups);
-	return show_stats(args, &locality, &spec);
+	return show_stats(args, &locality, &spec, NULL);
 }
 
 static int trace(const struct command *self, char **argv, struct error *err)

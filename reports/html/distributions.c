@@ -72,7 +72,8 @@ void html_write_tails(FILE *out, const json_t *summary)
 	      "its slowest "
 	      "worker, and its ratio to one worker's. It assumes that workers' steps are "
 	      "independent draws "
-	      "from those measured here, and that communication is free. N workers need 10 N "
+	      "from those measured here, and that communication and any throttle's rests are free. "
+	      "N workers need 10 N "
 	      "measured "
 	      "steps.</p>\n",
 	      out);

@@ -235,25 +235,35 @@ static int resolve_tables(const struct embedding_options *given, const struct se
 }
 
 /* The log's own tables, bags and batch stand where the profile gives none. */
-static void adopt_shape(struct embedding_options *given, const struct settings *settings,
-                        struct log_shape *shape)
+static int adopt_shape(struct embedding_options *given, const struct settings *settings,
+                       struct log_shape *shape, struct error *err)
 {
-	double sample_lookups = 0;
+	bool is_stated = given->tables || given->rows.count > 1;
 
 	given->tables =
 		given->tables ?: MAX(MAX(given->rows.count, given->bag.count), shape->table_count);
-	if (!settings_find(settings, "", "bag")) {
-		while (shape->table_count < given->tables)
-			*APPEND(shape->bags, shape->table_count) = 1;
-		given->bag = (struct numbers){ shape->bags, given->tables };
+	if (given->tables < shape->table_count) {
+		(void)fail_input(err, "%s has %zu tables", given->trace, shape->table_count);
+		(void)with_remedy(err, "leave tables out, or choose fewer with trace_columns");
+		return settings_blame(settings, "tables", err);
 	}
-	for (size_t t = 0; t < given->tables; t++)
-		sample_lookups += t < given->bag.count || given->bag.count == 1
-		                          ? item_for(&given->bag, t)
-		                          : 1;
-	if (shape->step_lookups && !settings_find(settings, "", "batch") &&
-	    !given->batch_per_thread)
-		given->batch = (uint64_t)ceil((double)shape->step_lookups / sample_lookups);
+	if (shape->idle_table >= 0 && !is_stated) {
+		(void)fail_input(err,
+		                 "table %d has no lookups in the head of %s, so its share of size "
+		                 "might never be used",
+		                 shape->idle_table, given->trace);
+		return with_remedy(err,
+		                   "number the tables from 0 without gaps, or give each its rows");
+	}
+	TRY(check_length(&given->bag, "bag", given->tables, settings, err));
+	while (shape->table_count < given->tables)
+		*APPEND(shape->bags, shape->table_count) = 1;
+	for (size_t t = 0; settings_find(settings, "", "bag") && t < given->tables; t++)
+		shape->bags[t] = item_for(&given->bag, t);
+	given->bag = (struct numbers){ shape->bags, given->tables };
+	if (!shape->has_steps || settings_find(settings, "", "batch") || given->batch_per_thread)
+		return 0;
+	return log_shape_batch(given->trace, shape->bags, given->tables, &given->batch, err);
 }
 
 static int resolve_trace(struct embedding_options given, const struct settings *settings,
@@ -272,12 +282,8 @@ static int resolve_trace(struct embedding_options given, const struct settings *
 		    &(struct log_options){ &given.trace_columns, (enum id_base)given.trace_ids },
 		    err) < 0)
 		return settings_blame(settings, "trace", err);
-	if (given.tables && given.tables < shape.table_count) {
-		(void)fail_input(err, "%s has %zu tables", given.trace, shape.table_count);
-		(void)with_remedy(err, "leave tables out, or choose fewer with trace_columns");
-		return settings_blame(settings, "tables", err);
-	}
-	adopt_shape(&given, settings, &shape);
+	if (adopt_shape(&given, settings, &shape, err) < 0)
+		return settings_blame(settings, "trace", err);
 	TRY(resolve_tables(&given, settings, context, doc, err));
 	path = realpath(given.trace, NULL);
 	json_object_set(doc_get(doc, "data"), "trace", shape.identity);

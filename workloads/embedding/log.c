@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "base/random.h"
+
 /* Below these are the digits' own values. */
 enum byte_kind {
 	BYTE_OTHER = 16,
@@ -86,6 +88,20 @@ static inline const char *read_id(const struct log *log, const char *at, uint64_
 	return at && *at == '.' && at[1] == '0' && !log->layout.hex ? at + 2 : at;
 }
 
+/* Only a change of step matters, so one that is no number stands as a hash. */
+static const char *read_step(struct log *log, const char *at, const char *end)
+{
+	const char *digits_end = read_digits(log, at, &log->step);
+
+	if (digits_end && skip_padding(log, digits_end) == end)
+		return end;
+	for (log->step = 0; at < end; at++)
+		log->step = KIND(log, at) == BYTE_PADDING
+		                    ? log->step
+		                    : random_at(log->step, (unsigned char)*at);
+	return end;
+}
+
 /* Gives where the field ends, or NULL if it is malformed. */
 static inline const char *read_field(struct log *log, const char *at, int role)
 {
@@ -95,8 +111,8 @@ static inline const char *read_field(struct log *log, const char *at, int role)
 	if (role == FIELD_IGNORED)
 		return skip_field(log, at);
 	if (role == FIELD_STEP) {
-		read_digits(log, skip_padding(log, at), &log->step);
-		return skip_field(log, at);
+		at = skip_padding(log, at);
+		return read_step(log, at, skip_field(log, at));
 	}
 	at = skip_padding(log, at);
 	if (role >= 0 && KIND(log, at) >= BYTE_SEPARATOR)
@@ -165,7 +181,8 @@ static bool read_line(struct log *log, const char *at, size_t *field)
 			return *at == '\n' && has_field_count(&log->layout, *field);
 		}
 	}
-	return false;
+	/* Some programs end every field with its separator. */
+	return log->layout.is_click_log && *skip_padding(log, at) == '\n';
 }
 
 static int fail_line(const struct log *log, const char *line, size_t field, struct error *err)
@@ -213,9 +230,11 @@ static int add_line(struct log *log, struct error *err)
 
 	while ((found = log_file_line(&log->file, &line, err)) > 0 && !read_plain_line(log, line)) {
 		bool sound = read_line(log, line, &field);
+		bool is_numbering = log->layout.numbers_columns && log->file.line_number == 1;
 
-		if ((sound && log->count > before && !starts_like_header(&log->layout, line)) ||
-		    !log_layout_skips(&log->layout, line))
+		if (!is_numbering &&
+		    ((sound && log->count > before && !starts_like_header(&log->layout, line)) ||
+		     !log_layout_skips(&log->layout, line)))
 			return sound ? 1 : fail_line(log, line, field, err);
 		log->count = before;
 	}

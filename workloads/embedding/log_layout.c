@@ -10,6 +10,7 @@
 
 #define FIELDS_MAX 4096
 #define HEX_ID_MIN 6
+#define NUMBERED_COLUMNS_MIN 8
 #define DIGITS "0123456789"
 #define HEX_LETTERS "abcdefABCDEFxX"
 
@@ -118,16 +119,42 @@ static bool is_header(const struct words *fields)
 	return has_name;
 }
 
+/* The first may be the empty name of a frame's index. */
+static bool counts_up(const struct words *fields)
+{
+	size_t first = !*fields->items[0];
+
+	for (size_t i = first; i < fields->count; i++)
+		if (!*fields->items[i] || strtoul(fields->items[i], NULL, 10) != i - first ||
+		    fields->items[i][strspn(fields->items[i], DIGITS)])
+			return false;
+	return fields->count >= NUMBERED_COLUMNS_MIN;
+}
+
+/* Unless every one of Criteo's 40 has such a name, when the label and the counts are among them. */
+static bool header_names_ids(const struct log_layout *layout, size_t at)
+{
+	return names_ids(layout->header.items[at]) &&
+	       !(layout->field_count == CRITEO_FIELDS && names_ids(layout->header.items[0]));
+}
+
+static bool is_label(const char *field)
+{
+	char *end;
+	double value = strtod(field, &end);
+
+	return end > field && !*end && (value == 0 || value == 1);
+}
+
 /* What the whole lines of the head have in common. */
 struct survey {
 	size_t widest;
-	bool labelled; /* each starts with 0 or 1 */
+	size_t lines, labelled; /* those that start with 0 or 1 */
 	bool has_letters[FIELDS_MAX + 1];
 };
 
 static void survey_lines(struct log_layout *layout, const char *line, struct survey *survey)
 {
-	survey->labelled = true;
 	for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
 		auto_words struct words fields = { 0 };
 
@@ -135,8 +162,8 @@ static void survey_lines(struct log_layout *layout, const char *line, struct sur
 		if (log_layout_skips(layout, line))
 			continue;
 		survey->widest = MAX(survey->widest, fields.count);
-		survey->labelled &=
-			text_equal(fields.items[0], "0") || text_equal(fields.items[0], "1");
+		survey->lines++;
+		survey->labelled += is_label(fields.items[0]);
 		for (size_t i = 0; i < fields.count; i++)
 			survey->has_letters[i] |= strpbrk(fields.items[i], HEX_LETTERS) != NULL;
 	}
@@ -187,10 +214,14 @@ static int find_click_log(struct log_layout *layout, const char *first_line,
 		                         : strchr(line, ';') ? ';'
 		                                             : ',' } };
 	log_layout_split(layout, first_line, &layout->header);
+	layout->numbers_columns = counts_up(&layout->header);
 	if (!is_header(&layout->header))
 		words_free(&layout->header);
 	survey_lines(layout, first_line, survey);
-	is_criteo = !layout->header.count && survey->labelled && survey->widest > CRITEO_FIELDS / 2;
+	/* A few lines may be malformed, and are then reported as such. */
+	is_criteo = !layout->header.count && survey->labelled &&
+	            survey->lines - survey->labelled <= 1 + survey->lines / 10 &&
+	            survey->widest > CRITEO_FIELDS / 2;
 	set_field_count(layout, layout->header.count
 	                                ?: is_criteo && !options->columns->count ? CRITEO_FIELDS
 	                                                                         : survey->widest);
@@ -200,7 +231,7 @@ static int find_click_log(struct log_layout *layout, const char *first_line,
 	for (size_t i = 0; i < options->columns->count; i++)
 		TRY(choose_columns(layout, options->columns->items[i], err));
 	for (size_t i = 0; !options->columns->count && i < layout->field_count; i++)
-		if (layout->header.count ? names_ids(layout->header.items[i])
+		if (layout->header.count ? header_names_ids(layout, i)
 		                         : is_criteo && i >= CRITEO_FIRST_ID)
 			layout->fields[i] = (int)layout->table_count++;
 	for (size_t i = 0; i < layout->field_count; i++)
@@ -234,6 +265,14 @@ int log_layout_find(struct log_layout *layout, const char *head, const struct lo
 	set_field_count(layout, 3);
 	memcpy(layout->fields, (int[]){ FIELD_STEP, FIELD_TABLE, FIELD_ROW }, 3 * sizeof(int));
 	return 0;
+}
+
+bool log_layout_has_steps(const struct log_layout *layout)
+{
+	for (size_t i = 0; i < layout->field_count; i++)
+		if (layout->fields[i] == FIELD_STEP)
+			return true;
+	return false;
 }
 
 void log_layout_free(struct log_layout *layout)

@@ -31,7 +31,9 @@ struct log_layout {
 	int *fields;
 	size_t field_count, table_count;
 	bool hex;
-	struct words header; /* empty if there is none */
+	bool numbers_columns; /* its first line is 0, 1, 2 and so on, as a data frame without names
+	                         writes */
+	struct words header;  /* empty if there is none */
 };
 
 /* `head` is the start of the file. Call log_layout_free() even after a failure. */
@@ -42,4 +44,5 @@ int log_layout_find(struct log_layout *layout, const char *head, const struct lo
 bool log_layout_skips(struct log_layout *layout, const char *line);
 /* Adds the fields of a line that ends with '\n', without their quotes and padding. */
 void log_layout_split(const struct log_layout *layout, const char *line, struct words *fields);
+bool log_layout_has_steps(const struct log_layout *layout);
 void log_layout_free(struct log_layout *layout);

@@ -1,7 +1,5 @@
 #include "workloads/embedding/replay.h"
 
-#include <inttypes.h>
-
 int replay_open(struct replay *replay, const struct embedding_spec *spec, const json_t *workload,
                 struct error *err)
 {
@@ -10,8 +8,12 @@ int replay_open(struct replay *replay, const struct embedding_spec *spec, const 
 	size_t i;
 
 	*replay = (struct replay){
-		spec, .rows = xcalloc(spec->batch * spec->sample_lookups, sizeof(*replay->rows)),
-		.bags = xcalloc(spec->batch * spec->table_count, sizeof(*replay->bags))
+		spec,
+		.rows = xcalloc(spec->batch * spec->sample_lookups, sizeof(*replay->rows)),
+		.bags = xcalloc(spec->batch * spec->table_count, sizeof(*replay->bags)),
+		.positions = xcalloc(spec->batch * spec->table_count, sizeof(*replay->positions)),
+		.table_lookups = xcalloc(spec->table_count, sizeof(*replay->table_lookups)),
+		.seats = xcalloc(spec->table_count, sizeof(*replay->seats))
 	};
 	json_array_foreach(doc_get(identity, "columns"), i, column)
 		words_add(&columns, "%s", doc_text(column, ""));
@@ -36,47 +38,65 @@ static int next_line(struct replay *replay, struct error *err)
 	return found ?: log_fail_empty(&replay->log, err);
 }
 
-static int place(struct replay *replay, struct lookup lookup, uint64_t *rows, uint32_t *bags,
-                 struct error *err)
+static void place(struct replay *replay, struct lookup lookup, struct seat seat)
 {
-	const struct table *table;
+	const struct embedding_spec *spec = replay->spec;
+	const struct table *table = &spec->tables[lookup.table];
 
-	if (lookup.table >= replay->spec->table_count) {
-		(void)fail_input(err, "table %" PRIu64 " is not among the workload's %zu",
-		                 lookup.table, replay->spec->table_count);
-		(void)with_remedy(err, "raise workload.tables");
-		return log_file_blame(&replay->log.file, err);
-	}
-	table = &replay->spec->tables[lookup.table];
-	rows[table->first_slot + bags[lookup.table]++] = lookup.row % table->rows;
+	replay->rows[seat.sample * spec->sample_lookups + table->first_slot + seat.place] =
+		lookup.row % table->rows;
+	replay->bags[seat.sample * spec->table_count + lookup.table]++;
 	replay->lookups++;
 	replay->has_any = true;
+}
+
+static int fail_no_room(const struct replay *replay, const char *what, const char *keys,
+                        struct error *err)
+{
+	(void)fail_input(err, "the workload has no room for this %s", what);
+	(void)with_remedy(err, "raise %s", keys);
+	return log_file_blame(&replay->log.file, err);
+}
+
+static int read_samples(struct replay *replay, struct error *err)
+{
+	const struct log *log = &replay->log;
+
+	if (log->layout.table_count > replay->spec->table_count)
+		return fail_no_room(replay, "log's columns", "workload.tables", err);
+	for (uint64_t sample = 0; sample < replay->spec->batch; sample++) {
+		TRY(next_line(replay, err));
+		for (size_t i = 0; i < log->count; i++)
+			place(replay, log->lookups[i], (struct seat){ sample, 0 });
+	}
 	return 0;
 }
 
-/* With one lookup a line, a sample ends where the tables start over or a bag is full. */
-static int read_sample(struct replay *replay, uint64_t *rows, uint32_t *bags, struct error *err)
+/* A batch ends with the trace's own step or, if it has none, when it is full. */
+static int read_step(struct replay *replay, struct error *err)
 {
 	const struct embedding_spec *spec = replay->spec;
+	struct cutter cutter = cutter_start(replay->seats, spec->table_count);
 	const struct log *log = &replay->log;
+	bool has_steps = log_layout_has_steps(&log->layout);
 
-	for (uint64_t taken = 0, last_table = 0;; taken++) {
+	for (uint64_t step = 0;; replay->has_line = false, step = log->step) {
 		int restarted = replay->has_line ? 0 : next_line(replay, err);
-		uint64_t table;
+		struct lookup lookup = log->lookups[0];
+		struct seat seat;
 
 		TRY(restarted);
-		table = log->lookups[0].table;
-		replay->has_line =
-			taken &&
-			(restarted || table < last_table ||
-		         (table < spec->table_count && bags[table] == spec->tables[table].bag));
-		if (replay->has_line)
+		replay->has_line = true;
+		if (replay->lookups && has_steps && (restarted || log->step != step))
 			return 0;
-		for (size_t i = 0; i < log->count; i++)
-			TRY(place(replay, log->lookups[i], rows, bags, err));
-		if (log->layout.is_click_log)
-			return 0;
-		last_table = table;
+		if (lookup.table >= spec->table_count)
+			return fail_no_room(replay, "table", "workload.tables", err);
+		seat = cutter_seat(&cutter, lookup.table, spec->tables[lookup.table].bag);
+		if (seat.sample >= spec->batch)
+			return has_steps ? fail_no_room(replay, "step",
+			                                "workload.batch or workload.bag", err)
+			                 : 0;
+		place(replay, lookup, seat);
 	}
 }
 
@@ -86,9 +106,13 @@ int replay_next_batch(struct replay *replay, struct error *err)
 
 	memset(replay->bags, 0, spec->batch * spec->table_count * sizeof(*replay->bags));
 	replay->lookups = 0;
-	for (uint64_t sample = 0; sample < spec->batch; sample++)
-		TRY(read_sample(replay, replay->rows + sample * spec->sample_lookups,
-		                replay->bags + sample * spec->table_count, err));
+	TRY(replay->log.layout.is_click_log ? read_samples(replay, err) : read_step(replay, err));
+	for (size_t at = 0; at < spec->batch * spec->table_count; at += spec->table_count) {
+		for (size_t t = 0; t < spec->table_count; t++) {
+			replay->positions[at + t] = replay->table_lookups[t];
+			replay->table_lookups[t] += replay->bags[at + t];
+		}
+	}
 	return 0;
 }
 
@@ -129,5 +153,8 @@ void replay_close(struct replay *replay)
 	log_close(&replay->log);
 	free(replay->rows);
 	free(replay->bags);
+	free(replay->positions);
+	free(replay->table_lookups);
+	free(replay->seats);
 	*replay = (struct replay){ 0 };
 }

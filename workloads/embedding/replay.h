@@ -1,19 +1,24 @@
 /* Turns a log into steps: one batch of samples at a time, starting again when the log ends. */
 #pragma once
 
+#include "workloads/embedding/cutter.h"
 #include "workloads/embedding/locality.h"
 #include "workloads/embedding/log.h"
 
 struct replay {
 	const struct embedding_spec *spec;
 	struct log log;
-	bool has_line; /* the log's last line belongs to the next sample */
+	bool has_line; /* the log's last line belongs to the next batch */
 	bool has_any;  /* lookup, since the log last started */
 
 	/* The batch. A table's rows are packed at the start of its bag. */
 	uint64_t *rows;
 	uint32_t *bags;
+	uint64_t *positions; /* of each bag: how many lookups its table has had before it */
 	uint64_t lookups;
+
+	uint64_t *table_lookups; /* over all batches */
+	struct seat *seats;
 };
 
 /* `workload` is a resolved one. Call replay_close() even after a failure. */
@@ -22,10 +27,11 @@ int replay_open(struct replay *replay, const struct embedding_spec *spec, const 
 int replay_next_batch(struct replay *replay, struct error *err);
 void replay_close(struct replay *replay);
 
-/* `sample` is counted from the start of the run, and must be in the batch. */
-static inline size_t replay_bag(const struct replay *replay, size_t table, uint64_t sample)
+/* Into `bags` and `positions`. `sample` is counted from the start of the run, and is in the batch.
+ */
+static inline size_t replay_index(const struct replay *replay, size_t table, uint64_t sample)
 {
-	return replay->bags[sample % replay->spec->batch * replay->spec->table_count + table];
+	return sample % replay->spec->batch * replay->spec->table_count + table;
 }
 
 /* The rows that some samples look up in one table, without gaps. Returns how many. */

@@ -38,6 +38,14 @@ static size_t owner_of(const struct trainer *trainer, const float *row)
 	return random_below((uintptr_t)row * RANDOM_GOLDEN, trainer->threads);
 }
 
+/* How many lookups a table has had before this sample's. A replayed bag need not be full. */
+static uint64_t position_of(const struct trainer *trainer, size_t t, uint64_t sample, uint64_t bag)
+{
+	const struct replay *replay = trainer->replay;
+
+	return replay ? replay->positions[replay_index(replay, t, sample)] : sample * bag;
+}
+
 /* Finds a chunk's rows. The sampled ones are timed before anything could have prefetched them. */
 static void locate_chunk(const struct trainer *trainer, struct lane *lane, size_t t,
                          uint64_t first_sample, uint64_t samples)
@@ -45,7 +53,7 @@ static void locate_chunk(const struct trainer *trainer, struct lane *lane, size_
 	const size_t floats = trainer->args.row_floats;
 	float *table = trainer->data + trainer->stream->spec->tables[t].first_row * floats;
 	uint64_t every = trainer->access_sample, bag = trainer->stream->spec->tables[t].bag;
-	uint64_t first = first_sample * bag, count = samples * bag;
+	uint64_t first = position_of(trainer, t, first_sample, bag), count = samples * bag;
 
 	if (trainer->replay)
 		count = replay_rows(trainer->replay, t, first_sample, samples, lane->indices);
@@ -66,6 +74,7 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 {
 	const struct embedding_spec *spec = trainer->stream->spec;
 	const struct kernels *kernels = trainer->kernels;
+	const struct replay *replay = trainer->replay;
 	const uint64_t bag = spec->tables[t].bag, chunk_samples = MAX(CHUNK_LOOKUPS / bag, 1);
 	const uint64_t ratio = (uint64_t)ceil(spec->update_ratio * 0x1p32);
 	const uint64_t labels = random_at(spec->seed, PURPOSE_LABELS);
@@ -73,7 +82,8 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 	float *const *rows = lane->rows;
 
 	for (uint64_t sample = first, chunk_end = first; sample < end; sample++) {
-		size_t count = trainer->replay ? replay_bag(trainer->replay, t, sample) : bag;
+		size_t count = replay ? replay->bags[replay_index(replay, t, sample)] : bag;
+		uint64_t position = position_of(trainer, t, sample, bag);
 		float *pooled = lane->gradients + lane->gradient_count * gradient_floats(trainer);
 		uint64_t output = sample * spec->table_count + t;
 		size_t updates_before = lane->update_count;
@@ -88,7 +98,7 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 		                            kernels->hash(&trainer->args, pooled, spec->dim));
 
 		for (size_t i = 0; ratio && i < count; i++)
-			if (is_updated(sample * bag + i, ratio))
+			if (is_updated(position + i, ratio))
 				lane->updates[lane->update_count++] =
 					(struct update){ rows[i], pooled };
 		rows += count;

@@ -42,18 +42,21 @@ static void copy_members(json_t *into, const json_t *from, const char *keys)
 			                    json_deep_copy(json_object_get(from, names.items[i])));
 }
 
-static void add_pooled(json_t *entry, const struct metric *metric, const json_t *trials)
+/* A histogram's percentiles share it, so it is merged once, and given with the P99. */
+static void add_pooled(json_t *cell, const struct metric *p99, const json_t *trials)
 {
 	auto_free struct histogram *merged = xcalloc(1, sizeof(*merged));
 	const json_t *trial;
 	size_t i;
 
 	json_array_foreach(trials, i, trial)
-		histogram_merge_json(merged, doc_get(trial, metric->source));
-	doc_set_number(entry, "pooled", histogram_quantile(merged, metric->quantile));
-	/* A histogram's percentiles share it, so it is given once. */
-	if (metric->quantile == 0.99)
-		json_object_set_new(entry, "histogram", histogram_to_json(merged));
+		histogram_merge_json(merged, doc_get(trial, p99->source));
+	for (const struct metric *metric = metrics; metric->name; metric++)
+		if (metric->quantile > 0 && text_equal(metric->source, p99->source))
+			doc_set_number(summary_metric(cell, metric->name), "pooled",
+			               histogram_quantile(merged, metric->quantile));
+	json_object_set_new(summary_metric(cell, p99->name), "histogram",
+	                    histogram_to_json(merged));
 }
 
 static json_t *summarize_metric(const struct metric *metric, const json_t *manifest,
@@ -87,8 +90,6 @@ static json_t *summarize_metric(const struct metric *metric, const json_t *manif
 		doc_set_text(entry, "reason", "the cell has no valid trial");
 	sample = sample_from_json(doc_get(entry, "values"));
 	doc_set_number(entry, "median", sample_median(&sample));
-	if (metric->quantile > 0)
-		add_pooled(entry, metric, trials);
 	if (metric->timed && doc_flag(manifest, "platform.emulated"))
 		doc_set_flag(entry, "emulated", true);
 	return entry;
@@ -160,6 +161,9 @@ static json_t *summarize_cell(const json_t *manifest, const json_t *planned, con
 	for (const struct metric *metric = metrics; metric->name; metric++)
 		json_object_set_new(doc_object(cell, "metrics"), metric->name,
 		                    summarize_metric(metric, manifest, valid));
+	for (const struct metric *metric = metrics; metric->name; metric++)
+		if (metric->quantile == 0.99)
+			add_pooled(cell, metric, valid);
 	summary_add_stragglers(cell);
 	return cell;
 }

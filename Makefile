@@ -18,7 +18,7 @@ JOBS := -j$(shell nproc)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat-security -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers \
 	$(if $(WERROR)$(CI),-Werror)
-WORKER_PACKAGES := hwloc numa jansson inih zlib
+WORKER_PACKAGES := hwloc numa jansson inih zlib liburing
 PACKAGES := $(WORKER_PACKAGES) libnvme smartcols
 # No fused multiply-add: the checksum must not depend on the instruction set.
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DTIERBENCH_VERSION='"$(VERSION)"' -iquote harness -iquote . \
@@ -26,7 +26,8 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DTIERBENCH_VERSION='"$(VERSION)"' -iquote h
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 
 WORKER_SOURCES := workloads/worker.c workloads/team.c workloads/probes/ledger.c \
-	$(addprefix workloads/embedding/,engine.c train.c contents.c)
+	$(addprefix workloads/embedding/,engine.c train.c contents.c) \
+	$(addprefix workloads/stores/,store.c segment.c)
 CLI_SOURCES := $(wildcard harness/cli/*.c)
 SOURCES := $(sort $(shell find harness workloads collectors reports -name '*.c'))
 LIBRARY_SOURCES := $(filter-out $(WORKER_SOURCES) $(CLI_SOURCES),$(SOURCES))
@@ -46,7 +47,7 @@ all: $(BUILD)/tierbench $(BUILD)/tierbench-worker
 
 $(BUILD)/tierbench: $(call objects,$(CLI_SOURCES)) $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,$(PACKAGES))
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ $(call libraries,$(PACKAGES))
 
 # Only the worker has OpenMP: its runtime does not survive a fork, and may narrow the affinity.
 $(BUILD)/tierbench-worker: $(call objects,$(WORKER_SOURCES)) $(BUILD)/libtierbench.a

@@ -69,7 +69,7 @@ lint:
 	@echo clang-format && clang-format --dry-run --Werror $(C_FILES)
 	@echo includes && ci/check-includes
 	@echo shellcheck && shellcheck $(SCRIPTS)
-	@echo mypy && mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy ci/bench
+	@echo mypy && mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy ci/bench workloads/command
 	@echo clang-tidy && $(SUBMAKE) -k tidy
 
 format:

@@ -63,10 +63,8 @@ static int read_cgroup(UNUSED void *state, const struct collector_target *target
 	auto_free char *stat = NULL;
 	auto_free char *events = NULL;
 
-	if (!target->cgroup) {
-		(void)fail_host(err, "the worker has no cgroup of its own");
-		return with_remedy(err, "it gets one in a run as root that sets [tiers] or a knob");
-	}
+	if (!target->cgroup)
+		return fail_no_cgroup(err);
 	if (!kfile_exists(target->root, "%s/memory.current", target->cgroup))
 		return fail_no_controller(err);
 	doc_set_number(out, "memory_bytes",

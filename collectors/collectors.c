@@ -1,5 +1,8 @@
 #include "collectors/collectors.h"
 
+#include "sys/cgroup.h"
+#include "sys/process.h"
+
 /*
  * The end of a window reads them in this order and its beginning in reverse, so the first see the
  * tightest window. Those that are compared are neighbours; those that take time come last.
@@ -19,6 +22,25 @@ const struct collector *const collectors[] = {
 	&tasks_collector,
 	NULL,
 };
+
+pid_t *target_processes(const struct collector_target *target, size_t *count)
+{
+	pid_t *pids = NULL;
+
+	if (target->is_foreign)
+		return target->worker ? process_family(target->root, target->worker, count)
+		                      : cgroup_processes(target->root, target->cgroup, count);
+	*count = 0;
+	*APPEND(pids, *count) = target->worker;
+	return pids;
+}
+
+int fail_no_cgroup(struct error *err)
+{
+	(void)fail_host(err, "the workload has no cgroup of its own");
+	return with_remedy(err, "it gets one in a run as root that sets [tiers] or a knob, and "
+	                        "observe takes --cgroup");
+}
 
 int fail_no_drive(struct error *err)
 {

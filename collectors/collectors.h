@@ -12,3 +12,7 @@ extern const struct collector *const collectors[];
 
 /* The error of a collector that has no drive to look at. */
 int fail_no_drive(struct error *err);
+int fail_no_cgroup(struct error *err);
+
+/* The workload's, as they are now. The caller frees the array. */
+pid_t *target_processes(const struct collector_target *target, size_t *count);

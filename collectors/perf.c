@@ -1,6 +1,9 @@
-/* Hardware and software event counts of the worker, all threads included. */
+/* Hardware and software event counts of the workload, all threads and children included. */
+#include <sys/resource.h>
+
 #include "collectors/collectors.h"
 #include "collectors/perf_event.h"
+#include "sys/kfile.h"
 
 static const struct {
 	const char *name;
@@ -16,8 +19,15 @@ static const struct {
 	{ "minor_faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
 };
 
+/* One event, on each thread that there was at the start. Later ones inherit it. */
+struct counter {
+	int *fds;
+	size_t count;
+	int failure; /* a negative errno, or 0 */
+};
+
 struct perf {
-	int fds[ARRAY_SIZE(events)]; /* or a negative errno */
+	struct counter counters[ARRAY_SIZE(events)];
 	bool user_only;
 };
 
@@ -41,17 +51,54 @@ static int open_event(const struct perf *self, size_t event, pid_t worker)
 	return fd < 0 ? -errno : fd;
 }
 
-static int attach(void *state, const struct collector_target *target, UNUSED struct error *err)
+static void attach_thread(struct perf *self, pid_t thread)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		struct counter *counter = &self->counters[i];
+		int fd = counter->failure ?: open_event(self, i, thread);
+
+		if (i == 0 && !counter->count && !self->user_only && denied(fd)) {
+			self->user_only = true;
+			fd = open_event(self, i, thread);
+		}
+		if (fd >= 0)
+			*APPEND(counter->fds, counter->count) = fd;
+		else if (fd != -ESRCH)
+			counter->failure = fd;
+	}
+}
+
+static void detach(void *state)
 {
 	struct perf *self = state;
 
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		self->fds[i] = open_event(self, i, target->worker);
-		if (i == 0 && denied(self->fds[i])) {
-			self->user_only = true;
-			self->fds[i] = open_event(self, i, target->worker);
-		}
+	for (struct counter *counter = self->counters;
+	     counter < self->counters + ARRAY_SIZE(events); counter++) {
+		for (size_t i = 0; i < counter->count; i++)
+			close(counter->fds[i]);
+		free(counter->fds);
+		*counter = (struct counter){ 0 };
 	}
+}
+
+static int attach(void *state, const struct collector_target *target, struct error *err)
+{
+	size_t count;
+	auto_free pid_t *pids = target_processes(target, &count);
+	auto_words struct words threads = { 0 };
+	struct rlimit files = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		kfile_glob(&threads, "", "/proc/%d/task/*", pids[i]);
+	/* The other collectors need descriptors too. */
+	getrlimit(RLIMIT_NOFILE, &files);
+	if (threads.count > 1 && threads.count * ARRAY_SIZE(events) > files.rlim_cur / 2) {
+		(void)fail_host(err, "the job has %zu threads, and each needs %zu open files",
+		                threads.count, ARRAY_SIZE(events));
+		return with_remedy(err, "raise ulimit -n");
+	}
+	for (size_t i = 0; i < threads.count; i++)
+		attach_thread(state, (pid_t)strtol(text_last_part(threads.items[i]), NULL, 10));
 	return 0;
 }
 
@@ -69,33 +116,29 @@ static int read_perf(void *state, UNUSED const struct collector_target *target,
 
 	doc_set_flag(out, "user_only", self->user_only);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		uint64_t values[3];
-		json_t *event;
+		const struct counter *counter = &self->counters[i];
 
-		if (self->fds[i] < 0) {
+		if (counter->failure) {
 			auto_free char *why = NULL;
 
-			perf_fail(err, -self->fds[i], PARANOID_OWN_USER_MODE);
+			perf_fail(err, -counter->failure, PARANOID_OWN_USER_MODE);
 			why = error_line(err);
 			doc_set_text(doc_object(out, "why"), events[i].name, "%s", why);
 			continue;
 		}
-		if (read(self->fds[i], values, sizeof(values)) != sizeof(values))
-			return fail_errno(err, "cannot read the %s counter", events[i].name);
-		event = doc_object(out, events[i].name);
-		doc_set_count(event, "value", values[0]);
-		doc_set_count(event, "enabled_ns", values[1]);
-		doc_set_count(event, "running_ns", values[2]);
+		for (size_t thread = 0; thread < counter->count; thread++) {
+			json_t *event = doc_object(out, events[i].name);
+			uint64_t values[3];
+
+			if (read(counter->fds[thread], values, sizeof(values)) != sizeof(values))
+				return fail_errno(err, "cannot read the %s counter",
+				                  events[i].name);
+			doc_add_count(event, "value", values[0]);
+			doc_add_count(event, "enabled_ns", values[1]);
+			doc_add_count(event, "running_ns", values[2]);
+		}
 	}
 	return 0;
-}
-
-static void detach(void *state)
-{
-	struct perf *self = state;
-
-	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		close_fd(&self->fds[i]);
 }
 
 const struct collector perf_collector = {

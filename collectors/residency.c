@@ -1,14 +1,15 @@
 /* Where the workload's pages are, from a fixed sample of them: the cost does not grow with size. */
-#include "base/random.h"
+
 #include "collectors/collectors.h"
+#include "sys/kfile.h"
 #include "sys/pages.h"
 
 /* The standard error of a share is then at most 0.8% at an edge, and 1.6% between. */
 #define EDGE_PAGES RESIDENCY_PAGES_MAX
 #define SAMPLE_PAGES (RESIDENCY_PAGES_MAX / 4)
 
-static int read_residency(UNUSED void *state, const struct collector_target *target,
-                          enum reading reading, json_t *out, struct error *err)
+static int sample_pages(const struct collector_target *target, enum reading reading, json_t *out,
+                        struct error *err)
 {
 	uint64_t page = page_size(), pages = divide_up(target->bytes, page);
 	size_t count = MIN(pages, reading == READING_EDGE ? EDGE_PAGES : SAMPLE_PAGES);
@@ -18,13 +19,8 @@ static int read_residency(UNUSED void *state, const struct collector_target *tar
 
 	if (!count)
 		return 0;
-	/* One from each stretch, at a random place: an even stride would beat with interleaving. */
-	for (size_t i = 0; i < count; i++) {
-		uint64_t first = pages * i / count, length = pages * (i + 1) / count - first;
-
-		addresses[i] = (void *)(target->address +
-		                        (first + random_below(random_at(0, i), length)) * page);
-	}
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = (void *)(target->address + pages_sample(pages, count, i, 0) * page);
 	TRY(pages_locate(target->worker, addresses, count, places, err));
 	for (size_t i = 0; i < count; i++) {
 		swapped += places[i] == PAGE_SWAPPED;
@@ -48,6 +44,44 @@ static int read_residency(UNUSED void *state, const struct collector_target *tar
 		}
 	}
 	return 0;
+}
+
+/* A foreign program has no one range. Its cgroup counts all its anonymous pages, for nothing. */
+static int count_pages(const struct collector_target *target, json_t *out, struct error *err)
+{
+	auto_free char *text = kfile_read(target->root, "%s/memory.numa_stat", target->cgroup);
+	/* A page that was read back may keep its place in swap. */
+	double swap_bytes =
+		kfile_number(target->root, "%s/memory.swap.current", target->cgroup) -
+		kfile_field(target->root, "\nswapcached ", "%s/memory.stat", target->cgroup);
+	char *rest = text ? (char *)text_after(text, "anon ") : NULL;
+	uint64_t pages = (uint64_t)fmax(swap_bytes, 0) / page_size();
+
+	if (!rest || isnan(swap_bytes))
+		return fail_host(err, "the cgroup does not count memory for each node, and swap");
+	doc_set_count(out, "swapped", pages);
+	doc_set_count(out, "untouched", 0);
+	doc_set_count(out, "unknown", 0);
+	rest[strcspn(rest, "\n")] = '\0';
+	for (char *field; (field = strsep(&rest, " "));) {
+		const char *node = text_after(strsep(&field, "="), "N");
+		uint64_t on_node = strtoull(field ?: "0", NULL, 10) / page_size();
+
+		if (node && on_node)
+			doc_set_count(doc_object(out, "nodes"), node, on_node);
+		pages += on_node;
+	}
+	doc_set_count(out, "bytes", pages * page_size());
+	doc_set_count(out, "sampled", pages);
+	return 0;
+}
+
+static int read_residency(UNUSED void *state, const struct collector_target *target,
+                          enum reading reading, json_t *out, struct error *err)
+{
+	if (!target->is_foreign)
+		return sample_pages(target, reading, out, err);
+	return target->cgroup ? count_pages(target, out, err) : fail_no_cgroup(err);
 }
 
 static int probe(UNUSED const struct collector_target *target, struct error *err)

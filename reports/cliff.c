@@ -28,8 +28,9 @@ static struct bracket find_bracket(const json_t *cells, double page_bytes)
 
 			if (!summary_cell_valid(cell) || isnan(pages))
 				continue;
-			found.memory_bytes =
-				doc_number(cell, "fast_bytes") + doc_number(cell, "slow_bytes");
+			found.memory_bytes = doc_number(cell, "fast_bytes") +
+			                     doc_number(cell, "slow_bytes") +
+			                     (double)doc_count(cell, "pool_bytes");
 			if (pages < THRASH_PAGES_PER_LOOKUP)
 				found.quiet_bytes = fmax(found.quiet_bytes, bytes);
 			else if (pass && !(bytes <= found.quiet_bytes))

@@ -23,7 +23,13 @@ static void note_tmo(const json_t *cell, struct words *notes)
 static const json_t *find_unthrottled(const json_t *cells, size_t first, size_t end,
                                       const json_t *throttled)
 {
-	static const char *const alike[] = { "knobs", "placement", "weights", "controllers.tmo" };
+	static const char *const alike[] = { "knobs",
+		                             "placement",
+		                             "weights",
+		                             "controllers.tmo",
+		                             "controllers.damon",
+		                             "controllers.hints",
+		                             "controllers.segment" };
 
 	for (size_t c = first; c < end; c++) {
 		const json_t *cell = json_array_get(cells, c);
@@ -57,7 +63,9 @@ static void note_throttle(const json_t *cell, const json_t *peer, struct words *
 	}
 	words_add(notes, "%s rested for %s of the window%s. %s%s%s%s.", doc_text(cell, "name"),
 	          units_percent(summary_median(cell, "throttle_share")).text,
-	          doc_get(cell, "spec.rate") ? "" : ", which is in no step's time",
+	          doc_get(cell, "spec.rate") || doc_get(cell, "spec.data.command")
+	                  ? ""
+	                  : ", which is in no step's time",
 	          changes ? "Against "
 	                  : "Add the same policy without a throttle, to see what that bought",
 	          changes ? doc_text(peer, "name") : "", changes ? ", by medians alone: " : "",

@@ -6,8 +6,7 @@
 #define SIGNIFICANCE 0.05 /* over all pairs of a group together */
 #define SMALLEST_GAP 0.02
 
-/* A finding is about the first of these that orders a group's cells, or else that all of them have.
- */
+/* A finding is about the first of these that orders a group's cells, or else that all have. */
 static const struct topic {
 	const char *metric, *best, *unit;
 	bool last_resort;
@@ -17,6 +16,7 @@ static const struct topic {
 	{ "lookups_per_s", "ran fastest", " lookups a second" },
 	{ "ssd_refill_bytes_per_lookup", "read back least",
 	  " read back from the SSD for each lookup", true },
+	{ "swap_out_bytes", "swapped least", " swapped out", true },
 };
 
 /* The valid cells of one workload and sweep point, best first. */

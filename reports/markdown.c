@@ -1,6 +1,7 @@
 /* The report for a pull request or a wiki. */
 #include <ctype.h>
 
+#include "reports/features.h"
 #include "reports/formats.h"
 
 static void write_escaped(FILE *out, const char *text)
@@ -39,6 +40,13 @@ void grid_write_markdown(FILE *out, const struct grid *grid, size_t text_columns
 	}
 }
 
+static void write_feature(FILE *out, const char *title, const struct grid *grid)
+{
+	write_line(out, "### ", title, "\n\n");
+	grid_write_markdown(out, grid, 1);
+	fputc('\n', out);
+}
+
 static int write_markdown(FILE *out, const json_t *summary, UNUSED const struct record *record,
                           UNUSED struct error *err)
 {
@@ -53,6 +61,7 @@ static int write_markdown(FILE *out, const json_t *summary, UNUSED const struct 
 	fputc('\n', out);
 	grid_write_markdown(out, &bytes, 1);
 	fputc('\n', out);
+	features_write(out, summary, write_feature);
 	if (doc_get(summary, "notice"))
 		write_line(out, "\\* ", doc_text(summary, "notice"), "\n\n");
 	tables_cliffs(summary, &lines);

@@ -111,7 +111,7 @@ static void add_whole_trial(json_t *cell, const json_t *manifest, const json_t *
 static void absorb_valid_trial(json_t *cell, const json_t *manifest, const json_t *trial)
 {
 	if (!*doc_text(cell, "checksum")) {
-		copy_members(cell, doc_get(trial, "worker"), "checksum isa");
+		copy_members(cell, doc_get(trial, "worker"), "checksum isa input_method");
 		doc_set_number(cell, "checksum_steps",
 		               doc_number(trial, "readings.end.work.steps"));
 	}
@@ -140,7 +140,7 @@ static json_t *summarize_cell(const json_t *manifest, const json_t *planned, con
 
 	copy_members(cell, planned,
 	             "name workload policy params description placement weights knobs fast_bytes "
-	             "slow_bytes spec controllers");
+	             "slow_bytes pool_bytes accelerator_bytes spec controllers");
 	copy_members(cell, doc_get(planned, "spec"), "workload_id");
 	json_array_foreach(trials, i, trial) {
 		copy_members(cell, doc_get(trial, "worker"), "locality");
@@ -174,8 +174,7 @@ static void mark_corrupt(json_t *summary, json_t *cell, const char *reason)
 	doc_set_flag(summary, "corrupt", true);
 }
 
-/* The same data after the same steps must give the same checksum, whatever the policy or threads.
- */
+/* The same data after the same steps must have one checksum, whatever the policy or threads. */
 static void compare_checksums(json_t *summary, const json_t *trials)
 {
 	auto_json json_t *first_with = json_object();
@@ -216,7 +215,7 @@ json_t *summary_build(const struct record *record)
 
 	copy_members(summary, manifest,
 	             "format status reason tool_version label command started duration_ns profile "
-	             "platform tiers stopped_by written_bytes resumed notices");
+	             "platform tiers stopped_by written_bytes resumed notices observed");
 	if (text_equal(doc_text(manifest, "status"), "running"))
 		set_status(summary, "partial", "the run was killed, or is still going");
 	if (doc_flag(manifest, "platform.emulated"))

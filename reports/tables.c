@@ -1,6 +1,7 @@
 #include "reports/tables.h"
 
 #include "reports/controllers.h"
+#include "reports/features.h"
 #include "reports/stats.h"
 
 #define HEADLINE_METRICS                                                                           \
@@ -161,6 +162,8 @@ static void note_trials(const json_t *summary, struct words *notes)
 		          most);
 	else if (most)
 		words_add(notes, "One trial each, over the measured window.");
+	if (!*doc_text(first, "checksum"))
+		return;
 	if (most > 1 && !doc_count(summary, "checksums_compared"))
 		words_add(notes, "No checksums could be compared, as no two trials ran the same "
 		                 "number of steps.");
@@ -216,6 +219,7 @@ void tables_notes(const json_t *summary, struct words *notes)
 
 	note_trials(summary, notes);
 	controllers_describe(summary, notes);
+	features_describe(summary, notes);
 	note_early_promotion(summary, subjects);
 	words_split(&names, HEADLINE_METRICS_NAND " " BYTE_METRICS, ' ');
 	for (size_t m = 0; m < names.count; m++) {

@@ -1,12 +1,12 @@
 /* The report for a terminal. */
 #include <libsmartcols.h>
 
+#include "reports/features.h"
 #include "reports/formats.h"
 
 #define WRAP_COLUMNS 100
 
-/* libsmartcols measures in the locale's encoding, and escapes all else. Plain ASCII is safe in any.
- */
+/* libsmartcols measures in the locale's encoding, and escapes all else. ASCII is safe in any. */
 static char *to_ascii(const char *text)
 {
 	static const char *const spellings[][2] = { { "µ", "u" }, { "±", "+-" }, { "≥", ">=" } };
@@ -77,6 +77,13 @@ static void write_list(FILE *out, const char *prefix,
 		text_write_wrapped(out, prefix, lines.items[i]);
 }
 
+static void write_feature(FILE *out, const char *title, const struct grid *grid)
+{
+	fprintf(out, "%s:\n", title);
+	grid_write_text(out, grid, 1);
+	fputc('\n', out);
+}
+
 static int write_text(FILE *out, const json_t *summary, UNUSED const struct record *record,
                       UNUSED struct error *err)
 {
@@ -91,6 +98,7 @@ static int write_text(FILE *out, const json_t *summary, UNUSED const struct reco
 	fputc('\n', out);
 	grid_write_text(out, &bytes, 1);
 	fputc('\n', out);
+	features_write(out, summary, write_feature);
 	write_list(out, "", tables_cliffs, summary);
 	write_list(out, "! ", tables_warnings, summary);
 	if (doc_get(summary, "notice"))

@@ -3,4 +3,5 @@
 
 #include "workloads/types.h"
 
-extern const struct workload_engine embedding_engine, ledger_engine;
+extern const struct workload_engine embedding_engine, command_engine, observed_engine,
+	ledger_engine;

@@ -1,3 +1,4 @@
 #include "workloads/types.h"
 
-const struct workload_type *const workload_types[] = { &embedding_type, &ledger_type, NULL };
+const struct workload_type *const workload_types[] = { &embedding_type, &command_type, &ledger_type,
+	                                               NULL };

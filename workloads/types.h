@@ -3,7 +3,9 @@
 
 #include "model/workload.h"
 
-extern const struct workload_type embedding_type, ledger_type;
+extern const struct workload_type embedding_type, command_type, ledger_type;
+/* For `tierbench observe` alone, so it is not in the list. */
+extern const struct workload_type observed_type;
 
 /* NULL-terminated. */
 extern const struct workload_type *const workload_types[];

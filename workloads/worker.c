@@ -11,7 +11,8 @@
 #define REST_MIN_NS 1e6
 #define NAP_MAX_NS (100 * NS_PER_MS)
 
-static const struct workload_engine *const engines[] = { &embedding_engine, &ledger_engine };
+static const struct workload_engine *const engines[] = { &embedding_engine, &command_engine,
+	                                                 &observed_engine, &ledger_engine };
 
 struct worker {
 	const struct workload_engine *engine;
@@ -32,10 +33,12 @@ static int prepare(struct worker *worker, const json_t *job, json_t *reply, stru
 	}
 	worker->period_ns = 1e9 / doc_number(job, "workload.rate");
 	/* The kernel would otherwise round each wake-up to 50 µs later. */
-	if (!isnan(worker->period_ns))
+	if (!isnan(worker->period_ns) || doc_get(job, "workload.compute_ns"))
 		prctl(PR_SET_TIMERSLACK, 1);
-	TRY(team_pin(doc_get(job, "cpus"), err));
-	doc_set_count(reply, "timer_ns", timer_cost_ns());
+	if (!worker->engine->type->is_foreign) {
+		TRY(team_pin(doc_get(job, "cpus"), err));
+		doc_set_count(reply, "timer_ns", timer_cost_ns());
+	}
 	return worker->engine->prepare(&worker->state, job, worker->progress, reply, err);
 }
 
@@ -79,18 +82,13 @@ static int run(struct worker *worker, const json_t *order, json_t *reply, struct
 	bool is_paced = !isnan(worker->period_ns);
 
 	while (step_ns->count < limit && now_ns < end_ns && !worker->progress->stop) {
-		/* From its intended start, a step that had to queue behind a slow one is slow too.
-		 */
+		/* From its intended start, a step that queued behind a slow one is slow too. */
 		uint64_t before_ns = is_paced ? due_at(worker, start_ns, step_ns->count) : now_ns,
 			 began_ns;
 
 		if (is_paced && !wait_until(worker, before_ns, end_ns, &now_ns))
 			break;
-		if (now_ns > worker->progress->watched_ns + WORKLOAD_UNWATCHED_MAX_NS)
-			return fail_host(
-				err,
-				"the supervisor was stopped or blocked, so no guard was in force");
-
+		TRY(workload_check_watched(worker->progress, now_ns, err));
 		began_ns = now_ns;
 		TRY(worker->engine->step(worker->state, worker->progress->steps, err));
 		worker->progress->steps++;
@@ -120,16 +118,40 @@ static int obey(struct worker *worker, const json_t *order, json_t *reply, struc
 		return prepare(worker, order, reply, err);
 	if (text_equal(doc_text(order, "do"), "run"))
 		return run(worker, order, reply, err);
+	if (text_equal(doc_text(order, "do"), "follow"))
+		return worker->engine->follow(worker->state, reply, err);
 	worker->progress->swept_bytes = 0;
 	TRY(worker->engine->finish(worker->state, worker->progress->steps, reply, err));
 	return 1;
 }
 
+static int serve(struct worker *worker)
+{
+	struct error err;
+	int result = 0;
+
+	while (result == 0) {
+		auto_json json_t *order = NULL;
+		auto_json json_t *reply = json_object();
+
+		TRY(channel_receive(CHANNEL_FD, &order, &err));
+		result = obey(worker, order, reply, &err);
+		if (result < 0) {
+			auto_free char *line = error_line(&err);
+
+			doc_set_text(reply, "error", "%s", line);
+			doc_set_count(reply, "status", err.status);
+		}
+		if (result > 0)
+			worker->state = NULL;
+		TRY(channel_send(CHANNEL_FD, reply, &err));
+	}
+	return result;
+}
+
 int main(void)
 {
 	struct worker worker = { 0 };
-	struct error err;
-	int result = 0;
 
 	worker.progress = mmap(NULL, sizeof(*worker.progress), PROT_READ | PROT_WRITE, MAP_SHARED,
 	                       CHANNEL_PROGRESS_FD, 0);
@@ -139,22 +161,10 @@ int main(void)
 	}
 	/* Where allowed, so that reclaim does not evict the code and stall a step on reading it. */
 	mlockall(MCL_CURRENT);
-
-	while (result == 0) {
-		auto_json json_t *order = NULL;
-		auto_json json_t *reply = json_object();
-
-		if (channel_receive(CHANNEL_FD, &order, &err) < 0)
-			return STATUS_CANNOT_RUN;
-		result = obey(&worker, order, reply, &err);
-		if (result < 0) {
-			auto_free char *line = error_line(&err);
-
-			doc_set_text(reply, "error", "%s", line);
-			doc_set_count(reply, "status", err.status);
-		}
-		if (channel_send(CHANNEL_FD, reply, &err) < 0)
-			return STATUS_CANNOT_RUN;
-	}
-	return result < 0 ? STATUS_CANNOT_RUN : STATUS_OK;
+	if (serve(&worker) > 0)
+		return STATUS_OK;
+	if (worker.state && worker.engine->abandon)
+		worker.engine->abandon(worker.state);
+	/* A failed engine's threads may still be running, so no exit handler does. */
+	_exit(STATUS_CANNOT_RUN);
 }

@@ -11,7 +11,7 @@ snapshot() {
 		/sys/module/zswap/parameters /sys/kernel/debug/sched/numa_balancing/hot_threshold_ms \
 		/proc/sys/kernel/numa_balancing* /proc/sys/vm/swappiness /proc/sys/vm/zone_reclaim_mode \
 		/proc/sys/vm/watermark_*
-	find /sys/fs/cgroup -mindepth 1 -type d
+	find /sys/fs/cgroup /sys/kernel/mm/damon -mindepth 1 -type d 2>/dev/null
 	find /run -type f
 	# A zombie has given up all that it held, and is for init to collect.
 	cat /proc/[0-9]*/stat 2>/dev/null | grep -o '(tierbench.*) [^ZX]'

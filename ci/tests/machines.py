@@ -91,6 +91,7 @@ def big_machine(root, page_bytes=4096):
     tree.write("proc", zoneinfo="\n".join(zones), swaps="Filename\tType\tSize\tUsed\tPriority")
     tree.write("proc/pressure", memory="some total=0")
     tree.write("proc/sys/kernel", numa_balancing=1, osrelease="6.12.0", hostname="big")
+    tree.write("sys/kernel/mm/damon/admin/kdamonds", nr_kdamonds=0)
     tree.write("sys/kernel/mm/numa", demotion_enabled="false")
     tree.write("sys/fs/cgroup", **{"cgroup.controllers": "cpuset io memory"})
     tree.write("sys/devices/virtual/memory_tiering/memory_tier4", nodelist="1-2")

@@ -81,6 +81,7 @@ try squeezed --set tiers.fast=120M --set run.duration=5s & job=$!
 await_worker; head -c 80000000 /dev/zero >/dev/shm/hog; wait $job; job=; rm /dev/shm/hog; settle squeezed
 
 for name in numad tuned systemd-oomd; do cp /bin/sleep /dev/shm/$name; /dev/shm/$name 1000 & noisy="${noisy:-} $!"; done
+sh -c 'while :; do :; done' & noisy="$noisy $!"
 sh -c 'while :; do dd if=/dev/zero of=/run/ssd/noise bs=1M count=4 oflag=direct 2>/dev/null; done' &
 try noisy --set run.duration=3s; kill $noisy $!; wait $noisy $!; sleep 1; rm /run/ssd/noise; settle noisy
 

@@ -74,11 +74,11 @@ TEST(meltdown_takes_one_socket_and_tens_of_gib)
 	BENCH(b);
 
 	assert_ok(plan(&b, "meltdown", ""));
-	assert_nodes(b.plan.nodes.fast, "2");
-	assert_nodes(b.plan.nodes.slow, "5");
+	assert_nodes(b.plan.nodes.of[TIER_FAST], "2");
+	assert_nodes(b.plan.nodes.of[TIER_SLOW], "5");
 	assert_nodes(b.plan.nodes.other_slow, "6");
 	assert_true(b.plan.closes_other_slow);
-	assert_int_equal(b.plan.cells[0].fast_bytes, 16 * GIB);
+	assert_int_equal(b.plan.cells[0].bytes[TIER_FAST], 16 * GIB);
 	assert_near(doc_number(b.plan.cells[0].spec, "bytes"), 1.35 * 26 * GIB, 512);
 	assert_near((double)b.plan.swap_bytes, 2.5 * 1.35 * 26 * GIB, MIB);
 	assert_int_equal(doc_count(b.plan.cells[0].spec, "threads"), 64);
@@ -92,8 +92,8 @@ TEST(quick_takes_the_machine_as_it_is)
 
 	assert_ok(plan(&b, "quick", ""));
 	assert_false(b.plan.changes_system);
-	assert_nodes(b.plan.nodes.fast, "1-2");
-	assert_nodes(b.plan.nodes.slow, "5-6");
+	assert_nodes(b.plan.nodes.of[TIER_FAST], "1-2");
+	assert_nodes(b.plan.nodes.of[TIER_SLOW], "5-6");
 }
 
 TEST(trials_interleave_within_each_tier_size)
@@ -104,11 +104,11 @@ TEST(trials_interleave_within_each_tier_size)
 	assert_ok(plan(
 		&b, "meltdown",
 		"run.policies=demote,tpp run.trials=2 sweep.tiers.fast=8G,4G tiers.slow_nodes=6"));
-	assert_nodes(b.plan.nodes.fast, "1");
+	assert_nodes(b.plan.nodes.of[TIER_FAST], "1");
 	assert_int_equal(b.plan.trial_count, ARRAY_SIZE(order));
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		assert_int_equal(b.plan.trials[i].cell, order[i]);
-	assert_int_equal(b.plan.cells[2].fast_bytes, 4 * GIB);
+	assert_int_equal(b.plan.cells[2].bytes[TIER_FAST], 4 * GIB);
 }
 
 TEST(placements_are_skipped_if_they_do_not_fit)

@@ -87,8 +87,8 @@ TREE_TEST(a_profile_means_the_same_however_it_is_typed)
 		assert_int_equal(profile.run.duration_ns, 120000000000);
 		assert_int_equal(profile.run.warmup_ns, OPTION_AUTO);
 		assert_int_equal(profile.run.write_budget_bytes, 1536 * GIB);
-		assert_int_equal(profile.cells[0].tiers.fast.bytes, 4 * GIB);
-		assert_near(profile.cells[0].tiers.slow.share, 0.5, 0);
+		assert_int_equal(profile.cells[0].tiers.of[TIER_FAST].size.bytes, 4 * GIB);
+		assert_near(profile.cells[0].tiers.of[TIER_SLOW].size.share, 0.5, 0);
 		assert_int_equal(profile.cells[0].tiers.swap.bytes, 4000000000);
 		assert_string_equal(profile.cells[0].tiers.ssd, "/mnt/My Disk#2");
 	}

@@ -7,7 +7,7 @@
 #include "sys/spawn.h"
 #include "workloads/types.h"
 
-static void arguments_free(struct run_arguments *args)
+void run_arguments_free(struct run_arguments *args)
 {
 	words_free(&args->operands);
 	words_free(&args->sets);
@@ -41,7 +41,6 @@ static int parse_arguments(const struct command *self, char **argv, struct run_a
 		  .present = &args->lab_sizes },
 		{ 0 },
 	};
-	auto_words struct words typed = { 0 };
 
 	TRY(cli_parse(self, argv,
 	              &(struct cli_request){ flags, &args->operands, 1, 1, &args->lab,
@@ -57,12 +56,6 @@ static int parse_arguments(const struct command *self, char **argv, struct run_a
 		(void)fail_input(err, "--resume needs the folder of the stopped run");
 		return with_remedy(err, "name it with -o");
 	}
-	words_add(&typed, "tierbench");
-	for (; *argv; argv++)
-		words_add(&typed, "%s", *argv);
-	/* In the guest, the command worth recording is the one that booted it. */
-	args->command_line = getenv("TIERBENCH_COMMAND") ? xstrdup(getenv("TIERBENCH_COMMAND"))
-	                                                 : words_shell_command(&typed);
 	return 0;
 }
 
@@ -79,6 +72,21 @@ static char *default_folder(const char *profile)
 		folder = xasprintf("results/%s-%s-%d", profile, stamp, copy);
 	}
 	return folder;
+}
+
+int run_arguments_complete(struct run_arguments *args, char **argv, const char *profile,
+                           struct error *err)
+{
+	auto_words struct words typed = { 0 };
+
+	words_add(&typed, "tierbench");
+	for (; *argv; argv++)
+		words_add(&typed, "%s", *argv);
+	/* In the guest, the command worth recording is the one that booted it. */
+	args->command_line = getenv("TIERBENCH_COMMAND") ? xstrdup(getenv("TIERBENCH_COMMAND"))
+	                                                 : words_shell_command(&typed);
+	args->folder = args->output ? xstrdup(args->output) : default_folder(profile);
+	return args->resume ? 0 : record_check_unused(args->folder, err);
 }
 
 /* The guest runs this same program, on the same profile, as it would run on hardware. */
@@ -120,7 +128,7 @@ static int run_in_lab(struct run_arguments *args, const struct profile *profile,
 
 static int run(const struct command *self, char **argv, struct error *err)
 {
-	CLEANUP(arguments_free) struct run_arguments args = { 0 };
+	CLEANUP(run_arguments_free) struct run_arguments args = { 0 };
 	CLEANUP(profile_free) struct profile profile = { 0 };
 
 	TRY(parse_arguments(self, argv, &args, err));
@@ -128,9 +136,7 @@ static int run(const struct command *self, char **argv, struct error *err)
 	                 &(struct profile_request){ args.operands.items[0], &args.sets,
 	                                            args.in_lab || args.lab_sizes, workload_types },
 	                 err));
-	args.folder = args.output ? xstrdup(args.output) : default_folder(profile.name);
-	if (!args.resume)
-		TRY(record_check_unused(args.folder, err));
+	TRY(run_arguments_complete(&args, argv, profile.name, err));
 	return args.in_lab ? run_in_lab(&args, &profile, err) : run_here(&args, &profile, err);
 }
 

@@ -1,4 +1,4 @@
-/* What the two halves of `tierbench run` share. */
+/* What `tierbench observe` and the two halves of `tierbench run` share. */
 #pragma once
 
 #include "cli/cli.h"
@@ -7,10 +7,16 @@ struct run_arguments {
 	struct words operands, sets;
 	const char *output, *label, *sysroot;
 	bool in_lab, lab_sizes, dry_run, yes, resume;
+	bool observes; /* so it takes no lock, and undoes nothing */
 	struct lab lab;
 	char *command_line; /* as the user gave it */
 	char *folder;
 };
+
+/* Sets the command line and the result folder, which it refuses if it is in use. */
+int run_arguments_complete(struct run_arguments *args, char **argv, const char *profile,
+                           struct error *err);
+void run_arguments_free(struct run_arguments *args);
 
 /* In run_here.c: plans, checks and runs it on this kernel, be that a server's or the guest's. */
 int run_here(const struct run_arguments *args, const struct profile *profile, struct error *err);

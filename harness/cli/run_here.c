@@ -75,12 +75,22 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	struct error later;
 	int result, status;
 
-	describe_plan(args->dry_run ? stdout : stderr, plan, run->storage);
+	if (args->observes &&
+	    (plan->changes_system || plan->profile->cell_count * plan->profile->run.trials > 1)) {
+		(void)fail_input(err, "observe records a job once, and changes nothing");
+		return with_remedy(err, "set no policy, size, sweep or trials; for those, run the "
+		                        "job with type = command");
+	}
+	if (args->observes)
+		fprintf(stderr, "Observing %s. Interrupt to end the window early.\n",
+		        doc_text(plan->cells[0].spec, "announce.observe"));
+	else
+		describe_plan(args->dry_run ? stdout : stderr, plan, run->storage);
 	fflush(stdout);
 	TRY(estimate_check_budget(plan, doc_count(run->manifest, "written_bytes"), err));
 	if (plan->swap_bytes && run->ssd)
 		TRY(swap_check_folder(plan->machine->root, run->ssd, plan->swap_bytes,
-		                      plan->profile->run.min_free_bytes, err));
+		                      plan->profile->run.min_free_bytes + plan->file_bytes, err));
 	if (args->dry_run)
 		return STATUS_OK;
 	if (plan->changes_system && !args->yes && !text_equal(getenv("TIERBENCH_YES") ?: "", "1"))
@@ -123,9 +133,7 @@ static int start_or_resume(const struct run_arguments *args, struct plan *plan,
 	return cli_finish_result(args->folder, err);
 }
 
-/* The lock comes first, and then the undoing, or the plan would take a killed run's policy for the
- * machine's own. */
-static int take_host(int *lock, struct error *err)
+static void ignore_foreign_topology(void)
 {
 	for (const char *variable; (variable = topology_foreign_variable());) {
 		fprintf(stderr,
@@ -133,6 +141,11 @@ static int take_host(int *lock, struct error *err)
 		        variable);
 		unsetenv(variable);
 	}
+}
+
+/* Undone before planning, or a killed run's policy would be taken for the machine's own. */
+static int take_host(int *lock, struct error *err)
+{
 	TRY(host_lock_take(lock, err));
 	return cli_recover(stderr, err);
 }
@@ -155,6 +168,8 @@ int run_here(const struct run_arguments *args, const struct profile *profile, st
 	int result;
 
 	if (!args->dry_run)
+		ignore_foreign_topology();
+	if (!args->dry_run && !args->observes)
 		TRY(take_host(&lock, err));
 	else if (!args->sysroot)
 		warn_of_journal();

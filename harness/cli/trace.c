@@ -45,12 +45,11 @@ static int choose_cell(const struct profile *profile, const char *name, const st
 	return fail_input(err, "only an embedding workload has an access stream");
 }
 
-/* A tier that this machine lacks counts as its ceiling, so that any profile's stream can be seen.
- */
-static uint64_t tier_bytes(const struct amount *asked, uint64_t max_bytes, uint64_t available)
+/* A tier that this machine lacks counts as its ceiling, so that any stream can be seen. */
+static uint64_t tier_bytes(const struct tier_request *asked, uint64_t available)
 {
-	return available || !asked->share ? plan_tier_bytes(asked, max_bytes, available)
-	                                  : max_bytes;
+	return available || !asked->size.share ? plan_tier_bytes(asked, available)
+	                                       : asked->max_bytes;
 }
 
 /* The stream is that of the workload's first sweep point, sized as a run here would size it. */
@@ -72,10 +71,11 @@ static int load_workload(const struct trace_arguments *args, json_t **resolved, 
 	context = (struct workload_context){
 		.seed = profile.run.seed,
 		.cores = nodes.core_count,
-		.memory_bytes = tier_bytes(&cell->tiers.fast, cell->tiers.fast_max_bytes,
-		                           topology_available_bytes(&topology, nodes.fast)) +
-		                tier_bytes(&cell->tiers.slow, cell->tiers.slow_max_bytes,
-		                           topology_available_bytes(&topology, nodes.slow)),
+		.memory_bytes =
+			tier_bytes(&cell->tiers.of[TIER_FAST],
+		                   topology_available_bytes(&topology, nodes.of[TIER_FAST])) +
+			tier_bytes(&cell->tiers.of[TIER_SLOW],
+		                   topology_available_bytes(&topology, nodes.of[TIER_SLOW])),
 	};
 	return workload_resolve(cell->type, &cell->workload, &context, resolved, err);
 }

@@ -79,7 +79,7 @@ static int probe_io_uring(const char *root, struct error *err)
 		return 0;
 	if (disabled > 0) {
 		(void)fail_host(err, "kernel.io_uring_disabled is %.0f", disabled);
-		return with_remedy(err, "set it to 0; the built-in workloads run without it");
+		return with_remedy(err, "set it to 0; without it, input is read a block at a time");
 	}
 	if (*root)
 		return CANNOT_TELL;

@@ -25,7 +25,7 @@ static void add_policies(const struct plan *plan, const struct error *unplanned,
 	auto_json json_t *spec = json_pack("{si}", "bytes", 0);
 
 	for (size_t i = 0; i < plan->profile->cell_count; i++) {
-		struct plan_cell cell = { &plan->profile->cells[i], spec, NULL, GIB, GIB };
+		struct plan_cell cell = { &plan->profile->cells[i], spec, NULL, { GIB, GIB } };
 
 		if (unplanned)
 			cell.skip_reason = error_line(unplanned);
@@ -39,7 +39,7 @@ static void add_policies(const struct plan *plan, const struct error *unplanned,
 static void explain_no_demotion(const struct plan *plan, json_t *findings)
 {
 	const struct topology *topology = &plan->machine->topology;
-	auto_free char *slow = idset_text(plan->nodes.slow);
+	auto_free char *slow = idset_text(plan->nodes.of[TIER_SLOW]);
 	bool ranked = false, unknown = false;
 
 	for_each_node(node, topology) {
@@ -77,7 +77,8 @@ static int add_tiering(const struct doctor *doctor, json_t *findings, struct err
 {
 	const struct topology *topology = &doctor->machine->topology;
 	const struct cell *cell = &doctor->profile->cells[0];
-	bool named = cell->tiers.fast_nodes || cell->tiers.slow_nodes, can_demote = false;
+	bool named = cell->tiers.of[TIER_FAST].nodes || cell->tiers.of[TIER_SLOW].nodes,
+	     can_demote = false;
 	/* That no drive has been named yet is no fault of the machine's. */
 	struct plan plan = { doctor->profile, doctor->machine, .ssd = doctor->ssd ?: "" };
 	int chosen = nodes_choose(&plan.nodes, topology, cell, true, err);
@@ -87,8 +88,8 @@ static int add_tiering(const struct doctor *doctor, json_t *findings, struct err
 	can_demote = named ? plan.nodes.can_demote : can_demote;
 	doc_set_flag(findings, "can_demote", can_demote);
 	doc_set_flag(findings, "named_by_user", named);
-	json_object_set_new(findings, "fast_nodes", idset_to_json(plan.nodes.fast));
-	json_object_set_new(findings, "slow_nodes", idset_to_json(plan.nodes.slow));
+	json_object_set_new(findings, "fast_nodes", idset_to_json(plan.nodes.of[TIER_FAST]));
+	json_object_set_new(findings, "slow_nodes", idset_to_json(plan.nodes.of[TIER_SLOW]));
 	if (chosen < 0)
 		doctor_problem(findings, err->remedy, "%s", err->what);
 	else if (!plan.nodes.can_demote)

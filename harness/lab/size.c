@@ -25,8 +25,9 @@ const struct option_row lab_options[] = {
 	{ "cpus", OPTION_COUNT, AT(cpus),
 	  .help = "CPUs a socket. Default: the profile's threads, and at least 2", .min = 1,
 	  .max = CPUS_MAX },
-	{ "slow-tiers", OPTION_COUNT, AT(slow_tiers), "1", .help = "Memory tiers below DRAM",
-	  .max = 2 },
+	{ "slow-tiers", OPTION_COUNT, AT(slow_tiers), "auto",
+	  .help = "Memory tiers below DRAM; auto is 2 for a profile with a pool, or else 1",
+	  .max = 2, .allows_auto = true },
 	{ "fast", OPTION_BYTES, AT(fast_bytes),
 	  .help = "Size of a DRAM node. Default: to fit the profile", .min = 128 * MIB },
 	{ "slow", OPTION_BYTES, AT(slow_bytes),
@@ -47,26 +48,35 @@ const struct option_row lab_options[] = {
 };
 
 struct needs {
-	uint64_t fast_bytes, slow_bytes, swap_bytes, threads;
+	uint64_t fast_bytes, slow_bytes, swap_bytes, file_bytes, threads;
+	bool has_pool;
 };
 
 static int add_needs(struct needs *needs, const struct profile *profile, const struct cell *cell,
                      uint64_t cores, struct error *err)
 {
 	const struct tiers_section *tiers = &cell->tiers;
-	uint64_t fast = plan_tier_bytes(&tiers->fast, tiers->fast_max_bytes, FAST_DEFAULT);
-	uint64_t slow = plan_tier_bytes(&tiers->slow, tiers->slow_max_bytes, SLOW_DEFAULT), bytes;
+	uint64_t fast = plan_tier_bytes(&tiers->of[TIER_FAST], FAST_DEFAULT);
+	uint64_t slow = plan_tier_bytes(&tiers->of[TIER_SLOW], SLOW_DEFAULT), bytes;
 	struct workload_context context = { profile->run.seed, fast + slow, cores };
 	const struct setting *size = settings_find(&cell->workload, "", "size");
 	bool relative = size && strchr(size->value, '%');
 	auto_json json_t *spec = NULL;
 
 	TRY(workload_resolve(cell->type, &cell->workload, &context, &spec, err));
-	bytes = doc_count(spec, "bytes");
-	if (!tiers->fast.given)
-		fast = relative ? FAST_DEFAULT : MAX(FAST_DEFAULT, bytes + bytes / 16);
-	needs->fast_bytes = MAX(needs->fast_bytes, tiers->fast.share > 0 ? FAST_DEFAULT : fast);
-	needs->slow_bytes = MAX(needs->slow_bytes, tiers->slow.share > 0 ? SLOW_DEFAULT : slow);
+	bytes = workload_memory_bytes(spec) ?: fast + slow;
+	if (!tiers->of[TIER_FAST].size.given)
+		fast = relative || !workload_memory_bytes(spec)
+		               ? FAST_DEFAULT
+		               : MAX(FAST_DEFAULT, bytes + bytes / 16);
+	needs->fast_bytes =
+		MAX(needs->fast_bytes, (tiers->of[TIER_FAST].size.share > 0 ? FAST_DEFAULT : fast) +
+	                                       tiers->accelerator_bytes);
+	needs->slow_bytes =
+		MAX(needs->slow_bytes, tiers->of[TIER_SLOW].size.share > 0 ? SLOW_DEFAULT : slow);
+	needs->slow_bytes = MAX(needs->slow_bytes, tiers->of[TIER_POOL].size.bytes);
+	needs->has_pool |= tiers_mention(tiers, TIER_POOL);
+	needs->file_bytes = MAX(needs->file_bytes, doc_count(spec, "file_bytes"));
 	/* A share of free memory comes out larger in the guest, which has room to spare. */
 	needs->swap_bytes =
 		MAX(needs->swap_bytes, plan_swap_bytes(tiers, relative ? 2 * bytes : bytes));
@@ -104,11 +114,15 @@ int lab_size(struct lab *lab, const struct profile *profile, struct error *err)
 	for (size_t i = 0; profile && i < profile->cell_count; i++)
 		TRY(add_needs(&needs, profile, &profile->cells[i], cores, err));
 
+	if (lab->slow_tiers == OPTION_AUTO)
+		lab->slow_tiers = needs.has_pool ? 2 : 1;
 	lab->cpus = lab->cpus ?: MIN(MAX(cores, needs.threads), CPUS_MAX / lab->sockets);
 	lab->fast_bytes = node_bytes(lab->fast_bytes, needs.fast_bytes);
 	lab->slow_bytes = node_bytes(lab->slow_bytes, needs.slow_bytes);
-	lab->disk_bytes = roundup(
-		lab->disk_bytes ?: needs.swap_bytes + needs.swap_bytes / 8 + DISK_DEFAULT, MIB);
+	lab->disk_bytes = roundup(lab->disk_bytes
+	                                  ?: needs.swap_bytes + needs.swap_bytes / 8 +
+	                                             needs.file_bytes + DISK_DEFAULT,
+	                          MIB);
 	return check_host_memory(lab, err);
 }
 

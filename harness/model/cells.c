@@ -25,27 +25,35 @@ static void sweep_free(struct sweep *sweep)
 	free(sweep->axes);
 }
 
+static bool is_tier_size(const char *key)
+{
+	for_each_tier(tier)
+		if (text_equal(key, tier_key(tier, "").text))
+			return true;
+	return text_equal(key, "accelerator");
+}
+
 static bool can_sweep(const struct profile *profile, const struct axis *axis)
 {
 	if (text_equal(axis->section, "tiers"))
-		return text_equal(axis->key, "fast") || text_equal(axis->key, "slow");
+		return is_tier_size(axis->key);
 	if (text_after(axis->section, "workload."))
 		return settings_find(&profile->settings, axis->section, "");
 	return text_equal(axis->section, "workload") || text_equal(axis->section, "policy");
 }
 
-/* Nobody sweeps a size of a few bytes, so "1,5G" is a decimal comma. A slow tier may well be 0. */
+/* Nobody sweeps a size of a few bytes, so "1,5G" is a decimal comma. Most tiers may well be 0. */
 static bool has_decimal_comma(const char *key, const char *list)
 {
-	bool is_slow = text_equal(key, "slow");
+	bool may_be_0 = !text_equal(key, "fast") && !text_equal(key, "size");
 
-	if (!is_slow && !text_equal(key, "fast") && !text_equal(key, "size"))
+	if (!is_tier_size(key) && !text_equal(key, "size") && !text_equal(key, "payload"))
 		return false;
 	for (; *list; list += strcspn(list, ","), list += strspn(list, ", \t")) {
 		size_t digits = strspn(list, "0123456789");
 
 		if (digits && digits <= 2 && list[digits] == ',' &&
-		    isdigit((unsigned char)list[digits + 1]) && !(is_slow && *list == '0'))
+		    isdigit((unsigned char)list[digits + 1]) && !(may_be_0 && *list == '0'))
 			return true;
 	}
 	return false;
@@ -68,7 +76,8 @@ static int add_axis(const struct profile *profile, const struct setting *setting
 	if (!axis->key || !*axis->key || !can_sweep(profile, axis)) {
 		(void)fail_input(err, "cannot sweep '%.60s'", setting->key);
 		return with_remedy(err, "sweep workload.KEY, workload.NAME.KEY, policy.KEY, "
-		                        "tiers.fast or tiers.slow");
+		                        "or a size in tiers: tiers.fast, tiers.slow, tiers.pool or "
+		                        "tiers.accelerator");
 	}
 
 	if (has_decimal_comma(axis->key, setting->value)) {

@@ -1,11 +1,15 @@
 /*
  * The socket between supervisor and worker: one JSON object a message, each answered by one.
  *
- *   {"do": "prepare", "workload": spec, "cpus": [...], "fast_nodes": [...], "slow_nodes": [...],
- *    "placement": {"mode": n, "nodes": [...]}, "describe": bool}   ->  the engine's facts
- *   {"do": "run", "steps": n} or {"do": "run", "ns": n}  ->  its time and histograms; it may be
+ *   {"do": "prepare", ...}       ->  the engine's facts. This order is the "job", and has:
+ *       "workload", the spec; "mechanisms", the policy's; "placement": {"mode": n, "nodes": [...]};
+ *       "cpus", one for each thread, and "all_cpus"; "fast_nodes", "slow_nodes" and "slow_bytes";
+ *       "accelerator_bytes"; "ssd"; "output", a file for a program's own; and "describe"
+ *   {"do": "run", "steps": n}    ->  its time and histograms. It may have "ns" instead, or be
  * stopped
- *   {"do": "finish"}              ->  the checksum; the worker then exits
+ *   {"do": "follow"}             ->  the same of a foreign workload, at its window's end, with why
+ *       a count is "unreported" and whether it has "exited"; or "begins", if the window starts now
+ *   {"do": "finish"}             ->  the checksum; the worker then exits
  *
  * A failure is answered by {"error": text, "status": exit status}.
  */
@@ -17,6 +21,7 @@
 /* The descriptors that a worker starts with. */
 #define CHANNEL_FD 3
 #define CHANNEL_PROGRESS_FD 4
+#define CHANNEL_ACCELERATOR_FD 5 /* if the run has one */
 
 int channel_send(int fd, const json_t *message, struct error *err);
 /* Fails with -EPIPE if the other side has gone. */

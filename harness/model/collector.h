@@ -26,8 +26,10 @@ struct collector_target {
 	uint64_t log_settle_ns;
 
 	const char *swap_path, *cgroup; /* or NULL */
-	pid_t worker;                   /* it has started no thread when attach() is called */
-	uint64_t address, bytes;        /* the workload's memory; 0 until it is filled */
+	pid_t worker;
+	uint64_t address, bytes; /* the workload's memory; 0 until it is filled */
+	/* The workload is `worker` and its descendants or, if that is 0, all in the cgroup. */
+	bool is_foreign;
 };
 
 enum reading {
@@ -44,8 +46,7 @@ struct collector {
 
 	size_t state_size; /* each function gets this much, zeroed before open() */
 
-	/* All but read() may be NULL. An error makes the collector unavailable, with that reason.
-	 */
+	/* All but read() may be NULL. An error makes the collector unavailable, and is why. */
 
 	/* Whether it would work in a trial, where opening and reading it is no way to find out. */
 	int (*probe)(const struct collector_target *target, struct error *err);

@@ -18,6 +18,29 @@ double formula_change(struct evaluation *e, const struct metric *metric)
 	return evaluation_change(e, metric->source);
 }
 
+double formula_level(struct evaluation *e, const struct metric *metric)
+{
+	return doc_number(e->end, metric->source);
+}
+
+static double tally(const struct evaluation *e, const char *path)
+{
+	return (double)doc_count(e->end, path) - (double)doc_count(e->begin, path);
+}
+
+double formula_tally(struct evaluation *e, const struct metric *metric)
+{
+	return tally(e, metric->source);
+}
+
+double formula_tally_share(struct evaluation *e, const struct metric *metric)
+{
+	double whole = tally(e, metric->per);
+
+	return whole > 0 ? tally(e, metric->source) / whole
+	                 : evaluation_missing(e, "the worker could not count %s", metric->per);
+}
+
 double formula_pages(struct evaluation *e, const struct metric *metric)
 {
 	return evaluation_pages(e, metric->source);
@@ -55,6 +78,9 @@ double formula_quantile(struct evaluation *e, const struct metric *metric)
 	double timer_ns = doc_number(e->trial, "worker.timer_ns"), value;
 
 	histogram_merge_json(histogram, doc_get(e->trial, metric->source));
+	if (!histogram->count && doc_count(e->end, "work.foreign"))
+		return evaluation_absent(e, strstr(metric->source, "access") ? "work.accesses"
+		                                                             : "work.step_times");
 	e->samples = (double)histogram->count;
 	if (strstr(metric->source, "access") && !isnan(timer_ns))
 		SET_METHOD(e, "includes about %s of the timer's own",
@@ -76,10 +102,12 @@ static double per_app_write(struct evaluation *e, double bytes)
 {
 	double written = evaluation_change(e, "work.app_write_bytes");
 
-	if (written != 0)
+	if (written > 0)
 		return bytes / written;
 	e->reason[0] = '\0';
-	return evaluation_missing(e, "the workload writes nothing; see the bytes per lookup");
+	return isnan(written) ? evaluation_absent(e, "work.app_write_bytes")
+	                      : evaluation_missing(
+					e, "the workload writes nothing; see the bytes per lookup");
 }
 
 double formula_per_app_write(struct evaluation *e, const struct metric *metric)
@@ -101,18 +129,19 @@ double formula_resident(struct evaluation *e, const struct metric *metric)
 		found += (double)doc_count(seen, path);
 	}
 	e->samples = doc_number(seen, "sampled");
-	return round(found / e->samples * doc_number(seen, "bytes"));
+	return found == 0 ? 0 : round(found / e->samples * doc_number(seen, "bytes"));
 }
 
 /* The causes are disjoint, and kernels keep adding to them. */
-static double demoted_by_reclaim(struct evaluation *e)
+static double demoted_by_reclaim(struct evaluation *e, const char *vmstat)
 {
-	double bytes = evaluation_pages(e, "vmstat.pgdemote_kswapd");
+	auto_free char *first = xasprintf("%s.pgdemote_kswapd", vmstat);
+	double bytes = evaluation_pages(e, first);
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(doc_get(e->end, "vmstat"), key, value) {
-		auto_free char *path = xasprintf("vmstat.%s", key);
+	json_object_foreach(doc_get(e->end, vmstat), key, value) {
+		auto_free char *path = xasprintf("%s.%s", vmstat, key);
 
 		if (text_after(key, "pgdemote_") && !text_equal(key, "pgdemote_kswapd"))
 			bytes += evaluation_pages(e, path);
@@ -120,15 +149,30 @@ static double demoted_by_reclaim(struct evaluation *e)
 	return bytes;
 }
 
+double formula_demoted_from(struct evaluation *e, const struct metric *metric)
+{
+	const json_t *nodes = doc_get(e->manifest, metric->source);
+	double bytes = 0;
+
+	for (size_t i = 0; i < json_array_size(nodes); i++) {
+		auto_free char *vmstat = xasprintf("vmstat.nodes.%d", (int)doc_count_at(nodes, i));
+
+		bytes += demoted_by_reclaim(e, vmstat);
+	}
+	return bytes;
+}
+
 double formula_demote(struct evaluation *e, UNUSED const struct metric *metric)
 {
-	return demoted_by_reclaim(e) + evaluation_change(e, "work.moved_down_bytes");
+	return demoted_by_reclaim(e, "vmstat") + evaluation_change(e, "work.moved_down_bytes") +
+	       tally(e, "control.damon_down_bytes") + tally(e, "work.copied_down_bytes");
 }
 
 double formula_promote(struct evaluation *e, UNUSED const struct metric *metric)
 {
 	return evaluation_pages(e, "vmstat.pgpromote_success") +
-	       evaluation_change(e, "work.moved_up_bytes");
+	       evaluation_change(e, "work.moved_up_bytes") + tally(e, "control.damon_up_bytes") +
+	       tally(e, "work.copied_up_bytes");
 }
 
 double formula_migrate(struct evaluation *e, const struct metric *metric)
@@ -143,8 +187,10 @@ double formula_migrate(struct evaluation *e, const struct metric *metric)
 
 double formula_migrate_other(struct evaluation *e, const struct metric *metric)
 {
+	double copied = tally(e, "work.copied_down_bytes") + tally(e, "work.copied_up_bytes");
+
 	return at_least_zero(evaluation_pages(e, "vmstat.pgmigrate_success") -
-	                     formula_migrate(e, metric));
+	                     (formula_migrate(e, metric) - copied));
 }
 
 static bool has_drive(const struct evaluation *e)
@@ -164,11 +210,23 @@ double formula_return_share(struct evaluation *e, UNUSED const struct metric *me
 {
 	double returned, still_out = evaluation_of(e, "swapped_bytes");
 
+	if (doc_flag(e->manifest, "observed"))
+		return evaluation_missing(e, "the job's evictions began before it was observed");
 	e->begin = doc_get(e->trial, "readings.start");
 	returned = evaluation_pages(e, "vmstat.pswpin");
 	if (evaluation_pages(e, "vmstat.pswpout") == 0)
 		return evaluation_missing(e, "nothing was evicted");
 	return returned / (returned + still_out);
+}
+
+double formula_tiering_writes(struct evaluation *e, const struct metric *metric)
+{
+	double bytes = evaluation_of(e, "ssd_write_bytes");
+
+	if (!doc_count(e->end, "work.foreign"))
+		return bytes;
+	SET_METHOD(e, "of the drive's writes only swap counts, and not the program's own files");
+	return bytes - formula_other_writes(e, metric);
 }
 
 double formula_waf_system(struct evaluation *e, const struct metric *metric)
@@ -180,7 +238,7 @@ double formula_waf_system(struct evaluation *e, const struct metric *metric)
 	if (!has_drive(e) && evaluation_pages(e, "vmstat.pswpout") == 0)
 		SET_METHOD(e, "no drive is under test, and nothing was swapped");
 	else
-		bytes += evaluation_of(e, "ssd_write_bytes");
+		bytes += formula_tiering_writes(e, metric);
 	return per_app_write(e, bytes);
 }
 

@@ -1,6 +1,7 @@
 #include "model/metric.h"
 
 #include "base/text.h"
+#include "model/evaluation.h"
 #include "model/formulas.h"
 
 #define LOWER BETTER_LOWER
@@ -11,11 +12,29 @@
 #define PERCENTILE(name, title, histogram, q, text) \
 	{ name, title, UNIT_NS, LOWER, formula_quantile, histogram, .help = (text), .quantile = (q), .timed = true }
 
+#define TALLY(name, title, unit, better, tally, feature, text) \
+	{ name, title, unit, better, formula_tally, "work." tally, .help = (text), .needs = &(feature) }
+#define SHARE(name, title, better, part, whole, feature, is_timed, text) \
+	{ name, title, UNIT_FRACTION, better, formula_tally_share, "work." part, .help = (text), \
+	  .timed = (is_timed), .per = "work." whole, .needs = &(feature) }
+
+static const struct feature
+	input = { "Input batches", "the workload loads no batches; set workload.payload", "work.batches",
+		  "ingest_bytes" },
+	accelerator = { "Tier 0", "there is no accelerator; set tiers.accelerator", "work.cache_lookups" },
+	hints = { "Hints", "the policy gives no hints", "work.hint_steps" },
+	segment = { "The segment", "the policy has no segment", "work.segment_bytes" },
+	damon = { "DAMON", "the policy does not use DAMON", "control.damon" },
+	pool = { "Each tier", "there is no pool; set tiers.pool", "tiers.pool_nodes",
+		 "resident_fast_bytes resident_slow_bytes swapped_bytes" },
+	foreign = { "Files and swap", "the workload is not a program of the user's", "work.foreign",
+		    "swap_out_bytes swap_in_bytes window_ns" };
+
 const struct metric metrics[] = {
 	{ "waf_system", "System WAF", UNIT_RATIO, LOWER, formula_waf_system,
 	  .help = "(app_write_bytes + migrate_bytes + ssd_write_bytes + ssd_refill_bytes) / app_write_bytes" },
-	{ "waf_ssd", "SSD WAF", UNIT_RATIO, LOWER, formula_per_app_write, "ssd_write_bytes",
-	  .help = "ssd_write_bytes / app_write_bytes" },
+	{ "waf_ssd", "SSD WAF", UNIT_RATIO, LOWER, formula_per_app_write, "ssd_tiering_write_bytes",
+	  .help = "ssd_write_bytes / app_write_bytes; in both WAFs, a command's own files are left out" },
 	{ "waf_nand", "NAND WAF", UNIT_RATIO, LOWER, formula_waf_nand,
 	  .help = "nand_write_bytes / smart_write_bytes, if the logs have settled and are good to 5%" },
 	{ "tlb_flush_share", "TLB-flush share", UNIT_FRACTION, LOWER, formula_tlb_share,
@@ -47,9 +66,9 @@ const struct metric metrics[] = {
 	{ "migrate_bytes", "Migrated", UNIT_BYTES, LOWER, formula_migrate,
 	  .help = "Copied between memory tiers: demote_bytes + promote_bytes" },
 	{ "demote_bytes", "Demoted", UNIT_BYTES, LOWER, formula_demote,
-	  .help = "pgdemote_*, and explicit moves to the slow tier" },
+	  .help = "pgdemote_*; and DAMON's moves, explicit ones and a store's copies to the slow tier" },
 	{ "promote_bytes", "Promoted", UNIT_BYTES, LOWER, formula_promote,
-	  .help = "pgpromote_success, and explicit moves to the fast tier" },
+	  .help = "pgpromote_success; and the same three to the fast tier" },
 	{ "migrate_other_bytes", "Other migration", UNIT_BYTES, LOWER, formula_migrate_other,
 	  .help = "The rest of pgmigrate_success: compaction, socket to socket, others' moves" },
 	{ "swap_out_bytes", "Swapped out", UNIT_BYTES, LOWER, formula_pages, "vmstat.pswpout",
@@ -60,6 +79,8 @@ const struct metric metrics[] = {
 	  .help = "Block-layer writes to the drive under test, by anyone" },
 	{ "ssd_other_write_bytes", "Other SSD writes", UNIT_BYTES, LOWER, formula_other_writes,
 	  .help = "The part of ssd_write_bytes that was not swap: other writers, or a mirror" },
+	{ "ssd_tiering_write_bytes", "SSD writes in the WAF", UNIT_BYTES, LOWER, formula_tiering_writes,
+	  .help = "ssd_write_bytes or, for a command, the part of it that was swap" },
 	{ "ssd_read_bytes", "SSD reads", UNIT_BYTES, LOWER, formula_change, "block.read_bytes",
 	  .help = "Block-layer reads from it, by anyone" },
 	{ "ssd_refill_bytes", "SSD refills", UNIT_BYTES, LOWER, formula_refill,
@@ -114,6 +135,56 @@ const struct metric metrics[] = {
 	  .timed = true },
 	{ "lost_samples", "Samples lost", UNIT_COUNT, LOWER, formula_change, "tlb.lost_samples",
 	  .help = "Call-chain samples that the kernel dropped" },
+
+	{ "ingest_bytes_per_s", "Input rate", UNIT_BYTES_PER_S, HIGHER, formula_per_second, "ingest_bytes",
+	  .help = "ingest_bytes over the window's length", .timed = true, .needs = &input },
+	SHARE("batch_landed_slow_share", "Landed in slow", NEITHER, "batch_pages_landed_slow", "batch_pages", input, false,
+	      "Of a batch's pages, the share below the fast tier once it was loaded"),
+	SHARE("batch_demoted_share", "Demoted before use", LOWER, "batch_pages_demoted", "batch_pages", input, false,
+	      "The share that landed in the fast tier, and was in a lower one when its step began"),
+	SHARE("batch_swapped_share", "Swapped before use", LOWER, "batch_pages_swapped", "batch_pages", input, false,
+	      "The share that was in swap by then"),
+	SHARE("batch_stall_share", "Stalled on its pages", LOWER, "batch_stall_ns", "run_ns", input, true,
+	      "The share of the window spent on the first touch of each page of a batch, faults included"),
+	SHARE("input_wait_share", "Waited for input", LOWER, "input_wait_ns", "run_ns", input, true,
+	      "The share of the window in which the next batch was not loaded yet"),
+
+	SHARE("accelerator_hit_share", "Hits", HIGHER, "cache_hits", "cache_lookups", accelerator, false,
+	      "The share of lookups that never reached the host's memory"),
+	TALLY("accelerator_fill_bytes", "Read from the host", UNIT_BYTES, LOWER, "cache_fill_bytes", accelerator,
+	      "Rows copied into the accelerator's cache; in no WAF"),
+	TALLY("accelerator_writeback_bytes", "Written back", UNIT_BYTES, LOWER, "cache_writeback_bytes", accelerator,
+	      "Updated rows that it gave back to the host; in no WAF"),
+
+	TALLY("hint_ahead_bytes", "Asked for ahead", UNIT_BYTES, NEITHER, "hint_ahead_bytes", hints,
+	      "Pages asked for before their step"),
+	TALLY("hint_release_bytes", "Released", UNIT_BYTES, NEITHER, "hint_cold_bytes", hints,
+	      "Pages marked cold, or moved back, after it"),
+	SHARE("hint_on_time_share", "Steps hinted in time", HIGHER, "hint_steps_on_time", "hint_steps", hints, true,
+	      "The share of steps whose hints had all been given when they began"),
+
+	{ "segment_bytes", "Locked", UNIT_BYTES, NEITHER, formula_level, "work.segment_bytes",
+	  .help = "Rows in the locked store", .needs = &segment },
+	TALLY("segment_flushes", "Batches of updates", UNIT_COUNT, NEITHER, "segment_flushes", segment,
+	      "How often it was unprotected and written"),
+	TALLY("segment_write_bytes", "Written to it", UNIT_BYTES, LOWER, "copied_down_bytes", segment,
+	      "Rows that those wrote; part of demote_bytes"),
+
+	{ "damon_demote_bytes", "Cold pages moved down", UNIT_BYTES, LOWER, formula_change, "control.damon_down_bytes",
+	  .help = "DAMON's sz_applied; part of demote_bytes", .needs = &damon },
+	{ "damon_promote_bytes", "Hot pages moved up", UNIT_BYTES, LOWER, formula_change, "control.damon_up_bytes",
+	  .help = "The same part of promote_bytes", .needs = &damon },
+
+	{ "demote_from_fast_bytes", "Demoted from fast", UNIT_BYTES, LOWER, formula_demoted_from, "tiers.fast_nodes",
+	  .help = "By reclaim, to the slow tier or, when that is full, to the pool; the kernel counts only the source", .needs = &pool },
+	{ "demote_from_slow_bytes", "Demoted from slow", UNIT_BYTES, LOWER, formula_demoted_from, "tiers.slow_nodes",
+	  .help = "By reclaim, to the pool", .needs = &pool },
+	{ "resident_pool_bytes", "In the pool", UNIT_BYTES, NEITHER, formula_resident, "tiers.pool_nodes",
+	  .help = "Workload memory on the pool's nodes at the end", .needs = &pool },
+
+	{ "file_write_bytes", "Its file writes", UNIT_BYTES, NEITHER, formula_change, "tasks.file_write_bytes",
+	  .help = "What a command and its children wrote to files on any drive, on disk yet or not; never swap", .needs = &foreign },
+	
 	{ 0 },
 };
 /* clang-format on */
@@ -124,6 +195,13 @@ const struct metric *metric_find(const char *name)
 		if (text_equal_nocase(metric->name, name))
 			return metric;
 	return NULL;
+}
+
+static bool has_feature(const struct feature *feature, const json_t *manifest,
+                        const json_t *reading)
+{
+	return doc_count(reading, feature->sign) ||
+	       json_array_size(doc_get(manifest, feature->sign));
 }
 
 double metric_evaluate(const struct metric *metric, const json_t *manifest, const json_t *trial,
@@ -139,6 +217,8 @@ double metric_evaluate(const struct metric *metric, const json_t *manifest, cons
 		.samples = NAN,
 		.uncertainty = NAN,
 	};
+	if (metric->needs && !has_feature(metric->needs, manifest, evaluation->end))
+		return evaluation_missing(evaluation, "%s", metric->needs->absence);
 	value = metric->formula(evaluation, metric);
 	if (isfinite(value))
 		return value;

@@ -32,6 +32,14 @@ struct evaluation {
 	bool lower_bound;
 };
 
+/* A part that only some cells have. Its metrics are missing without it, and shown together. */
+struct feature {
+	const char *title, *absence;
+	const char
+		*sign; /* a count of a reading that is not 0 with it, or a list of the manifest */
+	const char *beside; /* other metrics to show with its own, with spaces between; or NULL */
+};
+
 struct metric {
 	const char *name, *title;
 	enum unit unit;
@@ -41,6 +49,8 @@ struct metric {
 	const char *help;
 	double quantile; /* if not 0, `source` is a histogram */
 	bool timed;      /* it depends on the machine's speed, so it is emulated in the lab */
+	const char *per; /* the whole of which `source` is a share */
+	const struct feature *needs;
 };
 
 /* Ended by a row without a name. */
@@ -51,6 +61,7 @@ const struct metric *metric_find(const char *name);
 /* The value over a trial's measured window, or NAN with a reason. */
 double metric_evaluate(const struct metric *metric, const json_t *manifest, const json_t *trial,
                        struct evaluation *evaluation);
+
 /* A counter-based metric, by name, between any two readings. */
 double metric_between(const char *name, const json_t *manifest, const json_t *begin,
                       const json_t *end);

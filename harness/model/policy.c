@@ -1,6 +1,5 @@
 #include "model/policy.h"
 
-#include "base/clock.h"
 #include "base/embedded.h"
 #include "base/file.h"
 #include "sys/knob.h"
@@ -8,37 +7,6 @@
 #define POLICY_FILE_MAX MIB
 #define BASES_MAX 16
 #define WEIGHT_MAX 255
-
-#define AT(field) offsetof(struct policy, field)
-
-const struct option_row policy_options[] = {
-	{ "description", OPTION_TEXT, AT(description), .help = "One line for lists and reports" },
-	{ "base", OPTION_TEXT, AT(base), .help = "A policy whose keys this one starts from" },
-	{ "placement", OPTION_CHOICE, AT(placement), "first-touch",
-	  .help = "Where new and swapped-in pages go. Any but first-touch stops promotion",
-	  .choices = "first-touch, fast, slow, interleave" },
-	{ "weights", OPTION_TEXT, AT(weights), "bandwidth",
-	  .help = "For interleave: bandwidth (firmware's; else size), size, or FAST:SLOW pages a "
-	          "node" },
-	{ "tmo", OPTION_CHOICE, AT(tmo.on), "no",
-	  .help = "Reclaim from the worker while its memory pressure is low",
-	  .choices = "no, yes" },
-	{ "tmo_interval", OPTION_DURATION, AT(tmo.interval_ns), "6s",
-	  .help = "Time between its decisions", .min = 100 * NS_PER_MS },
-	{ "tmo_reclaim_ratio", OPTION_REAL, AT(tmo.reclaim_ratio), "0.05%",
-	  .help = "The share of the worker's memory that one reclaims, at no pressure", .max = 1 },
-	{ "tmo_pressure", OPTION_REAL, AT(tmo.pressure), "0.1%",
-	  .help = "The share of time stalled at which it reclaims nothing", .min = 1e-6, .max = 1 },
-	{ "throttle", OPTION_CHOICE, AT(throttle.on), "no",
-	  .help = "Rest between steps while the drive is overloaded", .choices = "no, yes" },
-	{ "throttle_queue", OPTION_REAL, AT(throttle.queue), "4",
-	  .help = "The mean number of queued writes that it aims to stay under", .min = 1e-3 },
-	{ "throttle_write_rate", OPTION_BYTES, AT(throttle.write_bytes_per_s),
-	  .help = "The same for bytes a second. Default, or 0: no limit" },
-	{ "throttle_max", OPTION_REAL, AT(throttle.pause_max), "50%",
-	  .help = "The largest share of its time that training rests", .max = 0.99 },
-	{ 0 },
-};
 
 struct search {
 	const struct settings *profile;

@@ -8,8 +8,8 @@
 
 #define PROFILE_FILE_MAX MIB
 
-static int read_source(struct profile *profile, const char *source, struct settings *into,
-                       struct error *err)
+static int read_source(struct profile *profile, const char *source, const char *given,
+                       struct settings *into, struct error *err)
 {
 	auto_free char *builtin = xasprintf("profiles/%s.ini", source);
 	auto_free char *copy = xstrdup(source);
@@ -24,6 +24,8 @@ static int read_source(struct profile *profile, const char *source, struct setti
 	if (extension && extension != profile->name)
 		*extension = '\0';
 
+	if (given)
+		return settings_parse_ini(into, source, given, err);
 	if (!is_file && !strpbrk(source, "/.")) {
 		if (embedded_text(builtin))
 			return settings_parse_ini(into, builtin, embedded_text(builtin), err);
@@ -145,7 +147,7 @@ int profile_load(struct profile *profile, const struct profile_request *request,
 	auto_settings struct settings file = { 0 };
 
 	*profile = (struct profile){ 0 };
-	TRY(read_source(profile, request->source, &file, err));
+	TRY(read_source(profile, request->source, request->text, &file, err));
 	TRY(add_file_settings(profile, &file, request->lab_sizes, err));
 	for (size_t i = 0; request->sets && i < request->sets->count; i++)
 		TRY(add_override(profile, request->sets->items[i], err));

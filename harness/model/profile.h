@@ -30,6 +30,7 @@ struct profile_request {
 	const struct words *sets; /* each "section.key=value" */
 	bool lab_sizes;           /* let [lab.SECTION] override [SECTION] */
 	const struct workload_type *const *types;
+	const char *text; /* if not NULL, the profile itself; `source` then only names it */
 };
 
 /* Call profile_free() even after a failure. */

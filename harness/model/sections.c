@@ -56,18 +56,31 @@ const struct option_row run_options[] = {
 };
 
 const struct option_row tiers_options[] = {
-	{ "fast", OPTION_AMOUNT, TIERS(fast),
+	{ "fast", OPTION_AMOUNT, TIERS(of[TIER_FAST].size),
 	  .help = "Fast memory that the workload may use, or a share of what is free. Default: all",
 	  .min = 16 * MIB },
-	{ "slow", OPTION_AMOUNT, TIERS(slow), .help = "The same for slow memory" },
-	{ "fast_max", OPTION_BYTES, TIERS(fast_max_bytes),
+	{ "slow", OPTION_AMOUNT, TIERS(of[TIER_SLOW].size), .help = "The same for slow memory" },
+	{ "fast_max", OPTION_BYTES, TIERS(of[TIER_FAST].max_bytes),
 	  .help = "A ceiling on fast, where that is a share", .min = 16 * MIB },
-	{ "slow_max", OPTION_BYTES, TIERS(slow_max_bytes),
+	{ "slow_max", OPTION_BYTES, TIERS(of[TIER_SLOW].max_bytes),
 	  .help = "A ceiling on slow, where that is a share", .min = MIB },
-	{ "fast_nodes", OPTION_TEXT, TIERS(fast_nodes),
+	{ "fast_nodes", OPTION_TEXT, TIERS(of[TIER_FAST].nodes),
 	  .help = "Nodes, such as 0-1. Default: those with CPUs on the slow tier's socket" },
-	{ "slow_nodes", OPTION_TEXT, TIERS(slow_nodes),
+	{ "slow_nodes", OPTION_TEXT, TIERS(of[TIER_SLOW].nodes),
 	  .help = "Default: the lower-tier nodes of the first socket that has any" },
+	{ "pool", OPTION_AMOUNT, TIERS(of[TIER_POOL].size),
+	  .help = "A further, slower memory tier before the SSD, or a share of what is free there. "
+	          "Default: none" },
+	{ "pool_max", OPTION_BYTES, TIERS(of[TIER_POOL].max_bytes),
+	  .help = "A ceiling on pool, where that is a share", .min = MIB },
+	{ "pool_nodes", OPTION_TEXT, TIERS(of[TIER_POOL].nodes),
+	  .help = "Default: the lowest of several lower tiers, or else the other sockets' slow "
+	          "nodes" },
+	{ "accelerator", OPTION_BYTES, TIERS(accelerator_bytes),
+	  .help = "Tier 0: a write-back row cache in front of the host's tiers, and outside their "
+	          "sizes. Default, or 0: none" },
+	{ "accelerator_nodes", OPTION_TEXT, TIERS(accelerator_nodes),
+	  .help = "Default: the socket's HBM nodes or, as a stand-in, the fast ones" },
 	{ "ssd", OPTION_TEXT, TIERS(ssd),
 	  .help = "A folder on the drive under test. Default: $TIERBENCH_SSD; never guessed" },
 	{ "swap", OPTION_AMOUNT, TIERS(swap),
@@ -95,3 +108,12 @@ const struct option_row check_options[] = {
 	{ "workload", OPTION_TEXT, CHECK(workload), .help = "Judge only this workload" },
 	{ 0 },
 };
+
+struct label tier_key(enum tier tier, const char *suffix)
+{
+	static const char *const names[TIER_COUNT] = { "fast", "slow", "pool" };
+	struct label key;
+
+	snprintf(key.text, sizeof(key.text), "%s%s", names[tier], suffix);
+	return key;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "base/units.h"
 
 enum collector_choice {
 	COLLECT_ALL,
@@ -31,14 +32,38 @@ struct run_section {
 	int collectors, require;
 };
 
+/* The host's memory tiers, fastest first. */
+enum tier {
+	TIER_FAST,
+	TIER_SLOW,
+	TIER_POOL,
+	TIER_COUNT,
+};
+
+#define for_each_tier(item) for (enum tier item = TIER_FAST; (item) < TIER_COUNT; (item)++)
+
+/* Its key in [tiers], with "", "_nodes" or "_bytes" after it. */
+struct label tier_key(enum tier tier, const char *suffix);
+
+struct tier_request {
+	struct amount size;
+	uint64_t max_bytes;
+	char *nodes;
+};
+
 struct tiers_section {
-	struct amount fast, slow;
-	uint64_t fast_max_bytes, slow_max_bytes;
-	char *fast_nodes, *slow_nodes, *ssd;
+	struct tier_request of[TIER_COUNT];
+	uint64_t accelerator_bytes;
+	char *accelerator_nodes, *ssd;
 	struct amount swap;
 	uint64_t ssd_endurance_bytes, ssd_temperature_max;
 	int ssd_warnings;
 };
+
+static inline bool tiers_mention(const struct tiers_section *tiers, enum tier tier)
+{
+	return tiers->of[tier].size.given || tiers->of[tier].nodes;
+}
 
 struct check_section {
 	char *metric, *policy, *workload, *min, *max;

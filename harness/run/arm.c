@@ -62,8 +62,8 @@ int arm_policy(const struct arming *arming, struct journal *journal, struct erro
 	if (cell->mode != PAGES_WEIGHTED_INTERLEAVE)
 		return 0;
 	TRY(record_automatic_weights(journal, err));
-	TRY(set_weights(arming->plan->nodes.fast, cell->fast_weight, journal, err));
-	return set_weights(arming->plan->nodes.slow, cell->slow_weight, journal, err);
+	TRY(set_weights(arming->plan->nodes.of[TIER_FAST], cell->fast_weight, journal, err));
+	return set_weights(arming->plan->nodes.of[TIER_SLOW], cell->slow_weight, journal, err);
 }
 
 int arm_verify(const struct arming *arming, json_t *readings, struct error *err)

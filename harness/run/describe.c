@@ -57,31 +57,43 @@ static struct label range_label(struct range range, struct label (*format)(doubl
 	return both;
 }
 
-static void describe_tier(FILE *out, const struct plan *plan, bool fast)
+static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 {
-	const struct topology *topology = &plan->machine->topology;
-	const struct tiers_section *tiers = &plan->profile->cells[0].tiers;
-	hwloc_const_bitmap_t nodes = fast ? plan->nodes.fast : plan->nodes.slow;
-	auto_free char *list = idset_text(nodes);
+	auto_free char *list = idset_text(plan->nodes.of[tier]);
 	auto_free char *rest = NULL;
 	struct range size = { INFINITY, 0 };
 
 	if (!*list)
 		return;
 	for (size_t i = 0; i < plan->profile->cell_count; i++) {
-		double bytes =
-			(double)(fast ? plan->cells[i].fast_bytes : plan->cells[i].slow_bytes);
+		double bytes = (double)plan->cells[i].bytes[tier];
 
 		size = (struct range){ fmin(size.least, bytes), fmax(size.most, bytes) };
 	}
-	if (fast ? plan->holds_fast : plan->holds_slow)
+	if (plan->holds[tier])
 		rest = xasprintf(
 			"; a balloon locks the other %s",
-			units_bytes((double)topology_available_bytes(topology, nodes) - size.least)
-				.text);
-	say(out, fast ? "fast" : "slow", "node %s: %s%s%s", list,
+			units_bytes((double)plan_available_bytes(plan, tier) - size.least).text);
+	say(out, tier_key(tier, "").text, "node %s: %s%s%s%s", list,
 	    range_label(size, units_bytes).text, rest ?: " available",
-	    (fast ? tiers->fast_nodes : tiers->slow_nodes) ? " (you named the nodes)" : "");
+	    plan->profile->cells[0].tiers.of[tier].nodes ? " (you named the nodes)" : "",
+	    tier == TIER_POOL && !nodes_rank_below(&plan->nodes, &plan->machine->topology,
+	                                           TIER_POOL, TIER_SLOW)
+	            ? "; the kernel ranks it no lower than the slow tier, so it takes only that "
+	              "tier's overflow"
+	            : "");
+}
+
+static void describe_accelerator(FILE *out, const struct plan *plan)
+{
+	auto_free char *list = idset_text(plan_accelerator_nodes(plan));
+
+	if (plan->accelerator_bytes)
+		say(out, "tier 0", "node %s: a row cache of %s%s", list,
+		    units_bytes((double)plan->accelerator_bytes).text,
+		    hwloc_bitmap_iszero(plan->nodes.accelerator)
+		            ? ", a stand-in for an accelerator's memory"
+		            : "");
 }
 
 /* In the cell that leaves least. */
@@ -96,9 +108,9 @@ static void describe_host_memory(FILE *out, const struct plan *plan)
 		double locked = (double)plan_held_bytes(plan, cell);
 
 		held = fmax(held, locked);
-		left = fmin(left, available - locked -
-		                          fmin(doc_number(cell->spec, "bytes"),
-		                               (double)(cell->fast_bytes + cell->slow_bytes)));
+		left = fmin(left, available - locked - (double)plan->accelerator_bytes -
+		                          fmin((double)workload_memory_bytes(cell->spec),
+		                               (double)plan_cell_memory_bytes(cell)));
 	}
 	if (left >= MIB)
 		say(out, "memory",
@@ -154,16 +166,19 @@ static void describe_knob(FILE *out, const struct plan *plan, const struct knob 
 
 static void describe_changes(FILE *out, const struct plan *plan)
 {
-	bool holds = plan->holds_fast || plan->holds_slow, weighs = false;
+	bool holds = plan_holds_any(plan), weighs = false, damon = false;
 
-	for (size_t i = 0; i < plan->profile->cell_count; i++)
+	for (size_t i = 0; i < plan->profile->cell_count; i++) {
 		weighs |= plan->cells[i].mode == PAGES_WEIGHTED_INTERLEAVE;
+		damon |= plan->cells[i].cell->policy.damon.on && !plan->cells[i].skip_reason;
+	}
 	if (!plan->changes_system) {
 		say(out, "changes", "nothing");
 		return;
 	}
-	say(out, "changes", "a cgroup%s%s%s", holds ? ", dropped page cache" : "",
-	    weighs ? ", interleave weights" : "", geteuid() ? " (this is the plan for root)" : "");
+	say(out, "changes", "a cgroup%s%s%s%s", holds ? ", dropped page cache" : "",
+	    damon ? ", a DAMON thread" : "", weighs ? ", interleave weights" : "",
+	    geteuid() ? " (this is the plan for root)" : "");
 	if (holds)
 		say(out, "knob", "watermark_boost_factor: 0 while the balloons move");
 	for (const struct knob *knob = knobs; knob->option.name; knob++)
@@ -182,6 +197,8 @@ static void describe_cells(FILE *out, const struct plan *plan)
 
 		if (cell->skip_reason)
 			say(out, "skipped", "%s: %s", name, cell->skip_reason);
+		else if (cell->cell->type->is_foreign)
+			say(out, "cell", "%s", name);
 		else
 			say(out, "cell", "%s: %s, %" PRIu64 " thread%s%s%s", name,
 			    units_bytes(doc_number(cell->spec, "bytes")).text, threads,
@@ -189,6 +206,24 @@ static void describe_cells(FILE *out, const struct plan *plan)
 	}
 	if (count > CELLS_LISTED_MAX)
 		fprintf(out, "  and %zu more cells\n", count - CELLS_LISTED_MAX);
+}
+
+/* Never cut short: a profile must not run or reach anything unannounced. */
+static void describe_actions(FILE *out, const struct plan *plan)
+{
+	auto_json json_t *said = json_object();
+
+	for (size_t i = 0; i < plan->profile->cell_count; i++) {
+		const char *topic;
+		json_t *text;
+
+		json_object_foreach(doc_get(plan->cells[i].spec, "announce"), topic, text) {
+			if (plan->cells[i].skip_reason || json_object_get(said, doc_text(text, "")))
+				continue;
+			json_object_set(said, doc_text(text, ""), text);
+			say(out, topic, "%s", doc_text(text, ""));
+		}
+	}
 }
 
 static void describe_sampling(FILE *out, const struct plan *plan)
@@ -236,17 +271,16 @@ void describe_notices(FILE *out, const json_t *notices)
 static void notice_nodes(const struct plan *plan, json_t *notices)
 {
 	const struct topology *topology = &plan->machine->topology;
-	double others = 0, tiers = (double)(plan->cells[0].fast_bytes + plan->cells[0].slow_bytes);
-	bool guessed = plan->confined && !plan->profile->cells[0].tiers.slow_nodes &&
+	double others = 0, tiers = (double)plan_cell_memory_bytes(&plan->cells[0]);
+	bool guessed = plan->confined && !plan->profile->cells[0].tiers.of[TIER_SLOW].nodes &&
 	               topology->cpus[0].socket != topology->cpus[topology->cpu_count - 1].socket;
 
 	for_each_node(node, topology) {
-		bool slow = idset_has(plan->nodes.slow, node->id);
+		enum tier tier = nodes_tier_of(&plan->nodes, node->id);
 
-		if (slow ? plan->holds_slow
-		         : plan->holds_fast && idset_has(plan->nodes.fast, node->id))
+		if (tier < TIER_COUNT && plan->holds[tier])
 			others += node->anonymous_bytes;
-		if (slow && guessed && node->socket < 0)
+		if (tier == TIER_SLOW && guessed && node->socket < 0)
 			notice_add(notices, "if it is remote, choose with tiers.slow_nodes",
 			           "nothing says which socket node %d is on", node->id);
 	}
@@ -302,8 +336,10 @@ void describe_plan(FILE *out, const struct plan *plan, const struct storage *sto
 		fprintf(out, " left of %zu", plan->finished_count + plan->trial_count);
 	fputs(plan->machine->emulated ? ", in the lab, where times are emulated\n" : "\n", out);
 	describe_cells(out, plan);
-	describe_tier(out, plan, true);
-	describe_tier(out, plan, false);
+	describe_actions(out, plan);
+	describe_accelerator(out, plan);
+	for_each_tier(tier)
+		describe_tier(out, plan, tier);
 	if (plan->closes_other_slow)
 		say(out, "closed", "node %s: filled by a balloon, so that demotion cannot use it",
 		    closed);

@@ -11,12 +11,13 @@ static const double slow_fault_ns = 200e3;
 static const struct range chore_ns = { 0.01e9, 1e9 }; /* trimming the balloons, or swapoff */
 
 #define TOUCH_THREADS_MAX 16.0 /* more gain little: page faults contend */
+#define FOREIGN_ASSUMED_NS (NS_PER_S * 3600)
 #define DEADLINE_AUTO_MIN_NS (NS_PER_S * 24 * 3600)
 
 /* What one trial of a cell has to work with. */
 struct demand {
 	double bytes, threads;
-	double period_ns;            /* of a step at a fixed rate, or NAN */
+	double period_ns; /* the least that a step takes, by its rate or its compute time; or NAN */
 	struct range overflow_bytes; /* what does not fit in memory */
 	struct workload_step step;
 	double page_bytes;
@@ -36,12 +37,13 @@ static double knob_bytes(const struct plan_cell *cell, const char *knob)
 static struct demand demand_of(const struct plan *plan, const struct plan_cell *cell)
 {
 	const struct topology *topology = &plan->machine->topology;
-	double memory = (double)(cell->fast_bytes + cell->slow_bytes), slack = 0;
+	double memory = (double)plan_cell_memory_bytes(cell), slack = 0;
 	double limit = fmin(knob_bytes(cell, "memory_high"), knob_bytes(cell, "memory_max"));
 	struct demand demand = {
-		.bytes = doc_number(cell->spec, "bytes"),
+		.bytes = (double)workload_memory_bytes(cell->spec),
 		.threads = doc_number(cell->spec, "threads"),
-		.period_ns = 1e9 / doc_number(cell->spec, "rate"),
+		.period_ns = fmax(1e9 / doc_number(cell->spec, "rate"),
+		                  doc_number(cell->spec, "compute_ns")),
 		.step = cell->cell->type->describe_step(cell->spec),
 		.page_bytes = text_equal(doc_text(cell->spec, "huge_pages"), "yes")
 		                      ? 2 * MIB
@@ -72,7 +74,7 @@ static struct cost sweep_cost(const struct demand *demand, bool writes_for_sure)
 	return cost;
 }
 
-/* At best every lookup is in memory. At worst they are uniform, and each miss evicts a dirty page.
+/* At best all lookups are in memory. At worst they are uniform, and each miss evicts a dirty page.
  */
 static struct cost steps_cost(const struct demand *demand, double steps)
 {
@@ -104,12 +106,24 @@ static struct cost training_cost(const struct demand *demand, uint64_t steps, st
 	return cost;
 }
 
+/* Nothing is known of it but its timeout. Its own files are left out. */
+static void add_foreign(struct estimate *estimate, const struct plan *plan,
+                        const struct plan_cell *cell, double trials)
+{
+	double ns = (double)(doc_count(cell->spec, "timeout_ns") ?: FOREIGN_ASSUMED_NS);
+
+	add(&estimate->stages[STAGE_MEASURE].ns, (struct range){ 0, ns }, trials);
+	add(&estimate->stages[STAGE_MEASURE].write_bytes,
+	    (struct range){ 0, plan->swap_bytes ? ns / drive_ns_per_byte.least : 0 }, trials);
+}
+
 static void add_cell(struct estimate *estimate, const struct plan *plan,
                      const struct plan_cell *cell, double trials)
 {
 	const struct run_section *run = &plan->profile->run;
 	const struct demand demand = demand_of(plan, cell);
 	double warmup_max = (double)run->warmup_max_ns, window = (double)run->duration_ns;
+	double file_bytes = (double)doc_count(cell->spec, "file_bytes");
 	struct range warmup =
 		run->warmup_ns == OPTION_AUTO
 			? (struct range){ fmin(4 * (double)run->interval_ns, warmup_max),
@@ -130,6 +144,9 @@ static void add_cell(struct estimate *estimate, const struct plan *plan,
 		add(&estimate->stages[s].ns, costs[s].ns, trials);
 		add(&estimate->stages[s].write_bytes, costs[s].write_bytes, trials);
 	}
+	add(&estimate->stages[STAGE_FILL].ns, drive_ns_per_byte, trials * file_bytes);
+	add(&estimate->stages[STAGE_FILL].write_bytes, (struct range){ file_bytes, file_bytes },
+	    trials);
 }
 
 struct estimate estimate_plan(const struct plan *plan)
@@ -149,7 +166,8 @@ struct estimate estimate_plan(const struct plan *plan)
 	}
 	for (size_t i = 0; i < plan->profile->cell_count; i++)
 		if (trials[i] > 0)
-			add_cell(&estimate, plan, &plan->cells[i], trials[i]);
+			(plan->cells[i].cell->type->is_foreign ? add_foreign : add_cell)(
+				&estimate, plan, &plan->cells[i], trials[i]);
 	for (size_t s = 0; s < STAGES; s++) {
 		add(&estimate.total.ns, estimate.stages[s].ns, 1);
 		add(&estimate.total.write_bytes, estimate.stages[s].write_bytes, 1);

@@ -7,9 +7,9 @@
 #include "sys/process.h"
 #include "sys/spawn.h"
 
-static int check_signal(UNUSED struct guard *guard, struct error *err)
+static int check_signal(struct guard *guard, struct error *err)
 {
-	return signals_caught()
+	return signals_caught() && !guard->outlasts_signal
 	               ? fail_host(err, "interrupted by SIG%s", sigabbrev_np(signals_caught()))
 	               : 0;
 }
@@ -104,8 +104,7 @@ static int check_watchdog(struct guard *guard, struct error *err)
 		return 0;
 	count = dog->worker->progress->steps + dog->worker->progress->swept_bytes +
 	        dog->worker->progress->pulses;
-	/* Asking the kernel costs more, so that waits until the worker's own counts have stopped.
-	 */
+	/* Asking the kernel costs more, so that waits until the worker's own counts stop. */
 	if (count == dog->count && now_ns - dog->alive_ns > limit_ns / 4)
 		process_read("", dog->worker->pid, &process);
 	if (count != dog->count || process.major_faults != dog->major_faults)

@@ -20,6 +20,7 @@ struct guard {
 	const struct plan *plan;
 	const struct hold *hold;
 	struct words folders;          /* that must keep some room */
+	bool outlasts_signal;          /* the caller ends the window at a signal, and keeps it */
 	uint64_t written_before_bytes; /* by the same run, before it was resumed */
 
 	uint64_t start_ns, limit_ns, due_ns[GUARDS_MAX];

@@ -11,9 +11,11 @@
 
 static bool is_held(const struct plan *plan, int node)
 {
-	return (plan->holds_fast && idset_has(plan->nodes.fast, node)) ||
-	       (plan->holds_slow && idset_has(plan->nodes.slow, node)) ||
-	       (plan->closes_other_slow && idset_has(plan->nodes.other_slow, node));
+	enum tier tier = nodes_tier_of(&plan->nodes, node);
+
+	return tier < TIER_COUNT
+	               ? plan->holds[tier]
+	               : plan->closes_other_slow && idset_has(plan->nodes.other_slow, node);
 }
 
 int hold_start(struct hold *hold, struct error *err)
@@ -36,13 +38,13 @@ int hold_start(struct hold *hold, struct error *err)
 static uint64_t node_target(const struct plan *plan, const struct plan_cell *cell, int node)
 {
 	const struct topology *topology = &plan->machine->topology;
-	bool fast = idset_has(plan->nodes.fast, node);
+	enum tier tier = nodes_tier_of(&plan->nodes, node);
 	uint64_t whole =
-		topology_available_bytes(topology, fast ? plan->nodes.fast : plan->nodes.slow);
+		tier < TIER_COUNT ? topology_available_bytes(topology, plan->nodes.of[tier]) : 0;
 
-	if (idset_has(plan->nodes.other_slow, node) || !whole)
+	if (!whole)
 		return 0;
-	return (uint64_t)((double)(fast ? cell->fast_bytes : cell->slow_bytes) *
+	return (uint64_t)((double)cell->bytes[tier] *
 	                  (double)topology_node(topology, node)->available_bytes / (double)whole);
 }
 
@@ -91,11 +93,11 @@ int hold_measure(const struct hold *hold, json_t *sizes, struct error *err)
 	for (size_t i = 0; i < hold->count; i++) {
 		const struct node *node =
 			topology_node(&plan->machine->topology, hold->balloons[i].node);
-		const char *key = idset_has(plan->nodes.fast, node->id)   ? "fast_bytes"
-		                  : idset_has(plan->nodes.slow, node->id) ? "slow_bytes"
-		                                                          : "closed_bytes";
+		enum tier tier = nodes_tier_of(&plan->nodes, node->id);
 
-		doc_add_count(sizes, key, zoneinfo_tier_bytes(&info, node->id, node->bytes));
+		doc_add_count(sizes,
+		              tier < TIER_COUNT ? tier_key(tier, "_bytes").text : "closed_bytes",
+		              zoneinfo_tier_bytes(&info, node->id, node->bytes));
 		doc_add_count(sizes, "balloon_bytes", hold->balloons[i].held_bytes);
 	}
 	return 0;

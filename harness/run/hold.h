@@ -20,6 +20,6 @@ struct hold {
 int hold_start(struct hold *hold, struct error *err);
 /* Brings the tiers to a cell's sizes, which only trims if they were that before. */
 int hold_tiers(struct hold *hold, const struct plan_cell *cell, struct error *err);
-/* Adds "fast_bytes" and "slow_bytes" to `sizes`, for the tiers that are held. */
+/* Adds "fast_bytes" and the like to `sizes`, for the tiers that are held. */
 int hold_measure(const struct hold *hold, json_t *sizes, struct error *err);
 void hold_release(struct hold *hold);

@@ -6,24 +6,6 @@
 #include "run/describe.h"
 #include "sys/knob.h"
 
-static void controllers_to_json(json_t *doc, const struct policy *policy)
-{
-	const struct tmo_options *tmo = &policy->tmo;
-	const struct throttle_options *throttle = &policy->throttle;
-
-	if (tmo->on)
-		json_object_set_new(doc, "tmo",
-		                    json_pack("{sIsfsf}", "interval_ns",
-		                              (json_int_t)tmo->interval_ns, "reclaim_ratio",
-		                              tmo->reclaim_ratio, "pressure", tmo->pressure));
-	if (throttle->on)
-		json_object_set_new(doc, "throttle",
-		                    json_pack("{sfsIsf}", "queue", throttle->queue,
-		                              "write_bytes_per_s",
-		                              (json_int_t)throttle->write_bytes_per_s, "max",
-		                              throttle->pause_max));
-}
-
 static json_t *cell_to_json(const struct plan *plan, size_t index)
 {
 	const struct plan_cell *cell = &plan->cells[index];
@@ -44,9 +26,10 @@ static json_t *cell_to_json(const struct plan *plan, size_t index)
 	for (size_t i = 0; i < policy->knob_count; i++)
 		doc_set_text(doc_get(doc, "asked_knobs"), policy->knobs[i].knob->option.name, "%s",
 		             policy->knobs[i].value);
-	controllers_to_json(doc_object(doc, "controllers"), policy);
-	doc_set_count(doc, "fast_bytes", cell->fast_bytes);
-	doc_set_count(doc, "slow_bytes", cell->slow_bytes);
+	json_object_set_new(doc, "controllers", policy_mechanisms_to_json(policy));
+	for_each_tier(tier)
+		doc_set_count(doc, tier_key(tier, "_bytes").text, cell->bytes[tier]);
+	doc_set_count(doc, "accelerator_bytes", cell->cell->tiers.accelerator_bytes);
 	json_object_set(doc, "spec", cell->spec);
 	if (cell->skip_reason)
 		doc_set_text(doc, "skipped", "%s", cell->skip_reason);
@@ -56,16 +39,26 @@ static json_t *cell_to_json(const struct plan *plan, size_t index)
 static void tiers_to_json(json_t *doc, const struct plan *plan, const struct storage *storage)
 {
 	const struct tiers_section *tiers = &plan->profile->cells[0].tiers;
+	bool is_named = false;
 
-	json_object_set_new(doc, "fast_nodes", idset_to_json(plan->nodes.fast));
-	json_object_set_new(doc, "slow_nodes", idset_to_json(plan->nodes.slow));
+	for_each_tier(tier) {
+		json_object_set_new(doc, tier_key(tier, "_nodes").text,
+		                    idset_to_json(plan->nodes.of[tier]));
+		doc_set_flag(doc, tier_key(tier, "_held").text, plan->holds[tier]);
+		is_named |= tiers->of[tier].nodes != NULL;
+	}
+	if (plan->accelerator_bytes) {
+		json_object_set_new(doc, "accelerator_nodes",
+		                    idset_to_json(plan_accelerator_nodes(plan)));
+		doc_set_flag(doc, "accelerator_is_stand_in",
+		             hwloc_bitmap_iszero(plan->nodes.accelerator));
+	}
 	json_object_set_new(doc, "closed_nodes",
 	                    plan->closes_other_slow ? idset_to_json(plan->nodes.other_slow)
 	                                            : json_array());
-	doc_set_flag(doc, "named_by_user", tiers->fast_nodes || tiers->slow_nodes);
+	doc_set_flag(doc, "named_by_user", is_named);
 	doc_set_flag(doc, "can_demote", plan->nodes.can_demote);
-	doc_set_flag(doc, "fast_held", plan->holds_fast);
-	doc_set_flag(doc, "slow_held", plan->holds_slow);
+
 	doc_set_optional(doc, "ssd", plan->ssd);
 	doc_set_count(doc, "swap_bytes", plan->swap_bytes);
 	doc_set_number(doc, "ssd_endurance_bytes",
@@ -88,6 +81,8 @@ json_t *manifest_of_plan(const struct plan *plan, const struct storage *storage)
 	doc_set_text(doc, "status", "running");
 	doc_set_text(doc, "tool_version", "%s", TIERBENCH_VERSION);
 	doc_set_text(doc, "started", "%s", started);
+	if (plan->observes)
+		doc_set_flag(doc, "observed", true);
 	about = doc_object(doc, "profile");
 	doc_set_text(about, "name", "%s", profile->name);
 	doc_set_text(about, "description", "%s", profile->run.description ?: "");

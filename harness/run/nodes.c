@@ -68,10 +68,10 @@ static int socket_of_first(const struct topology *topology, hwloc_const_bitmap_t
 
 static int home_socket(const struct node_choice *choice, const struct topology *topology)
 {
-	int socket = socket_of_first(topology, choice->slow);
+	int socket = socket_of_first(topology, choice->of[TIER_SLOW]);
 
 	if (socket == ANY_SOCKET)
-		socket = socket_of_first(topology, choice->fast);
+		socket = socket_of_first(topology, choice->of[TIER_FAST]);
 	for_each_node(node, topology)
 		if (socket == ANY_SOCKET && is_usable(node) && node_is_slow(topology, node))
 			socket = node->socket;
@@ -85,13 +85,13 @@ static void add_cpus(struct node_choice *choice, const struct topology *topology
 	int siblings = 1;
 
 	for (size_t i = 0; i < topology->cpu_count; i++) {
-		fast_has_cpus |= idset_has(choice->fast, topology->cpus[i].node);
+		fast_has_cpus |= idset_has(choice->of[TIER_FAST], topology->cpus[i].node);
 		siblings = MAX(siblings, topology->cpus[i].sibling + 1);
 	}
 	for (int sibling = 0; sibling < siblings; sibling++) {
 		for (const struct cpu *cpu = topology->cpus;
 		     cpu < topology->cpus + topology->cpu_count; cpu++) {
-			bool local = fast_has_cpus ? idset_has(choice->fast, cpu->node)
+			bool local = fast_has_cpus ? idset_has(choice->of[TIER_FAST], cpu->node)
 			                           : cpu->socket == socket;
 
 			if (cpu->sibling == sibling && (local || whole_machine))
@@ -101,72 +101,136 @@ static void add_cpus(struct node_choice *choice, const struct topology *topology
 	}
 }
 
-static void rank_tiers(struct node_choice *choice, const struct topology *topology)
+enum tier nodes_tier_of(const struct node_choice *choice, int node)
 {
-	int slowest_fast = INT_MIN, fastest_slow = INT_MAX;
+	for_each_tier(tier)
+		if (idset_has(choice->of[tier], node))
+			return tier;
+	return TIER_COUNT;
+}
+
+bool nodes_rank_below(const struct node_choice *choice, const struct topology *topology,
+                      enum tier lower, enum tier upper)
+{
+	int upper_last = INT_MIN, lower_first = INT_MAX;
 
 	for_each_node(node, topology) {
-		if (idset_has(choice->fast, node->id))
-			slowest_fast = MAX(slowest_fast, node->tier);
-		else if (idset_has(choice->slow, node->id))
-			fastest_slow = MIN(fastest_slow, node->tier);
-		else if (is_usable(node) && node_in_lower_tier(topology, node))
-			idset_add(choice->other_slow, node->id);
+		if (idset_has(choice->of[upper], node->id))
+			upper_last = MAX(upper_last, node->tier);
+		else if (idset_has(choice->of[lower], node->id))
+			lower_first = MIN(lower_first, node->tier);
 	}
-	choice->can_demote = !hwloc_bitmap_iszero(choice->slow) && slowest_fast >= 0 &&
-	                     fastest_slow > slowest_fast;
+	return lower_first != INT_MAX && upper_last >= 0 && lower_first > upper_last;
+}
+
+static int take_named(struct node_choice *choice, const struct topology *topology,
+                      const struct cell *cell, struct error *err)
+{
+	auto_bitmap hwloc_bitmap_t taken = idset_new();
+
+	for (enum tier tier = TIER_FAST; tier <= TIER_COUNT; tier++) {
+		bool is_host = tier < TIER_COUNT;
+		hwloc_bitmap_t nodes = is_host ? choice->of[tier] : choice->accelerator;
+		struct label key =
+			is_host ? tier_key(tier, "_nodes") : (struct label){ "accelerator_nodes" };
+
+		if (parse_named(nodes,
+		                is_host ? cell->tiers.of[tier].nodes
+		                        : cell->tiers.accelerator_nodes,
+		                topology, err) < 0)
+			return settings_blame(&cell->tier_settings, key.text, err);
+		if (hwloc_bitmap_intersects(nodes, taken)) {
+			(void)fail_input(err, "%s and another tier's nodes overlap", key.text);
+			(void)with_remedy(err, "give each node to one tier");
+			return settings_blame(&cell->tier_settings, key.text, err);
+		}
+		hwloc_bitmap_or(taken, taken, nodes);
+	}
+	return 0;
+}
+
+static bool is_free(const struct node_choice *choice, const struct node *node)
+{
+	return is_usable(node) && nodes_tier_of(choice, node->id) == TIER_COUNT &&
+	       !idset_has(choice->accelerator, node->id);
+}
+
+/* The socket's lowest tier, if that leaves one for the slow tier; or else other sockets' slow
+ * nodes. */
+static void choose_pool(struct node_choice *choice, const struct topology *topology, int socket)
+{
+	int first = INT_MAX, last = INT_MIN;
+
+	for_each_node(node, topology) {
+		bool is_candidate = is_free(choice, node) && on_socket(node, socket) &&
+		                    node_is_slow(topology, node);
+
+		if (is_candidate || idset_has(choice->of[TIER_SLOW], node->id))
+			first = MIN(first, node->tier);
+		if (is_candidate)
+			last = MAX(last, node->tier);
+	}
+	for_each_node(node, topology)
+		if (is_free(choice, node) && node_is_slow(topology, node) &&
+		    (last > first ? on_socket(node, socket) && node->tier == last
+		                  : !on_socket(node, socket)))
+			idset_add(choice->of[TIER_POOL], node->id);
+}
+
+static void take_unnamed(struct node_choice *choice, const struct topology *topology,
+                         const struct tiers_section *tiers, int socket)
+{
+	if (tiers->of[TIER_POOL].size.given && !tiers->of[TIER_POOL].nodes)
+		choose_pool(choice, topology, socket);
+	for_each_node(node, topology) {
+		if (!is_free(choice, node) || !on_socket(node, socket))
+			continue;
+		if (!tiers->of[TIER_FAST].nodes && (node->has_cpus || topology->node_count == 1))
+			idset_add(choice->of[TIER_FAST], node->id);
+		else if (!tiers->of[TIER_SLOW].nodes && node_is_slow(topology, node))
+			idset_add(choice->of[TIER_SLOW], node->id);
+		else if (!tiers->accelerator_nodes && node->kind == NODE_HBM)
+			idset_add(choice->accelerator, node->id);
+	}
+	for_each_node(node, topology)
+		if (is_usable(node) && nodes_tier_of(choice, node->id) == TIER_COUNT &&
+		    node_in_lower_tier(topology, node))
+			idset_add(choice->other_slow, node->id);
 }
 
 int nodes_choose(struct node_choice *choice, const struct topology *topology,
                  const struct cell *cell, bool one_socket, struct error *err)
 {
-	const struct tiers_section *tiers = &cell->tiers;
 	int socket;
 
-	*choice = (struct node_choice){ .fast = idset_new(),
-		                        .slow = idset_new(),
-		                        .other_slow = idset_new() };
+	*choice = (struct node_choice){ .accelerator = idset_new(), .other_slow = idset_new() };
+	for_each_tier(tier)
+		choice->of[tier] = idset_new();
 	if (!topology->cpu_count || !topology->node_count) {
 		(void)fail_host(err, "no CPUs or no memory nodes were found");
 		return with_remedy(err, "a copy needs /sys/devices/system/node; make one with "
 		                        "'tierbench doctor --capture DIR'");
 	}
-	if (parse_named(choice->fast, tiers->fast_nodes, topology, err) < 0)
-		return settings_blame(&cell->tier_settings, "fast_nodes", err);
-	if (parse_named(choice->slow, tiers->slow_nodes, topology, err) < 0)
-		return settings_blame(&cell->tier_settings, "slow_nodes", err);
-	if (hwloc_bitmap_intersects(choice->fast, choice->slow)) {
-		(void)fail_input(err, "fast_nodes and slow_nodes overlap");
-		(void)with_remedy(err, "give each node to one tier");
-		return settings_blame(&cell->tier_settings, "slow_nodes", err);
-	}
-
+	TRY(take_named(choice, topology, cell, err));
 	socket = one_socket ? home_socket(choice, topology) : ANY_SOCKET;
-	for_each_node(node, topology) {
-		if (!is_usable(node) || !on_socket(node, socket) ||
-		    idset_has(choice->fast, node->id) || idset_has(choice->slow, node->id))
-			continue;
-		if (!tiers->fast_nodes && (node->has_cpus || topology->node_count == 1))
-			idset_add(choice->fast, node->id);
-		else if (!tiers->slow_nodes && node_is_slow(topology, node))
-			idset_add(choice->slow, node->id);
-	}
+	take_unnamed(choice, topology, &cell->tiers, socket);
 	add_cpus(choice, topology, socket, !one_socket);
-	if (hwloc_bitmap_iszero(choice->fast) || !choice->cpu_count) {
+	if (hwloc_bitmap_iszero(choice->of[TIER_FAST]) || !choice->cpu_count) {
 		(void)fail_host(err,
 		                "socket %d has no fast memory with CPUs that this process may use",
 		                socket);
 		return with_remedy(err,
 		                   "name the nodes with tiers.fast_nodes and tiers.slow_nodes");
 	}
-	rank_tiers(choice, topology);
+	choice->can_demote = nodes_rank_below(choice, topology, TIER_SLOW, TIER_FAST);
 	return 0;
 }
 
 void node_choice_free(struct node_choice *choice)
 {
-	hwloc_bitmap_free(choice->fast);
-	hwloc_bitmap_free(choice->slow);
+	for_each_tier(tier)
+		hwloc_bitmap_free(choice->of[tier]);
+	hwloc_bitmap_free(choice->accelerator);
 	hwloc_bitmap_free(choice->other_slow);
 	free(choice->cpus);
 	*choice = (struct node_choice){ 0 };

@@ -5,11 +5,12 @@
 #include "sys/topology.h"
 
 struct node_choice {
-	hwloc_bitmap_t fast, slow;
-	hwloc_bitmap_t
-		other_slow; /* lower-tier nodes outside the run, which demotion can still reach */
-	bool can_demote;    /* the kernel ranks the slow nodes below the fast ones */
-	int *cpus;          /* in the order that threads take them: a thread for each core first */
+	hwloc_bitmap_t of[TIER_COUNT];
+	hwloc_bitmap_t accelerator; /* empty if the fast nodes are to stand in */
+	/* Lower-tier nodes outside the run, which demotion can still reach. */
+	hwloc_bitmap_t other_slow;
+	bool can_demote; /* the kernel ranks the slow nodes below the fast ones */
+	int *cpus;       /* in the order that threads take them: a thread for each core first */
 	size_t cpu_count, core_count;
 };
 
@@ -17,6 +18,12 @@ struct node_choice {
 bool node_in_lower_tier(const struct topology *topology, const struct node *node);
 /* Having no CPUs proves nothing: its kind, the kernel's ranking or the firmware must say so. */
 bool node_is_slow(const struct topology *topology, const struct node *node);
+
+/* TIER_COUNT if the node is in none. */
+enum tier nodes_tier_of(const struct node_choice *choice, int node);
+/* Whether the kernel ranks all of one tier's nodes below all of another's. */
+bool nodes_rank_below(const struct node_choice *choice, const struct topology *topology,
+                      enum tier lower, enum tier upper);
 
 /* Unless `one_socket`, the whole machine is used. Call node_choice_free() even after a failure. */
 int nodes_choose(struct node_choice *choice, const struct topology *topology,

@@ -6,16 +6,14 @@
 #include "control/settle.h"
 #include "model/channel.h"
 #include "model/metric.h"
+#include "run/quiet.h"
 #include "run/steering.h"
 #include "run/validity.h"
-#include "sys/kfile.h"
+#include "sys/spawn.h"
 #include "sys/swap_areas.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define PROMOTION_WAIT_NS (10 * NS_PER_S)
-#define QUIET_NS (20 * NS_PER_MS)
-#define QUIET_WAIT_NS NS_PER_S
-#define QUIET_WAITS_MAX 30
 
 enum phase {
 	PHASE_FILL,
@@ -23,8 +21,6 @@ enum phase {
 	PHASE_MEASURE,
 	PHASE_CHECKSUM,
 };
-
-static const char *const phase_names[] = { "fill", "warm-up", "measure", "checksum" };
 
 /* How long a phase of steps goes on. Just one of the two is set. */
 struct extent {
@@ -37,6 +33,7 @@ struct trial {
 	struct worker_process *worker;
 	json_t *record;
 	double bytes;
+	bool is_foreign;
 	struct steering steering;
 
 	enum phase phase;
@@ -47,22 +44,34 @@ struct trial {
 	bool settled;
 };
 
+static const char *phase_name(const struct trial *trial)
+{
+	static const char *const names[] = { "fill", "warm-up", "measure", "checksum" };
+
+	return trial->is_foreign ? "run" : names[trial->phase];
+}
+
+/* A foreign program may have no memory yet at one edge, and be gone at the other. */
+static void keep_if_fullest(struct trial *trial, json_t *reading)
+{
+	if (trial->is_foreign &&
+	    doc_count(reading, "residency.bytes") >
+	            doc_count(trial->record, "readings.fullest.residency.bytes"))
+		json_object_set(doc_object(trial->record, "readings"), "fullest", reading);
+}
+
 static json_t *read_all(struct trial *trial, enum moment moment)
 {
-	const struct workload_progress *progress = trial->worker->progress;
-	json_t *reading = sampler_read(&trial->run->sampler, moment),
-	       *work = doc_object(reading, "work");
+	json_t *reading = sampler_read(&trial->run->sampler, moment);
 
 	json_object_set(reading, "cell", doc_get(trial->record, "cell"));
 	json_object_set(reading, "trial", doc_get(trial->record, "trial"));
 	json_object_set(reading, "sitting", doc_get(trial->record, "sitting"));
-	doc_set_text(reading, "phase", "%s", phase_names[trial->phase]);
-	doc_set_count(work, "steps", progress->steps);
-	doc_set_count(work, "lookups", progress->lookups);
-	doc_set_count(work, "app_write_bytes", progress->app_write_bytes);
-	doc_set_count(work, "ingest_bytes", progress->ingest_bytes);
-	doc_set_count(work, "moved_down_bytes", progress->moved_down_bytes);
-	doc_set_count(work, "moved_up_bytes", progress->moved_up_bytes);
+	doc_set_text(reading, "phase", "%s", phase_name(trial));
+	workload_progress_to_json(trial->worker->progress, doc_object(reading, "work"));
+	if (trial->is_foreign)
+		doc_set_count(doc_get(reading, "work"), "foreign", 1);
+	keep_if_fullest(trial, reading);
 	steering_read(&trial->steering, reading);
 	sampler_keep(&trial->run->sampler, reading);
 	trial->next_sample_ns = clock_now_ns() + trial->options->interval_ns;
@@ -134,8 +143,9 @@ static void show_progress(const struct trial *trial, uint64_t now_ns)
 	           : trial->phase == PHASE_CHECKSUM ? 0
 	                                            : (double)trial->fill_ns;
 	left_ns += trial->phase == PHASE_WARMUP ? window_ns : 0;
-	progress_update(&trial->run->progress, phase_names[trial->phase], fraction,
-	                isfinite(left_ns) ? left_ns : NAN);
+	progress_update(&trial->run->progress, phase_name(trial),
+	                trial->is_foreign ? NAN : fraction,
+	                isfinite(left_ns) && !trial->is_foreign ? left_ns : NAN);
 }
 
 static void enter_phase(struct trial *trial, enum phase phase, struct extent extent)
@@ -178,20 +188,24 @@ static int await(struct trial *trial, const json_t *order, json_t **reply, struc
 	struct pollfd channel = { trial->worker->channel, POLLIN, 0 };
 
 	trial->worker->progress->watched_ns = trial->phase_start_ns = clock_now_ns();
-	guard_watch(&trial->run->guard, trial->worker, phase_names[trial->phase]);
+	guard_watch(&trial->run->guard, trial->worker, phase_name(trial));
 	/* If the worker is dead this fails, and the reply says why. */
 	channel_send(channel.fd, order, err);
 	for (;;) {
 		uint64_t now_ns = clock_now_ns(), wake_ns = now_ns + TICK_NS;
 
+		if (trial->run->guard.outlasts_signal && signals_caught())
+			trial->worker->progress->stop = true;
 		TRY(guard_check(&trial->run->guard, err));
 		TRY(check_spill(trial, err));
 		trial->worker->progress->watched_ns = now_ns;
 		sampler_tick(&trial->run->sampler);
 		if (trial->phase == PHASE_WARMUP || trial->phase == PHASE_MEASURE)
 			TRY(steering_tick(&trial->steering, err));
-		if (now_ns >= trial->next_sample_ns && trial->phase != PHASE_CHECKSUM)
+		if (now_ns >= trial->next_sample_ns && trial->phase != PHASE_CHECKSUM) {
+			TRY(steering_refresh(&trial->steering, err));
 			take_sample(trial);
+		}
 		show_progress(trial, now_ns);
 
 		if (trial->phase != PHASE_CHECKSUM)
@@ -246,49 +260,13 @@ static int warm_up(struct trial *trial, struct error *err)
 	return 0;
 }
 
-static bool falls_quiet(struct trial *trial)
+/* An observed job does not pause, so there is no quiet to wait for. */
+static int mark_edge(struct trial *trial, const char *name, enum moment moment, struct error *err)
 {
-	static const char *const moving[] = { "pswpout", "pgmigrate_success", "pgscan_kswapd",
-		                              NULL };
-	uint64_t deadline_ns = clock_now_ns() + QUIET_WAIT_NS;
-	auto_json json_t *before = NULL;
-	struct error ignored;
-
-	while (clock_now_ns() < deadline_ns) {
-		auto_json json_t *now = json_object();
-		struct block_counts block = { 0 };
-
-		kfile_read_pairs("", "/proc/vmstat", moving, now, &ignored);
-		if (trial->run->storage)
-			storage_read_counts("", trial->run->storage, &block, &ignored);
-		if (json_equal(before, now) && !block.in_flight)
-			return true;
-		json_decref(before);
-		before = TAKE(now);
-		sampler_tick(&trial->run->sampler);
-		clock_sleep_ns(QUIET_NS);
-	}
-	return false;
-}
-
-/*
- * Reclaim and writeback go on after the last step. Letting them finish at both ends charges the
- * window with just the traffic that it caused, and lets all counters see the same. A slow drive
- * gets more time while its backlog shrinks; another program's writes need not end at all.
- */
-static int await_quiet(struct trial *trial, struct error *err)
-{
-	double backlog = INFINITY;
-
-	guard_watch(&trial->run->guard, NULL, NULL);
-	for (int waits = 0; waits < QUIET_WAITS_MAX && !falls_quiet(trial); waits++) {
-		double left = kfile_field("", "nr_writeback ", "/proc/vmstat");
-
-		TRY(guard_check(&trial->run->guard, err));
-		if (!(left > 0 && left < backlog))
-			break;
-		backlog = left;
-	}
+	if (!trial->run->plan->observes)
+		TRY(quiet_await(trial->run, err));
+	TRY(steering_refresh(&trial->steering, err));
+	read_edge(trial, name, moment);
 	return 0;
 }
 
@@ -296,16 +274,49 @@ static int measure(struct trial *trial, struct error *err)
 {
 	auto_json json_t *reply = NULL;
 
+	TRY(warm_up(trial, err));
 	enter_phase(trial, PHASE_MEASURE,
 	            (struct extent){ trial->options->steps, trial->options->duration_ns });
-	TRY(await_quiet(trial, err));
-	read_edge(trial, "begin", MOMENT_BEGIN);
+	TRY(mark_edge(trial, "begin", MOMENT_BEGIN, err));
 	TRY(run_steps(trial, &reply, err));
-	TRY(await_quiet(trial, err));
-	read_edge(trial, "end", MOMENT_END);
+	TRY(mark_edge(trial, "end", MOMENT_END, err));
 	doc_set_flag(trial->record, "drifted", settle_drifted(&trial->traffic));
 	json_object_del(reply, "run_ns");
 	json_object_update(trial->record, reply);
+	return 0;
+}
+
+/* What a program never told is missing, not zero; and one that has exited has no pages. */
+static void withdraw_unknowns(struct trial *trial, json_t *reply)
+{
+	json_t *end = doc_get(trial->record, "readings.end"), *why;
+	const char *count;
+
+	json_object_foreach(doc_get(reply, "unreported"), count, why) {
+		json_object_del(doc_get(end, "work"), count);
+		json_object_set(doc_object(doc_get(end, "work"), "why"), count, why);
+	}
+	if (doc_flag(reply, "exited") && json_object_del(end, "residency") == 0)
+		doc_set_text(doc_object(trial->record, "unavailable"), "residency",
+		             "the program had exited by the end of the window");
+}
+
+/* The window is a foreign program's whole life, unless it marks a beginning or an end. */
+static int follow(struct trial *trial, struct error *err)
+{
+	auto_json json_t *order = json_pack("{ss}", "do", "follow");
+	auto_json json_t *reply = NULL;
+
+	enter_phase(trial, PHASE_MEASURE, (struct extent){ 0 });
+	do {
+		json_decref(TAKE(reply));
+		TRY(mark_edge(trial, "begin", MOMENT_BEGIN, err));
+		TRY(await(trial, order, &reply, err));
+		trial->run_ns += doc_count(reply, "run_ns");
+	} while (doc_flag(reply, "begins"));
+	TRY(mark_edge(trial, "end", MOMENT_END, err));
+	withdraw_unknowns(trial, reply);
+	json_object_set(trial->record, "step_histogram", doc_get(reply, "step_histogram"));
 	return 0;
 }
 
@@ -316,25 +327,27 @@ static int checksum(struct trial *trial, struct error *err)
 
 	enter_phase(trial, PHASE_CHECKSUM, (struct extent){ 0 });
 	TRY(await(trial, order, &facts, err));
-	json_object_update(doc_object(trial->record, "worker"), facts);
+	json_object_update_recursive(doc_object(trial->record, "worker"), facts);
 	return 0;
 }
 
 int phases_run(struct run *run, struct worker_process *worker, const json_t *job, json_t *record,
                struct error *err)
 {
-	struct trial trial = {
-		run,
-		&run->plan->profile->run,
-		worker,
-		record,
-		.bytes = doc_number(job, "workload.bytes"),
-		.steering = { &run->plan->profile->cells[doc_count(record, "cell")].policy,
-		              run->sampler.target.cgroup, run->storage, worker->progress }
-	};
+	const struct cell *cell = &run->plan->profile->cells[doc_count(record, "cell")];
+	struct trial trial = { run,
+		               &run->plan->profile->run,
+		               worker,
+		               record,
+		               .bytes = doc_number(job, "workload.bytes"),
+		               .is_foreign = cell->type->is_foreign,
+		               .steering = { &cell->policy, run->sampler.target.cgroup,
+		                             run->storage, worker->progress, &run->plan->nodes,
+		                             &run->journal } };
+	int result = fill(&trial, job, err)
+	                     ?: trial.is_foreign ? follow(&trial, err)
+	                                         : measure(&trial, err);
 
-	TRY(fill(&trial, job, err));
-	TRY(warm_up(&trial, err));
-	TRY(measure(&trial, err));
-	return checksum(&trial, err);
+	steering_stop(&trial.steering);
+	return result ?: checksum(&trial, err);
 }

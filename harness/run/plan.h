@@ -12,7 +12,7 @@ struct plan_cell {
 	const struct cell *cell;
 	json_t *spec;
 	char *skip_reason; /* NULL if it runs */
-	uint64_t fast_bytes, slow_bytes;
+	uint64_t bytes[TIER_COUNT];
 	enum pages_mode mode;
 	unsigned int fast_weight, slow_weight; /* pages for each node, when interleaving */
 };
@@ -33,10 +33,13 @@ struct plan {
 
 	const char *ssd; /* or NULL */
 	uint64_t swap_bytes;
-	bool confined;               /* to some of the machine's nodes */
-	bool holds_fast, holds_slow; /* with balloons */
-	bool closes_other_slow;      /* likewise, at size 0 */
+	uint64_t accelerator_bytes; /* the most of any cell */
+	bool confined;              /* to some of the machine's nodes */
+	bool holds[TIER_COUNT];     /* with balloons */
+	bool closes_other_slow;     /* likewise, at size 0 */
 	bool changes_system;
+	bool observes;       /* a job that is running already */
+	uint64_t file_bytes; /* the most that a worker writes under `ssd` */
 };
 
 struct plan_request {
@@ -50,19 +53,31 @@ struct plan_request {
 int plan_make(struct plan *plan, const struct plan_request *request, struct error *err);
 void plan_free(struct plan *plan);
 
-/* Whether a run keeps to one socket. One that says nothing of tiering takes the machine as it is.
- */
+/* Whether a run keeps to one socket. One that is silent on tiering takes the whole machine. */
 bool plan_confines(const struct profile *profile);
 
 /* The size that [tiers] asks for, given what is available. */
-uint64_t plan_tier_bytes(const struct amount *asked, uint64_t max_bytes, uint64_t available_bytes);
+uint64_t plan_tier_bytes(const struct tier_request *asked, uint64_t available_bytes);
 uint64_t plan_swap_bytes(const struct tiers_section *tiers, uint64_t workload_bytes);
 
+static inline bool plan_holds_any(const struct plan *plan)
+{
+	return plan->holds[TIER_FAST] || plan->holds[TIER_SLOW] || plan->holds[TIER_POOL];
+}
+
+static inline uint64_t plan_cell_memory_bytes(const struct plan_cell *cell)
+{
+	return cell->bytes[TIER_FAST] + cell->bytes[TIER_SLOW] + cell->bytes[TIER_POOL];
+}
+
+/* The nodes that hold the accelerator's cache. */
+hwloc_const_bitmap_t plan_accelerator_nodes(const struct plan *plan);
+/* What a tier's nodes have to give, after any stand-in for the accelerator. */
+uint64_t plan_available_bytes(const struct plan *plan, enum tier tier);
 /* What the balloons lock during a cell. */
 uint64_t plan_held_bytes(const struct plan *plan, const struct plan_cell *cell);
 
-/* Whether a yes-or-no knob is on in this cell: by its policy or, if that is silent, as it stands.
- */
+/* Whether a yes-or-no knob is on in this cell: by its policy, or else as it stands. */
 bool plan_cell_has(const struct plan *plan, const struct plan_cell *cell, const char *knob_name);
 
 static inline bool plan_cell_demotes(const struct plan *plan, const struct plan_cell *cell)

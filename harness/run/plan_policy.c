@@ -33,7 +33,8 @@ bool plan_policy_changes_system(const struct plan *plan, const struct plan_cell 
 	for (size_t i = 0; i < policy->knob_count; i++)
 		if (needs_change(plan, &policy->knobs[i]))
 			return true;
-	return cell->mode == PAGES_WEIGHTED_INTERLEAVE || policy->tmo.on;
+	return cell->mode == PAGES_WEIGHTED_INTERLEAVE || policy->tmo.on || policy->damon.on ||
+	       (cell->cell->type->is_foreign && cell->mode != PAGES_DEFAULT);
 }
 
 static char *why_not_tiering(const struct plan *plan, const struct plan_cell *cell)
@@ -41,10 +42,9 @@ static char *why_not_tiering(const struct plan *plan, const struct plan_cell *ce
 	const struct policy *policy = &cell->cell->policy;
 	const char *demotion = policy_knob_value(policy, "demotion_enabled");
 	bool migrates = (demotion && text_equal(demotion, "y")) || policy_promotes(policy);
-	bool uses_slow =
-		policy->placement == PLACEMENT_SLOW || policy->placement == PLACEMENT_INTERLEAVE;
 
-	if ((migrates || uses_slow) && hwloc_bitmap_iszero(plan->nodes.slow))
+	if ((migrates || policy_needs_slow_tier(policy)) &&
+	    hwloc_bitmap_iszero(plan->nodes.of[TIER_SLOW]))
 		return xstrdup("this machine has no slow memory tier; use --lab, or name one with "
 		               "tiers.slow_nodes");
 	if (migrates && !plan->nodes.can_demote)
@@ -54,13 +54,13 @@ static char *why_not_tiering(const struct plan *plan, const struct plan_cell *ce
 	return NULL;
 }
 
-static char *why_not_fitting(const struct plan_cell *cell)
+static char *why_not_fitting(UNUSED const struct plan *plan, const struct plan_cell *cell)
 {
 	double bytes = doc_number(cell->spec, "bytes"),
 	       needed = bytes * (1 + WORKER_OVERHEAD_SHARE);
 	int placement = cell->cell->policy.placement;
 	bool fast = placement == PLACEMENT_FAST;
-	double room = (double)(fast ? cell->fast_bytes : cell->slow_bytes);
+	double room = (double)(fast ? cell->bytes[TIER_FAST] : cell->bytes[TIER_SLOW]);
 
 	if ((!fast && placement != PLACEMENT_SLOW) || needed + (fast ? WORKER_OVERHEAD : 0) <= room)
 		return NULL;
@@ -103,7 +103,7 @@ static char *why_not_controllers(const struct plan *plan, const struct plan_cell
 	const struct machine *machine = plan->machine;
 	const char *name = policy->tmo.on ? "tmo" : "throttling";
 
-	if (!policy_has_controller(policy))
+	if (!policy->tmo.on && !policy->throttle.on)
 		return NULL;
 	if (!machine->privileged)
 		return xasprintf("%s needs a swap file, and so root; use sudo or --lab", name);
@@ -114,6 +114,45 @@ static char *why_not_controllers(const struct plan *plan, const struct plan_cell
 	/* A plan for another machine is of use before its folder has been chosen. */
 	return plan->ssd || *machine->root ? NULL
 	                                   : xasprintf("%s needs a drive; set tiers.ssd", name);
+}
+
+static char *why_not_damon(const struct plan *plan, const struct plan_cell *cell)
+{
+	const struct machine *machine = plan->machine;
+
+	if (!cell->cell->policy.damon.on)
+		return NULL;
+	if (machine->damon == DAMON_ABSENT)
+		return xstrdup("this kernel's DAMON cannot migrate; use Linux 6.11 or later, with "
+		               "CONFIG_DAMON_PADDR and CONFIG_DAMON_SYSFS");
+	if (machine->damon == DAMON_TAKEN)
+		return xstrdup("another program has set DAMON up; stop it, and write 0 "
+		               "to " DAMON_COUNT_FILE);
+	if (!machine->privileged)
+		return xstrdup("DAMON needs root; use sudo or --lab");
+	return machine->cgroup_memory ? NULL
+	                              : xstrdup("damon needs cgroup2's memory controller; boot "
+	                                        "with cgroup_no_v1=all");
+}
+
+static char *why_not_workload(const struct plan *plan, const struct plan_cell *cell)
+{
+	const struct policy *policy = &cell->cell->policy;
+	const struct workload_type *type = cell->cell->type;
+	const char *huge_pages = doc_text(cell->spec, "huge_pages");
+
+	if (policy_has_store(policy) && !type->has_rows)
+		return xasprintf(
+			"it works on rows, and the %s workload has none; use type = embedding",
+			type->name);
+	if (policy->hints.kind == HINTS_MOVE && *huge_pages && !text_equal(huge_pages, "no"))
+		return xstrdup("move_pages does not say when it moved a whole huge page, so its "
+		               "bytes could not be counted; set huge_pages = no");
+	if (type->is_foreign && policy->placement != PLACEMENT_FIRST_TOUCH &&
+	    !(plan->machine->privileged && plan->machine->cgroup_memory))
+		return xstrdup(
+			"only a cgroup can show where a command's pages are; use sudo or --lab");
+	return NULL;
 }
 
 static double mean_bandwidth(const struct topology *topology, hwloc_const_bitmap_t nodes)
@@ -141,8 +180,8 @@ static char *plan_interleave(const struct plan *plan, struct plan_cell *cell)
 {
 	const struct policy *policy = &cell->cell->policy;
 	const struct node_choice *nodes = &plan->nodes;
-	double fast = mean_bandwidth(&plan->machine->topology, nodes->fast);
-	double slow = mean_bandwidth(&plan->machine->topology, nodes->slow);
+	double fast = mean_bandwidth(&plan->machine->topology, nodes->of[TIER_FAST]);
+	double slow = mean_bandwidth(&plan->machine->topology, nodes->of[TIER_SLOW]);
 
 	cell->mode = PAGES_INTERLEAVE;
 	cell->fast_weight = cell->slow_weight = 1;
@@ -159,17 +198,24 @@ static char *plan_interleave(const struct plan *plan, struct plan_cell *cell)
 	} else if (policy->weighting == WEIGHTING_BANDWIDTH && !isnan(fast + slow)) {
 		set_weights(cell, fast, slow);
 	} else {
-		set_weights(cell, (double)cell->fast_bytes / hwloc_bitmap_weight(nodes->fast),
-		            (double)cell->slow_bytes / hwloc_bitmap_weight(nodes->slow));
+		set_weights(
+			cell,
+			(double)cell->bytes[TIER_FAST] / hwloc_bitmap_weight(nodes->of[TIER_FAST]),
+			(double)cell->bytes[TIER_SLOW] / hwloc_bitmap_weight(nodes->of[TIER_SLOW]));
 	}
 	return NULL;
 }
 
 void plan_policy(const struct plan *plan, struct plan_cell *cell)
 {
+	static char *(*const objections[])(const struct plan *, const struct plan_cell *) = {
+		why_not_tiering,     why_not_fitting, why_not_knobs,
+		why_not_controllers, why_not_damon,   why_not_workload,
+	};
 	int placement = cell->cell->policy.placement;
 
-	cell->skip_reason = why_not_tiering(plan, cell) ?: why_not_fitting(cell) ?: why_not_knobs(plan, cell) ?: why_not_controllers(plan, cell);
+	for (size_t i = 0; i < ARRAY_SIZE(objections) && !cell->skip_reason; i++)
+		cell->skip_reason = objections[i](plan, cell);
 	if (placement == PLACEMENT_INTERLEAVE && !cell->skip_reason)
 		cell->skip_reason = plan_interleave(plan, cell);
 	else if (placement == PLACEMENT_FAST || placement == PLACEMENT_SLOW)

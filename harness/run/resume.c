@@ -6,9 +6,9 @@ static const char *const guard_keys[] = {
 };
 
 static const char *const run_facts[] = {
-	"tool_version",     "platform.hostname",     "platform.emulated",
-	"platform.kernel",  "platform.kernel_build", "platform.knobs",
-	"tiers.fast_nodes", "tiers.slow_nodes",      "tiers.swap_bytes",
+	"tool_version",          "platform.hostname", "platform.emulated",       "platform.kernel",
+	"platform.kernel_build", "platform.knobs",    "tiers.fast_nodes",        "tiers.slow_nodes",
+	"tiers.swap_bytes",      "tiers.pool_nodes",  "tiers.accelerator_nodes",
 };
 static const char *const cell_facts[] = { "name",    "spec.workload_id", "placement",
 	                                  "weights", "asked_knobs",      "controllers" };

@@ -36,18 +36,19 @@ static int watch_guards(void *run, struct error *err)
 
 static void start_guards(struct run *run)
 {
+	bool writes_ssd = run->plan->swap_bytes || run->plan->file_bytes;
 	auto_json json_t *notices = json_array();
 	json_t *notice;
 	size_t i;
 
 	run->hold = (struct hold){ run->plan, &run->journal, watch_guards, run };
 	run->guard =
-		(struct guard){ run->plan, &run->hold,
+		(struct guard){ run->plan, &run->hold, .outlasts_signal = run->plan->observes,
 		                .written_before_bytes = doc_count(run->manifest, "written_bytes") };
 	guard_folder(&run->guard, run->folder);
-	if (run->plan->swap_bytes)
+	if (writes_ssd)
 		guard_folder(&run->guard, run->ssd);
-	guard_start(&run->guard, run->plan->swap_bytes ? run->storage : NULL, notices);
+	guard_start(&run->guard, writes_ssd ? run->storage : NULL, notices);
 	describe_notices(stderr, notices);
 
 	notices_of_host(run->plan->machine, notices);
@@ -90,6 +91,7 @@ static int set_up(struct run *run, struct error *err)
 	}
 	/* The balloons fork early, to inherit as little as they can. They inflate last. */
 	TRY(hold_start(&run->hold, err));
+	TRY(accelerator_open(&run->accelerator, plan, err));
 	if (plan->swap_bytes)
 		TRY(swap_file_create(&run->journal, run->ssd, plan->swap_bytes, &run->swap_path,
 		                     err));
@@ -143,6 +145,7 @@ static int tear_down(struct run *run, struct error *err)
 	munlockall();
 	close_fd(&run->reserve);
 	hold_release(&run->hold);
+	accelerator_close(&run->accelerator);
 	sampler_close(&run->sampler);
 	if (run->recorded && run->journal.path)
 		result = journal_unwind(&run->journal, 0, err);
@@ -174,7 +177,7 @@ int run_execute(struct run *run, struct error *err)
 	int result, next;
 
 	signals_catch();
-	run->reserve = -1;
+	run->reserve = run->accelerator.fd = -1;
 	start_guards(run);
 	result = begin(run, err);
 	run->recorded = result == 0;

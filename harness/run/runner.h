@@ -1,6 +1,7 @@
 /* Carries out a plan, and leaves the machine as it was. */
 #pragma once
 
+#include "run/accelerator.h"
 #include "run/guard.h"
 #include "run/progress.h"
 #include "run/sampler.h"
@@ -18,6 +19,7 @@ struct run {
 	char *worker_path, *swap_path, *cgroup_home;
 	int reserve;
 	struct journal journal;
+	struct accelerator accelerator;
 	struct hold hold;
 	struct guard guard;
 	struct sampler sampler;

@@ -57,8 +57,7 @@ static int run_throttle(struct steering *steering, struct error *err)
 	struct block_counts block;
 
 	TRY(storage_read_counts("", steering->storage, &block, err));
-	/* By Little's law, the time that writes spent queued, for each second, is the mean queue.
-	 */
+	/* By Little's law, the time that writes spent queued in each second is the mean queue. */
 	if (steering->throttle_ns && seconds > 0)
 		steering->throttle = throttle_next(
 			steering->throttle, &steering->policy->throttle,
@@ -71,6 +70,61 @@ static int run_throttle(struct steering *steering, struct error *err)
 	return 0;
 }
 
+static void add_routes(struct damon_route **routes, size_t *count, hwloc_const_bitmap_t from,
+                       hwloc_const_bitmap_t to, bool hot)
+{
+	int target = -1;
+
+	for_each_id(node, from) {
+		target = hwloc_bitmap_next(to, target) >= 0 ? hwloc_bitmap_next(to, target)
+		                                            : hwloc_bitmap_first(to);
+		*APPEND(*routes, *count) = (struct damon_route){ node, target, hot };
+	}
+}
+
+static int start_damon(struct steering *steering, struct error *err)
+{
+	const struct damon_options *options = &steering->policy->damon;
+	hwloc_const_bitmap_t fast = steering->nodes->of[TIER_FAST],
+			     slow = steering->nodes->of[TIER_SLOW];
+	struct damon_route *routes = NULL;
+	struct damon_request request;
+	size_t count = 0;
+	int result;
+
+	add_routes(&routes, &count, fast, slow, false);
+	add_routes(&routes, &count, slow, fast, true);
+	request = (struct damon_request){ routes,
+		                          count,
+		                          steering->cgroup,
+		                          options->interval_ns,
+		                          options->cold_age_ns,
+		                          options->cpu_share };
+	result = damon_start(&request, steering->journal, err);
+	if (result == 0)
+		steering->damon = request;
+	else
+		free(routes);
+	return result;
+}
+
+int steering_refresh(struct steering *steering, struct error *err)
+{
+	return steering->damon.routes ? damon_read(&steering->damon, &steering->damon_up_bytes,
+	                                           &steering->damon_down_bytes, err)
+	                              : 0;
+}
+
+void steering_stop(struct steering *steering)
+{
+	struct error left_to_the_journal;
+
+	if (steering->damon.routes)
+		damon_remove(&left_to_the_journal);
+	free((void *)steering->damon.routes);
+	steering->damon = (struct damon_request){ 0 };
+}
+
 int steering_tick(struct steering *steering, struct error *err)
 {
 	uint64_t before_ns;
@@ -79,7 +133,9 @@ int steering_tick(struct steering *steering, struct error *err)
 	if (!policy_has_controller(steering->policy))
 		return 0;
 	before_ns = clock_cpu_ns();
-	if (steering->policy->tmo.on)
+	if (steering->policy->damon.on && !steering->damon.routes)
+		result = start_damon(steering, err);
+	if (steering->policy->tmo.on && result == 0)
 		result = run_tmo(steering, err);
 	if (steering->policy->throttle.on && result == 0)
 		result = run_throttle(steering, err);
@@ -94,4 +150,9 @@ void steering_read(const struct steering *steering, json_t *reading)
 	doc_set_count(control, "reclaim_asked_bytes", steering->reclaim_asked_bytes);
 	doc_set_count(control, "paused_ns", steering->progress->paused_ns);
 	doc_set_count(control, "cpu_ns", steering->cpu_ns);
+	if (steering->policy->damon.on) {
+		doc_set_count(control, "damon", 1);
+		doc_set_count(control, "damon_down_bytes", steering->damon_down_bytes);
+		doc_set_count(control, "damon_up_bytes", steering->damon_up_bytes);
+	}
 }

@@ -1,44 +1,73 @@
 #include "run/trial.h"
 
+#include <inttypes.h>
+
 #include "run/arm.h"
 #include "run/phases.h"
 #include "run/validity.h"
 #include "sys/cgroup.h"
 #include "sys/swap_file.h"
 
-static json_t *make_job(const struct plan *plan, const struct plan_trial *planned,
-                        hwloc_const_bitmap_t all_nodes)
+static void add_cpus(json_t *job, const struct node_choice *nodes, uint64_t threads)
 {
-	const struct plan_cell *cell = &plan->cells[planned->cell];
-	int placement = cell->cell->policy.placement;
-	json_t *job = json_pack("{sssssO}", "do", "prepare", "version", TIERBENCH_VERSION,
-	                        "workload", cell->spec);
-
-	for (size_t i = 0; i < doc_count(cell->spec, "threads"); i++)
+	for (size_t i = 0; i < threads; i++)
 		json_array_append_new(doc_array(job, "cpus"),
-		                      json_integer(plan->nodes.cpus[i % plan->nodes.cpu_count]));
-	json_object_set_new(job, "fast_nodes", idset_to_json(plan->nodes.fast));
-	json_object_set_new(job, "slow_nodes", idset_to_json(plan->nodes.slow));
+		                      json_integer(nodes->cpus[i % nodes->cpu_count]));
+	for (size_t i = 0; i < nodes->cpu_count; i++)
+		json_array_append_new(doc_array(job, "all_cpus"), json_integer(nodes->cpus[i]));
+}
+
+static void add_placement(json_t *job, const struct node_choice *nodes,
+                          const struct plan_cell *cell)
+{
+	int placement = cell->cell->policy.placement;
+	auto_bitmap hwloc_bitmap_t placed = idset_new();
+
+	if (placement != PLACEMENT_SLOW)
+		hwloc_bitmap_copy(placed, nodes->of[TIER_FAST]);
+	if (placement != PLACEMENT_FAST)
+		hwloc_bitmap_or(placed, placed, nodes->of[TIER_SLOW]);
 	doc_set_count(doc_object(job, "placement"), "mode", cell->mode);
-	json_object_set_new(doc_object(job, "placement"), "nodes",
-	                    idset_to_json(placement == PLACEMENT_FAST   ? plan->nodes.fast
-	                                  : placement == PLACEMENT_SLOW ? plan->nodes.slow
-	                                                                : all_nodes));
+	json_object_set_new(doc_object(job, "placement"), "nodes", idset_to_json(placed));
+	json_object_set_new(job, "fast_nodes", idset_to_json(nodes->of[TIER_FAST]));
+	json_object_set_new(job, "slow_nodes", idset_to_json(nodes->of[TIER_SLOW]));
+	doc_set_count(job, "slow_bytes", cell->bytes[TIER_SLOW]);
+	doc_set_count(job, "accelerator_bytes", cell->cell->tiers.accelerator_bytes);
+}
+
+static json_t *make_job(const struct run *run, const struct plan_trial *planned)
+{
+	const struct plan_cell *cell = &run->plan->cells[planned->cell];
+	json_t *job =
+		json_pack("{sssssOso}", "do", "prepare", "version", TIERBENCH_VERSION, "workload",
+	                  cell->spec, "mechanisms", policy_mechanisms_to_json(&cell->cell->policy));
+
+	add_cpus(job, &run->plan->nodes, doc_count(cell->spec, "threads"));
+	add_placement(job, &run->plan->nodes, cell);
+	doc_set_optional(job, "ssd", run->ssd);
+	doc_set_text(job, "output", "%s/output-%zu-%" PRIu64 ".log", run->folder, planned->cell,
+	             planned->number);
 	doc_set_flag(job, "describe", planned->number == 0);
 	return job;
 }
 
-static int run_worker(struct run *run, const json_t *job, const char *cgroup, json_t *record,
-                      struct error *err)
+static int run_worker(struct run *run, const struct plan_trial *planned, const char *cgroup,
+                      json_t *record, struct error *err)
 {
 	CLEANUP(worker_stop) struct worker_process worker = { .channel = -1 };
+	auto_json json_t *job = make_job(run, planned);
+	const json_t *observed = doc_get(job, "workload.observed");
 	struct collector_target *target = &run->sampler.target;
 	int result;
 
-	TRY(worker_start(&worker, run->worker_path, cgroup, err));
+	target->is_foreign = run->plan->cells[planned->cell].cell->type->is_foreign;
+	TRY(worker_start(&worker,
+	                 &(struct worker_request){ run->worker_path, cgroup, run->accelerator.fd,
+	                                           target->is_foreign },
+	                 err));
 	TRY(journal_record_child(&run->journal, worker.pid, err));
-	target->cgroup = cgroup;
-	target->worker = worker.pid;
+	target->cgroup = observed ? json_string_value(doc_get(observed, "cgroup")) : cgroup;
+	target->worker = observed ? (pid_t)doc_count(observed, "pid") : worker.pid;
 	target->address = target->bytes = 0;
 	sampler_attach(&run->sampler);
 	result = phases_run(run, &worker, job, record, err);
@@ -64,24 +93,22 @@ static int attempt(struct run *run, const struct plan_trial *planned, json_t *re
 	struct arming arming = { plan, &plan->cells[planned->cell], NULL, run->storage };
 	auto_bitmap hwloc_bitmap_t nodes = idset_new();
 	auto_free char *cgroup = NULL;
-	auto_json json_t *job = NULL;
 
-	hwloc_bitmap_or(nodes, plan->nodes.fast, plan->nodes.slow);
-	job = make_job(plan, planned, nodes);
+	for_each_tier(tier)
+		hwloc_bitmap_or(nodes, nodes, plan->nodes.of[tier]);
 	if (run->swap_path)
 		TRY(swap_file_enable(&run->journal, run->swap_path, err));
 	if (run->cgroup_home)
 		TRY(cgroup_create(&run->journal, run->cgroup_home, nodes, &cgroup, err));
 	arming.cgroup = cgroup;
 
-	/* Sized before arming: a policy that raises the watermarks pays for that out of its tiers.
-	 */
+	/* Sized before arming: a policy that raises the watermarks pays out of its tiers. */
 	progress_update(&run->progress, "balloons", NAN, NAN);
 	TRY(hold_tiers(&run->hold, arming.cell, err));
 	TRY(hold_measure(&run->hold, doc_object(record, "tiers"), err));
 	TRY(arm_policy(&arming, &run->journal, err));
 	if (arm_verify(&arming, doc_object(record, "knobs"), err) == 0) {
-		TRY(run_worker(run, job, cgroup, record, err));
+		TRY(run_worker(run, planned, cgroup, record, err));
 		TRY(guard_check_evidence(&run->guard, err));
 		if (arm_verify(&arming, doc_object(record, "knobs"), err) == 0)
 			return 0;
@@ -94,8 +121,7 @@ static void set_aborted(struct run *run, json_t *record, const struct error *cau
 {
 	struct error why;
 
-	/* A guard's reason is the cause of whatever else failed at the same time, but for
-	 * corruption. */
+	/* A guard's reason is the cause of whatever else failed with it, but for corruption. */
 	if (guard_check(&run->guard, &why) == 0)
 		guard_check_evidence(&run->guard, &why);
 	if (!run->guard.tripped || cause->status == STATUS_CORRUPTION) {

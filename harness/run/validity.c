@@ -4,10 +4,10 @@
 
 #define TIER_TOLERANCE 0.03
 #define TIER_TOLERANCE_BYTES (6 * MIB)
-#define STRAY_SHARE_MAX 0.02
 #define LEAK_SHARE_MAX 0.10
 #define INTERLEAVE_TOLERANCE 0.05
 #define NOISE_BYTES (4.0 * MIB)
+#define WORKER_BYTES (4.0 * MIB)
 #define BEHIND_SHARE_MAX 0.05
 #define DRIFT_FLAGGED 0.10
 #define DRIFT_MAX 0.25
@@ -37,22 +37,26 @@ static double growth(const json_t *from, const json_t *to, const char *path)
 	return doc_number(to, path) - doc_number(from, path);
 }
 
-static char *wrong_size(const struct evidence *e, const char *tier, uint64_t asked_bytes)
+static char *wrong_size(const struct evidence *e)
 {
-	auto_free char *path = xasprintf("tiers.%s_bytes", tier);
-	double asked = (double)asked_bytes, measured = doc_number(e->trial, path);
+	for_each_tier(tier) {
+		double asked = (double)e->cell->bytes[tier],
+		       measured = doc_number(doc_get(e->trial, "tiers"),
+		                             tier_key(tier, "_bytes").text);
 
-	if (!(fabs(measured - asked) > fmax(TIER_TOLERANCE * asked, TIER_TOLERANCE_BYTES)))
-		return NULL;
-	return xasprintf("the %s tier had %s, not the %s asked for", tier,
-	                 units_bytes(measured).text, units_bytes(asked).text);
+		if (fabs(measured - asked) > fmax(TIER_TOLERANCE * asked, TIER_TOLERANCE_BYTES))
+			return xasprintf("the %s tier had %s, not the %s asked for",
+			                 tier_key(tier, "").text, units_bytes(measured).text,
+			                 units_bytes(asked).text);
+	}
+	return NULL;
 }
 
-/* A balloon keeps its size during a trial, so what others take or free is the tier's loss or gain.
- */
-static double drift_bytes(const struct evidence *e, const char *tier)
+/* A balloon keeps its size in a trial, so what others take or free is the tier's loss or gain. */
+static double drift_bytes(const struct evidence *e, enum tier tier)
 {
-	double bytes = growth(doc_get(e->trial, "tiers"), doc_get(e->trial, "tiers_after"), tier);
+	double bytes = growth(doc_get(e->trial, "tiers"), doc_get(e->trial, "tiers_after"),
+	                      tier_key(tier, "_bytes").text);
 
 	return isnan(bytes) ? 0 : bytes;
 }
@@ -62,12 +66,14 @@ static bool is_drift(double bytes, double tolerance, uint64_t of_bytes)
 	return fabs(bytes) > fmax(tolerance * (double)of_bytes, DRIFT_NOISE_BYTES);
 }
 
-/* Of both together: that demotion takes idle neighbours along is part of what a policy does. */
+/* Of all together: that demotion takes idle neighbours along is part of what a policy does. */
 static char *wrong_size_after(const struct evidence *e)
 {
-	double bytes = drift_bytes(e, "fast_bytes") + drift_bytes(e, "slow_bytes");
+	double bytes = 0;
 
-	if (!is_drift(bytes, DRIFT_MAX, e->cell->fast_bytes + e->cell->slow_bytes))
+	for_each_tier(tier)
+		bytes += drift_bytes(e, tier);
+	if (!is_drift(bytes, DRIFT_MAX, plan_cell_memory_bytes(e->cell)))
 		return NULL;
 	return xasprintf("the tiers drifted: other programs %s %s of them; use a quiet machine",
 	                 bytes < 0 ? "took" : "gave up", units_bytes(fabs(bytes)).text);
@@ -75,8 +81,9 @@ static char *wrong_size_after(const struct evidence *e)
 
 /* Shares of the workload's pages. */
 struct spread {
-	double fast, slow, swapped;
-	double closed; /* on slow nodes that a balloon has filled */
+	double fast, slow, pool, swapped;
+	double excused; /* the worker's own pages, beside a foreign program's */
+	double closed;  /* on slow nodes that a balloon has filled */
 	double elsewhere;
 };
 
@@ -89,7 +96,10 @@ static struct spread spread_at(const struct evidence *e, const json_t *reading)
 		        bytes,
 		.slow = metric_between("resident_slow_bytes", e->manifest, reading, reading) /
 		        bytes,
+		.pool = metric_between("resident_pool_bytes", e->manifest, reading, reading) /
+		        bytes,
 		.swapped = doc_number(seen, "swapped") / sampled,
+		.excused = e->cell->cell->type->is_foreign ? WORKER_BYTES / bytes : 0,
 	};
 
 	for_each_id(node, e->plan->nodes.other_slow) {
@@ -98,22 +108,23 @@ static struct spread spread_at(const struct evidence *e, const json_t *reading)
 		spread.closed +=
 			e->plan->closes_other_slow ? (double)doc_count(seen, path) / sampled : 0;
 	}
-	spread.elsewhere = 1 - spread.fast - spread.slow - spread.swapped - spread.closed -
+	spread.elsewhere = 1 - spread.fast - spread.slow - spread.pool - spread.swapped -
+	                   spread.closed -
 	                   (doc_number(seen, "untouched") + doc_number(seen, "unknown")) / sampled;
 	return spread;
 }
 
 /* Interleaving spills to the other tier when one is full, so it is judged only where both fit. */
-static char *wrong_interleave(const struct evidence *e, struct spread spread)
+static char *wrong_interleave(const struct evidence *e, const json_t *reading, struct spread spread)
 {
 	const struct plan_cell *cell = e->cell;
-	double fast = (double)cell->fast_weight * hwloc_bitmap_weight(e->plan->nodes.fast);
-	double slow = (double)cell->slow_weight * hwloc_bitmap_weight(e->plan->nodes.slow);
-	double share = slow / (fast + slow), bytes = doc_number(cell->spec, "bytes");
+	double fast = (double)cell->fast_weight * hwloc_bitmap_weight(e->plan->nodes.of[TIER_FAST]);
+	double slow = (double)cell->slow_weight * hwloc_bitmap_weight(e->plan->nodes.of[TIER_SLOW]);
+	double share = slow / (fast + slow), bytes = doc_number(reading, "residency.bytes");
 
-	if (bytes * share > 0.9 * (double)cell->slow_bytes ||
-	    bytes * (1 - share) > 0.9 * (double)cell->fast_bytes ||
-	    fabs(spread.slow - share) <= INTERLEAVE_TOLERANCE)
+	if (bytes * share > 0.9 * (double)cell->bytes[TIER_SLOW] ||
+	    bytes * (1 - share) > 0.9 * (double)cell->bytes[TIER_FAST] ||
+	    fabs(spread.slow - share) <= INTERLEAVE_TOLERANCE + spread.excused)
 		return NULL;
 	return xasprintf(
 		"%s of the pages were in the slow tier, and the interleave weights call for %s",
@@ -126,10 +137,9 @@ static char *wrong_place(const struct evidence *e, const json_t *reading)
 	struct spread spread = spread_at(e, reading);
 	double placed = policy->placement == PLACEMENT_FAST ? spread.fast : spread.slow;
 
-	/* Demotion can use the gap between a closed node's watermarks, which no balloon can fill.
-	 */
+	/* Demotion can use the gap between a closed node's watermarks: no balloon fills it. */
 	if (e->plan->confined &&
-	    (spread.elsewhere > STRAY_SHARE_MAX || spread.closed > LEAK_SHARE_MAX))
+	    (spread.elsewhere > PAGES_STRAY_SHARE_MAX || spread.closed > LEAK_SHARE_MAX))
 		return xasprintf("%s of the pages were on nodes outside the run",
 		                 units_percent(spread.elsewhere + spread.closed).text);
 	/* A page in the middle of a migration looks swapped too. */
@@ -137,18 +147,34 @@ static char *wrong_place(const struct evidence *e, const json_t *reading)
 		return xasprintf("%s of the pages were in the machine's own swap; set tiers.ssd, "
 		                 "or lower workload.size",
 		                 units_percent(spread.swapped).text);
-	/* Demotion ignores placement, so a policy that has both asks for pages to move. */
-	if (policy->placement == PLACEMENT_FIRST_TOUCH || plan_cell_demotes(e->plan, e->cell))
+	/* These ignore placement, so a policy that has both asks for pages to move. */
+	if (policy->placement == PLACEMENT_FIRST_TOUCH || plan_cell_demotes(e->plan, e->cell) ||
+	    policy->damon.on || policy->segment.on || policy->hints.kind == HINTS_MOVE)
 		return NULL;
 	if (isnan(placed))
 		return xasprintf("the placement could not be verified: %s",
 		                 doc_text(e->trial, "unavailable.residency"));
 	if (policy->placement == PLACEMENT_INTERLEAVE)
-		return wrong_interleave(e, spread);
-	if (placed >= 1 - STRAY_SHARE_MAX)
+		return wrong_interleave(e, reading, spread);
+	if (placed >= 1 - PAGES_STRAY_SHARE_MAX - spread.excused)
 		return NULL;
 	return xasprintf("only %s of the pages were in the %s tier, where they were placed",
 	                 units_percent(placed).text, policy_placement_name(policy));
+}
+
+static char *wrong_places(const struct evidence *e)
+{
+	if (e->plan->observes)
+		return NULL;
+	if (e->cell->cell->type->is_foreign)
+		return wrong_place(e, doc_get(e->trial, "readings.fullest"));
+	return wrong_place(e, e->begin) ?: wrong_place(e, e->end);
+}
+
+static char *wrong_by_worker(const struct evidence *e)
+{
+	return doc_get(e->trial, "worker.invalid") ? xstrdup(doc_text(e->trial, "worker.invalid"))
+	                                           : NULL;
 }
 
 int validity_check_spill(const json_t *start, double other_used_bytes, struct error *err)
@@ -180,9 +206,10 @@ static char *wrong_swap(const struct evidence *e)
 
 static void flag_traffic(const struct evidence *e, json_t *flags)
 {
+	double own_files = e->cell->cell->type->is_foreign ? over_window(e, "file_write_bytes") : 0;
 	double other = over_window(e, "migrate_other_bytes"),
 	       written = over_window(e, "ssd_write_bytes");
-	double foreign = over_window(e, "ssd_other_write_bytes"),
+	double foreign = over_window(e, "ssd_other_write_bytes") - own_files,
 	       smart = over_window(e, "smart_write_bytes");
 
 	if (other > NOISE_BYTES && other > 0.2 * over_window(e, "migrate_bytes"))
@@ -219,11 +246,11 @@ static void flag_neighbours(const struct evidence *e, json_t *flags)
 		doc_set_text(flags, "other_swap",
 		             "other programs' pages were swapped out too, and are "
 		             "in the drive's figures; see cgroup_write_bytes");
-	if (is_drift(drift_bytes(e, "fast_bytes"), DRIFT_FLAGGED, e->cell->fast_bytes) ||
-	    is_drift(drift_bytes(e, "slow_bytes"), DRIFT_FLAGGED, e->cell->slow_bytes))
-		doc_set_text(flags, "tier_drift",
-		             "a tier's size drifted by over 10%%, as other "
-		             "programs' memory came, went or was demoted");
+	for_each_tier(tier)
+		if (is_drift(drift_bytes(e, tier), DRIFT_FLAGGED, e->cell->bytes[tier]))
+			doc_set_text(flags, "tier_drift",
+			             "a tier's size drifted by over 10%%, as other "
+			             "programs' memory came, went or was demoted");
 }
 
 static void flag_conditions(const struct evidence *e, json_t *flags)
@@ -236,7 +263,7 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 		doc_set_text(flags, "unsettled",
 		             "traffic had not settled: it drifted within the window; warm up for "
 		             "longer");
-	else if (over_window(e, "swap_in_bytes") > NOISE_BYTES &&
+	else if (doc_get(e->trial, "warmup") && over_window(e, "swap_in_bytes") > NOISE_BYTES &&
 	         metric_between("swap_in_bytes", e->manifest, e->start, e->begin) <
 	                 metric_between("swapped_bytes", e->manifest, e->begin, e->begin))
 		doc_set_text(flags, "unsettled",
@@ -244,7 +271,7 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 		             "swap; warm up for longer");
 	if (policy_promotes(&e->cell->cell->policy) && over_trial(e, "promote_bytes") == 0)
 		doc_set_text(flags, "no_promotion", "promotion was armed, but moved nothing");
-	if (e->plan->confined && spread_at(e, e->end).closed > STRAY_SHARE_MAX)
+	if (e->plan->confined && spread_at(e, e->end).closed > PAGES_STRAY_SHARE_MAX)
 		doc_set_text(flags, "leaked",
 		             "over 2%% of the pages were demoted to a slow node outside the run");
 	if (doc_count(e->cell->spec, "threads") > e->plan->nodes.cpu_count)
@@ -261,10 +288,20 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 	if (text_equal(doc_text(e->cell->spec, "huge_pages"), "yes") &&
 	    doc_number(e->trial, "worker.huge_page_bytes") <
 	            0.5 * fmin(doc_number(e->cell->spec, "bytes"),
-	                       (double)(e->cell->fast_bytes + e->cell->slow_bytes)))
+	                       (double)plan_cell_memory_bytes(e->cell)))
 		doc_set_text(
 			flags, "few_huge_pages",
 			"huge pages were asked for, but hold under half of the tables' memory");
+}
+
+static bool store_acted(const struct evidence *e)
+{
+	const struct policy *policy = &e->cell->cell->policy;
+
+	return (policy->hints.kind == HINTS_NO ||
+	        doc_count(e->end, policy->hints.kind == HINTS_MOVE ? "work.moved_up_bytes"
+	                                                           : "work.hint_ahead_bytes")) &&
+	       (!policy->segment.on || doc_count(e->end, "work.segment_bytes"));
 }
 
 /* Over the whole trial: promotion, for one, does its work early and then dies down. */
@@ -274,8 +311,12 @@ static bool acted(const struct evidence *e)
 	const char *balancing = policy_knob_value(policy, "numa_balancing");
 	bool migrated = over_trial(e, "migrate_bytes") > 0;
 
-	if (policy_has_controller(policy))
-		return (!policy->tmo.on || over_trial(e, "proactive_reclaim_bytes") > 0) &&
+	if (policy_has_controller(policy) || policy_has_store(policy))
+		return store_acted(e) &&
+		       (!policy->damon.on ||
+		        over_trial(e, "damon_demote_bytes") + over_trial(e, "damon_promote_bytes") >
+		                0) &&
+		       (!policy->tmo.on || over_trial(e, "proactive_reclaim_bytes") > 0) &&
 		       (!policy->throttle.on || growth(e->start, e->end, "control.paused_ns") > 0);
 	if (policy->placement != PLACEMENT_FIRST_TOUCH)
 		return true;
@@ -295,13 +336,18 @@ void validity_judge(const struct plan *plan, const struct plan_cell *cell, const
 		                    doc_get(trial, "readings.start"),
 		                    doc_get(trial, "readings.begin"),
 		                    doc_get(trial, "readings.end") };
-	auto_free char *reason = wrong_size(&e, "fast", cell->fast_bytes) ?: wrong_size(&e, "slow", cell->slow_bytes) ?:
-				 wrong_place(&e, e.begin) ?: wrong_place(&e, e.end) ?: wrong_swap(&e) ?: wrong_size_after(&e);
+	static char *(*const faults[])(const struct evidence *) = { wrong_size, wrong_places,
+		                                                    wrong_by_worker, wrong_swap,
+		                                                    wrong_size_after };
+	auto_free char *reason = NULL;
 
+	for (size_t i = 0; i < ARRAY_SIZE(faults) && !reason; i++)
+		reason = faults[i](&e);
 	doc_set_text(trial, "status", "%s", reason ? "invalid" : "valid");
 	if (reason)
 		doc_set_text(trial, "reason", "%s", reason);
 	doc_set_flag(trial, "acted", acted(&e));
+	json_object_update(doc_object(trial, "flags"), doc_get(trial, "worker.flags"));
 	flag_conditions(&e, doc_object(trial, "flags"));
 	flag_traffic(&e, doc_object(trial, "flags"));
 	flag_neighbours(&e, doc_object(trial, "flags"));

@@ -1,6 +1,7 @@
 #include "run/worker_process.h"
 
 #include <libgen.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -39,7 +40,7 @@ static double oom_kills(void)
 	return kfile_field("", "oom_kill ", "/proc/vmstat");
 }
 
-int worker_start(struct worker_process *worker, const char *path, const char *cgroup,
+int worker_start(struct worker_process *worker, const struct worker_request *request,
                  struct error *err)
 {
 	auto_fd int shared = memfd_create("tierbench-progress", MFD_CLOEXEC);
@@ -51,7 +52,9 @@ int worker_start(struct worker_process *worker, const char *path, const char *cg
 	void *mapping;
 	int ends[2];
 
-	*worker = (struct worker_process){ .channel = -1, .oom_kills_before = oom_kills() };
+	*worker = (struct worker_process){ .channel = -1,
+		                           .is_foreign = request->is_foreign,
+		                           .oom_kills_before = oom_kills() };
 	if (shared < 0 || ftruncate(shared, sizeof(*worker->progress)) < 0 ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot connect to a worker");
@@ -63,25 +66,33 @@ int worker_start(struct worker_process *worker, const char *path, const char *cg
 		return fail_errno(err, "cannot share memory with a worker");
 	worker->progress = mapping;
 
-	words_add(&argv, "%s", path);
+	words_add(&argv, "%s", request->path);
 	make_environment(&environment);
-	TRY(spawn_program(&(struct spawn_request){ &argv, environment.items, cgroup,
-	                                           (int[]){ far_end, shared }, 2, STDERR_FILENO },
-	                  &worker->pid, err));
+	TRY(spawn_program(
+		&(struct spawn_request){ &argv, request->is_foreign ? NULL : environment.items,
+	                                 request->cgroup,
+	                                 (int[]){ far_end, shared, request->accelerator_fd },
+	                                 request->accelerator_fd < 0 ? 2 : 3, STDERR_FILENO },
+		&worker->pid, err));
 	/* If memory runs out, the worker is to be the victim. It has allocated nothing yet. */
 	oom_score = xasprintf("/proc/%d/oom_score_adj", worker->pid);
 	kfile_write(oom_score, "1000", &ignored);
 	return 0;
 }
 
+static bool saw_oom_kill(const struct worker_process *worker, const char *cgroup)
+{
+	double own = cgroup ? kfile_field("", "oom_kill ", "%s/memory.events", cgroup) : NAN;
+
+	return isnan(own) ? oom_kills() > worker->oom_kills_before : own > 0;
+}
+
 static int fail_died(struct worker_process *worker, const char *cgroup, struct error *err)
 {
 	int status = spawn_wait(&worker->pid);
 	auto_free char *fate = spawn_describe(status);
-	double own = cgroup ? kfile_field("", "oom_kill ", "%s/memory.events", cgroup) : NAN;
 
-	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL ||
-	    !(isnan(own) ? oom_kills() > worker->oom_kills_before : own > 0))
+	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL || !saw_oom_kill(worker, cgroup))
 		return fail_host(err, "the worker %s", fate);
 	(void)fail_host(err, "the worker ran out of memory and was killed");
 	return with_remedy(err, "give it more memory or swap, or lower workload.size");
@@ -98,6 +109,10 @@ int worker_receive(struct worker_process *worker, const char *cgroup, json_t **r
 	if (doc_get(message, "error")) {
 		error_set(err, -EIO, (enum exit_status)doc_count(message, "status"), "%s",
 		          doc_text(message, "error"));
+		if (worker->is_foreign && saw_oom_kill(worker, cgroup))
+			return with_remedy(err,
+			                   "it ran out of memory, so give it more, or set "
+			                   "workload.size or tiers.swap for a larger swap file");
 		return -EIO;
 	}
 	*reply = TAKE(message);
@@ -108,6 +123,10 @@ void worker_stop(struct worker_process *worker)
 {
 	struct process process;
 
+	if (worker->is_foreign && worker->pid > 0)
+		process_kill_descendants(worker->pid);
+	if (worker->progress && worker->progress->child > 0)
+		kill(-worker->progress->child, SIGKILL);
 	/* One that is stuck in the kernel, as on a dead drive, must not take us with it. */
 	if (worker->pid > 0 && process_read("", worker->pid, &process) &&
 	    !process_end(worker->pid, process.start_ticks, EXIT_WAIT_NS))

@@ -8,6 +8,7 @@
 struct worker_process {
 	pid_t pid;
 	int channel;
+	bool is_foreign;
 	double oom_kills_before; /* on the whole machine */
 	struct workload_progress *progress;
 };
@@ -15,8 +16,15 @@ struct worker_process {
 /* The worker program, which lies beside this one. The caller frees `*path`. */
 int worker_find(char **path, struct error *err);
 
-/* It waits for its first order. `cgroup` may be NULL. Call worker_stop() even after a failure. */
-int worker_start(struct worker_process *worker, const char *path, const char *cgroup,
+struct worker_request {
+	const char *path;
+	const char *cgroup; /* or NULL */
+	int accelerator_fd; /* or -1 */
+	bool is_foreign;    /* it has children, which are to get our environment as it is */
+};
+
+/* It waits for its first order. Call worker_stop() even after a failure. */
+int worker_start(struct worker_process *worker, const struct worker_request *request,
                  struct error *err);
 /* Turns the worker's own failure, or its death, into an error. */
 int worker_receive(struct worker_process *worker, const char *cgroup, json_t **reply,

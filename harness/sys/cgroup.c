@@ -1,5 +1,6 @@
 #include "sys/cgroup.h"
 
+#include <fts.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -86,6 +87,28 @@ double cgroup_own_limit_bytes(const char *root)
 		limit = fmin(limit, fmin(kfile_number(root, "%s/memory.high", folder),
 		                         kfile_number(root, "%s/memory.max", folder)));
 	return limit;
+}
+
+pid_t *cgroup_processes(const char *root, const char *folder, size_t *count)
+{
+	auto_free char *top = xasprintf("%s%s", root, folder);
+	FTS *walk =
+		fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	pid_t *pids = NULL;
+
+	*count = 0;
+	for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+		auto_free char *text = entry->fts_info == FTS_D
+		                               ? kfile_read("", "%s/cgroup.procs", entry->fts_path)
+		                               : NULL;
+
+		if (text)
+			for_each_line(pid, text)
+				*APPEND(pids, *count) = (pid_t)strtol(pid, NULL, 10);
+	}
+	if (walk)
+		fts_close(walk);
+	return pids;
 }
 
 /* In rounds, because a process may fork meanwhile. One that has just exited cannot be moved. */

@@ -24,6 +24,7 @@ int machine_load(const char *root, struct machine *machine, struct error *err)
 		.cgroup_io = cgroup_offers(root, "io"),
 		.knobs = json_object(),
 		.psi = !isnan(kfile_field(root, "total=", "/proc/pressure/memory")),
+		.damon = damon_probe(root),
 	};
 	for (const struct knob *knob = knobs; knob->option.name; knob++) {
 		auto_free char *reading =

@@ -1,6 +1,7 @@
 /* All that planning needs to know of a machine. Reading it changes nothing. */
 #pragma once
 
+#include "sys/damon.h"
 #include "sys/topology.h"
 
 struct machine {
@@ -11,6 +12,7 @@ struct machine {
 	bool weighted_interleave, cgroup_memory, cgroup_io;
 	json_t *knobs; /* name: reading, for the system-wide knobs that this kernel has */
 	bool psi;
+	enum damon_state damon;
 };
 
 /* With a root other than "", the machine is taken to be ours to change. */

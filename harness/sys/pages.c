@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <numaif.h>
+#include <string.h>
 
 #include "sys/zoneinfo.h"
 
@@ -21,7 +22,8 @@ int pages_place(void *start, uint64_t bytes, enum pages_mode mode, hwloc_const_b
 
 	hwloc_bitmap_to_ulongs(nodes, ARRAY_SIZE(mask), mask);
 	/* The kernel reads one bit fewer than it is told. */
-	if (mbind(start, bytes, (int)mode, mask, IDSET_NODE_LIMIT + 1, 0) == 0)
+	if ((start ? mbind(start, bytes, (int)mode, mask, IDSET_NODE_LIMIT + 1, 0)
+	           : set_mempolicy((int)mode, mask, IDSET_NODE_LIMIT + 1)) == 0)
 		return 0;
 	(void)fail_errno(err, "cannot place memory on node %s", list);
 	return with_remedy(err, NUMA_CALL_REMEDY);
@@ -68,4 +70,38 @@ int pages_locate(pid_t pid, void **addresses, size_t count, int *places, struct 
 		places[i] = place_of_entry(entry, &zones);
 	}
 	return 0;
+}
+
+int pages_nodes(void **addresses, size_t count, int *nodes, struct error *err)
+{
+	if (!count || move_pages(0, count, addresses, NULL, nodes, 0) == 0)
+		return 0;
+	(void)fail_errno(err, "cannot ask where pages are");
+	return with_remedy(err, NUMA_CALL_REMEDY);
+}
+
+/*
+ * After a failure the kernel leaves statuses unwritten, even of pages that went, so it is asked
+ * again. That alone would miss a page that has moved on since. A full node is no error.
+ */
+long pages_move(void **addresses, size_t count, int *targets, struct error *err)
+{
+	auto_free int *statuses = xcalloc(2 * count + 1, sizeof(*statuses));
+	int *after = statuses + count;
+	long moved = 0;
+
+	memset(statuses, -1, count * sizeof(*statuses));
+	if (count && move_pages(0, count, addresses, targets, statuses, MPOL_MF_MOVE) < 0 &&
+	    errno != ENOMEM) {
+		(void)fail_errno(err, "cannot move pages to node %d", targets[0]);
+		return with_remedy(err, NUMA_CALL_REMEDY);
+	}
+	TRY(pages_nodes(addresses, count, after, err));
+	for (size_t i = 0; i < count; i++) {
+		if (statuses[i] == targets[i] || after[i] == targets[i])
+			moved++;
+		else
+			targets[i] = -1;
+	}
+	return moved;
 }

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "sys/idset.h"
 
 /* Kernel memory-policy modes. The last is missing from older headers. */
@@ -14,9 +15,12 @@ enum pages_mode {
 	PAGES_WEIGHTED_INTERLEAVE = 6,
 };
 
+/* Of pages that were placed, this many may be elsewhere before a trial is invalid. */
+#define PAGES_STRAY_SHARE_MAX 0.02
+
 #define PAGES_WEIGHTS_FOLDER "/sys/kernel/mm/mempolicy/weighted_interleave"
 
-/* Sets the policy of a range of our own memory. */
+/* Sets the policy of a range of our own memory or, with NULL, of this thread and its children. */
 int pages_place(void *start, uint64_t bytes, enum pages_mode mode, hwloc_const_bitmap_t nodes,
                 struct error *err);
 
@@ -28,3 +32,19 @@ enum {
 };
 
 int pages_locate(pid_t pid, void **addresses, size_t count, int *places, struct error *err);
+
+/* Page `i` of `count` that stand for all. An even stride would beat with interleaving. */
+static inline uint64_t pages_sample(uint64_t pages, uint64_t count, uint64_t i, uint64_t key)
+{
+	uint64_t first = pages * i / count, length = pages * (i + 1) / count - first;
+
+	return first + random_below(random_at(key, i), length);
+}
+
+/* The nodes of our own pages; negative for one that is not mapped. */
+int pages_nodes(void **addresses, size_t count, int *nodes, struct error *err);
+/*
+ * Moves our own base pages, each of which is on another node than its target, and returns how many
+ * went. `targets` becomes negative for those that did not.
+ */
+long pages_move(void **addresses, size_t count, int *targets, struct error *err);

@@ -10,6 +10,7 @@
 #include "sys/kfile.h"
 
 #define PF_KTHREAD 0x00200000
+#define KILL_ROUNDS_MAX 500
 
 int cpu_times_read(const char *root, struct cpu_times *times, struct error *err)
 {
@@ -39,25 +40,33 @@ bool process_read(const char *root, pid_t pid, struct process *process)
 {
 	/* Numbered as in proc(5). */
 	enum {
-		FIRST_NUMBER = 4,
+		PARENT = 4,
 		FLAGS = 9,
 		MAJOR_FAULTS = 12,
 		USER_TICKS = 14,
 		SYSTEM_TICKS = 15,
+		REAPED_USER_TICKS = 16,
+		REAPED_SYSTEM_TICKS = 17,
 		START_TICKS = 22,
 	};
 	auto_free char *text = kfile_read(root, "/proc/%d/stat", pid);
 	/* The name may have spaces and brackets of its own. The state follows it. */
 	char *next = text ? strrchr(text, ')') : NULL;
 	uint64_t fields[START_TICKS + 1];
+	char state;
 
 	if (!next || strlen(next) < strlen(") S"))
 		return false;
+	state = next[strlen(") ")];
 	next += strlen(") S");
-	for (int i = FIRST_NUMBER; i <= START_TICKS; i++)
+	for (int i = PARENT; i <= START_TICKS; i++)
 		fields[i] = strtoull(next, &next, 10);
 	*process = (struct process){
 		.is_kernel_thread = fields[FLAGS] & PF_KTHREAD,
+		.is_zombie = state == 'Z',
+		.parent = (pid_t)fields[PARENT],
+		.reaped_cpu_ns =
+			(fields[REAPED_USER_TICKS] + fields[REAPED_SYSTEM_TICKS]) * clock_tick_ns(),
 		.cpu_ns = (fields[USER_TICKS] + fields[SYSTEM_TICKS]) * clock_tick_ns(),
 		.major_faults = fields[MAJOR_FAULTS],
 		.start_ticks = fields[START_TICKS],
@@ -80,6 +89,50 @@ pid_t *process_list(const char *root, size_t *count)
 			*APPEND(pids, *count) = (pid_t)strtol(entry->d_name, NULL, 10);
 	closedir(listing);
 	return pids;
+}
+
+pid_t *process_family(const char *root, pid_t pid, size_t *count)
+{
+	size_t total;
+	auto_free pid_t *all = process_list(root, &total);
+	auto_free pid_t *parents = xcalloc(total + 1, sizeof(*parents));
+	pid_t *family = NULL;
+
+	*count = 0;
+	for (size_t i = 0; i < total; i++) {
+		struct process process;
+
+		if (!process_read(root, all[i], &process))
+			continue;
+		if (all[i] == pid)
+			*APPEND(family, *count) = pid;
+		else
+			parents[i] = process.parent;
+	}
+	for (size_t next = 0; next < *count; next++)
+		for (size_t i = 0; i < total; i++)
+			if (parents[i] == family[next])
+				*APPEND(family, *count) = all[i];
+	return family;
+}
+
+/* In rounds, because they may fork meanwhile. One that is stuck in the kernel is left. */
+void process_kill_descendants(pid_t pid)
+{
+	for (int round = 0, alive = 1; alive && round < KILL_ROUNDS_MAX; round++) {
+		size_t count;
+		auto_free pid_t *family = process_family("", pid, &count);
+
+		alive = 0;
+		for (size_t i = 1; i < count; i++) {
+			struct process process;
+
+			if (process_read("", family[i], &process) && kill(family[i], SIGKILL) == 0)
+				alive += !process.is_zombie;
+		}
+		if (alive)
+			clock_sleep_ns(10 * NS_PER_MS);
+	}
 }
 
 void process_find(const char *root, const struct words *names, struct words *running)

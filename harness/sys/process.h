@@ -7,7 +7,9 @@
 #include "base/text.h"
 
 struct process {
-	bool is_kernel_thread;
+	bool is_kernel_thread, is_zombie;
+	pid_t parent;
+	uint64_t reaped_cpu_ns;        /* of the children that it has waited for */
 	uint64_t cpu_ns, major_faults; /* of all its threads */
 	uint64_t start_ticks;          /* with the pid, this names one process of a boot */
 };
@@ -23,6 +25,10 @@ int cpu_times_read(const char *root, struct cpu_times *times, struct error *err)
 bool process_read(const char *root, pid_t pid, struct process *process);
 /* The caller frees the array. */
 pid_t *process_list(const char *root, size_t *count);
+/* The process, if it is there, and after it all its descendants. The caller frees the array. */
+pid_t *process_family(const char *root, pid_t pid, size_t *count);
+/* Kills the descendants of a process that adopts orphans, for as long as any is alive. */
+void process_kill_descendants(pid_t pid);
 /* Adds those of the names that some process has. */
 void process_find(const char *root, const struct words *names, struct words *running);
 

@@ -1,6 +1,7 @@
 #include "sys/spawn.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -75,6 +76,15 @@ pid_t spawn_fork(const int *fds, size_t fd_count)
 	return pid;
 }
 
+static int become(const struct passwd *user, struct error *err)
+{
+	if (!user || user->pw_uid == geteuid() ||
+	    (initgroups(user->pw_name, user->pw_gid) == 0 && setgid(user->pw_gid) == 0 &&
+	     setuid(user->pw_uid) == 0))
+		return 0;
+	return fail_errno(err, "cannot become the user %s", user->pw_name);
+}
+
 static void execute(const struct spawn_request *request, struct error *err)
 {
 	auto_free char *procs =
@@ -84,8 +94,12 @@ static void execute(const struct spawn_request *request, struct error *err)
 	dup2(request->output_fd, STDERR_FILENO);
 	dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
 	keep_only(request->fds, request->fd_count);
-	if (procs && kfile_write(procs, "0", err) < 0)
+	if ((procs && kfile_write(procs, "0", err) < 0) || become(request->user, err) < 0)
 		return;
+	if (request->folder && chdir(request->folder) < 0) {
+		(void)fail_errno(err, "cannot enter %s", request->folder);
+		return;
+	}
 	execve(request->argv->items[0], request->argv->items,
 	       request->environment ? request->environment : environ);
 	(void)fail_errno(err, "cannot run %s", request->argv->items[0]);

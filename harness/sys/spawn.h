@@ -1,6 +1,7 @@
 /* Child processes, which die with this one, and the signals that ask this one to stop. */
 #pragma once
 
+#include <pwd.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -19,7 +20,9 @@ struct spawn_request {
 	const char *cgroup;       /* a folder to join before the exec, or NULL */
 	const int *fds;           /* become SPAWN_FIRST_FD and up; all others are closed */
 	size_t fd_count;
-	int output_fd; /* receives both stdout and stderr */
+	int output_fd;             /* receives both stdout and stderr */
+	const struct passwd *user; /* NULL: this process's */
+	const char *folder;        /* likewise */
 };
 
 int spawn_program(const struct spawn_request *request, pid_t *pid, struct error *err);

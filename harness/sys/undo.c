@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "sys/cgroup.h"
+#include "sys/damon.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
 #include "sys/mounts.h"
@@ -93,6 +94,11 @@ static int undo_file(const char *path, const char *mount_point, struct error *er
 	return 0;
 }
 
+static int undo_damon(UNUSED const char *path, UNUSED const char *value, struct error *err)
+{
+	return damon_remove(err);
+}
+
 const struct undoer undoers[CHANGES] = {
 	[CHANGE_KNOB] = { "knob", undo_knob },
 	[CHANGE_CONTROLLER] = { "controller", undo_controller },
@@ -101,4 +107,5 @@ const struct undoer undoers[CHANGES] = {
 	[CHANGE_PROCESS] = { "process", undo_process },
 	[CHANGE_SWAP] = { "swap", undo_swap },
 	[CHANGE_FILE] = { "file", undo_file, true },
+	[CHANGE_DAMON] = { "damon", undo_damon },
 };

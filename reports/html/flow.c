@@ -9,12 +9,24 @@ static const struct stage {
 	{ "app_write_bytes", "Application", 7 },
 	{ "demote_bytes", "Demotion", 1 },
 	{ "promote_bytes", "Promotion", 2 },
-	{ "ssd_write_bytes", "SSD writes", 3 },
+	{ "ssd_tiering_write_bytes", "SSD writes", 3 },
 	{ "ssd_refill_bytes", "Refills from SSD", 5 },
 	{ "nand_write_bytes", "Added by the drive (NAND; not in the WAF)", 4 },
 };
 
 #define STAGE_NAND (ARRAY_SIZE(stages) - 1)
+
+/* The bars are drawn on the first of these that every cell has. */
+static const struct scale {
+	const char *per, *each, *caption;
+} scales[] = {
+	{ "app_write_bytes", " for each byte written",
+	  "Bytes written on every tier for each byte that the application wrote, in the median "
+	  "trial. They add up to the system WAF." },
+	{ "lookups", " for each lookup",
+	  "Bytes written on every tier for each lookup, in one trial." },
+	{ NULL, "", "Bytes that tiering wrote in the window, in one trial." },
+};
 
 static double value_at(const json_t *cell, const char *metric, size_t trial)
 {
@@ -49,7 +61,7 @@ static double stage_amount(const json_t *cell, size_t stage, const char *per)
 			bytes = isnan(value_at(cell, "waf_nand", trial))
 			                ? NAN
 			                : bytes - value_at(cell, "smart_write_bytes", trial);
-		sum += bytes / value_at(cell, per, trial);
+		sum += bytes / (per ? value_at(cell, per, trial) : 1);
 	}
 	return sum / 2;
 }
@@ -63,9 +75,10 @@ static double bar_length(const json_t *cell, const char *per, size_t stage_count
 	return sum;
 }
 
-static void write_bar(FILE *out, const json_t *cell, bool per_write, double longest)
+static void write_bar(FILE *out, const json_t *cell, const struct scale *scale, double longest)
 {
-	const char *per = per_write ? "app_write_bytes" : "lookups";
+	const char *per = scale->per;
+	bool per_write = scale == scales;
 	struct label (*format)(double) = per_write ? units_number : units_bytes;
 
 	markup_wrap(out, "<div class=\"bar\"><span>", "</span><div>", "%s", doc_text(cell, "name"));
@@ -76,10 +89,9 @@ static void write_bar(FILE *out, const json_t *cell, bool per_write, double long
 			continue;
 		fprintf(out, "<i class=\"c%zu\" style=\"width:%.2f%%\" ", stages[stage].colour,
 		        86 * share);
-		markup_wrap(out, "title=\"", "\">", "%s: %s for each %s (%s in the window)",
-		            stages[stage].name, format(amount).text,
-		            per_write ? "byte written" : "lookup",
-		            units_bytes(amount * summary_median(cell, per)).text);
+		markup_wrap(out, "title=\"", "\">", "%s: %s%s (%s in the window)",
+		            stages[stage].name, format(amount).text, scale->each,
+		            units_bytes(amount * (per ? summary_median(cell, per) : 1)).text);
 		fprintf(out, "%s</i>", share > 0.07 ? format(amount).text : "");
 	}
 	fprintf(out, "<b>%s</b></div></div>\n",
@@ -92,29 +104,28 @@ void html_write_flow(FILE *out, const json_t *summary)
 {
 	CLEANUP(grid_free) struct grid table = tables_bytes(summary);
 	const json_t *cells = doc_get(summary, "cells"), *cell;
-	bool per_write = true, has_nand = false;
+	const struct scale *scale = scales;
+	bool has_nand = false;
 	double longest = 0;
 	size_t i;
 
 	json_array_foreach(cells, i, cell) {
-		per_write &= summary_median(cell, "app_write_bytes") != 0;
+		while (scale->per && doc_count(cell, "trials") &&
+		       !(summary_median(cell, scale->per) > 0))
+			scale++;
 		has_nand |= !isnan(summary_median(cell, "waf_nand"));
 	}
 	json_array_foreach(cells, i, cell)
 		if (doc_count(cell, "trials"))
-			longest = fmax(longest,
-			               bar_length(cell, per_write ? "app_write_bytes" : "lookups",
-			                          ARRAY_SIZE(stages)));
+			longest = fmax(longest, bar_length(cell, scale->per, ARRAY_SIZE(stages)));
 
 	fprintf(out,
 	        "<section id=\"bytes\"><h2>Where the bytes went</h2><p>%s</p><figure "
 	        "class=\"wide\">\n",
-	        per_write ? "Bytes written on every tier for each byte that the application wrote, "
-	                    "in the median trial. They add up to the system WAF."
-	                  : "Bytes written on every tier for each lookup, in one trial.");
+	        scale->caption);
 	json_array_foreach(cells, i, cell)
 		if (doc_count(cell, "trials"))
-			write_bar(out, cell, per_write, longest);
+			write_bar(out, cell, scale, longest);
 	fputs("<p class=\"legend\">", out);
 	for (size_t stage = 0; stage < (has_nand ? ARRAY_SIZE(stages) : STAGE_NAND); stage++)
 		markup_legend_item(out, stages[stage].colour, stages[stage].name);

@@ -1,5 +1,6 @@
 /* The HTML report: one file, which needs no network and, but for quicker tooltips, no script. */
 #include "base/embedded.h"
+#include "reports/features.h"
 #include "reports/formats.h"
 #include "reports/html/sections.h"
 
@@ -49,6 +50,13 @@ static void write_opening(FILE *out, const json_t *summary, const char *title)
 	fputs("</section>\n", out);
 }
 
+static void write_feature(FILE *out, const char *title, const struct grid *grid)
+{
+	markup_wrap(out, "<section><h2>", "</h2>\n", "%s", title);
+	markup_grid(out, grid);
+	fputs("</section>\n", out);
+}
+
 static int write_html(FILE *out, const json_t *summary, const struct record *record,
                       struct error *err)
 {
@@ -64,6 +72,7 @@ static int write_html(FILE *out, const json_t *summary, const struct record *rec
 	write_opening(out, summary, title);
 	html_write_sweeps(out, summary);
 	html_write_flow(out, summary);
+	features_write(out, summary, write_feature);
 	html_write_tails(out, summary);
 	TRY(html_write_timelines(out, summary, record, err));
 	html_write_drive_life(out, summary);

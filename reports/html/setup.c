@@ -17,13 +17,15 @@ static void write_node(FILE *out, const json_t *summary, const json_t *node)
 {
 	const json_t *id = doc_get(node, "id");
 	auto_free char *name = xasprintf("Node %.0f", doc_number(id, ""));
-	auto_free char *text =
-		xasprintf("%s: %s, %s",
-	                  lists(doc_get(summary, "tiers.fast_nodes"), id)   ? "fast tier"
-	                  : lists(doc_get(summary, "tiers.slow_nodes"), id) ? "slow tier"
-	                                                                    : "outside the run",
-	                  units_bytes(doc_number(node, "bytes")).text,
-	                  doc_flag(node, "has_cpus") ? "with CPUs" : "no CPUs");
+	auto_free char *text = xasprintf(
+		"%s: %s, %s",
+		lists(doc_get(summary, "tiers.fast_nodes"), id)          ? "fast tier"
+		: lists(doc_get(summary, "tiers.slow_nodes"), id)        ? "slow tier"
+		: lists(doc_get(summary, "tiers.pool_nodes"), id)        ? "pool"
+		: lists(doc_get(summary, "tiers.accelerator_nodes"), id) ? "tier 0"
+									 : "outside the run",
+		units_bytes(doc_number(node, "bytes")).text,
+		doc_flag(node, "has_cpus") ? "with CPUs" : "no CPUs");
 
 	if (doc_get(node, "kind"))
 		text_append(&text, ", ", "kind %s", doc_text(node, "kind"));
@@ -90,11 +92,21 @@ static void write_cell(FILE *out, const json_t *cell)
 	text_append(&text, "", "Knobs as read back: %s. Placement: %s%s%s.\n", knobs,
 	            doc_text(cell, "placement"), doc_get(cell, "weights") ? " " : "",
 	            doc_text(cell, "weights"));
-	text_append(&text, "", "%s on %s fast + %s slow; threads: %.0f",
-	            units_bytes(doc_number(cell, "spec.bytes")).text,
+	text_append(&text, "", "%s on %s fast + %s slow",
+	            doc_count(cell, "spec.bytes") ? units_bytes(doc_number(cell, "spec.bytes")).text
+	                                          : "A program",
 	            units_bytes(doc_number(cell, "fast_bytes")).text,
-	            units_bytes(doc_number(cell, "slow_bytes")).text,
-	            doc_number(cell, "spec.threads"));
+	            units_bytes(doc_number(cell, "slow_bytes")).text);
+	if (doc_count(cell, "pool_bytes"))
+		text_append(&text, " + ", "%s pool",
+		            units_bytes(doc_number(cell, "pool_bytes")).text);
+	if (doc_count(cell, "accelerator_bytes"))
+		text_append(&text, ", ", "behind %s of tier 0",
+		            units_bytes(doc_number(cell, "accelerator_bytes")).text);
+	if (*doc_text(cell, "checksum"))
+		text_append(&text, "; ", "threads: %.0f", doc_number(cell, "spec.threads"));
+	if (doc_get(cell, "input_method"))
+		text_append(&text, "; ", "input by %s", doc_text(cell, "input_method"));
 	if (doc_get(cell, "isa"))
 		text_append(&text, "; ", "%s kernels", doc_text(cell, "isa"));
 	if (*doc_text(cell, "checksum"))

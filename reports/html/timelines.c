@@ -1,7 +1,7 @@
 /* Residency, migration, swap and pressure over the course of one trial of each cell. */
 #include "reports/html/sections.h"
 
-#define LINES_MAX 3
+#define LINES_MAX 4
 
 enum shape {
 	SHAPE_LEVEL, /* read off one sample */
@@ -16,13 +16,14 @@ static const struct panel {
 		const char *metric, *name;
 		size_t colour;
 	} lines[LINES_MAX];
-	const char *controller; /* if not NULL, only cells that have it get the panel */
+	const char *needs; /* if not NULL, only cells that have this field get the panel */
 } panels[] = {
 	{ "Residency",
 	  "workload memory",
 	  SHAPE_LEVEL,
 	  { { "resident_fast_bytes", "fast tier", 0 },
 	    { "resident_slow_bytes", "slow tier", 1 },
+	    { "resident_pool_bytes", "pool", 4 },
 	    { "swapped_bytes", "swap", 3 } } },
 	{ "Migration",
 	  "bytes a second",
@@ -40,12 +41,32 @@ static const struct panel {
 	  "bytes a second",
 	  SHAPE_RATE,
 	  { { "proactive_reclaim_bytes", "reclaim asked for", 6 } },
-	  "tmo" },
+	  "controllers.tmo" },
 	{ "Backpressure",
 	  "share of time",
 	  SHAPE_SHARE,
 	  { { "throttle_share", "rested", 6 } },
-	  "throttle" },
+	  "controllers.throttle" },
+	{ "DAMON's moves",
+	  "bytes a second",
+	  SHAPE_RATE,
+	  { { "damon_demote_bytes", "cold, down", 1 }, { "damon_promote_bytes", "hot, up", 2 } },
+	  "controllers.damon" },
+	{ "Hints",
+	  "bytes a second",
+	  SHAPE_RATE,
+	  { { "hint_ahead_bytes", "asked for ahead", 6 }, { "hint_release_bytes", "released", 7 } },
+	  "controllers.hints" },
+	{ "The segment's batches",
+	  "bytes a second",
+	  SHAPE_RATE,
+	  { { "segment_write_bytes", "written", 6 } },
+	  "controllers.segment" },
+	{ "Batches lost before use",
+	  "share of their pages",
+	  SHAPE_SHARE,
+	  { { "batch_demoted_share", "demoted", 1 }, { "batch_swapped_share", "swapped", 3 } },
+	  "spec.input" },
 };
 
 static double seconds_into(const json_t *trial, const json_t *reading)
@@ -71,6 +92,7 @@ static void fill_chart(struct chart *chart, const struct panel *panel, const jso
 	double spacing_s =
 		seconds_into(trial, json_array_get(samples, json_array_size(samples) - 1)) /
 		CHART_POINTS_MAX;
+	const char *drawn[LINES_MAX] = { 0 };
 	size_t i;
 
 	*chart = (struct chart){
@@ -82,8 +104,13 @@ static void fill_chart(struct chart *chart, const struct panel *panel, const jso
 		.shade_from = seconds_into(trial, doc_get(trial, "readings.begin")),
 		.shade_to = seconds_into(trial, doc_get(trial, "readings.end")),
 	};
-	for (size_t l = 0; l < LINES_MAX && panel->lines[l].metric; l++)
+	for (size_t l = 0; l < LINES_MAX && panel->lines[l].metric; l++) {
+		if (text_equal(panel->lines[l].name, "pool") &&
+		    !json_array_size(doc_get(manifest, "tiers.pool_nodes")))
+			continue;
+		drawn[chart->series_count] = panel->lines[l].metric;
 		chart_add_series(chart, panel->lines[l].name, panel->lines[l].colour);
+	}
 	json_array_foreach(samples, i, to) {
 		size_t at = chart->points;
 
@@ -94,8 +121,7 @@ static void fill_chart(struct chart *chart, const struct panel *panel, const jso
 		snprintf(chart->x_labels[at].text, sizeof(struct label), "%.1f s, %s", chart->x[at],
 		         doc_text(to, "phase"));
 		for (size_t l = 0; l < chart->series_count; l++)
-			chart->series[l].y[at] =
-				value_between(panel, panel->lines[l].metric, manifest, from, to);
+			chart->series[l].y[at] = value_between(panel, drawn[l], manifest, from, to);
 		chart->points++;
 		from = to;
 	}
@@ -146,10 +172,8 @@ static void write_charts(FILE *out, const json_t *summary, const json_t *manifes
 
 			chart->x_title = x_title;
 			chart->y_top = peaks[p];
-			if (!panels[p].controller ||
-			    json_object_get(doc_get(json_array_get(doc_get(summary, "cells"), c),
-			                            "controllers"),
-			                    panels[p].controller))
+			if (!panels[p].needs ||
+			    doc_get(json_array_get(doc_get(summary, "cells"), c), panels[p].needs))
 				chart_write(out, chart);
 		}
 		fputs("</div></div>\n", out);

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "workloads/embedding/log_shape.h"
 #include "workloads/embedding/stream.h"
+#include "workloads/input/input_keys.h"
 #include "workloads/types.h"
 
 #define SIZE_DEFAULT (256 * MIB)
@@ -22,7 +23,8 @@ struct embedding_options {
 	struct words trace_columns;
 	struct amount size;
 	uint64_t tables, dim, batch, batch_per_thread, reuse_window, threads, prefetch,
-		access_sample, phase_steps;
+		access_sample, phase_steps, compute_ns;
+	struct input_options input;
 	struct numbers rows, bag, reuse_shares;
 	double alpha, update_ratio, drift, rate;
 	int distribution, trace_ids, layout, optimizer, huge_pages, isa;
@@ -81,6 +83,10 @@ static const struct option_row options[] = {
 	  .help = "Steps a second, each timed from its intended start. Default, or 0: as fast as "
 	          "it can",
 	  .max = 1e7 },
+	{ "compute", OPTION_DURATION, AT(compute_ns),
+	  .help = "The accelerator's time in each step, for which the host waits. Default: none",
+	  .max = 3600 * NS_PER_S },
+	INPUT_OPTIONS(AT(input)),
 	{ "update_ratio", OPTION_REAL, AT(update_ratio), "1",
 	  .help = "Share of lookups that get a gradient write", .max = 1 },
 	{ "optimizer", OPTION_CHOICE, AT(optimizer), "sgd",
@@ -291,20 +297,6 @@ static int resolve_trace(struct embedding_options given, const struct settings *
 	return 0;
 }
 
-/* A key that would silently do nothing is a mistake, unless a sweep gives it its turn. */
-static int check_has_effect(const struct settings *settings, const char *key, bool has_effect,
-                            const char *needed, struct error *err)
-{
-	const struct setting *choice = settings_find(settings, "", needed);
-
-	if (has_effect || !settings_find(settings, "", key) ||
-	    (choice && choice->layer >= LAYER_COMMAND_LINE))
-		return 0;
-	(void)fail_input(err, "%s has no effect here", key);
-	(void)with_remedy(err, "set %s to go with it, or remove it", needed);
-	return settings_blame(settings, key, err);
-}
-
 static int resolve(const void *parsed, const struct settings *settings,
                    const struct workload_context *context, json_t *doc, struct error *err)
 {
@@ -312,12 +304,15 @@ static int resolve(const void *parsed, const struct settings *settings,
 	bool replays = given->distribution == DISTRIBUTION_TRACE;
 	bool has_hot_set = !replays && given->distribution != DISTRIBUTION_UNIFORM;
 
-	TRY(check_has_effect(settings, "trace", replays, "distribution", err));
-	TRY(check_has_effect(settings, "layout", has_hot_set || !given->layout, "distribution",
-	                     err));
-	TRY(check_has_effect(settings, "phase_steps", has_hot_set || !given->phase_steps,
-	                     "distribution", err));
-	TRY(check_has_effect(settings, "drift", given->phase_steps, "phase_steps", err));
+	TRY(workload_check_effect(settings, "trace", replays, "distribution", err));
+	TRY(workload_check_effect(settings, "layout", has_hot_set || !given->layout, "distribution",
+	                          err));
+	TRY(workload_check_effect(settings, "phase_steps", has_hot_set || !given->phase_steps,
+	                          "distribution", err));
+	TRY(workload_check_effect(settings, "drift", given->phase_steps, "phase_steps", err));
+	TRY(input_resolve(&given->input, settings, doc, err));
+	if (given->compute_ns)
+		doc_set_count(doc, "compute_ns", given->compute_ns);
 	return replays ? resolve_trace(*given, settings, context, doc, err)
 	               : resolve_tables(given, settings, context, doc, err);
 }
@@ -341,6 +336,7 @@ const struct workload_type embedding_type = {
 		"writes",
 	.options = options,
 	.options_size = sizeof(struct embedding_options),
+	.has_rows = true,
 	.resolve = resolve,
 	.describe_step = describe_step,
 };

@@ -5,16 +5,21 @@
 #include "workloads/embedding/locality.h"
 #include "workloads/embedding/train.h"
 #include "workloads/engines.h"
-#include "workloads/stores/paged.h"
+#include "workloads/input/loader.h"
+
+#define NAP_MAX_NS (100 * NS_PER_MS)
 
 struct embedding {
 	struct embedding_spec spec;
 	struct stream stream;
 	struct replay replay;
+	uint64_t replayed_bytes;
 	json_t *workload;
-	struct paged_store store;
+	struct store store;
+	struct loader *loader; /* or NULL */
 	struct trainer trainer;
 	struct workload_progress *progress;
+	uint64_t compute_ns;
 	bool describe;
 };
 
@@ -23,38 +28,47 @@ static int prepare(void **state, const json_t *job, struct workload_progress *pr
 {
 	struct embedding *self = *state = xcalloc(1, sizeof(*self));
 	const json_t *workload = doc_get(job, "workload");
-	const char *huge = doc_text(workload, "huge_pages");
-	enum huge_pages huge_pages = text_equal(huge, "no")    ? HUGE_PAGES_NO
-	                             : text_equal(huge, "yes") ? HUGE_PAGES_YES
-	                                                       : HUGE_PAGES_SYSTEM;
 
 	self->progress = progress;
 	self->describe = doc_flag(job, "describe");
+	self->compute_ns = doc_count(workload, "compute_ns");
 	embedding_spec_from_json(&self->spec, doc_get(workload, "data"));
 	TRY(stream_init(&self->stream, &self->spec, err));
 	if (self->spec.distribution == DISTRIBUTION_TRACE) {
 		self->workload = json_deep_copy(workload);
-		self->trainer.replay = &self->replay;
+		self->trainer.batch.replay = &self->replay;
 		TRY(replay_open(&self->replay, &self->spec, workload, err));
-		/* Cached, the log would take the tables' memory, and be demoted on their account.
-		 */
+		/* Cached, the log would take the tables' memory, and be demoted in their name. */
 		self->replay.log.file.uncached = true;
 	}
 	TRY(kernels_choose(doc_text(workload, "isa"), &self->trainer.kernels, err));
-	TRY(paged_store_open(&self->store, doc_count(workload, "bytes"), huge_pages,
-	                     doc_get(job, "placement"), err));
+	if (doc_get(workload, "input"))
+		TRY(loader_open(&self->loader, job, progress, facts, err));
+	TRY(store_open(&self->store, &self->spec, job, progress, err));
 
-	self->trainer.stream = &self->stream;
-	self->trainer.data = self->store.data;
+	self->trainer.batch.stream = &self->stream;
+	self->trainer.store = &self->store;
 	self->trainer.threads = doc_count(workload, "threads");
 	self->trainer.prefetch = doc_count(workload, "prefetch");
 	self->trainer.access_sample = doc_count(workload, "access_sample");
 	trainer_init(&self->trainer);
-	contents_fill(&self->spec, self->store.data, progress);
+	contents_fill(&self->spec, self->store.tables.data, progress);
 
-	paged_store_describe(&self->store, huge_pages != HUGE_PAGES_NO, facts);
+	paged_store_describe(&self->store.tables,
+	                     !text_equal(doc_text(workload, "huge_pages"), "no"), facts);
 	doc_set_text(facts, "isa", "%s", self->trainer.kernels->name);
-	return 0;
+	TRY(store_start(&self->store, &self->stream, job, err));
+	return self->loader ? loader_start(self->loader, job, err) : 0;
+}
+
+/* The dense layers run on the accelerator, and the host only waits for them. */
+static void await_compute(struct embedding *self)
+{
+	for (uint64_t now_ns = clock_now_ns(), end_ns = now_ns + self->compute_ns; now_ns < end_ns;
+	     now_ns = clock_now_ns()) {
+		clock_sleep_ns(MIN(end_ns - now_ns, NAP_MAX_NS));
+		self->progress->pulses++;
+	}
 }
 
 static int step(void *state, uint64_t number, struct error *err)
@@ -62,15 +76,24 @@ static int step(void *state, uint64_t number, struct error *err)
 	struct embedding *self = state;
 	uint64_t lookups = self->spec.batch * self->spec.sample_lookups, updates;
 
-	if (self->trainer.replay) {
+	TRY(store_begin_step(&self->store, number, err));
+	if (self->loader)
+		TRY(loader_use_next(self->loader, err));
+	if (self->trainer.batch.replay) {
 		TRY(replay_next_batch(&self->replay, err));
 		lookups = self->replay.lookups;
-		self->progress->ingest_bytes = self->replay.log.file.read_bytes;
+		self->progress->ingest_bytes +=
+			self->replay.log.file.read_bytes - self->replayed_bytes;
+		self->replayed_bytes = self->replay.log.file.read_bytes;
 	}
 	updates = trainer_step(&self->trainer, number);
 	self->progress->lookups += lookups;
 	self->progress->app_write_bytes += updates * self->trainer.args.row_floats * sizeof(float);
-	return 0;
+	if (self->compute_ns)
+		await_compute(self);
+	if (self->loader)
+		loader_release(self->loader);
+	return store_end_step(&self->store, err);
 }
 
 static void drain(void *state, struct histogram *access_ns)
@@ -87,8 +110,7 @@ static json_t *count_reuse(const struct embedding *self, uint64_t first, uint64_
 	return locality_finish(&locality);
 }
 
-/* The last whole window that the trial ran or, if it ran less, that part and the window it is of.
- */
+/* The last whole window that the trial ran or, if it ran less, that part and its window. */
 static json_t *reuse_seen(const struct embedding *self, uint64_t steps)
 {
 	uint64_t lookups = steps * self->spec.batch * self->spec.sample_lookups,
@@ -118,18 +140,20 @@ static int add_reuse_replayed(const struct embedding *self, json_t *facts, struc
 
 static int finish(void *state, uint64_t steps, json_t *facts, struct error *err)
 {
-	auto_free struct embedding *self = state;
+	struct embedding *self = state;
 	struct trainer *trainer = &self->trainer;
 	int result = 0;
 
+	loader_close(self->loader, facts);
+	TRY(store_settle(&self->store, facts, err));
 	doc_set_text(facts, "checksum", "%016" PRIx64,
 	             trainer_output_checksum(trainer) +
-	                     contents_checksum(&self->spec, &self->store, trainer->kernels,
+	                     contents_checksum(&self->spec, &self->store.tables, trainer->kernels,
 	                                       &trainer->args, self->progress));
 	/* The tables go first, so that the counting takes their memory and no more. */
-	paged_store_close(&self->store);
+	store_close(&self->store);
 	trainer_free(trainer);
-	if (self->describe && trainer->replay)
+	if (self->describe && trainer->batch.replay)
 		result = add_reuse_replayed(self, facts, err);
 	else if (self->describe)
 		json_object_set_new(facts, "locality", reuse_seen(self, steps));
@@ -137,6 +161,7 @@ static int finish(void *state, uint64_t steps, json_t *facts, struct error *err)
 	json_decref(self->workload);
 	stream_free(&self->stream);
 	embedding_spec_free(&self->spec);
+	free(self);
 	return result;
 }
 

@@ -14,6 +14,7 @@ struct lane {
 	uint64_t first_sample, samples; /* its part of every batch */
 	uint64_t *indices;              /* a chunk of lookups, as row numbers */
 	float **rows;                   /* the same, as addresses */
+	uint64_t *staged;               /* all its rows of a step, if there is an accelerator */
 	float *gradients;
 	struct update *updates, *sorted; /* in sample order, and then by owner */
 	size_t gradient_count, update_count;
@@ -38,43 +39,65 @@ static size_t owner_of(const struct trainer *trainer, const float *row)
 	return random_below((uintptr_t)row * RANDOM_GOLDEN, trainer->threads);
 }
 
-/* How many lookups a table has had before this sample's. A replayed bag need not be full. */
-static uint64_t position_of(const struct trainer *trainer, size_t t, uint64_t sample, uint64_t bag)
+static void time_access(const struct trainer *trainer, struct lane *lane, const float *row)
 {
-	const struct replay *replay = trainer->replay;
-
-	return replay ? replay->positions[replay_index(replay, t, sample)] : sample * bag;
+	histogram_add(&lane->access_ns, timer_read_ns(row, trainer->args.dim * sizeof(float)), 1);
 }
 
 /* Finds a chunk's rows. The sampled ones are timed before anything could have prefetched them. */
 static void locate_chunk(const struct trainer *trainer, struct lane *lane, size_t t,
                          uint64_t first_sample, uint64_t samples)
 {
-	const size_t floats = trainer->args.row_floats;
-	float *table = trainer->data + trainer->stream->spec->tables[t].first_row * floats;
-	uint64_t every = trainer->access_sample, bag = trainer->stream->spec->tables[t].bag;
-	uint64_t first = position_of(trainer, t, first_sample, bag), count = samples * bag;
+	uint64_t every = trainer->access_sample,
+		 first = batch_position(&trainer->batch, t, first_sample);
+	size_t count = batch_rows(&trainer->batch, t, first_sample, samples, lane->indices);
 
-	if (trainer->replay)
-		count = replay_rows(trainer->replay, t, first_sample, samples, lane->indices);
-	else
-		stream_rows(trainer->stream, t, first, count, lane->indices);
-	for (size_t i = 0; i < count; i++)
-		lane->rows[i] = table + lane->indices[i] * floats;
+	store_locate(trainer->store, lane->indices, count, lane->rows);
 	for (size_t i = 0; count && i < trainer->prefetch; i++)
 		lane->rows[count + i] = lane->rows[count - 1];
+	if (trainer->store->cache)
+		return;
 	/* Offset by table, so that their samples do not all fall in the same step. */
 	for (uint64_t i = every - 1 - (first + random_mix(t) % every) % every; i < count;
 	     i += every)
-		histogram_add(&lane->access_ns,
-		              timer_read_ns(lane->rows[i], trainer->args.dim * sizeof(float)), 1);
+		time_access(trainer, lane, lane->rows[i]);
+}
+
+/* Brings the step's rows into the accelerator. Accesses are timed first, or none would miss. */
+static void stage(const struct trainer *trainer, struct lane *lane, uint64_t step)
+{
+	const struct store *store = trainer->store;
+	const uint64_t row_bytes = store->row_floats * sizeof(float),
+		       every = trainer->access_sample;
+	size_t count = batch_all_rows(&trainer->batch,
+	                              step * trainer->batch.stream->spec->batch +
+	                                      lane->first_sample,
+	                              lane->samples, lane->staged),
+	       missing;
+	_Atomic uint64_t *tallies = store->progress->tallies;
+	struct cache_traffic traffic;
+
+	/* From a new place each step, so that every table has its turn. */
+	for (uint64_t i = random_below(random_at(lane->first_sample, step), every); i < count;
+	     i += every) {
+		store_locate(store, &lane->staged[i], 1, lane->rows);
+		time_access(trainer, lane, lane->rows[0]);
+	}
+	missing = row_cache_keep(store->cache, step, lane->staged, count);
+#pragma omp barrier
+	traffic = row_cache_admit(store->cache, step, lane->staged, missing);
+	tallies[TALLY_CACHE_LOOKUPS] += count;
+	tallies[TALLY_CACHE_HITS] += count - traffic.fills - traffic.bypasses;
+	tallies[TALLY_CACHE_FILL_BYTES] += traffic.fills * row_bytes;
+	tallies[TALLY_CACHE_WRITEBACK_BYTES] += traffic.writebacks * row_bytes;
+#pragma omp barrier
 }
 
 static void forward_table(const struct trainer *trainer, struct lane *lane, size_t t, uint64_t step)
 {
-	const struct embedding_spec *spec = trainer->stream->spec;
+	const struct embedding_spec *spec = trainer->batch.stream->spec;
 	const struct kernels *kernels = trainer->kernels;
-	const struct replay *replay = trainer->replay;
+	const struct replay *replay = trainer->batch.replay;
 	const uint64_t bag = spec->tables[t].bag, chunk_samples = MAX(CHUNK_LOOKUPS / bag, 1);
 	const uint64_t ratio = (uint64_t)ceil(spec->update_ratio * 0x1p32);
 	const uint64_t labels = random_at(spec->seed, PURPOSE_LABELS);
@@ -83,7 +106,7 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 
 	for (uint64_t sample = first, chunk_end = first; sample < end; sample++) {
 		size_t count = replay ? replay->bags[replay_index(replay, t, sample)] : bag;
-		uint64_t position = position_of(trainer, t, sample, bag);
+		uint64_t position = batch_position(&trainer->batch, t, sample);
 		float *pooled = lane->gradients + lane->gradient_count * gradient_floats(trainer);
 		uint64_t output = sample * spec->table_count + t;
 		size_t updates_before = lane->update_count;
@@ -135,6 +158,9 @@ static void backward(const struct trainer *trainer, size_t owner)
 		const struct lane *lane = trainer->lanes[from];
 		size_t start = owner ? lane->owner_ends[owner - 1] : 0;
 
+		for (size_t i = start;
+		     store_redirects(trainer->store) && i < lane->owner_ends[owner]; i++)
+			lane->sorted[i].row = store_claim(trainer->store, lane->sorted[i].row);
 		trainer->kernels->update(&trainer->args, lane->sorted + start,
 		                         lane->owner_ends[owner] - start);
 	}
@@ -145,11 +171,13 @@ static uint64_t step_on_thread(const struct trainer *trainer, size_t thread, uin
 	struct lane *lane = trainer->lanes[thread];
 	uint64_t updates = 0;
 
+	if (trainer->store->cache)
+		stage(trainer, lane, step);
 	for (size_t pass = 0, t = 0; pass < trainer->pass_count; pass++) {
 		lane->gradient_count = lane->update_count = 0;
 		for (; t < trainer->pass_ends[pass]; t++)
 			forward_table(trainer, lane, t, step);
-		if (trainer->stream->spec->update_ratio == 0)
+		if (trainer->batch.stream->spec->update_ratio == 0)
 			continue;
 		sort_by_owner(trainer, lane);
 		updates += lane->update_count;
@@ -184,7 +212,7 @@ struct pass_size {
 
 static struct pass_size plan_passes(struct trainer *trainer)
 {
-	const struct embedding_spec *spec = trainer->stream->spec;
+	const struct embedding_spec *spec = trainer->batch.stream->spec;
 	double budget =
 		PASS_BYTES_MIN +
 		PASS_TABLE_SHARE * (double)(spec->rows * trainer->args.row_floats * sizeof(float));
@@ -210,7 +238,7 @@ static struct pass_size plan_passes(struct trainer *trainer)
 
 static struct lane *lane_new(const struct trainer *trainer, size_t thread, struct pass_size most)
 {
-	const struct embedding_spec *spec = trainer->stream->spec;
+	const struct embedding_spec *spec = trainer->batch.stream->spec;
 	struct lane *lane = xcalloc(1, sizeof(*lane));
 	size_t chunk = MAX(CHUNK_LOOKUPS, most.bag), kept;
 
@@ -220,6 +248,8 @@ static struct lane *lane_new(const struct trainer *trainer, size_t thread, struc
 	kept = spec->update_ratio > 0 ? lane->samples : 0;
 	lane->indices = xcalloc(chunk, sizeof(*lane->indices));
 	lane->rows = xcalloc(chunk + trainer->prefetch, sizeof(*lane->rows));
+	if (trainer->store->cache)
+		lane->staged = xcalloc(lane->samples * spec->sample_lookups, sizeof(*lane->staged));
 	lane->gradients =
 		xcalloc((kept * most.tables + 1) * gradient_floats(trainer), sizeof(float));
 	lane->updates = xcalloc(kept * most.lookups, sizeof(*lane->updates));
@@ -230,7 +260,7 @@ static struct lane *lane_new(const struct trainer *trainer, size_t thread, struc
 
 void trainer_init(struct trainer *trainer)
 {
-	const struct embedding_spec *spec = trainer->stream->spec;
+	const struct embedding_spec *spec = trainer->batch.stream->spec;
 	size_t row_floats = embedding_row_floats(spec->dim, spec->optimizer);
 	float *direction = xcalloc(spec->dim, sizeof(*direction));
 	uint32_t *hash_keys = xcalloc(row_floats, sizeof(*hash_keys));
@@ -279,6 +309,7 @@ void trainer_free(struct trainer *trainer)
 
 		free(lane->indices);
 		free(lane->rows);
+		free(lane->staged);
 		free(lane->gradients);
 		free(lane->updates);
 		free(lane->sorted);

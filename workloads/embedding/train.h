@@ -7,16 +7,15 @@
 
 #include "model/workload.h"
 #include "workloads/embedding/kernels.h"
-#include "workloads/embedding/replay.h"
+#include "workloads/stores/store.h"
 
 struct lane;
 
 struct trainer {
 	/* The caller sets these. */
-	const struct stream *stream;
-	const struct replay *replay; /* if not NULL, its batch is trained instead of the stream's */
+	struct batch batch;
 	const struct kernels *kernels;
-	float *data;
+	const struct store *store;
 	size_t threads, prefetch;
 	uint64_t access_sample;
 

@@ -3,11 +3,12 @@
  * out, swapped in. So each of those metrics must equal app_write_bytes, and waf_system must be 5.
  */
 #include <inttypes.h>
-#include <numaif.h>
+
 #include <sys/mman.h>
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "sys/pages.h"
 #include "workloads/engines.h"
 #include "workloads/stores/paged.h"
 
@@ -57,18 +58,22 @@ static int verify_all(const struct ledger *ledger, uint64_t key, struct error *e
 static int move_all(struct ledger *ledger, int node, _Atomic uint64_t *moved_bytes,
                     struct error *err)
 {
-	auto_free int *targets = xcalloc(3 * ledger->page_count, sizeof(int));
-	int *before = targets + ledger->page_count, *after = before + ledger->page_count;
+	auto_free int *targets = xcalloc(ledger->page_count, sizeof(*targets));
+	auto_free void **pages = xcalloc(ledger->page_count, sizeof(*pages));
+	size_t count = 0;
+	long moved;
 
-	for (size_t i = 0; i < ledger->page_count; i++)
-		targets[i] = node;
-	if (move_pages(0, ledger->page_count, ledger->pages, NULL, before, 0) < 0 ||
-	    move_pages(0, ledger->page_count, ledger->pages, targets, after, MPOL_MF_MOVE) < 0 ||
-	    move_pages(0, ledger->page_count, ledger->pages, NULL, after, 0) < 0)
-		return fail_errno(err, "cannot move pages to node %d", node);
-	for (size_t i = 0; i < ledger->page_count; i++)
-		if (before[i] >= 0 && before[i] != node && after[i] == node)
-			*moved_bytes += page_size();
+	TRY(pages_nodes(ledger->pages, ledger->page_count, targets, err));
+	for (size_t i = 0; i < ledger->page_count; i++) {
+		if (targets[i] >= 0 && targets[i] != node) {
+			pages[count] = ledger->pages[i];
+			targets[count++] = node;
+		}
+	}
+	moved = pages_move(pages, count, targets, err);
+	if (moved < 0)
+		return (int)moved;
+	*moved_bytes += (uint64_t)moved * page_size();
 	return 0;
 }
 

@@ -17,7 +17,7 @@ struct paged_store {
 	uint64_t mapping_bytes;
 };
 
-/* `placement` is the job's. No page is touched yet. */
+/* `placement` is like the job's, or NULL for none. No page is touched yet. */
 int paged_store_open(struct paged_store *store, uint64_t bytes, enum huge_pages huge_pages,
                      const json_t *placement, struct error *err);
 /* Sets "address" and "bytes" and, if asked, "huge_page_bytes", which walks the page table. */

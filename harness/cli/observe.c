@@ -1,0 +1,72 @@
+/* tierbench observe: a run whose one workload is to wait beside somebody else's job. */
+#include "cli/run.h"
+#include "workloads/types.h"
+
+/* The job's writes are not ours to budget, nor its length to limit. */
+static const char profile_text[] =
+	"[run]\n"
+	"description = A job that was running already, under the machine's own policy\n"
+	"trials = 1\nwrite_budget = 1000PiB\ndeadline = 100000h\n"
+	"[tiers]\nswap = 0\n";
+
+static int add_flag(struct run_arguments *args, const char *key, const char *value,
+                    struct error *err)
+{
+	const struct option_row *row = observed_type.options;
+	auto_free void *parsed = xcalloc(1, observed_type.options_size);
+	auto_free char *flag = xasprintf("--%s", key);
+	int result;
+
+	if (!value)
+		return 0;
+	while (!text_equal(row->name, key))
+		row++;
+	result = option_parse(row, value, parsed, err);
+	options_free(observed_type.options, parsed);
+	words_add(&args->sets, "workload.%s=%s", key, value);
+	return result < 0 ? with_place(err, flag) : 0;
+}
+
+static int observe(const struct command *self, char **argv, struct error *err)
+{
+	CLEANUP(run_arguments_free) struct run_arguments args = { .observes = true };
+	CLEANUP(profile_free) struct profile profile = { 0 };
+	const char *pid = NULL, *cgroup = NULL, *duration = NULL;
+	const struct flag flags[] = {
+		{ "pid", "PID", "The job is this process and its descendants", .value = &pid },
+		{ "cgroup", "PATH",
+		  "The job is this cgroup, as /proc/PID/cgroup names it or as its folder",
+		  .value = &cgroup },
+		{ "duration", "TIME", "Default: until the job ends, or an interrupt",
+		  .value = &duration },
+		{ "output", "DIR",
+		  "The result folder, which must be new or empty. Default: results/observe-TIME",
+		  'o', .value = &args.output },
+		{ "set", "SECTION.KEY=VALUE",
+		  "As for run, such as tiers.ssd=DIR or run.interval=5s", .values = &args.sets },
+		{ "label", "TEXT", "A note to keep with the result", .value = &args.label },
+		{ 0 },
+	};
+
+	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &args.operands }, err));
+	if (!pid == !cgroup) {
+		(void)fail_input(err, "name the job with one of --pid and --cgroup");
+		return with_remedy(err, "use: tierbench %s %s", self->name, self->usage);
+	}
+	TRY(add_flag(&args, "pid", pid, err));
+	TRY(add_flag(&args, "cgroup", cgroup, err));
+	TRY(add_flag(&args, "duration", duration, err));
+	TRY(profile_load(
+		&profile,
+		&(struct profile_request){
+			"observe", &args.sets,
+			.types = (const struct workload_type *const[]){ &observed_type, NULL },
+			.text = profile_text },
+		err));
+	TRY(run_arguments_complete(&args, argv, profile.name, err));
+	return run_here(&args, &profile, err);
+}
+
+const struct command observe_command = { "observe", "--pid PID|--cgroup PATH [OPTION...]",
+	                                 "Record a job that is running already, changing nothing",
+	                                 observe };

@@ -1,0 +1,37 @@
+/* Migration by DAMON, through its sysfs. One thread watches the physical memory of some nodes. */
+#pragma once
+
+#include "sys/journal.h"
+
+#define DAMON_FOLDER "/sys/kernel/mm/damon/admin/kdamonds"
+#define DAMON_COUNT_FILE DAMON_FOLDER "/nr_kdamonds"
+
+enum damon_state {
+	DAMON_ABSENT,
+	DAMON_TAKEN, /* adding a thread would wipe the settings of those that are there */
+	DAMON_FREE,
+};
+
+enum damon_state damon_probe(const char *root);
+
+/* From one node to another, of the pages that are hot, or else of those that are cold. */
+struct damon_route {
+	int from, to;
+	bool hot;
+};
+
+struct damon_request {
+	const struct damon_route *routes; /* at most one from each node */
+	size_t route_count;
+	const char *cgroup; /* only its pages are moved */
+	uint64_t interval_ns, cold_age_ns;
+	double cpu_share;
+};
+
+/* Unwinding the journal stops and removes it. */
+int damon_start(const struct damon_request *request, struct journal *journal, struct error *err);
+/* What it has moved so far. The kernel may take an interval to answer. */
+int damon_read(const struct damon_request *request, uint64_t *hot_bytes, uint64_t *cold_bytes,
+               struct error *err);
+/* Does nothing if there is none. */
+int damon_remove(struct error *err);

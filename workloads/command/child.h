@@ -1,0 +1,32 @@
+/* The user's program as a child of the worker, and the socket that it may talk on. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/workload.h"
+#include "workloads/command/protocol.h"
+
+struct child {
+	struct workload_progress *progress;
+	pid_t pid; /* 0 once it has exited */
+	int status;
+	int socket, exit_fd;
+	uint64_t deadline_ns, rested_ns;
+	char *output_path;
+	char unread[4 * PROTOCOL_LINE_MAX];
+	size_t unread_bytes;
+	bool ran_on; /* past a mark, without waiting for the answer */
+};
+
+/* Call child_close() even after a failure. */
+int child_start(struct child *child, const json_t *job, struct workload_progress *progress,
+                struct error *err);
+/*
+ * Returns 1 for a message, or 0 once it has exited well and all that it said has been read.
+ * Meanwhile it applies the timeout and, if asked, backpressure.
+ */
+int child_listen(struct child *child, bool throttles, struct message *message, struct error *err);
+/* Lets it go on after "begin" or "end". */
+void child_answer(struct child *child);
+/* Kills whatever is left of it. */
+void child_close(struct child *child);

@@ -1,0 +1,134 @@
+/* The keys of a workload that is the user's own program. */
+#include <ctype.h>
+#include <pwd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "workloads/types.h"
+
+struct command_options {
+	char *type, *command, *user, *folder, *environment;
+	uint64_t timeout_ns;
+	struct amount size;
+};
+
+#define AT(field) offsetof(struct command_options, field)
+
+static const struct option_row options[] = {
+	WORKLOAD_TYPE_OPTION("command"),
+	{ "command", OPTION_TEXT, AT(command),
+	  .help = "What /bin/sh is to run. Quote it if it has a ; or # after a space" },
+	{ "user", OPTION_TEXT, AT(user),
+	  .help = "A name or number; only root can choose. Default: the user of tierbench" },
+	{ "folder", OPTION_TEXT, AT(folder),
+	  .help = "Where it starts. Default: the current folder" },
+	{ "environment", OPTION_TEXT, AT(environment),
+	  .help = "NAME=VALUE pairs to add, separated by commas" },
+	{ "timeout", OPTION_DURATION, AT(timeout_ns),
+	  .help = "It is killed after this long, and its trial aborted. Default, or 0: never" },
+	{ "size", OPTION_AMOUNT, AT(size),
+	  .help = "The memory that it will use, which sizes the swap file. Default: the tiers, if "
+	          "fast is set",
+	  .min = 1, .max = 0x1p52 },
+	{ 0 },
+};
+
+static bool starts_assignment(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] == '_' || isalnum((unsigned char)text[length]))
+		length++;
+	return length && text[length] == '=' && !isdigit((unsigned char)*text);
+}
+
+/* A comma that no NAME= follows is part of a value, as in CUDA_VISIBLE_DEVICES=0,1. */
+static int parse_environment(const char *text, json_t *pairs, struct error *err)
+{
+	if (!starts_assignment(text)) {
+		(void)fail_input(err, "environment: '%.60s' does not start with NAME=", text);
+		return with_remedy(err,
+		                   "write it like OMP_NUM_THREADS=8, CUDA_VISIBLE_DEVICES=0,1");
+	}
+	while (*text) {
+		const char *end = strchrnul(text, ',');
+		auto_free char *pair = NULL;
+
+		while (*end && !starts_assignment(end + 1 + strspn(end + 1, " \t")))
+			end = strchrnul(end + 1, ',');
+		pair = must(strndup(text, (size_t)(end - text)));
+		json_array_append_new(pairs, doc_new_text(text_trim(pair)));
+		text = end + strspn(end, ", \t");
+	}
+	return 0;
+}
+
+static int find_user(const char *name, json_t *paths, struct error *err)
+{
+	const struct passwd *user = getpwnam(name);
+	uint64_t number;
+
+	if (!user && !name[strspn(name, "0123456789")] &&
+	    units_parse_count(name, &number, err) == 0 && number == (uid_t)number)
+		user = getpwuid((uid_t)number);
+	if (!user) {
+		(void)fail_input(err, "there is no user '%.60s'", name);
+		return with_remedy(err, "name one that getent passwd knows");
+	}
+	doc_set_text(paths, "user", "%s", user->pw_name);
+	return 0;
+}
+
+static void announce(const struct command_options *given, json_t *spec)
+{
+	auto_free char *text = xasprintf("runs as %s", given->user
+	                                                       ?: geteuid() ? "this user"
+	                                                                    : "root");
+
+	text_append(&text, " ", "in %s", doc_text(spec, "paths.folder"));
+	if (given->timeout_ns)
+		text_append(&text, ", ", "for at most %s",
+		            units_span((double)given->timeout_ns).text);
+	if (given->environment)
+		text_append(&text, ", ", "with %s", given->environment);
+	doc_set_text(doc_object(spec, "announce"), "command", "%s: %s", text, given->command);
+}
+
+static int resolve(const void *parsed, const struct settings *settings,
+                   const struct workload_context *context, json_t *spec, struct error *err)
+{
+	const struct command_options *given = parsed;
+	auto_free char *folder = realpath(given->folder ?: ".", NULL);
+	json_t *data = doc_object(spec, "data"), *paths = doc_object(spec, "paths");
+
+	if (!given->command) {
+		(void)fail_input(err, "type = command needs a command");
+		return with_remedy(err, "give it as workload.command");
+	}
+	if (!folder || !file_is_folder(folder)) {
+		(void)fail_input(err, "%s is not a folder", given->folder ?: "the current folder");
+		(void)with_remedy(err, "name one that exists");
+		return settings_blame(settings, "folder", err);
+	}
+	if (given->environment &&
+	    parse_environment(given->environment, doc_array(data, "environment"), err) < 0)
+		return settings_blame(settings, "environment", err);
+	if (given->user && find_user(given->user, paths, err) < 0)
+		return settings_blame(settings, "user", err);
+	doc_set_text(data, "command", "%s", given->command);
+	doc_set_text(paths, "folder", "%s", folder);
+	doc_set_count(spec, "bytes", amount_of(&given->size, context->memory_bytes));
+	doc_set_count(spec, "threads", context->cores);
+	doc_set_count(spec, "timeout_ns", given->timeout_ns);
+	announce(given, spec);
+	return 0;
+}
+
+const struct workload_type command_type = {
+	.name = "command",
+	.help = "Your own program, with its children; it may report its window, steps and writes",
+	.options = options,
+	.options_size = sizeof(struct command_options),
+	.is_foreign = true,
+	.resolve = resolve,
+};

@@ -1,0 +1,198 @@
+/* Input from a file, past the page cache, through io_uring where that is allowed. */
+#include <fcntl.h>
+#include <liburing.h>
+
+#include "base/file.h"
+#include "workloads/input/pattern.h"
+#include "workloads/input/source.h"
+
+#define WRITE_BYTES MIB
+
+struct file_read {
+	uint64_t batch, offset, bytes;
+	char *into;
+};
+
+struct file_input {
+	int fd;
+	uint64_t payload_bytes, block_bytes, file_batches, depth, queue;
+	bool has_ring;
+	struct io_uring ring;
+	struct file_read *reads, **idle;
+	size_t idle_count;
+	uint64_t *missing_bytes; /* of each buffer */
+	uint64_t next_batch, next_offset, published;
+};
+
+/* It has no name, so it goes when the worker does. Each byte is written: holes are read for free.
+ */
+static int make_file(struct file_input *self, const char *folder,
+                     struct workload_progress *progress, struct error *err)
+{
+	auto_free uint64_t *chunk = must(aligned_alloc(page_size(), WRITE_BYTES));
+	uint64_t bytes = self->file_batches * self->payload_bytes;
+
+	self->fd = open(folder, O_TMPFILE | O_RDWR | O_DIRECT | O_CLOEXEC, 0600);
+	for (uint64_t at = 0; self->fd >= 0 && at < bytes; at += WRITE_BYTES) {
+		pattern_fill(chunk, at, MIN(WRITE_BYTES, bytes - at));
+		if (fd_write_all(self->fd, chunk, MIN(WRITE_BYTES, bytes - at)) < 0)
+			return fail_errno(err, "cannot write the input file in %s", folder);
+		progress->pulses++;
+	}
+	if (self->fd >= 0 && fsync(self->fd) == 0)
+		return 0;
+	(void)fail_errno(err, "cannot make an input file in %s", folder);
+	return with_remedy(err, "set tiers.ssd to a folder that you can write, on a filesystem "
+	                        "with O_DIRECT and O_TMPFILE");
+}
+
+static int open_file(void **state, const json_t *job, struct workload_progress *progress,
+                     json_t *facts, struct error *err)
+{
+	const json_t *input = doc_get(job, "workload.input");
+	const char *path = doc_text(job, "workload.paths.input");
+	struct file_input *self = *state = xcalloc(1, sizeof(*self));
+	int refusal;
+
+	*self = (struct file_input){ -1,
+		                     doc_count(input, "payload_bytes"),
+		                     doc_count(input, "block_bytes"),
+		                     doc_count(input, "file_batches"),
+		                     doc_count(input, "depth"),
+		                     doc_count(input, "queue") };
+	if (!*path) {
+		TRY(make_file(self, doc_text(job, "ssd"), progress, err));
+	} else if ((self->fd = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC)) < 0) {
+		(void)fail_errno(err, "cannot open %s with O_DIRECT", path);
+		return with_remedy(err, "put it on a filesystem that has that");
+	}
+	self->missing_bytes = xcalloc(self->depth, sizeof(*self->missing_bytes));
+	self->reads = xcalloc(self->queue, sizeof(*self->reads));
+	self->idle = xcalloc(self->queue, sizeof(*self->idle));
+	for (; self->idle_count < self->queue; self->idle_count++)
+		self->idle[self->idle_count] = &self->reads[self->idle_count];
+
+	refusal = io_uring_queue_init((unsigned int)self->queue, &self->ring, 0);
+	self->has_ring = refusal == 0;
+	doc_set_text(facts, "input_method", "%s", self->has_ring ? "io_uring" : "pread");
+	if (refusal)
+		doc_set_text(doc_object(facts, "flags"), "no_io_uring",
+		             "io_uring was refused (%s), so input was read a block at a time; see "
+		             "'tierbench doctor'",
+		             strerror(-refusal));
+	return 0;
+}
+
+/* False if there is no free buffer to read into. */
+static bool plan_read(struct file_input *self, struct loader *loader, bool waits,
+                      struct file_read *read)
+{
+	char *buffer = loader_buffer(loader, self->next_batch, waits);
+
+	if (!buffer)
+		return false;
+	if (!self->next_offset)
+		self->missing_bytes[self->next_batch % self->depth] = self->payload_bytes;
+	*read = (struct file_read){ self->next_batch,
+		                    self->next_batch % self->file_batches * self->payload_bytes +
+		                            self->next_offset,
+		                    MIN(self->block_bytes, self->payload_bytes - self->next_offset),
+		                    buffer + self->next_offset };
+	self->next_offset = (self->next_offset + read->bytes) % self->payload_bytes;
+	self->next_batch += !self->next_offset;
+	return true;
+}
+
+/* `got` is a count or a negative errno. After a short read, `read` is what is left of it. */
+static int account(struct file_input *self, struct loader *loader, struct file_read *read,
+                   ssize_t got, struct error *err)
+{
+	if (got == 0)
+		return fail_host(err, "the input file has shrunk");
+	errno = (int)-got;
+	if (got < 0)
+		return got == -EINTR || got == -EAGAIN
+		               ? 0
+		               : fail_errno(err, "cannot read the input file");
+	*read = (struct file_read){ read->batch, read->offset + (uint64_t)got,
+		                    read->bytes - (uint64_t)got, read->into + got };
+	self->missing_bytes[read->batch % self->depth] -= (uint64_t)got;
+	for (; self->published < self->next_batch &&
+	       !self->missing_bytes[self->published % self->depth];
+	     self->published++)
+		loader_publish(loader);
+	return 0;
+}
+
+static int run_plain(struct file_input *self, struct loader *loader, struct error *err)
+{
+	struct file_read read = { 0 };
+
+	while (read.bytes || plan_read(self, loader, true, &read)) {
+		ssize_t got = pread(self->fd, read.into, read.bytes, (off_t)read.offset);
+
+		TRY(account(self, loader, &read, got < 0 ? -errno : got, err));
+	}
+	return 0;
+}
+
+/* Each is submitted by itself, so that the drive has the first while the rest are prepared. */
+static int submit(struct file_input *self, struct file_read *read, struct error *err)
+{
+	struct io_uring_sqe *entry = io_uring_get_sqe(&self->ring);
+	int result;
+
+	io_uring_prep_read(entry, self->fd, read->into, (unsigned int)read->bytes, read->offset);
+	io_uring_sqe_set_data(entry, read);
+	result = io_uring_submit(&self->ring);
+	errno = -result;
+	return result < 0 ? fail_errno(err, "cannot submit a read of the input file") : 0;
+}
+
+/* The queue stays full across the ends of batches, for as long as there are free buffers. */
+static int run_ring(struct file_input *self, struct loader *loader, struct error *err)
+{
+	for (;;) {
+		struct io_uring_cqe *done;
+		struct file_read *read;
+		int got;
+
+		while (self->idle_count && plan_read(self, loader, self->idle_count == self->queue,
+		                                     self->idle[self->idle_count - 1]))
+			TRY(submit(self, self->idle[--self->idle_count], err));
+		if (self->idle_count == self->queue)
+			return 0;
+		while ((errno = -io_uring_wait_cqe(&self->ring, &done)))
+			if (errno != EINTR)
+				return fail_errno(err, "cannot wait for the input file");
+		read = io_uring_cqe_get_data(done);
+		got = done->res;
+		io_uring_cqe_seen(&self->ring, done);
+		TRY(account(self, loader, read, got, err));
+		if (read->bytes)
+			TRY(submit(self, read, err));
+		else
+			self->idle[self->idle_count++] = read;
+	}
+}
+
+static int run(void *state, struct loader *loader, struct error *err)
+{
+	struct file_input *self = state;
+
+	return (self->has_ring ? run_ring : run_plain)(self, loader, err);
+}
+
+static void close_input(void *state)
+{
+	auto_free struct file_input *self = state;
+
+	if (self->has_ring)
+		io_uring_queue_exit(&self->ring);
+	close_fd(&self->fd);
+	free(self->reads);
+	free(self->idle);
+	free(self->missing_bytes);
+}
+
+const struct input_source file_source = { "file", open_file, run, NULL, close_input };

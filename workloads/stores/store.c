@@ -1,0 +1,134 @@
+#include "workloads/stores/store.h"
+
+#include <sys/mman.h>
+
+#include "model/channel.h"
+
+static float *home_of(const struct store *store, uint64_t row)
+{
+	return (float *)store->tables.data + row * store->row_floats;
+}
+
+static float *locate_on_host(void *context, uint64_t row, bool to_write)
+{
+	const struct store *store = context;
+
+	return store->segment ? segment_locate(store->segment, home_of(store, row), to_write)
+	                      : home_of(store, row);
+}
+
+static bool is_paged(const void *context, uint64_t row)
+{
+	const struct store *store = context;
+	uint64_t bytes = store->row_floats * sizeof(float);
+
+	if (store->cache && row_cache_find(store->cache, row))
+		return false;
+	return !store->segment ||
+	       !extents_overlap(store->segment->extents, store->segment->extent_count,
+	                        (struct extent){ row * bytes, (row + 1) * bytes });
+}
+
+static int open_cache(struct store *store, struct error *err)
+{
+	void *memory = mmap(NULL, store->cache_bytes, PROT_READ | PROT_WRITE,
+	                    MAP_SHARED | MAP_POPULATE, CHANNEL_ACCELERATOR_FD, 0);
+
+	if (memory == MAP_FAILED)
+		return fail_errno(err, "cannot map the accelerator's memory");
+	store->cache = xcalloc(1, sizeof(*store->cache));
+	row_cache_init(store->cache, memory, store->cache_bytes, store->row_floats,
+	               (struct row_backing){ locate_on_host, store });
+	return 0;
+}
+
+int store_open(struct store *store, const struct embedding_spec *spec, const json_t *job,
+               struct workload_progress *progress, struct error *err)
+{
+	const char *huge = doc_text(job, "workload.huge_pages");
+
+	*store = (struct store){ .row_floats = embedding_row_floats(spec->dim, spec->optimizer),
+		                 .progress = progress,
+		                 .cache_bytes = doc_count(job, "accelerator_bytes") };
+	TRY(paged_store_open(&store->tables, doc_count(job, "workload.bytes"),
+	                     text_equal(huge, "no")    ? HUGE_PAGES_NO
+	                     : text_equal(huge, "yes") ? HUGE_PAGES_YES
+	                                               : HUGE_PAGES_SYSTEM,
+	                     doc_get(job, "placement"), err));
+	if (store->cache_bytes)
+		TRY(open_cache(store, err));
+	if (!doc_get(job, "mechanisms.segment"))
+		return 0;
+	store->segment = xcalloc(1, sizeof(*store->segment));
+	return segment_open(store->segment, store->tables.data, spec, job, progress, err);
+}
+
+int store_start(struct store *store, const struct stream *stream, const json_t *job,
+                struct error *err)
+{
+	if (store->segment)
+		TRY(segment_protect(store->segment, err));
+	if (!doc_get(job, "mechanisms.hints"))
+		return 0;
+	return hinter_start(&store->hinter,
+	                    &(struct hinter_request){ job, stream, &store->tables, store->progress,
+	                                              is_paged, store },
+	                    err);
+}
+
+int store_begin_step(struct store *store, uint64_t step, struct error *err)
+{
+	return store->hinter ? hinter_step(store->hinter, step, err) : 0;
+}
+
+int store_end_step(struct store *store, struct error *err)
+{
+	return store->segment ? segment_apply(store->segment, err) : 0;
+}
+
+void store_locate(const struct store *store, const uint64_t *rows, size_t count, float **places)
+{
+	float *data = store->tables.data;
+	uint64_t floats = store->row_floats;
+
+	for (size_t i = 0; i < count; i++)
+		places[i] = data + rows[i] * floats;
+	for (size_t i = 0; store_redirects(store) && i < count; i++)
+		places[i] = (store->cache ? row_cache_find(store->cache, rows[i]) : NULL)
+		                    ?: locate_on_host((void *)store, rows[i], false);
+}
+
+float *store_claim(const struct store *store, float *place)
+{
+	if (store->cache && row_cache_mark_dirty(store->cache, place))
+		return place;
+	return store->segment ? segment_locate(store->segment, place, true) : place;
+}
+
+int store_settle(struct store *store, json_t *facts, struct error *err)
+{
+	struct row_cache *cache = store->cache;
+
+	hinter_stop(TAKE(store->hinter));
+	if (store->segment) {
+		TRY(segment_verify(store->segment, facts, err));
+		TRY(segment_open_up(store->segment, err));
+		segment_close(store->segment);
+		free(TAKE(store->segment));
+	}
+	if (!cache)
+		return 0;
+#pragma omp parallel for schedule(dynamic, 256)
+	for (uint64_t set = 0; set < cache->set_count; set++) {
+		row_cache_flush(cache, set);
+		store->progress->pulses += set % 256 == 0;
+	}
+	munmap(cache->rows, store->cache_bytes);
+	free(TAKE(store->cache));
+	return 0;
+}
+
+void store_close(struct store *store)
+{
+	paged_store_close(&store->tables);
+}

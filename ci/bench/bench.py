@@ -237,11 +237,32 @@ def trace_parsing(tool: Tierbench) -> bool:
     return met
 
 
+def ingest(tool: Tierbench) -> bool:
+    data, met = tool.scratch / "input", True
+    fio = ["fio", "--name=input", f"--filename={data}", "--size=2G", "--direct=1", "--ioengine=io_uring", "--output-format=json"]
+    subprocess.run([*fio, "--rw=write", "--bs=1M", "--refill_buffers", "--end_fsync=1"], stdout=subprocess.DEVNULL, check=True)
+    for block, queue in ("256K", 8), ("16K", 32):
+        ours, theirs = [], []
+        for _ in range(PAIRS + 4):
+            cell, _peak = tool.run(f"[run]\nwarmup = 1\nduration = {SECONDS}\n[workload]\nsize = 1MiB\nbatch = 1\nthreads = 1\n"
+                                   f"payload = 32MiB\ninput_path = {data}\ninput_block = {block}\ninput_queue = {queue}\n")
+            ours.append(cell["metrics"]["ingest_bytes_per_s"]["median"])
+            text = subprocess.run([*fio, "--rw=read", f"--bs={block}", f"--iodepth={queue}", "--time_based", "--ramp_time=1",
+                                   f"--runtime={SECONDS}"], capture_output=True, text=True, check=True).stdout
+            theirs.append(json.loads(text[text.index("{"):])["jobs"][0]["read"]["bw_bytes"])
+        ratios = sorted(a / b for a, b in zip(ours, theirs))
+        met &= verdict(f"ingest in blocks of {block}, {queue} in flight, by {cell['input_method']}: {statistics.median(ours) / 1e6:.0f} MB/s "
+                       f"against {statistics.median(theirs) / 1e6:.0f} MB/s for fio: {statistics.median(ratios):.2f}x "
+                       f"(pairs {ratios[0]:.2f} to {ratios[-1]:.2f}); target 0.9x", statistics.median(ratios) >= 0.9)
+    data.unlink()
+    return met
+
+
 def main() -> int:
     benchmarks: dict[str, Callable[[Tierbench], bool]] = {
         "supervisor": lambda tool: supervisor(tool, "unprivileged"), "supervisor-memory": supervisor_memory,
         "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table,
-        "traces": trace_parsing, "lookups": lookups}
+        "traces": trace_parsing, "ingest": ingest, "lookups": lookups}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--only", action="append", choices=benchmarks)
@@ -250,7 +271,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.all_collectors and (os.geteuid() != 0 or not os.environ.get("TIERBENCH_SSD")):
         parser.error("--all-collectors needs root, and TIERBENCH_SSD set to a folder on an NVMe drive")
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR", "/var/tmp")) as scratch:
         tool = Tierbench(arguments.program.resolve(), Path(scratch))
         if arguments.all_collectors:
             return not supervisor(tool, "all")

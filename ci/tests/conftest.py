@@ -10,6 +10,7 @@ import shutil
 import struct
 import subprocess
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -123,17 +124,18 @@ def median(cell, metric):
 
 @pytest.fixture(scope="session")
 def make_tool():
-    top = open_folder()
+    top, copying = open_folder(), threading.Lock()
     cache = os.environ.get("TIERBENCH_CACHE") or str(top / "cache")
 
     def make(build=BUILD):
         programs = top / "-".join(build.parts[-2:])
-        if not programs.exists():
-            programs.mkdir()
-            for name in ("tierbench", "tierbench-worker"):
-                shutil.copy(build / name, programs)
-            for path in [programs, *programs.iterdir()]:
-                path.chmod(0o755)
+        with copying:
+            if not programs.exists():
+                programs.mkdir()
+                for name in ("tierbench", "tierbench-worker"):
+                    shutil.copy(build / name, programs)
+                for path in [programs, *programs.iterdir()]:
+                    path.chmod(0o755)
         return Tierbench(programs, open_folder(top), cache)
 
     previous = os.umask(0o022)

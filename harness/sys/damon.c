@@ -80,8 +80,9 @@ static int find_spans(const struct damon_request *request, struct span *spans, s
 }
 
 /*
- * A filter leaves out what matches, or with N what does not. Regions mix hot and cold pages, so the
- * last one asks each page. With no priorities, the quota goes round all regions in turn.
+ * A filter leaves out what matches, or with N what does not. On Linux 6.12 an address filter with N
+ * leaves out every page, so two with Y fence the node in. Regions mix hot and cold pages, so the
+ * last filter asks each page. With no priorities, the quota goes round all regions in turn.
  */
 static int add_scheme(const struct damon_request *request, struct span span, const char *cgroup,
                       struct error *err)
@@ -104,13 +105,17 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 	            : configure(scheme, err, "access_pattern/age/min=%" PRIu64,
 	                        divide_up(request->cold_age_ns, request->interval_ns)));
 	TRY(configure(scheme, err,
-	              "filters/nr_filters=3\nfilters/0/type=addr\nfilters/0/matching=N\n"
-	              "filters/0/addr_start=%" PRIu64 "\nfilters/0/addr_end=%" PRIu64,
-	              span.start, span.end));
+	              "filters/nr_filters=4\nfilters/0/type=addr\nfilters/0/matching=Y\nfilters/0/"
+	              "addr_end=%" PRIu64,
+	              span.start));
 	TRY(configure(scheme, err,
-	              "filters/1/type=memcg\nfilters/1/matching=N\nfilters/1/memcg_path=%s",
+	              "filters/1/type=addr\nfilters/1/matching=Y\nfilters/1/addr_start=%" PRIu64
+	              "\nfilters/1/addr_end=%" PRId64,
+	              span.end, INT64_MAX));
+	TRY(configure(scheme, err,
+	              "filters/2/type=memcg\nfilters/2/matching=N\nfilters/2/memcg_path=%s",
 	              cgroup));
-	return configure(scheme, err, "filters/2/type=young\nfilters/2/matching=%s",
+	return configure(scheme, err, "filters/3/type=young\nfilters/3/matching=%s",
 	                 route->hot ? "N" : "Y");
 }
 

@@ -104,8 +104,7 @@ static bool plan_read(struct file_input *self, struct loader *loader, bool waits
 }
 
 /* `got` is a count or a negative errno. After a short read, `read` is what is left of it. */
-static int account(struct file_input *self, struct loader *loader, struct file_read *read,
-                   ssize_t got, struct error *err)
+static int account(struct file_input *self, struct file_read *read, ssize_t got, struct error *err)
 {
 	if (got == 0)
 		return fail_host(err, "the input file has shrunk");
@@ -117,11 +116,16 @@ static int account(struct file_input *self, struct loader *loader, struct file_r
 	*read = (struct file_read){ read->batch, read->offset + (uint64_t)got,
 		                    read->bytes - (uint64_t)got, read->into + got };
 	self->missing_bytes[read->batch % self->depth] -= (uint64_t)got;
+	return 0;
+}
+
+/* A buffer's count starts again with its next batch, which waits for this one to be published. */
+static void publish_whole(struct file_input *self, struct loader *loader)
+{
 	for (; self->published < self->next_batch &&
 	       !self->missing_bytes[self->published % self->depth];
 	     self->published++)
 		loader_publish(loader);
-	return 0;
 }
 
 static int run_plain(struct file_input *self, struct loader *loader, struct error *err)
@@ -131,7 +135,8 @@ static int run_plain(struct file_input *self, struct loader *loader, struct erro
 	while (read.bytes || plan_read(self, loader, true, &read)) {
 		ssize_t got = pread(self->fd, read.into, read.bytes, (off_t)read.offset);
 
-		TRY(account(self, loader, &read, got < 0 ? -errno : got, err));
+		TRY(account(self, &read, got < 0 ? -errno : got, err));
+		publish_whole(self, loader);
 	}
 	return 0;
 }
@@ -149,7 +154,16 @@ static int submit(struct file_input *self, struct file_read *read, struct error 
 	return result < 0 ? fail_errno(err, "cannot submit a read of the input file") : 0;
 }
 
-/* The queue stays full across the ends of batches, for as long as there are free buffers. */
+static int refill(struct file_input *self, struct loader *loader, bool may_wait, struct error *err)
+{
+	while (self->idle_count &&
+	       plan_read(self, loader, may_wait && self->idle_count == self->queue,
+	                 self->idle[self->idle_count - 1]))
+		TRY(submit(self, self->idle[--self->idle_count], err));
+	return 0;
+}
+
+/* The queue stays full across the ends of batches, and is topped up before one is published. */
 static int run_ring(struct file_input *self, struct loader *loader, struct error *err)
 {
 	for (;;) {
@@ -157,9 +171,10 @@ static int run_ring(struct file_input *self, struct loader *loader, struct error
 		struct file_read *read;
 		int got;
 
-		while (self->idle_count && plan_read(self, loader, self->idle_count == self->queue,
-		                                     self->idle[self->idle_count - 1]))
-			TRY(submit(self, self->idle[--self->idle_count], err));
+		TRY(refill(self, loader, false, err));
+		publish_whole(self, loader);
+		if (self->idle_count == self->queue)
+			TRY(refill(self, loader, true, err));
 		if (self->idle_count == self->queue)
 			return 0;
 		while ((errno = -io_uring_wait_cqe(&self->ring, &done)))
@@ -168,7 +183,7 @@ static int run_ring(struct file_input *self, struct loader *loader, struct error
 		read = io_uring_cqe_get_data(done);
 		got = done->res;
 		io_uring_cqe_seen(&self->ring, done);
-		TRY(account(self, loader, read, got, err));
+		TRY(account(self, read, got, err));
 		if (read->bytes)
 			TRY(submit(self, read, err));
 		else

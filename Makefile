@@ -25,7 +25,9 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DTIERBENCH_VERSION='"$(VERSION)"' -iquote h
 	-ffp-contract=off -fno-math-errno \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 
-WORKER_SOURCES := workloads/worker.c workloads/team.c workloads/probes/ledger.c \
+WORKER_SOURCES := workloads/worker.c workloads/team.c \
+	$(addprefix workloads/probes/,ledger.c buffer.c latency.c bandwidth.c loaded_latency.c \
+		migration.c integrity.c) \
 	$(addprefix workloads/embedding/,engine.c train.c contents.c) \
 	$(addprefix workloads/stores/,store.c segment.c)
 CLI_SOURCES := $(wildcard harness/cli/*.c)

@@ -46,7 +46,23 @@ static int sample_pages(const struct collector_target *target, enum reading read
 	return 0;
 }
 
-/* A foreign program has no one range. Its cgroup counts all its anonymous pages, for nothing. */
+/* `fields` is like "N0=4096 N1=0". Returns their pages. */
+static uint64_t add_node_pages(char *fields, json_t *out)
+{
+	uint64_t pages = 0;
+
+	for (char *field; (field = strsep(&fields, " "));) {
+		const char *node = text_after(strsep(&field, "="), "N");
+		uint64_t on_node = strtoull(field ?: "0", NULL, 10) / page_size();
+
+		if (node && on_node)
+			doc_add_count(doc_object(out, "nodes"), node, on_node);
+		pages += on_node;
+	}
+	return pages;
+}
+
+/* A foreign program has no one range. Its cgroup counts all the pages that could be swapped. */
 static int count_pages(const struct collector_target *target, json_t *out, struct error *err)
 {
 	auto_free char *text = kfile_read(target->root, "%s/memory.numa_stat", target->cgroup);
@@ -54,23 +70,16 @@ static int count_pages(const struct collector_target *target, json_t *out, struc
 	double swap_bytes =
 		kfile_number(target->root, "%s/memory.swap.current", target->cgroup) -
 		kfile_field(target->root, "\nswapcached ", "%s/memory.stat", target->cgroup);
-	char *rest = text ? (char *)text_after(text, "anon ") : NULL;
 	uint64_t pages = (uint64_t)fmax(swap_bytes, 0) / page_size();
 
-	if (!rest || isnan(swap_bytes))
+	if (!text || isnan(swap_bytes))
 		return fail_host(err, "the cgroup does not count memory for each node, and swap");
 	doc_set_count(out, "swapped", pages);
 	doc_set_count(out, "untouched", 0);
 	doc_set_count(out, "unknown", 0);
-	rest[strcspn(rest, "\n")] = '\0';
-	for (char *field; (field = strsep(&rest, " "));) {
-		const char *node = text_after(strsep(&field, "="), "N");
-		uint64_t on_node = strtoull(field ?: "0", NULL, 10) / page_size();
-
-		if (node && on_node)
-			doc_set_count(doc_object(out, "nodes"), node, on_node);
-		pages += on_node;
-	}
+	for_each_line(line, text)
+		if (text_after(line, "anon ") || text_after(line, "shmem "))
+			pages += add_node_pages(strchr(line, ' ') + 1, out);
 	doc_set_count(out, "bytes", pages * page_size());
 	doc_set_count(out, "sampled", pages);
 	return 0;

@@ -7,8 +7,7 @@ static bool cell_has(const json_t *cell, const struct metric *metric)
 	                   metric->needs->absence);
 }
 
-void features_write(FILE *out, const json_t *summary,
-                    void (*write)(FILE *out, const char *title, const struct grid *grid))
+void features_write(FILE *out, const json_t *summary, table_writer *write)
 {
 	for (const struct metric *first = metrics, *end; first->name; first = end) {
 		auto_json json_t *part =

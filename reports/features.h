@@ -1,11 +1,10 @@
 /* A table for each part that only some runs have: input batches, tier 0, hints and so on. */
 #pragma once
 
-#include "reports/tables.h"
+#include "reports/probes.h"
 
 /* Gives each table in turn to `write`, with its title. It has only the cells that have that part.
  */
-void features_write(FILE *out, const json_t *summary,
-                    void (*write)(FILE *out, const char *title, const struct grid *grid));
+void features_write(FILE *out, const json_t *summary, table_writer *write);
 /* Adds what a reader must know of those parts. */
 void features_describe(const json_t *summary, struct words *notes);

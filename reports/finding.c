@@ -255,22 +255,72 @@ static char *span_sentence(const json_t *summary)
 	return xstrdup("No cell gave a valid result.");
 }
 
+static void append_span(char **text, const json_t *summary, const char *name, const char *what)
+{
+	double low = NAN, high = NAN;
+	auto_free char *range = NULL;
+	const json_t *cell;
+	size_t i;
+
+	json_array_foreach(doc_get(summary, "cells"), i, cell) {
+		if (!summary_cell_valid(cell) || doc_flag(summary_metric(cell, name), "emulated"))
+			continue;
+		low = fmin(low, summary_median(cell, name));
+		high = fmax(high, summary_median(cell, name));
+	}
+	range = range_text(metric_find(name), low, high);
+	if (!isnan(low))
+		text_append(text, "; ", "%s %s", what, range);
+}
+
+static char *probe_sentence(const json_t *summary)
+{
+	static const char *const spans[][2] = {
+		{ "latency_ns", "idle latency" },
+		{ "bandwidth_bytes_per_s", "bandwidth" },
+		{ "loaded_latency_ns", "latency at full load" },
+		{ "storm_p99_ns", "P99 in a migration storm" },
+		{ "verified_bytes", "no mismatch in" },
+		{ "ssd_bytes_per_s", "the drive's throughput" },
+		{ "smart_ratio", "SMART's count over a known amount" },
+	};
+	auto_free char *text = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(spans); i++)
+		append_span(&text, summary, spans[i][0], spans[i][1]);
+	return text ? xasprintf("Measured: %s.", text)
+	            : xstrdup("No probe gave a figure that speaks of hardware.");
+}
+
+static char *headline_of(const json_t *summary)
+{
+	const json_t *findings = doc_get(summary, "findings");
+
+	if (doc_get(summary, "qualification"))
+		return summary_qualification_headline(summary);
+	if (doc_flag(summary, "corrupt"))
+		return xasprintf("Data was corrupted. %s.", doc_text(summary, "corruption"));
+	if (summary_only_probes(summary))
+		return probe_sentence(summary);
+	if (json_array_size(findings) == 1)
+		return xstrdup(doc_text(json_array_get(findings, 0), "text"));
+	return span_sentence(summary);
+}
+
 void summary_add_findings(json_t *summary)
 {
 	const json_t *cells = doc_get(summary, "cells");
 	json_t *findings = doc_array(summary, "findings");
+	auto_free char *faults = summary_health_headline(summary);
 	auto_free char *headline = NULL;
 
 	for (size_t first = 0; first < json_array_size(cells);
 	     first = summary_group_end(cells, first))
 		json_array_append_new(findings,
 		                      find_in_group(cells, first, summary_group_end(cells, first)));
-	if (doc_flag(summary, "corrupt"))
-		headline =
-			xstrdup("Data was corrupted: the same work did not give the same result.");
-	else if (json_array_size(findings) == 1)
-		headline = xstrdup(doc_text(json_array_get(findings, 0), "text"));
-	else
-		headline = span_sentence(summary);
+	headline = headline_of(summary);
+	/* A qualification may have given the fault as its reason already. */
+	if (faults && !strstr(headline, faults))
+		text_append(&headline, " ", "Hardware faults: %s", faults);
 	doc_set_text(summary, "finding", "%s", headline);
 }

@@ -50,18 +50,29 @@ static void write_feature(FILE *out, const char *title, const struct grid *grid)
 static int write_markdown(FILE *out, const json_t *summary, UNUSED const struct record *record,
                           UNUSED struct error *err)
 {
-	CLEANUP(grid_free) struct grid headline = tables_headline(summary);
-	CLEANUP(grid_free) struct grid bytes = tables_bytes(summary);
+	auto_json json_t *policies = tables_without_probes(summary);
+	CLEANUP(grid_free) struct grid headline = tables_headline(policies);
+	CLEANUP(grid_free) struct grid bytes = tables_bytes(policies);
 	auto_free char *title = tables_title(summary);
+	auto_words struct words identity = { 0 };
 	auto_words struct words lines = { 0 };
 
 	write_line(out, "## ", title, "\n\n");
 	write_line(out, "**", doc_text(summary, "finding"), "**\n\n");
-	grid_write_markdown(out, &headline, 1);
-	fputc('\n', out);
-	grid_write_markdown(out, &bytes, 1);
-	fputc('\n', out);
+	probes_identify(summary, &identity);
+	for (size_t i = 0; i < identity.count; i++)
+		write_line(out, "- ", identity.items[i], i + 1 < identity.count ? "\n" : "\n\n");
+	if (!summary_only_probes(summary)) {
+		grid_write_markdown(out, &headline, 1);
+		fputc('\n', out);
+		grid_write_markdown(out, &bytes, 1);
+		fputc('\n', out);
+	}
+	probes_write_matrices(out, summary, write_feature);
 	features_write(out, summary, write_feature);
+	probes_write_health(out, summary, write_feature);
+	if (doc_get(summary, "qualification"))
+		probes_write_checks(out, summary, write_feature);
 	if (doc_get(summary, "notice"))
 		write_line(out, "\\* ", doc_text(summary, "notice"), "\n\n");
 	tables_cliffs(summary, &lines);

@@ -19,6 +19,28 @@ bool summary_cell_valid(const json_t *cell)
 	return text_equal(doc_text(cell, "status"), "valid");
 }
 
+json_t *summary_node(const json_t *summary, const json_t *id)
+{
+	json_t *node;
+	size_t i;
+
+	json_array_foreach(doc_get(summary, "platform.nodes"), i, node)
+		if (doc_number(node, "id") == doc_number(id, ""))
+			return node;
+	return NULL;
+}
+
+bool summary_only_probes(const json_t *summary)
+{
+	const json_t *cell;
+	size_t i;
+
+	json_array_foreach(doc_get(summary, "cells"), i, cell)
+		if (!doc_flag(cell, "is_probe"))
+			return false;
+	return true;
+}
+
 size_t summary_group_end(const json_t *cells, size_t first)
 {
 	const json_t *leader = json_array_get(cells, first), *cell;
@@ -108,6 +130,32 @@ static void add_whole_trial(json_t *cell, const json_t *manifest, const json_t *
 					      doc_get(trial, "readings.end"))));
 }
 
+/* Every trial of a probe has the same points, so each figure of the curve is their median. */
+static void add_curve(json_t *cell, const json_t *trials)
+{
+	json_t *point, *value, *trial;
+	const char *key;
+	size_t p, t;
+
+	json_array_foreach(doc_get(json_array_get(trials, 0), "probe.curve"), p, point) {
+		json_t *merged = doc_append_object(cell, "curve");
+
+		json_object_foreach(point, key, value) {
+			auto_json json_t *values = json_array();
+			CLEANUP(sample_free) struct sample sample = { 0 };
+
+			json_array_foreach(trials, t, trial)
+				json_array_append(
+					values,
+					json_object_get(
+						json_array_get(doc_get(trial, "probe.curve"), p),
+						key));
+			sample = sample_from_json(values);
+			doc_set_number(merged, key, sample_median(&sample));
+		}
+	}
+}
+
 static void absorb_valid_trial(json_t *cell, const json_t *manifest, const json_t *trial)
 {
 	if (!*doc_text(cell, "checksum")) {
@@ -140,7 +188,7 @@ static json_t *summarize_cell(const json_t *manifest, const json_t *planned, con
 
 	copy_members(cell, planned,
 	             "name workload policy params description placement weights knobs fast_bytes "
-	             "slow_bytes pool_bytes accelerator_bytes spec controllers");
+	             "slow_bytes pool_bytes accelerator_bytes spec controllers is_probe pair");
 	copy_members(cell, doc_get(planned, "spec"), "workload_id");
 	json_array_foreach(trials, i, trial) {
 		copy_members(cell, doc_get(trial, "worker"), "locality");
@@ -164,13 +212,17 @@ static json_t *summarize_cell(const json_t *manifest, const json_t *planned, con
 	for (const struct metric *metric = metrics; metric->name; metric++)
 		if (metric->quantile == 0.99)
 			add_pooled(cell, metric, valid);
-	summary_add_stragglers(cell);
+	add_curve(cell, valid);
+	if (!doc_flag(cell, "is_probe"))
+		summary_add_stragglers(cell);
 	return cell;
 }
 
 static void mark_corrupt(json_t *summary, json_t *cell, const char *reason)
 {
 	set_status(cell, "invalid", reason);
+	if (!doc_flag(summary, "corrupt"))
+		doc_set_text(summary, "corruption", "%s: %s", doc_text(cell, "name"), reason);
 	doc_set_flag(summary, "corrupt", true);
 }
 
@@ -215,7 +267,8 @@ json_t *summary_build(const struct record *record)
 
 	copy_members(summary, manifest,
 	             "format status reason tool_version label command started duration_ns profile "
-	             "platform tiers stopped_by written_bytes resumed notices observed");
+	             "platform tiers stopped_by written_bytes resumed notices observed device "
+	             "background");
 	if (text_equal(doc_text(manifest, "status"), "running"))
 		set_status(summary, "partial", "the run was killed, or is still going");
 	if (doc_flag(manifest, "platform.emulated"))
@@ -231,6 +284,8 @@ json_t *summary_build(const struct record *record)
 		                      summarize_cell(manifest, item, json_array_get(trials_of, i)));
 	compare_checksums(summary, record->trials);
 	summary_add_checks(summary, doc_get(manifest, "checks"));
+	summary_add_health(summary, doc_get(manifest, "health"));
+	summary_add_qualification(summary);
 	summary_add_findings(summary);
 	summary_add_cliffs(summary);
 	return summary;

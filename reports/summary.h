@@ -9,12 +9,18 @@
 	"throughput, TLB share and drive life say nothing of hardware."
 
 json_t *summary_build(const struct record *record);
+/* A copy without the host's name and the serials. */
+json_t *summary_redacted(const json_t *summary);
 enum exit_status summary_exit_status(const json_t *summary);
 
 /* A cell's entry for a metric, and its median or NAN. */
 json_t *summary_metric(const json_t *cell, const char *name);
 double summary_median(const json_t *cell, const char *name);
 bool summary_cell_valid(const json_t *cell);
+/* The platform's node with this id, or NULL. */
+json_t *summary_node(const json_t *summary, const json_t *id);
+/* Whether every cell is a probe, so that there is nothing to say of policies. */
+bool summary_only_probes(const json_t *summary);
 
 /* Cells of one workload and sweep point stand together. This is where the group at `first` ends. */
 size_t summary_group_end(const json_t *cells, size_t first);
@@ -24,3 +30,11 @@ void summary_add_findings(json_t *summary);
 void summary_add_cliffs(json_t *summary);
 void summary_add_stragglers(json_t *cell);
 void summary_add_checks(json_t *summary, const json_t *checks);
+void summary_add_health(json_t *summary, const json_t *sittings);
+void summary_add_qualification(json_t *summary);
+
+/* A check's value or limit, in its metric's unit or as a ratio. */
+struct label summary_check_label(const json_t *check, double value);
+/* Sentences for the finding, which the caller frees. The first is NULL if nothing went wrong. */
+char *summary_health_headline(const json_t *summary);
+char *summary_qualification_headline(const json_t *summary);

@@ -2,6 +2,7 @@
 
 #include "reports/controllers.h"
 #include "reports/features.h"
+#include "reports/probes.h"
 #include "reports/stats.h"
 
 #define HEADLINE_METRICS                                                                           \
@@ -38,7 +39,7 @@ struct grid tables_of(const json_t *summary, const char *names)
 
 	words_split(&columns, names, ' ');
 	grid.columns = 1 + columns.count;
-	words_add(&grid.entries, "Policy");
+	words_add(&grid.entries, summary_only_probes(summary) ? "Probe" : "Policy");
 	for (size_t c = 0; c < columns.count; c++) {
 		const struct metric *metric = metric_find(columns.items[c]);
 
@@ -57,6 +58,25 @@ struct grid tables_of(const json_t *summary, const char *names)
 			add_figure(&grid, metric_find(columns.items[c]), cell);
 	}
 	return grid;
+}
+
+json_t *tables_without_probes(const json_t *summary)
+{
+	json_t *part = json_copy((json_t *)summary), *cells = json_array(),
+	       *findings = json_array();
+	const json_t *all = doc_get(summary, "cells");
+
+	for (size_t first = 0, end, group = 0; first < json_array_size(all); first = end, group++) {
+		end = summary_group_end(all, first);
+		if (doc_flag(json_array_get(all, first), "is_probe"))
+			continue;
+		json_array_append(findings, json_array_get(doc_get(summary, "findings"), group));
+		for (size_t i = first; i < end; i++)
+			json_array_append(cells, json_array_get(all, i));
+	}
+	json_object_set_new(part, "cells", cells);
+	json_object_set_new(part, "findings", findings);
+	return part;
 }
 
 struct grid tables_headline(const json_t *summary)
@@ -220,6 +240,7 @@ void tables_notes(const json_t *summary, struct words *notes)
 	note_trials(summary, notes);
 	controllers_describe(summary, notes);
 	features_describe(summary, notes);
+	probes_describe(summary, notes);
 	note_early_promotion(summary, subjects);
 	words_split(&names, HEADLINE_METRICS_NAND " " BYTE_METRICS, ' ');
 	for (size_t m = 0; m < names.count; m++) {
@@ -230,6 +251,8 @@ void tables_notes(const json_t *summary, struct words *notes)
 			auto_free char *absence =
 				xasprintf("n/a, as %s", doc_text(entry, "reason"));
 
+			if (doc_flag(cell, "is_probe"))
+				continue;
 			if (doc_count(cell, "trials") && doc_get(entry, "reason"))
 				doc_append_text(doc_array(subjects, absence), "%s", title);
 			else if (doc_get(entry, "method") && !strstr(names.items[m], "access"))
@@ -291,15 +314,22 @@ struct grid tables_stragglers(const json_t *summary)
 
 void tables_checks(const json_t *summary, struct words *checks)
 {
+	auto_json json_t *subjects = json_object();
 	const json_t *check;
 	size_t i;
 
 	json_array_foreach(doc_get(summary, "checks"), i, check) {
-		words_add(checks, "Check %s: %s%s%s%s", doc_text(check, "name"),
-		          doc_text(check, "verdict"), doc_get(check, "reason") ? " (" : "",
-		          doc_text(check, "reason"), doc_get(check, "reason") ? ")" : "");
-		text_flatten(checks->items[checks->count - 1]);
+		if (!doc_get(summary, "qualification")) {
+			words_add(checks, "Check %s: %s%s%s%s", doc_text(check, "name"),
+			          doc_text(check, "verdict"), doc_get(check, "reason") ? " (" : "",
+			          doc_text(check, "reason"), doc_get(check, "reason") ? ")" : "");
+			text_flatten(checks->items[checks->count - 1]);
+		} else if (doc_get(check, "reason")) {
+			doc_append_text(doc_array(subjects, doc_text(check, "reason")), "%s (%s)",
+			                doc_text(check, "name"), doc_text(check, "verdict"));
+		}
 	}
+	add_grouped(checks, subjects, ", ");
 }
 
 char *tables_title(const json_t *summary)

@@ -21,6 +21,8 @@ static inline const char *grid_at(const struct grid *grid, size_t row, size_t co
 	return grid->entries.items[row * grid->columns + column];
 }
 
+/* A new summary, of only the cells that the tables of policies are about. */
+json_t *tables_without_probes(const json_t *summary);
 /* Policies by WAF, TLB share, P99 and throughput. Emulated columns are starred. */
 struct grid tables_headline(const json_t *summary);
 /* Bytes from application to NAND. */
@@ -37,7 +39,7 @@ void tables_notes(const json_t *summary, struct words *notes);
 void tables_cliffs(const json_t *summary, struct words *cliffs);
 /* The projected step time of synchronous SGD. */
 struct grid tables_stragglers(const json_t *summary);
-/* One line for each check. */
+/* One line for each check or, in a qualification, for each reason that one did not pass. */
 void tables_checks(const json_t *summary, struct words *checks);
 /* "meltdown on HOST, Linux 6.12". The caller frees it. */
 char *tables_title(const json_t *summary);

@@ -9,7 +9,9 @@
 /* libsmartcols measures in the locale's encoding, and escapes all else. ASCII is safe in any. */
 static char *to_ascii(const char *text)
 {
-	static const char *const spellings[][2] = { { "µ", "u" }, { "±", "+-" }, { "≥", ">=" } };
+	static const char *const spellings[][2] = {
+		{ "µ", "u" }, { "±", "+-" }, { "≥", ">=" }, { "×", "x" }
+	};
 	char *plain = xstrdup("");
 
 	while (*text) {
@@ -87,24 +89,32 @@ static void write_feature(FILE *out, const char *title, const struct grid *grid)
 static int write_text(FILE *out, const json_t *summary, UNUSED const struct record *record,
                       UNUSED struct error *err)
 {
-	CLEANUP(grid_free) struct grid headline = tables_headline(summary);
-	CLEANUP(grid_free) struct grid bytes = tables_bytes(summary);
+	auto_json json_t *policies = tables_without_probes(summary);
+	CLEANUP(grid_free) struct grid headline = tables_headline(policies);
+	CLEANUP(grid_free) struct grid bytes = tables_bytes(policies);
 	auto_free char *title = tables_title(summary);
 
 	fprintf(out, "%s\n\n", title);
 	text_write_wrapped(out, "", doc_text(summary, "finding"));
+	write_list(out, "  ", probes_identify, summary);
 	fputc('\n', out);
-	grid_write_text(out, &headline, 1);
-	fputc('\n', out);
-	grid_write_text(out, &bytes, 1);
-	fputc('\n', out);
+	if (!summary_only_probes(summary)) {
+		grid_write_text(out, &headline, 1);
+		fputc('\n', out);
+		grid_write_text(out, &bytes, 1);
+		fputc('\n', out);
+	}
+	probes_write_matrices(out, summary, write_feature);
 	features_write(out, summary, write_feature);
+	probes_write_health(out, summary, write_feature);
+	if (doc_get(summary, "qualification"))
+		probes_write_checks(out, summary, write_feature);
 	write_list(out, "", tables_cliffs, summary);
 	write_list(out, "! ", tables_warnings, summary);
 	if (doc_get(summary, "notice"))
 		text_write_wrapped(out, "* ", doc_text(summary, "notice"));
 	write_list(out, "- ", tables_notes, summary);
-	write_list(out, "", tables_checks, summary);
+	write_list(out, doc_get(summary, "qualification") ? "! " : "", tables_checks, summary);
 	return 0;
 }
 

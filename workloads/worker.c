@@ -1,4 +1,5 @@
 /* tierbench-worker: runs one trial, on the supervisor's orders. See model/channel.h. */
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
@@ -11,8 +12,11 @@
 #define REST_MIN_NS 1e6
 #define NAP_MAX_NS (100 * NS_PER_MS)
 
-static const struct workload_engine *const engines[] = { &embedding_engine, &command_engine,
-	                                                 &observed_engine, &ledger_engine };
+static const struct workload_engine *const engines[] = { &embedding_engine,      &command_engine,
+	                                                 &observed_engine,       &ledger_engine,
+	                                                 &latency_engine,        &bandwidth_engine,
+	                                                 &loaded_latency_engine, &migration_engine,
+	                                                 &integrity_engine,      &fio_engine };
 
 struct worker {
 	const struct workload_engine *engine;
@@ -104,7 +108,7 @@ static int run(struct worker *worker, const json_t *order, json_t *reply, struct
 		wait_until(worker, next_ns, end_ns, &now_ns);
 	}
 	if (worker->engine->drain)
-		worker->engine->drain(worker->state, access_ns);
+		worker->engine->drain(worker->state, access_ns, reply);
 	doc_set_count(reply, "run_ns", now_ns - start_ns);
 	json_object_set_new(reply, "step_histogram", histogram_to_json(step_ns));
 	json_object_set_new(reply, "access_histogram", histogram_to_json(access_ns));
@@ -123,6 +127,18 @@ static int obey(struct worker *worker, const json_t *order, json_t *reply, struc
 	worker->progress->swept_bytes = 0;
 	TRY(worker->engine->finish(worker->state, worker->progress->steps, reply, err));
 	return 1;
+}
+
+/* For the signal handler. */
+static struct workload_progress *shared;
+
+/* The signal still kills the worker; the supervisor then knows that it was poison, and where. */
+static void on_bus_error(int number, siginfo_t *info, UNUSED void *context)
+{
+	if (info->si_code == BUS_MCEERR_AR || info->si_code == BUS_MCEERR_AO)
+		shared->poisoned_address = (uintptr_t)info->si_addr;
+	signal(number, SIG_DFL);
+	raise(number);
 }
 
 static int serve(struct worker *worker)
@@ -161,6 +177,10 @@ int main(void)
 	}
 	/* Where allowed, so that reclaim does not evict the code and stall a step on reading it. */
 	mlockall(MCL_CURRENT);
+	shared = worker.progress;
+	sigaction(SIGBUS,
+	          &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
+	          NULL);
 	if (serve(&worker) > 0)
 		return STATUS_OK;
 	if (worker.state && worker.engine->abandon)

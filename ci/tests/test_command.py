@@ -77,7 +77,7 @@ def test_a_failure_aborts_its_trial_and_says_why(checked, script, keys, reason):
     assert cell["status"] == "aborted" and reason in cell["reason"]
 
 
-@pytest.mark.parametrize("ending", ["exit", "timeout", signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["exit", "timeout", "worker", signal.SIGTERM, signal.SIGKILL])
 def test_nothing_outlives_the_trial(tb, ending):
     tb.write("job.sh", "(setsid sleep 100 & echo $! >pids); sleep 100 & echo $! $$ >>pids; mv pids all\n" + "wait" * (ending != "exit"))
     tb.write("p.ini", f"[run]\ntrials = 1\n[workload]\ntype = command\ncommand = sh job.sh\ntimeout = {3 if ending == 'timeout' else 0}")
@@ -86,8 +86,11 @@ def test_nothing_outlives_the_trial(tb, ending):
             time.sleep(0.02)
         if not isinstance(ending, str):
             process.send_signal(ending)
-        process.communicate()
+        elif ending == "worker":
+            os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()), signal.SIGKILL)
+        report = " ".join(process.communicate()[0].split())
     await_gone(*tb.text("all").split())
+    assert ("children of it still ran" in report) == (ending == "exit")
 
 
 @pytest.mark.parametrize("keys, status, message", [

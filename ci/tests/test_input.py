@@ -94,6 +94,7 @@ def test_compute_time_is_part_of_each_step(tb):
     ("payload = 1M\ninput_path = /dev/zero", 2, "not a file"),
     ("[tiers]\naccelerator = 1K", 2, "no room for 16 rows"),
     ("[tiers]\naccelerator = 1P", 3, "its nodes have"),
+    ("huge_pages = yes\n[policy]\nhints = advise", 3, "MADV_COLD would split"),
     ("[sweep]\nworkload.payload = 1,5M", 2, "ambiguous"),
 ])
 def test_what_cannot_work_is_refused(checked, keys, status, message):
@@ -107,6 +108,9 @@ def test_the_accelerator_and_hints_change_no_bit(checked, optimizer):
     assert len({(cell["checksum"], median(cell, "app_write_bytes")) for cell in summary["cells"]}) == 1
     hits = [median(cell, "accelerator_hit_share") for cell in summary["cells"]]
     assert hits[:4] == [None] * 4 and 0 < max(hits[4:8]) < min(hits[8:]) == max(hits[8:]) < 1
+    for cell in summary["cells"][4:]:
+        missed = (1 - median(cell, "accelerator_hit_share")) * median(cell, "lookups") * cell["spec"]["bytes"] / 30500
+        assert median(cell, "accelerator_fill_bytes") == pytest.approx(missed) and median(cell, "accelerator_writeback_bytes") > missed / 4
     assert summary["tiers"]["accelerator_is_stand_in"] and "stand-in" in checked.last.stdout
 
 

@@ -35,13 +35,16 @@ work_from_memory
 snapshot >before
 attempt policies p.ini
 attempt swapping p.ini --set run.policies=swap-only,swap-only+hinted --set tiers.slow=16M --set workload.size=96M --set run.steps=150
-attempt together p.ini --set run.policies=tpp+hinted+segmented+throttled+damon --set tiers.accelerator=24M --set tiers.slow=48M
+attempt together p.ini --set run.policies=tpp+hinted+segmented+throttled --set tiers.accelerator=24M --set tiers.slow=48M
 
-tierbench run p.ini -o killed --set run.policies=damon+segmented --set run.duration=60s --set tiers.slow=48M --set tiers.accelerator=4M >killed.log 2>&1 &
-until [ -n "$(pid_of kdamond.0)" ]; do sleep 0.2; done
+tierbench run p.ini -o locked --set run.policies=segmented --set run.duration=60s --set tiers.slow=48M >locked.log 2>&1 &
+await_worker
 worker=$(pid_of tierbench-worke)
 until grep -B 25 'VmFlags: rd mr mw me lo' /proc/$worker/smaps | grep -q 'Locked: *[0-9]\\{5\\}'; do sleep 0.1; done
 cp /proc/$worker/numa_maps .
+kill $!; wait $!
+tierbench run p.ini -o killed --set run.policies=damon --set run.duration=60s --set workload.size=4M --set tiers.accelerator=4M >killed.log 2>&1 &
+until [ -n "$(pid_of kdamond.0)" ]; do sleep 0.2; done
 kill -KILL $!; wait $!
 tierbench restore >restore.log
 snapshot >after

@@ -52,6 +52,15 @@ bool doc_flag(const json_t *doc, const char *path)
 	return json_is_true(value);
 }
 
+bool doc_lists(const json_t *array, const json_t *item)
+{
+	for (size_t i = 0; i < json_array_size(array); i++)
+		if (json_equal(json_array_get(array, i), item) ||
+		    doc_number(json_array_get(array, i), "") == doc_number(item, ""))
+			return true;
+	return false;
+}
+
 json_t *doc_new_number(double value)
 {
 	if (!isfinite(value))

@@ -20,6 +20,8 @@ uint64_t doc_count(const json_t *doc, const char *path);
 uint64_t doc_count_at(const json_t *array, size_t index);
 const char *doc_text(const json_t *doc, const char *path);
 bool doc_flag(const json_t *doc, const char *path);
+/* Whether an array has this value. Numbers are equal whether they are integers or not. */
+bool doc_lists(const json_t *array, const json_t *item);
 
 json_t *doc_new_number(double value);
 /* Bytes that are not UTF-8 become '?'. */

@@ -1,6 +1,7 @@
 /* tierbench list: everything here is read from the tables that the program itself runs on. */
 #include "cli/cli.h"
 #include "collectors/collectors.h"
+#include "model/fio.h"
 #include "reports/formats.h"
 #include "sys/knob.h"
 #include "workloads/types.h"
@@ -93,23 +94,53 @@ static void add_option(struct grid *grid, const char *section, const struct opti
 	          is_long ? ": " : "", is_long ? row->fallback : "");
 }
 
-static void add_options(struct grid *grid, const char *section, const struct option_row *table,
-                        const char *scope)
+static void add_options(struct grid *grid, const char *section, const struct option_row *table)
 {
 	for (const struct option_row *row = table; row->name; row++)
-		add_option(grid, section, row, scope);
+		add_option(grid, section, row, "");
+}
+
+static bool has_row(const struct workload_type *type, const struct option_row *row)
+{
+	for (const struct option_row *own = type->options; own->name; own++)
+		if (text_equal(own->name, row->name) && text_equal(own->help, row->help) &&
+		    text_equal(own->fallback ?: "", row->fallback ?: ""))
+			return true;
+	return false;
+}
+
+/* A row that several types have is listed once, under all their names. */
+static void add_workload_options(struct grid *grid, const struct workload_type *const *type)
+{
+	for (const struct option_row *row = (*type)->options + 1; row->name; row++) {
+		auto_free char *scope = NULL;
+		bool is_listed = false;
+
+		for (const struct workload_type *const *other = workload_types + 1; *other;
+		     other++) {
+			if (!has_row(*other, row))
+				continue;
+			is_listed |= other < type;
+			text_append(&scope, ", ", "%s", (*other)->name);
+		}
+		if (!is_listed)
+			add_option(grid, "workload", row, scope ?: "");
+	}
 }
 
 static int list_options(struct grid *grid, UNUSED struct error *err)
 {
 	set_heading(grid, "Key,Value,Default,Meaning");
-	add_options(grid, "run", run_options, "");
-	add_options(grid, "tiers", tiers_options, "");
-	add_options(grid, "workload", workload_types[0]->options, "");
+	add_options(grid, "run", run_options);
+	add_options(grid, "tiers", tiers_options);
+	add_options(grid, "workload", workload_types[0]->options);
 	for (const struct workload_type *const *type = workload_types + 1; *type; type++)
-		add_options(grid, "workload", (*type)->options + 1, (*type)->name);
-	add_options(grid, "check.NAME", check_options, "");
-	add_options(grid, "policy", policy_options, "");
+		add_workload_options(grid, type);
+	for (const struct option_row *row = fio_options + 1; row[1].name; row++)
+		add_option(grid, "background", row, "");
+	add_options(grid, "device", device_options);
+	add_options(grid, "check.NAME", check_options);
+	add_options(grid, "policy", policy_options);
 	for (const struct knob *knob = knobs; knob->option.name; knob++)
 		add_option(grid, "policy", &knob->option, "");
 	return 0;

@@ -12,18 +12,27 @@ static int save(const struct report_format *format, const json_t *summary,
 	return record_save(record->folder, name, text, err);
 }
 
-int cli_finish_result(const char *folder, struct error *err)
+static json_t *summarize(const struct record *record, bool redacts)
+{
+	auto_json json_t *summary = summary_build(record);
+
+	return redacts ? summary_redacted(summary) : TAKE(summary);
+}
+
+int cli_finish_result(const char *folder, bool redacts, struct error *err)
 {
 	CLEANUP(record_free) struct record record = { 0 };
 	auto_json json_t *summary = NULL;
 
 	TRY(record_load(&record, folder, err));
-	summary = summary_build(&record);
+	summary = summarize(&record, redacts);
 	TRY(save(&json_format, summary, &record, "summary.json", err));
 	TRY(save(&html_format, summary, &record, "report.html", err));
 	fputc('\n', stderr);
 	TRY(text_format.write(stdout, summary, &record, err));
 	printf("\nReport: %s/report.html\n", folder);
+	if (redacts)
+		puts("Share the report alone: the raw record beside it is not redacted.");
 	return (int)summary_exit_status(summary);
 }
 
@@ -70,11 +79,15 @@ static int write_output(const char *path, const struct record *record, const cha
 static int report(const struct command *self, char **argv, struct error *err)
 {
 	const char *name = NULL, *output = NULL;
+	bool redacts = false;
 	const struct flag flags[] = {
 		{ "format", "NAME",
-		  "text, markdown, csv, json or html. Default: by the output's extension, or text",
+		  "text, markdown, csv, json, html, junit or ocp. Default: by the output's "
+		  "extension, or text",
 		  .value = &name },
 		{ "output", "FILE", "Write here instead of to stdout", 'o', .value = &output },
+		{ "redact", NULL, "Leave out the host's name and all serials",
+		  .present = &redacts },
 		{ 0 },
 	};
 	CLEANUP(record_free) struct record record = { 0 };
@@ -89,7 +102,7 @@ static int report(const struct command *self, char **argv, struct error *err)
 		err));
 	TRY(choose_format(name, output, &format, err));
 	TRY(record_load(&record, operands.items[0], err));
-	summary = summary_build(&record);
+	summary = summarize(&record, redacts);
 	TRY(report_render(format, summary, &record, &text, err));
 	if (output && !text_equal(output, "-"))
 		return write_output(output, &record, text, err);

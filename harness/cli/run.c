@@ -26,6 +26,8 @@ static int parse_arguments(const struct command *self, char **argv, struct run_a
 		{ "set", "SECTION.KEY=VALUE", "Overrides a key of the profile; may be repeated",
 		  .values = &args->sets },
 		{ "label", "TEXT", "A note to keep with the result", .value = &args->label },
+		{ "redact", NULL, "Leave the host's name and all serials out of the reports",
+		  .present = &args->redacts },
 		{ "yes", NULL, "Do not ask before changing the system", 'y',
 		  .present = &args->yes },
 		{ "resume", NULL, "Go on with the stopped run in the folder that -o names",
@@ -107,6 +109,8 @@ static int run_in_lab(struct run_arguments *args, const struct profile *profile,
 		words_add(&command, "--set=tiers.ssd=" LAB_SSD);
 	if (args->resume)
 		words_add(&command, "--resume");
+	if (args->redacts)
+		words_add(&command, "--redact");
 	if (args->label)
 		words_add(&command, "--label=%s", args->label);
 	words_add(&command, "--");

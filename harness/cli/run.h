@@ -6,7 +6,7 @@
 struct run_arguments {
 	struct words operands, sets;
 	const char *output, *label, *sysroot;
-	bool in_lab, lab_sizes, dry_run, yes, resume;
+	bool in_lab, lab_sizes, dry_run, yes, resume, redacts;
 	bool observes; /* so it takes no lock, and undoes nothing */
 	struct lab lab;
 	char *command_line; /* as the user gave it */
@@ -19,4 +19,4 @@ int run_arguments_complete(struct run_arguments *args, char **argv, const char *
 void run_arguments_free(struct run_arguments *args);
 
 /* In run_here.c: plans, checks and runs it on this kernel, be that a server's or the guest's. */
-int run_here(const struct run_arguments *args, const struct profile *profile, struct error *err);
+int run_here(const struct run_arguments *args, struct profile *profile, struct error *err);

@@ -75,8 +75,8 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	struct error later;
 	int result, status;
 
-	if (args->observes &&
-	    (plan->changes_system || plan->profile->cell_count * plan->profile->run.trials > 1)) {
+	if (args->observes && (plan->changes_system || plan->file_bytes ||
+	                       plan->profile->cell_count * plan->profile->run.trials > 1)) {
 		(void)fail_input(err, "observe records a job once, and changes nothing");
 		return with_remedy(err, "set no policy, size, sweep or trials; for those, run the "
 		                        "job with type = command");
@@ -91,12 +91,22 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	if (plan->swap_bytes && run->ssd)
 		TRY(swap_check_folder(plan->machine->root, run->ssd, plan->swap_bytes,
 		                      plan->profile->run.min_free_bytes + plan->file_bytes, err));
+	if (!*plan->machine->root && plan->file_bytes &&
+	    file_room_bytes(run->ssd) <
+	            (double)(plan->file_bytes + plan->profile->run.min_free_bytes)) {
+		(void)fail_host(err, "the data files need %s, and %s has %s free",
+		                units_bytes((double)plan->file_bytes).text, run->ssd,
+		                units_bytes(file_room_bytes(run->ssd)).text);
+		return with_remedy(err, "make room, or ask for smaller ones");
+	}
 	if (args->dry_run)
 		return STATUS_OK;
 	if (plan->changes_system && !args->yes && !text_equal(getenv("TIERBENCH_YES") ?: "", "1"))
 		TRY(confirm(err));
 	result = run_execute(run, err);
-	status = run->recorded ? cli_finish_result(args->folder, result < 0 ? &later : err) : 0;
+	status = run->recorded
+	                 ? cli_finish_result(args->folder, args->redacts, result < 0 ? &later : err)
+	                 : 0;
 	return result ?: status;
 }
 
@@ -130,7 +140,7 @@ static int start_or_resume(const struct run_arguments *args, struct plan *plan,
 		doc_set_text(earlier->manifest, "status", "complete");
 		TRY(record_reopen(args->folder, earlier->manifest, err));
 	}
-	return cli_finish_result(args->folder, err);
+	return cli_finish_result(args->folder, args->redacts, err);
 }
 
 static void ignore_foreign_topology(void)
@@ -158,7 +168,7 @@ static void warn_of_journal(void)
 	describe_notices(stderr, notices);
 }
 
-int run_here(const struct run_arguments *args, const struct profile *profile, struct error *err)
+int run_here(const struct run_arguments *args, struct profile *profile, struct error *err)
 {
 	CLEANUP(machine_free) struct machine machine = { 0 };
 	CLEANUP(plan_free) struct plan plan = { 0 };
@@ -181,6 +191,7 @@ int run_here(const struct run_arguments *args, const struct profile *profile, st
 	TRY(machine_load(args->sysroot ?: "", &machine, err));
 	/* Anyone may see what root would do. */
 	machine.privileged |= args->dry_run;
+	TRY(plan_bind(profile, &machine, err));
 	result = plan_make(
 		&plan,
 		&(struct plan_request){ profile, &machine, cli_default_ssd(), earlier.manifest },

@@ -58,7 +58,9 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 	const struct tiers_section *tiers = &cell->tiers;
 	uint64_t fast = plan_tier_bytes(&tiers->of[TIER_FAST], FAST_DEFAULT);
 	uint64_t slow = plan_tier_bytes(&tiers->of[TIER_SLOW], SLOW_DEFAULT), bytes;
-	struct workload_context context = { profile->run.seed, fast + slow, cores };
+	struct workload_context context = { profile->run.seed,
+		                            cell->type->is_probe ? SLOW_DEFAULT : fast + slow,
+		                            cores };
 	const struct setting *size = settings_find(&cell->workload, "", "size");
 	bool relative = size && strchr(size->value, '%');
 	auto_json json_t *spec = NULL;
@@ -75,8 +77,12 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 	needs->slow_bytes =
 		MAX(needs->slow_bytes, tiers->of[TIER_SLOW].size.share > 0 ? SLOW_DEFAULT : slow);
 	needs->slow_bytes = MAX(needs->slow_bytes, tiers->of[TIER_POOL].size.bytes);
+	if (cell->type->is_probe && !relative)
+		needs->slow_bytes = MAX(needs->slow_bytes, doc_count(spec, "bytes"));
 	needs->has_pool |= tiers_mention(tiers, TIER_POOL);
-	needs->file_bytes = MAX(needs->file_bytes, doc_count(spec, "file_bytes"));
+	needs->file_bytes =
+		MAX(needs->file_bytes,
+	            doc_count(spec, "file_bytes") + doc_count(profile->background, "file_bytes"));
 	/* A share of free memory comes out larger in the guest, which has room to spare. */
 	needs->swap_bytes =
 		MAX(needs->swap_bytes, plan_swap_bytes(tiers, relative ? 2 * bytes : bytes));

@@ -158,22 +158,31 @@ static bool point_settings(const struct sweep *sweep, size_t point, const char *
 	return true;
 }
 
+static void gather_workload(const struct profile *profile, const struct settings *swept,
+                            const char *own_section, struct settings *workload)
+{
+	const struct settings *const sources[] = { &profile->settings, swept };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		settings_merge(workload, sources[i], "workload");
+		settings_merge(workload, sources[i], own_section);
+	}
+}
+
 static int fill_cell(const struct profile *profile, const struct settings *swept,
-                     const char *own_section, const char *policy,
-                     const struct workload_type *const *types, struct cell *cell, struct error *err)
+                     const char *own_section, const char *policy, struct cell *cell,
+                     struct error *err)
 {
 	const struct settings *const sources[] = { &profile->settings, swept };
 	const struct setting *listed = settings_find(&profile->settings, "run", "policies");
 	const char *name = text_after(own_section, "workload.");
 	auto_settings struct settings overrides = { 0 };
 
+	gather_workload(profile, swept, own_section, &cell->workload);
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
-		settings_merge(&cell->workload, sources[i], "workload");
-		settings_merge(&cell->workload, sources[i], own_section);
 		settings_merge(&cell->tier_settings, sources[i], "tiers");
 		settings_merge(&overrides, sources[i], "policy");
 	}
-	TRY(workload_type_of(types, &cell->workload, &cell->type, err));
 	cell->workload_name = xstrdup(name ? name : cell->type->name);
 	TRY(workload_resolve(cell->type, &cell->workload, NULL, NULL, err));
 	TRY(options_parse(tiers_options, &cell->tier_settings, "tiers", &cell->tiers, err));
@@ -183,25 +192,49 @@ static int fill_cell(const struct profile *profile, const struct settings *swept
 	return 0;
 }
 
-static int add_point(struct profile *profile, const struct sweep *sweep, size_t point,
-                     const char *own_section, const struct workload_type *const *types,
-                     struct error *err)
+/* `model` has the type, the parameters and the pair. */
+static int add_policies(struct profile *profile, const struct settings *swept,
+                        const char *own_section, const struct cell *model, struct error *err)
 {
-	auto_settings struct settings swept = { 0 };
-	auto_json json_t *params = json_object();
-
-	if (!point_settings(sweep, point, own_section, &swept, params))
-		return 0;
 	for (size_t i = 0; i < profile->run.policies.count; i++) {
 		struct cell *cell = APPEND(profile->cells, profile->cell_count);
 
+		*cell = *model;
+		cell->params = json_copy(model->params);
 		if (profile->cell_count > CELLS_MAX) {
 			(void)fail_input(err, "the profile has more than %d cells", CELLS_MAX);
 			return with_remedy(err, "use fewer workloads, policies or sweep points");
 		}
-		cell->params = json_incref(params);
-		TRY(fill_cell(profile, &swept, own_section, profile->run.policies.items[i], types,
-		              cell, err));
+		if (cell->has_pair) {
+			doc_set_count(cell->params, "workload.cpu_node", (uint64_t)cell->pair.cpu);
+			doc_set_count(cell->params, "workload.memory_node",
+			              (uint64_t)cell->pair.memory);
+		}
+		TRY(fill_cell(profile, swept, own_section, profile->run.policies.items[i], cell,
+		              err));
+	}
+	return 0;
+}
+
+static int add_point(struct profile *profile, const struct sweep *sweep, size_t point,
+                     const char *own_section, const struct node_pairs *pairs, struct error *err)
+{
+	auto_settings struct settings swept = { 0 };
+	auto_settings struct settings workload = { 0 };
+	auto_json json_t *params = json_object();
+	CLEANUP(pairs_free) struct node_pairs chosen = { 0 };
+	struct cell model = { .params = params };
+
+	if (!point_settings(sweep, point, own_section, &swept, params))
+		return 0;
+	gather_workload(profile, &swept, own_section, &workload);
+	TRY(workload_type_of(profile->types, &workload, &model.type, err));
+	TRY(pairs_choose(pairs, model.type->pairing, &workload, &chosen, err));
+	for (size_t i = 0; i < MAX(chosen.count, 1); i++) {
+		model.has_pair = chosen.count;
+		if (model.has_pair)
+			model.pair = chosen.items[i];
+		TRY(add_policies(profile, &swept, own_section, &model, err));
 	}
 	return 0;
 }
@@ -240,8 +273,7 @@ static int check_overrides(const struct profile *profile, struct error *err)
 	return 0;
 }
 
-int profile_make_cells(struct profile *profile, const struct workload_type *const *types,
-                       struct error *err)
+int profile_make_cells(struct profile *profile, const struct node_pairs *pairs, struct error *err)
 {
 	CLEANUP(sweep_free) struct sweep sweep = { 0 };
 	auto_words struct words names = { 0 };
@@ -255,7 +287,7 @@ int profile_make_cells(struct profile *profile, const struct workload_type *cons
 		                                      : xstrdup("workload");
 
 		for (size_t point = 0; point < sweep.points; point++)
-			TRY(add_point(profile, &sweep, point, section, types, err));
+			TRY(add_point(profile, &sweep, point, section, pairs, err));
 	}
 	return 0;
 }

@@ -4,7 +4,8 @@
  *   {"do": "prepare", ...}       ->  the engine's facts. This order is the "job", and has:
  *       "workload", the spec; "mechanisms", the policy's; "placement": {"mode": n, "nodes": [...]};
  *       "cpus", one for each thread, and "all_cpus"; "fast_nodes", "slow_nodes" and "slow_bytes";
- *       "accelerator_bytes"; "ssd"; "output", a file for a program's own; and "describe"
+ *       a probe's "cpu_node", "memory_node" and "has_swap"; "accelerator_bytes"; "ssd"; "output", a
+ * file for a program's own; and "describe"
  *   {"do": "run", "steps": n}    ->  its time and histograms. It may have "ns" instead, or be
  * stopped
  *   {"do": "follow"}             ->  the same of a foreign workload, at its window's end, with why

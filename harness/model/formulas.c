@@ -82,7 +82,7 @@ double formula_quantile(struct evaluation *e, const struct metric *metric)
 		return evaluation_absent(e, strstr(metric->source, "access") ? "work.accesses"
 		                                                             : "work.step_times");
 	e->samples = (double)histogram->count;
-	if (strstr(metric->source, "access") && !isnan(timer_ns))
+	if (!text_after(metric->source, "step") && !isnan(timer_ns))
 		SET_METHOD(e, "includes about %s of the timer's own",
 		           units_duration(timer_ns).text);
 	value = histogram_quantile(histogram, metric->quantile);
@@ -223,10 +223,20 @@ double formula_tiering_writes(struct evaluation *e, const struct metric *metric)
 {
 	double bytes = evaluation_of(e, "ssd_write_bytes");
 
-	if (!doc_count(e->end, "work.foreign"))
+	if (!doc_count(e->end, "work.foreign") && !doc_get(e->end, "background"))
 		return bytes;
-	SET_METHOD(e, "of the drive's writes only swap counts, and not the program's own files");
+	SET_METHOD(e, "of the drive's writes only swap counts, and not %s",
+	           doc_get(e->end, "background") ? "the background load"
+	                                         : "the program's own files");
 	return bytes - formula_other_writes(e, metric);
+}
+
+/* An observed job's orphans take their counts to init. A command's come to the worker. */
+double formula_file_writes(struct evaluation *e, const struct metric *metric)
+{
+	e->lower_bound = doc_flag(e->manifest, "observed");
+	SET_METHOD(e, "of its processes, and of the children that they waited for");
+	return formula_change(e, metric);
 }
 
 double formula_waf_system(struct evaluation *e, const struct metric *metric)

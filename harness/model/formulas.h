@@ -3,10 +3,14 @@
 
 #include "model/metric.h"
 
+#define SMART_UNIT_BYTES 512000.0
+
 typedef double formula(struct evaluation *e, const struct metric *metric);
 
 /* These read the metric's `source`. */
 formula formula_change;        /* of a counter */
+formula formula_probed;        /* a figure that the worker worked out */
+formula formula_calibration;   /* the log behind that metric, over the known amount */
 formula formula_level;         /* at the end */
 formula formula_tally;         /* the change of a counter that is left out while it is 0 */
 formula formula_tally_share;   /* the same, over that of `per` */
@@ -21,7 +25,8 @@ formula formula_per_app_write; /* of another metric */
 formula formula_resident;      /* the workload's bytes in one place, at the end */
 
 formula formula_demote, formula_promote, formula_migrate, formula_migrate_other;
-formula formula_tiering_writes, formula_return_share, formula_throttle_share;
+formula formula_file_writes, formula_coverage, formula_tiering_writes, formula_return_share,
+	formula_throttle_share;
 formula formula_refill, formula_smart, formula_nand, formula_waf_system, formula_waf_nand;
 formula formula_tlb_share, formula_tlb_ns, formula_drive_life;
 formula formula_supervisor_share, formula_other_writes, formula_other_cpu;

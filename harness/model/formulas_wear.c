@@ -2,7 +2,6 @@
 #include "model/evaluation.h"
 #include "model/formulas.h"
 
-#define SMART_UNIT_BYTES 512000.0
 #define NAND_ERROR_MAX 0.05
 #define WEAR_PERCENT_MIN 3 /* below this, SMART's whole percent is too coarse to project from */
 #define NS_PER_DAY 86400e9

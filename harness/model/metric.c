@@ -28,13 +28,27 @@ static const struct feature
 	pool = { "Each tier", "there is no pool; set tiers.pool", "tiers.pool_nodes",
 		 "resident_fast_bytes resident_slow_bytes swapped_bytes" },
 	foreign = { "Files and swap", "the workload is not a program of the user's", "work.foreign",
-		    "swap_out_bytes swap_in_bytes window_ns" };
+		    "swap_out_bytes swap_in_bytes window_ns" },
+	background = { "Background load", "there is no background load", "background.running" },
+	latency = { "Idle latency", "the workload is not the latency probe", "probe.latency_ns",
+		    "access_p50_ns access_p99_ns access_p999_ns access_p9999_ns" },
+	bandwidth = { "Bandwidth", "the workload is not the bandwidth probe", "probe.bandwidth_bytes_per_s" },
+	loaded = { "Latency under load", "the workload is not the loaded-latency probe", "probe.loaded_latency_ns" },
+	migration = { "Migration", "the workload is not the migration probe", "storm_histogram",
+		      "access_p99_ns access_p9999_ns" },
+	integrity = { "Integrity", "the workload is not the integrity probe", "worker.verified_bytes",
+		      "promote_bytes swap_out_bytes" },
+	drive = { "The drive, by fio", "the workload is not a timed run of fio", "probe.iops" },
+	calibration = { "The drive's logs", "the workload is not fio's calibration", "probe.calibration_bytes" };
+
+#define PROBED(name, title, unit, better, field, feature, text) \
+	{ name, title, unit, better, formula_probed, "probe." field, .help = (text), .timed = true, .needs = &(feature) }
 
 const struct metric metrics[] = {
 	{ "waf_system", "System WAF", UNIT_RATIO, LOWER, formula_waf_system,
 	  .help = "(app_write_bytes + migrate_bytes + ssd_write_bytes + ssd_refill_bytes) / app_write_bytes" },
 	{ "waf_ssd", "SSD WAF", UNIT_RATIO, LOWER, formula_per_app_write, "ssd_tiering_write_bytes",
-	  .help = "ssd_write_bytes / app_write_bytes; in both WAFs, a command's own files are left out" },
+	  .help = "ssd_write_bytes / app_write_bytes; in both WAFs, a command's own files and background load are left out" },
 	{ "waf_nand", "NAND WAF", UNIT_RATIO, LOWER, formula_waf_nand,
 	  .help = "nand_write_bytes / smart_write_bytes, if the logs have settled and are good to 5%" },
 	{ "tlb_flush_share", "TLB-flush share", UNIT_FRACTION, LOWER, formula_tlb_share,
@@ -50,6 +64,7 @@ const struct metric metrics[] = {
 		   "Median time to read one sampled row, without prefetch, faults included"),
 	PERCENTILE("access_p99_ns", "Access P99", "access_histogram", 0.99, "Its 99th percentile"),
 	PERCENTILE("access_p999_ns", "Access P99.9", "access_histogram", 0.999, "Its 99.9th"),
+	PERCENTILE("access_p9999_ns", "Access P99.99", "access_histogram", 0.9999, "Its 99.99th"),
 	{ "lookups_per_s", "Lookups/s", UNIT_PER_S, HIGHER, formula_per_second, "lookups",
 	  .help = "Throughput, index generation included", .timed = true },
 	{ "drive_life_days", "Drive life", UNIT_DAYS, HIGHER, formula_drive_life,
@@ -80,7 +95,7 @@ const struct metric metrics[] = {
 	{ "ssd_other_write_bytes", "Other SSD writes", UNIT_BYTES, LOWER, formula_other_writes,
 	  .help = "The part of ssd_write_bytes that was not swap: other writers, or a mirror" },
 	{ "ssd_tiering_write_bytes", "SSD writes in the WAF", UNIT_BYTES, LOWER, formula_tiering_writes,
-	  .help = "ssd_write_bytes or, for a command, the part of it that was swap" },
+	  .help = "ssd_write_bytes or, for a command or beside background load, the part of it that was swap" },
 	{ "ssd_read_bytes", "SSD reads", UNIT_BYTES, LOWER, formula_change, "block.read_bytes",
 	  .help = "Block-layer reads from it, by anyone" },
 	{ "ssd_refill_bytes", "SSD refills", UNIT_BYTES, LOWER, formula_refill,
@@ -95,8 +110,8 @@ const struct metric metrics[] = {
 	  .help = "ssd_write_bytes over the window's length", .timed = true },
 	{ "migrate_bytes_per_lookup", "Migrated a lookup", UNIT_BYTES, LOWER, formula_per_lookup, "migrate_bytes",
 	  .help = "migrate_bytes / lookups" },
-	{ "ssd_write_bytes_per_lookup", "SSD writes a lookup", UNIT_BYTES, LOWER, formula_per_lookup, "ssd_write_bytes",
-	  .help = "ssd_write_bytes / lookups" },
+	{ "ssd_write_bytes_per_lookup", "SSD writes a lookup", UNIT_BYTES, LOWER, formula_per_lookup, "ssd_tiering_write_bytes",
+	  .help = "ssd_tiering_write_bytes / lookups" },
 	{ "ssd_refill_bytes_per_lookup", "SSD refills a lookup", UNIT_BYTES, LOWER, formula_per_lookup, "ssd_refill_bytes",
 	  .help = "ssd_refill_bytes / lookups" },
 
@@ -152,9 +167,9 @@ const struct metric metrics[] = {
 	SHARE("accelerator_hit_share", "Hits", HIGHER, "cache_hits", "cache_lookups", accelerator, false,
 	      "The share of lookups that never reached the host's memory"),
 	TALLY("accelerator_fill_bytes", "Read from the host", UNIT_BYTES, LOWER, "cache_fill_bytes", accelerator,
-	      "Rows copied into the accelerator's cache; in no WAF"),
-	TALLY("accelerator_writeback_bytes", "Written back", UNIT_BYTES, LOWER, "cache_writeback_bytes", accelerator,
-	      "Updated rows that it gave back to the host; in no WAF"),
+	      "Rows copied into the accelerator's cache, or read where they lie; in no WAF"),
+	TALLY("accelerator_writeback_bytes", "Written to the host", UNIT_BYTES, LOWER, "cache_writeback_bytes", accelerator,
+	      "Updated rows that it gave back to the host, or wrote where they lie; in no WAF"),
 
 	TALLY("hint_ahead_bytes", "Asked for ahead", UNIT_BYTES, NEITHER, "hint_ahead_bytes", hints,
 	      "Pages asked for before their step"),
@@ -182,8 +197,45 @@ const struct metric metrics[] = {
 	{ "resident_pool_bytes", "In the pool", UNIT_BYTES, NEITHER, formula_resident, "tiers.pool_nodes",
 	  .help = "Workload memory on the pool's nodes at the end", .needs = &pool },
 
-	{ "file_write_bytes", "Its file writes", UNIT_BYTES, NEITHER, formula_change, "tasks.file_write_bytes",
+	{ "file_write_bytes", "Its file writes", UNIT_BYTES, NEITHER, formula_file_writes, "tasks.file_write_bytes",
 	  .help = "What a command and its children wrote to files on any drive, on disk yet or not; never swap", .needs = &foreign },
+
+	{ "background_write_bytes", "Its writes", UNIT_BYTES, NEITHER, formula_change, "background.write_bytes",
+	  .help = "What the background load wrote; in no WAF", .needs = &background },
+	{ "background_read_bytes", "Its reads", UNIT_BYTES, NEITHER, formula_change, "background.read_bytes",
+	  .help = "What it read", .needs = &background },
+
+	PROBED("latency_ns", "Mean", UNIT_NS, LOWER, "latency_ns", latency,
+	       "Mean time of a dependent load, from long runs of them, so with no timer's cost"),
+	PROBED("bandwidth_bytes_per_s", "Bandwidth", UNIT_BYTES_PER_S, HIGHER, "bandwidth_bytes_per_s", bandwidth,
+	       "Bytes loaded and stored each second, at the best number of threads"),
+	PROBED("saturation_threads", "Threads to reach 95%", UNIT_COUNT, NEITHER, "saturation_threads", bandwidth,
+	       "The fewest threads that reach 95% of that"),
+	PROBED("loaded_latency_ns", "Latency at full load", UNIT_NS, LOWER, "loaded_latency_ns", loaded,
+	       "Mean time of a dependent load while all other threads run flat out"),
+	PROBED("loaded_bandwidth_bytes_per_s", "Bandwidth then", UNIT_BYTES_PER_S, HIGHER, "loaded_bandwidth_bytes_per_s", loaded,
+	       "What all threads moved meanwhile"),
+	PROBED("migrate_down_bytes_per_s", "Rate down", UNIT_BYTES_PER_S, HIGHER, "down_bytes_per_s", migration,
+	       "move_pages from the CPUs' node to the memory node"),
+	PROBED("migrate_up_bytes_per_s", "Rate up", UNIT_BYTES_PER_S, HIGHER, "up_bytes_per_s", migration, "The same back"),
+	{ "storm_p99_ns", "P99 in the storm", UNIT_NS, LOWER, formula_quantile, "storm_histogram", .quantile = 0.99,
+	  .help = "Of single loads from the memory node during those moves; access_p99_ns is without them", .timed = true, .needs = &migration },
+	{ "storm_p9999_ns", "P99.99 in the storm", UNIT_NS, LOWER, formula_quantile, "storm_histogram", .quantile = 0.9999,
+	  .help = "Their 99.99th percentile", .timed = true, .needs = &migration },
+	{ "integrity_coverage", "Coverage", UNIT_FRACTION, HIGHER, formula_coverage,
+	  .help = "The share of the node's free memory that held verified data", .needs = &integrity },
+	{ "verified_bytes", "Verified", UNIT_BYTES, NEITHER, formula_probed, "worker.verified_bytes",
+	  .help = "Bytes compared over the whole trial, all without a mismatch", .needs = &integrity },
+	PROBED("ssd_iops", "IOPS", UNIT_PER_S, HIGHER, "iops", drive, "fio's reads and writes a second"),
+	PROBED("ssd_bytes_per_s", "Throughput", UNIT_BYTES_PER_S, HIGHER, "bytes_per_s", drive, "Their bytes"),
+	PROBED("ssd_read_p99_ns", "Read P99", UNIT_NS, LOWER, "read_p99_ns", drive, "From submission to completion"),
+	PROBED("ssd_write_p99_ns", "Write P99", UNIT_NS, LOWER, "write_p99_ns", drive, "The same of writes"),
+	{ "calibration_bytes", "Written", UNIT_BYTES, NEITHER, formula_probed, "probe.calibration_bytes",
+	  .help = "The known amount that fio wrote", .needs = &calibration },
+	{ "smart_ratio", "SMART / written", UNIT_RATIO, NEITHER, formula_calibration, "smart_write_bytes",
+	  .help = "smart_write_bytes over that; SMART can be trusted if it is within 5% of 1", .needs = &calibration },
+	{ "media_ratio", "Media log / written", UNIT_RATIO, NEITHER, formula_calibration, "nand_write_bytes",
+	  .help = "nand_write_bytes over that; the media log cannot be trusted if it is below 0.95", .needs = &calibration },
 	
 	{ 0 },
 };
@@ -197,11 +249,10 @@ const struct metric *metric_find(const char *name)
 	return NULL;
 }
 
-static bool has_feature(const struct feature *feature, const json_t *manifest,
-                        const json_t *reading)
+static bool has_feature(const struct feature *feature, const struct evaluation *e)
 {
-	return doc_count(reading, feature->sign) ||
-	       json_array_size(doc_get(manifest, feature->sign));
+	return doc_count(e->end, feature->sign) || doc_get(e->trial, feature->sign) ||
+	       json_array_size(doc_get(e->manifest, feature->sign));
 }
 
 double metric_evaluate(const struct metric *metric, const json_t *manifest, const json_t *trial,
@@ -217,7 +268,7 @@ double metric_evaluate(const struct metric *metric, const json_t *manifest, cons
 		.samples = NAN,
 		.uncertainty = NAN,
 	};
-	if (metric->needs && !has_feature(metric->needs, manifest, evaluation->end))
+	if (metric->needs && !has_feature(metric->needs, evaluation))
 		return evaluation_missing(evaluation, "%s", metric->needs->absence);
 	value = metric->formula(evaluation, metric);
 	if (isfinite(value))

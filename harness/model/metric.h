@@ -36,7 +36,7 @@ struct evaluation {
 struct feature {
 	const char *title, *absence;
 	const char
-		*sign; /* a count of a reading that is not 0 with it, or a list of the manifest */
+		*sign; /* a count of the last reading or of the trial, or a list of the manifest */
 	const char *beside; /* other metrics to show with its own, with spaces between; or NULL */
 };
 

@@ -5,27 +5,28 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "model/fio.h"
 
 #define PROFILE_FILE_MAX MIB
 
-static int read_source(struct profile *profile, const char *source, const char *given,
-                       struct settings *into, struct error *err)
+static char *name_of(const char *source)
+{
+	char *name = xstrdup(text_last_part(source)), *extension = strrchr(name, '.');
+
+	if (extension && extension != name)
+		*extension = '\0';
+	return name;
+}
+
+/* Sets `*folder`, unless the profile is built in. */
+static int read_source(const char *source, char **folder, struct settings *into, struct error *err)
 {
 	auto_free char *builtin = xasprintf("profiles/%s.ini", source);
 	auto_free char *copy = xstrdup(source);
 	auto_free char *text = NULL;
 	auto_words struct words known = { 0 };
 	bool is_file = access(source, F_OK) == 0 && !file_is_folder(source);
-	const char *slash = strrchr(source, '/');
-	char *extension;
 
-	profile->name = xstrdup(slash ? slash + 1 : source);
-	extension = strrchr(profile->name, '.');
-	if (extension && extension != profile->name)
-		*extension = '\0';
-
-	if (given)
-		return settings_parse_ini(into, source, given, err);
 	if (!is_file && !strpbrk(source, "/.")) {
 		if (embedded_text(builtin))
 			return settings_parse_ini(into, builtin, embedded_text(builtin), err);
@@ -38,7 +39,7 @@ static int read_source(struct profile *profile, const char *source, const char *
 				err, "name a profile file, or one from 'tierbench list profiles'");
 		return as_input_error(err);
 	}
-	profile->folder = xstrdup(dirname(copy));
+	*folder = xstrdup(dirname(copy));
 	TRY(settings_parse_ini(into, source, text, err));
 	if (into->count)
 		return 0;
@@ -55,7 +56,7 @@ static int add_setting(struct profile *profile, struct setting setting, struct e
 	auto_free char *kind = must(strndup(section, (size_t)(name - section)));
 	bool takes_name;
 
-	words_split(&kinds, "run tiers sweep workload policy check", ' ');
+	words_split(&kinds, "run tiers sweep workload policy check device background", ' ');
 	if (!words_contain(&kinds, kind)) {
 		fail_unknown(err, "section", section, &kinds);
 		return with_place(err, setting.place);
@@ -91,8 +92,35 @@ static int add_file_settings(struct profile *profile, const struct settings *fil
 	return 0;
 }
 
-/* The key is what follows the last dot, but a sweep's keys and a sysctl's have dots of their own.
- */
+/* A base is built in, so no file leads to another, and there is no cycle. */
+static int add_with_base(struct profile *profile, const struct settings *file, bool lab_sizes,
+                         struct error *err)
+{
+	auto_settings struct settings inherited = { 0 };
+	auto_words struct words known = { 0 };
+	const struct setting *base = NULL;
+	auto_free char *path = NULL;
+
+	for (size_t i = 0; i < file->count; i++)
+		if (text_equal_nocase(file->items[i].section, "run") &&
+		    text_equal_nocase(file->items[i].key, "base"))
+			base = &file->items[i];
+	if (!base)
+		return add_file_settings(profile, file, lab_sizes, err);
+	path = xasprintf("profiles/%s.ini", base->value);
+	builtin_names("profiles", &known);
+	if (!embedded_text(path) || strchr(base->value, '/')) {
+		fail_unknown(err, "built-in profile", base->value, &known);
+		return with_place(err, base->place);
+	}
+	TRY(settings_parse_ini(&inherited, path, embedded_text(path), err));
+	TRY(add_with_base(profile, &inherited, lab_sizes, err));
+	for (size_t i = 0; i < profile->settings.count; i++)
+		profile->settings.items[i].layer = LAYER_INHERITED;
+	return add_file_settings(profile, file, lab_sizes, err);
+}
+
+/* The key follows the last dot, but a sweep's keys and a sysctl's have dots of their own. */
 static char *find_key(char *name)
 {
 	char *sysctl = strcasestr(name, ".vm.");
@@ -129,6 +157,11 @@ static int read_run(struct profile *profile, struct error *err)
 
 	settings_merge(&run, &profile->settings, "run");
 	TRY(options_parse(run_options, &run, "run", &profile->run, err));
+	if (profile->run.base && settings_find(&run, "", "base")->layer != LAYER_FILE) {
+		(void)fail_input(err, "a base cannot be chosen here");
+		(void)with_remedy(err, "name it in the [run] section of a file");
+		return settings_blame(&run, "base", err);
+	}
 	for (size_t i = 0; i < profile->run.policies.count; i++) {
 		const char *name = profile->run.policies.items[i];
 
@@ -142,18 +175,62 @@ static int read_run(struct profile *profile, struct error *err)
 	return 0;
 }
 
+static int read_background(struct profile *profile, struct error *err)
+{
+	auto_settings struct settings settings = { 0 };
+	struct fio_options options = { 0 };
+
+	settings_merge(&settings, &profile->settings, "background");
+	if (!settings.count)
+		return 0;
+	TRY(options_parse(fio_options + 1, &settings, "background", &options, err));
+	if (options.duration_ns || options.pattern == FIO_CALIBRATE) {
+		(void)fail_input(err, "background load lasts as long as each trial");
+		(void)with_remedy(
+			err, "for a duration or a calibration, use a workload with type = fio");
+		return settings_blame(&settings, options.duration_ns ? "duration" : "pattern", err);
+	}
+	profile->background = fio_job_to_json(&options);
+	return 0;
+}
+
 int profile_load(struct profile *profile, const struct profile_request *request, struct error *err)
 {
 	auto_settings struct settings file = { 0 };
 
-	*profile = (struct profile){ 0 };
-	TRY(read_source(profile, request->source, request->text, &file, err));
-	TRY(add_file_settings(profile, &file, request->lab_sizes, err));
+	*profile = (struct profile){ name_of(request->source), .types = request->types };
+	TRY(request->text ? settings_parse_ini(&file, request->source, request->text, err)
+	                  : read_source(request->source, &profile->folder, &file, err));
+	TRY(add_with_base(profile, &file, request->lab_sizes, err));
 	for (size_t i = 0; request->sets && i < request->sets->count; i++)
 		TRY(add_override(profile, request->sets->items[i], err));
 	TRY(read_run(profile, err));
-	TRY(profile_make_cells(profile, request->types, err));
+	TRY(read_background(profile, err));
+	TRY(profile_read_device(profile, err));
+	TRY(profile_make_cells(profile, &(struct node_pairs){ 0 }, err));
 	return profile_make_checks(profile, err);
+}
+
+static void free_cells(struct profile *profile)
+{
+	for (size_t i = 0; i < profile->cell_count; i++) {
+		struct cell *cell = &profile->cells[i];
+
+		free(cell->workload_name);
+		settings_free(&cell->workload);
+		settings_free(&cell->tier_settings);
+		options_free(tiers_options, &cell->tiers);
+		policy_free(&cell->policy);
+		json_decref(cell->params);
+	}
+	free(TAKE(profile->cells));
+	profile->cell_count = 0;
+}
+
+int profile_bind(struct profile *profile, const struct node_pairs *pairs, struct error *err)
+{
+	free_cells(profile);
+	return profile_make_cells(profile, pairs, err);
 }
 
 void profile_section_names(const struct profile *profile, const char *kind, struct words *names)
@@ -200,17 +277,9 @@ json_t *profile_to_json(const struct profile *profile)
 
 void profile_free(struct profile *profile)
 {
-	for (size_t i = 0; i < profile->cell_count; i++) {
-		struct cell *cell = &profile->cells[i];
-
-		free(cell->workload_name);
-		settings_free(&cell->workload);
-		settings_free(&cell->tier_settings);
-		options_free(tiers_options, &cell->tiers);
-		policy_free(&cell->policy);
-		json_decref(cell->params);
-	}
-	free(profile->cells);
+	free_cells(profile);
+	json_decref(profile->device);
+	json_decref(profile->background);
 	free(profile->name);
 	free(profile->folder);
 	settings_free(&profile->settings);

@@ -4,10 +4,13 @@
 
 #define RUN(field) offsetof(struct run_section, field)
 #define TIERS(field) offsetof(struct tiers_section, field)
+#define DEVICE(field) offsetof(struct device_section, field)
 #define CHECK(field) offsetof(struct check_section, field)
 
 const struct option_row run_options[] = {
 	{ "description", OPTION_TEXT, RUN(description), .help = "One line for lists and reports" },
+	{ "base", OPTION_TEXT, RUN(base),
+	  .help = "A built-in profile whose keys this one starts from" },
 	{ "policies", OPTION_WORDS, RUN(policies), "default",
 	  .help = "The tiering configurations to compare" },
 	{ "trials", OPTION_COUNT, RUN(trials), "3",
@@ -104,8 +107,37 @@ const struct option_row check_options[] = {
 	{ "min", OPTION_TEXT, CHECK(min), .help = "The least that passes, in the metric's unit" },
 	{ "max", OPTION_TEXT, CHECK(max),
 	  .help = "The most that passes, such as 2, 5%, 10ms or 1GiB" },
+	{ "warn_min", OPTION_TEXT, CHECK(warn_min), .help = "Below this it passes with a warning" },
+	{ "warn_max", OPTION_TEXT, CHECK(warn_max), .help = "Above this, likewise" },
+	{ "relative_to", OPTION_CHOICE, CHECK(basis), "nothing",
+	  .choices = "nothing, dram, firmware",
+	  .help = "The limits are ratios: to the same on local DRAM, or to the firmware's latency "
+	          "or bandwidth" },
+	{ "nodes", OPTION_CHOICE, CHECK(nodes), "all", .choices = "all, slow, fast",
+	  .help = "slow and fast judge only probes of such memory, from its nearest CPUs" },
+	{ "attachment", OPTION_CHOICE, CHECK(attachment), "any", .choices = "any, direct, switched",
+	  .help = "The check applies only if device.attachment is this" },
+	{ "enabled", OPTION_CHOICE, CHECK(is_off), "yes", .choices = "yes, no",
+	  .help = "no leaves out a check, such as one of run.base" },
 	{ "policy", OPTION_TEXT, CHECK(policy), .help = "Judge only this policy" },
 	{ "workload", OPTION_TEXT, CHECK(workload), .help = "Judge only this workload" },
+	{ 0 },
+};
+
+const struct option_row device_options[] = {
+	{ "attachment", OPTION_CHOICE, DEVICE(is_switched), "direct", .choices = "direct, switched",
+	  .help = "Chooses among the checks. Any [device] section makes the run a qualification" },
+	{ "capacity", OPTION_BYTES, DEVICE(capacity_bytes),
+	  .help = "Expected of each slow node, within 2.5%; of interleaved cards, their sum",
+	  .min = 1 },
+	{ "serial", OPTION_WORDS, DEVICE(serials),
+	  .help = "Expected of the slow nodes' cards: all of them, in any order" },
+	{ "link_speed", OPTION_REAL, DEVICE(link_speed),
+	  .help = "Expected of each card, in GT/s. Default: its best", .min = 1, .max = 1024 },
+	{ "link_width", OPTION_COUNT, DEVICE(link_width), .help = "The same in lanes", .min = 1,
+	  .max = 32 },
+	{ "health", OPTION_WORDS, DEVICE(health), DEVICE_HEALTH_KINDS,
+	  .help = "The counters that must be readable and clean, or none" },
 	{ 0 },
 };
 

@@ -1,4 +1,4 @@
-/* The keys of a profile's [run], [tiers] and [check.NAME] sections. */
+/* The keys of a profile's [run], [tiers], [device] and [check.NAME] sections. */
 #pragma once
 
 #include "base/option.h"
@@ -21,7 +21,7 @@ enum ssd_warnings {
 };
 
 struct run_section {
-	char *description;
+	char *description, *base;
 	struct words policies;
 	uint64_t trials, seed;
 	/* If warmup_ns is 0, warmup_steps counts; if duration_ns is 0, steps does. */
@@ -65,8 +65,30 @@ static inline bool tiers_mention(const struct tiers_section *tiers, enum tier ti
 	return tiers->of[tier].size.given || tiers->of[tier].nodes;
 }
 
-struct check_section {
-	char *metric, *policy, *workload, *min, *max;
+enum check_basis {
+	BASIS_ABSOLUTE,
+	BASIS_DRAM,
+	BASIS_FIRMWARE,
 };
 
-extern const struct option_row run_options[], tiers_options[], check_options[];
+enum attachment {
+	ATTACHMENT_ANY,
+	ATTACHMENT_DIRECT,
+	ATTACHMENT_SWITCHED,
+};
+
+struct check_section {
+	char *metric, *policy, *workload, *min, *max, *warn_min, *warn_max;
+	int basis, nodes, attachment, is_off;
+};
+
+struct device_section {
+	int is_switched;
+	uint64_t capacity_bytes, link_width;
+	double link_speed;
+	struct words serials, health;
+};
+
+#define DEVICE_HEALTH_KINDS "aer, edac, poison, link, smart"
+
+extern const struct option_row run_options[], tiers_options[], check_options[], device_options[];

@@ -28,6 +28,8 @@ static int resolve_options(const struct workload_type *type, const void *options
 	portable = json_copy(spec);
 	json_object_del(portable, "paths");
 	json_object_del(portable, "announce");
+	json_object_del(portable, "node");
+	json_object_del(portable, "observed");
 	doc_set_hash(spec, "workload_id", portable);
 	doc_set_hash(spec, "data_id", doc_get(spec, "data"));
 	*result = TAKE(spec);
@@ -101,4 +103,12 @@ int workload_check_effect(const struct settings *settings, const char *key, bool
 	(void)fail_input(err, "%s has no effect here", key);
 	(void)with_remedy(err, "set %s to go with it, or remove it", needed);
 	return settings_blame(settings, key, err);
+}
+
+int workload_pulse(void *context, struct error *err)
+{
+	struct workload_progress *progress = context;
+
+	progress->pulses++;
+	return workload_check_watched(progress, clock_now_ns(), err);
 }

@@ -11,8 +11,10 @@
 /* What a profile's relative values refer to. */
 struct workload_context {
 	uint64_t seed;
-	uint64_t memory_bytes; /* both tiers together */
-	uint64_t cores;
+	uint64_t memory_bytes; /* fast and slow together; for a probe, what is free on its node */
+	uint64_t cores;        /* of the run; for a probe, of its node */
+	uint64_t cache_bytes;
+	uint64_t window_ns; /* run.duration, or 0 */
 };
 
 /* What one step asks of memory, for estimating a run's time and writes. */
@@ -22,11 +24,20 @@ struct workload_step {
 	bool writes;
 };
 
+/* Whether a workload makes a cell for each pair of CPU node and memory node. */
+enum pairing {
+	PAIRING_NONE,
+	PAIRING_ANY,
+	PAIRING_DISTINCT,
+};
+
 struct workload_type {
 	const char *name, *help;
 	const struct option_row *options;
 	size_t options_size;
 	bool needs_slow_tier, needs_swap;
+	bool is_probe; /* it measures the hardware, not a policy, and has no describe_step() */
+	enum pairing pairing;
 	bool has_rows;   /* in a store, so that it can take hints, a segment and an accelerator */
 	bool is_foreign; /* someone else's program: it sets its own pace, and has no describe_step()
 	                  */
@@ -35,8 +46,9 @@ struct workload_type {
 	 * "bytes", "threads", and "data": all that the checksum depends on, and nothing else.
 	 * It may have "rate", in steps a second; "compute_ns" and "buffer_bytes", the time and
 	 * memory that a step takes beside its rows; "file_bytes", to be written under tiers.ssd;
-	 * "needs_slow_tier"; and, as no part of its identity, "paths", and lines for the plan to
-	 * "announce".
+	 * "needs_slow_tier"; "duration_ns", a window of its own; "pageout_bytes", the most that it
+	 * puts in swap, if it is a probe; "skip", why it cannot run here; and, as no part of its
+	 * identity, "paths", facts of its "node", and lines for the plan to "announce".
 	 */
 	int (*resolve)(const void *options, const struct settings *settings,
 	               const struct workload_context *context, json_t *spec, struct error *err);
@@ -93,11 +105,13 @@ struct workload_progress {
 	_Atomic uint64_t paused_ns;
 	_Atomic double pause_share; /* set by the supervisor: rest for this share of the time */
 	_Atomic bool stop;          /* set by the supervisor: end the run after this step */
-	_Atomic int child; /* leads a process group that must not outlive the worker; or 0 */
+	_Atomic uint64_t poisoned_address; /* where the worker met a memory error, or 0 */
 };
 
 /* Fills the "work" of a reading. */
 void workload_progress_to_json(const struct workload_progress *progress, json_t *work);
+/* A sign of life, as a callback. */
+int workload_pulse(void *progress, struct error *err);
 /* Fails if the supervisor has been away for so long that the worker must give up. */
 int workload_check_watched(const struct workload_progress *progress, uint64_t now_ns,
                            struct error *err);
@@ -113,8 +127,9 @@ struct workload_engine {
 	               json_t *facts, struct error *err);
 	/* Runs the next step, and adds all but the step itself to the progress. */
 	int (*step)(void *state, uint64_t step, struct error *err);
-	/* Moves the access times sampled since the last call into `access_ns`. */
-	void (*drain)(void *state, struct histogram *access_ns);
+	/* Moves what it measured since the last call into `access_ns`, and a probe's into `reply`.
+	 */
+	void (*drain)(void *state, struct histogram *access_ns, json_t *reply);
 	/* Fills "checksum" and whatever else is known at the end, and releases the state. */
 	int (*finish)(void *state, uint64_t steps, json_t *facts, struct error *err);
 

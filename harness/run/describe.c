@@ -16,12 +16,13 @@ char *describe_cell(const struct plan *plan, size_t index)
 {
 	const struct profile *profile = plan->profile;
 	const struct cell *cell = &profile->cells[index];
-	char *text = xstrdup(cell->policy.name);
+	bool names_policy = !cell->type->is_probe || profile->run.policies.count > 1;
+	char *text = xstrdup(names_policy ? cell->policy.name : cell->workload_name);
 	const char *key;
 	json_t *value;
 
-	if (!text_equal(profile->cells[0].workload_name,
-	                profile->cells[profile->cell_count - 1].workload_name))
+	if (names_policy && !text_equal(profile->cells[0].workload_name,
+	                                profile->cells[profile->cell_count - 1].workload_name))
 		text_append(&text, ", ", "%s", cell->workload_name);
 	json_object_foreach(cell->params, key, value) {
 		if (json_is_string(value))
@@ -198,7 +199,10 @@ static void describe_cells(FILE *out, const struct plan *plan)
 		if (cell->skip_reason)
 			say(out, "skipped", "%s: %s", name, cell->skip_reason);
 		else if (cell->cell->type->is_foreign)
-			say(out, "cell", "%s", name);
+			say(out, "cell", "%s%s", name,
+			    cell->cell->type->is_probe ? ""
+			                               : ": until it exits, whatever [run] says of "
+			                                 "a warm-up and a window");
 		else
 			say(out, "cell", "%s: %s, %" PRIu64 " thread%s%s%s", name,
 			    units_bytes(doc_number(cell->spec, "bytes")).text, threads,
@@ -224,6 +228,13 @@ static void describe_actions(FILE *out, const struct plan *plan)
 			say(out, topic, "%s", doc_text(text, ""));
 		}
 	}
+}
+
+static void describe_background(FILE *out, const json_t *job)
+{
+	if (job)
+		say(out, "load", "fio does %s beside every trial, on a file of %s",
+		    doc_text(job, "pattern"), units_bytes(doc_number(job, "file_bytes")).text);
 }
 
 static void describe_sampling(FILE *out, const struct plan *plan)
@@ -345,6 +356,7 @@ void describe_plan(FILE *out, const struct plan *plan, const struct storage *sto
 		    closed);
 	describe_host_memory(out, plan);
 	describe_drives(out, plan, storage);
+	describe_background(out, plan->profile->background);
 	describe_changes(out, plan);
 	describe_sampling(out, plan);
 	describe_estimate(out, plan, &estimate);

@@ -44,13 +44,14 @@ static struct demand demand_of(const struct plan *plan, const struct plan_cell *
 		.threads = doc_number(cell->spec, "threads"),
 		.period_ns = fmax(1e9 / doc_number(cell->spec, "rate"),
 		                  doc_number(cell->spec, "compute_ns")),
-		.step = cell->cell->type->describe_step(cell->spec),
+		.step = cell->cell->type->is_probe ? (struct workload_step){ 0 }
+		                                   : cell->cell->type->describe_step(cell->spec),
 		.page_bytes = text_equal(doc_text(cell->spec, "huge_pages"), "yes")
 		                      ? 2 * MIB
 		                      : (double)topology->page_bytes,
 	};
 
-	if (!plan->swap_bytes)
+	if (!plan->swap_bytes || cell->cell->type->is_probe)
 		return demand;
 	/* A workload can dip below the watermarks, and zswap can take any amount. */
 	for_each_node(node, topology)
@@ -120,10 +121,10 @@ static void add_foreign(struct estimate *estimate, const struct plan *plan,
 static void add_cell(struct estimate *estimate, const struct plan *plan,
                      const struct plan_cell *cell, double trials)
 {
-	const struct run_section *run = &plan->profile->run;
+	const struct run_section timing = plan_cell_timing(plan, cell), *run = &timing;
 	const struct demand demand = demand_of(plan, cell);
 	double warmup_max = (double)run->warmup_max_ns, window = (double)run->duration_ns;
-	double file_bytes = (double)doc_count(cell->spec, "file_bytes");
+
 	struct range warmup =
 		run->warmup_ns == OPTION_AUTO
 			? (struct range){ fmin(4 * (double)run->interval_ns, warmup_max),
@@ -144,9 +145,38 @@ static void add_cell(struct estimate *estimate, const struct plan *plan,
 		add(&estimate->stages[s].ns, costs[s].ns, trials);
 		add(&estimate->stages[s].write_bytes, costs[s].write_bytes, trials);
 	}
-	add(&estimate->stages[STAGE_FILL].ns, drive_ns_per_byte, trials * file_bytes);
-	add(&estimate->stages[STAGE_FILL].write_bytes, (struct range){ file_bytes, file_bytes },
-	    trials);
+	if (plan->swap_bytes)
+		estimate->stages[STAGE_MEASURE].write_bytes.most +=
+			trials * window * (double)doc_count(cell->spec, "pageout_bytes_per_s") /
+			1e9;
+}
+
+static void add_file(struct estimate *estimate, enum stage stage, double bytes)
+{
+	add(&estimate->stages[stage].ns, drive_ns_per_byte, bytes);
+	add(&estimate->stages[stage].write_bytes, (struct range){ bytes, bytes }, 1);
+}
+
+/* The most that fio writes in some time. */
+static double fio_write_bytes(const json_t *job, double ns)
+{
+	if (!job || strstr(doc_text(job, "pattern"), "read"))
+		return 0;
+	return fmin(ns / drive_ns_per_byte.least,
+	            ns / 1e9 * (double)(doc_count(job, "rate_bytes_per_s") ?: UINT64_MAX));
+}
+
+static void add_fio(struct estimate *estimate, const json_t *spec, double trials)
+{
+	double ns = trials * doc_number(spec, "duration_ns");
+
+	if (isnan(ns))
+		add_file(estimate, STAGE_MEASURE, trials * doc_number(spec, "file_bytes"));
+	else {
+		add(&estimate->stages[STAGE_MEASURE].ns, (struct range){ ns, ns }, 1);
+		estimate->stages[STAGE_MEASURE].write_bytes.most +=
+			fio_write_bytes(doc_get(spec, "data.fio"), ns);
+	}
 }
 
 struct estimate estimate_plan(const struct plan *plan)
@@ -164,10 +194,23 @@ struct estimate estimate_plan(const struct plan *plan)
 		held = next;
 		trials[plan->trials[i].cell]++;
 	}
-	for (size_t i = 0; i < plan->profile->cell_count; i++)
-		if (trials[i] > 0)
-			(plan->cells[i].cell->type->is_foreign ? add_foreign : add_cell)(
-				&estimate, plan, &plan->cells[i], trials[i]);
+	for (size_t i = 0; i < plan->profile->cell_count; i++) {
+		const struct plan_cell *cell = &plan->cells[i];
+
+		if (trials[i] == 0)
+			continue;
+		add_file(&estimate, STAGE_FILL,
+		         trials[i] * (double)doc_count(cell->spec, "file_bytes"));
+		if (doc_get(cell->spec, "data.fio"))
+			add_fio(&estimate, cell->spec, trials[i]);
+		else
+			(cell->cell->type->is_foreign ? add_foreign : add_cell)(&estimate, plan,
+			                                                        cell, trials[i]);
+	}
+	add_file(&estimate, STAGE_FILL, (double)doc_count(plan->profile->background, "file_bytes"));
+	for (size_t s = 0; s < STAGES; s++)
+		estimate.stages[s].write_bytes.most +=
+			fio_write_bytes(plan->profile->background, estimate.stages[s].ns.most);
 	for (size_t s = 0; s < STAGES; s++) {
 		add(&estimate.total.ns, estimate.stages[s].ns, 1);
 		add(&estimate.total.write_bytes, estimate.stages[s].write_bytes, 1);

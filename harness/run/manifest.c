@@ -31,6 +31,14 @@ static json_t *cell_to_json(const struct plan *plan, size_t index)
 		doc_set_count(doc, tier_key(tier, "_bytes").text, cell->bytes[tier]);
 	doc_set_count(doc, "accelerator_bytes", cell->cell->tiers.accelerator_bytes);
 	json_object_set(doc, "spec", cell->spec);
+	if (cell->cell->type->is_probe)
+		doc_set_flag(doc, "is_probe", true);
+	if (cell->cell->has_pair)
+		json_object_set_new(doc, "pair",
+		                    json_pack("{sisisbsb}", "cpu_node", cell->cell->pair.cpu,
+		                              "memory_node", cell->cell->pair.memory, "is_local",
+		                              cell->cell->pair.is_local, "is_slow",
+		                              cell->cell->pair.is_slow));
 	if (cell->skip_reason)
 		doc_set_text(doc, "skipped", "%s", cell->skip_reason);
 	return doc;
@@ -93,5 +101,9 @@ json_t *manifest_of_plan(const struct plan *plan, const struct storage *storage)
 	for (size_t i = 0; i < profile->cell_count; i++)
 		json_array_append_new(doc_array(doc, "cells"), cell_to_json(plan, i));
 	json_object_set(doc, "checks", profile->checks);
+	if (profile->device)
+		json_object_set(doc, "device", profile->device);
+	if (profile->background)
+		json_object_set(doc, "background", profile->background);
 	return doc;
 }

@@ -226,6 +226,48 @@ int nodes_choose(struct node_choice *choice, const struct topology *topology,
 	return 0;
 }
 
+int *nodes_cpus_of(const struct node_choice *choice, const struct topology *topology, int node,
+                   size_t *count, size_t *core_count)
+{
+	auto_bitmap hwloc_bitmap_t own = idset_new();
+	int *cpus = NULL;
+
+	*count = *core_count = 0;
+	for (size_t i = 0; i < topology->cpu_count; i++)
+		if (topology->cpus[i].node == node || topology->node_count == 1)
+			idset_add(own, topology->cpus[i].id);
+	for (size_t i = 0; i < choice->cpu_count; i++) {
+		if (!idset_has(own, choice->cpus[i]))
+			continue;
+		*APPEND(cpus, *count) = choice->cpus[i];
+		*core_count += i < choice->core_count;
+	}
+	*core_count = *core_count ?: *count;
+	return cpus;
+}
+
+void nodes_list_pairs(const struct node_choice *choice, const struct topology *topology,
+                      bool one_socket, struct node_pairs *pairs)
+{
+	for_each_node(near, topology) {
+		size_t count, cores;
+
+		free(nodes_cpus_of(choice, topology, near->id, &count, &cores));
+		for_each_node(memory, topology) {
+			enum tier tier = nodes_tier_of(choice, memory->id);
+			const struct node *nearest =
+				memory->has_cpus ? memory
+						 : topology_reference(topology, memory->socket);
+
+			if (count && is_usable(memory) && (!one_socket || tier < TIER_COUNT))
+				*APPEND(pairs->items, pairs->count) =
+					(struct node_pair){ near->id, memory->id, near == nearest,
+					                    tier == TIER_SLOW ||
+					                            tier == TIER_POOL };
+		}
+	}
+}
+
 void node_choice_free(struct node_choice *choice)
 {
 	for_each_tier(tier)

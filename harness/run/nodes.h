@@ -28,4 +28,11 @@ bool nodes_rank_below(const struct node_choice *choice, const struct topology *t
 /* Unless `one_socket`, the whole machine is used. Call node_choice_free() even after a failure. */
 int nodes_choose(struct node_choice *choice, const struct topology *topology,
                  const struct cell *cell, bool one_socket, struct error *err);
+/* Each of the run's CPU nodes with each of its memory nodes or, unless `one_socket`, with all. */
+void nodes_list_pairs(const struct node_choice *choice, const struct topology *topology,
+                      bool one_socket, struct node_pairs *pairs);
+/* Those of the choice's CPUs that are in one node, in the same order. The caller frees the array.
+ */
+int *nodes_cpus_of(const struct node_choice *choice, const struct topology *topology, int node,
+                   size_t *count, size_t *core_count);
 void node_choice_free(struct node_choice *choice);

@@ -33,7 +33,7 @@ struct trial {
 	struct worker_process *worker;
 	json_t *record;
 	double bytes;
-	bool is_foreign;
+	bool is_foreign, is_probe;
 	struct steering steering;
 
 	enum phase phase;
@@ -48,7 +48,9 @@ static const char *phase_name(const struct trial *trial)
 {
 	static const char *const names[] = { "fill", "warm-up", "measure", "checksum" };
 
-	return trial->is_foreign ? "run" : names[trial->phase];
+	if (trial->is_foreign)
+		return "run";
+	return trial->is_probe && trial->phase == PHASE_CHECKSUM ? "finish" : names[trial->phase];
 }
 
 /* A foreign program may have no memory yet at one edge, and be gone at the other. */
@@ -69,10 +71,11 @@ static json_t *read_all(struct trial *trial, enum moment moment)
 	json_object_set(reading, "sitting", doc_get(trial->record, "sitting"));
 	doc_set_text(reading, "phase", "%s", phase_name(trial));
 	workload_progress_to_json(trial->worker->progress, doc_object(reading, "work"));
-	if (trial->is_foreign)
+	if (trial->is_foreign && !trial->is_probe)
 		doc_set_count(doc_get(reading, "work"), "foreign", 1);
 	keep_if_fullest(trial, reading);
 	steering_read(&trial->steering, reading);
+	background_read(&trial->run->background, reading);
 	sampler_keep(&trial->run->sampler, reading);
 	trial->next_sample_ns = clock_now_ns() + trial->options->interval_ns;
 	return reading;
@@ -198,6 +201,7 @@ static int await(struct trial *trial, const json_t *order, json_t **reply, struc
 			trial->worker->progress->stop = true;
 		TRY(guard_check(&trial->run->guard, err));
 		TRY(check_spill(trial, err));
+		TRY(background_check(&trial->run->background, err));
 		trial->worker->progress->watched_ns = now_ns;
 		sampler_tick(&trial->run->sampler);
 		if (trial->phase == PHASE_WARMUP || trial->phase == PHASE_MEASURE)
@@ -263,10 +267,12 @@ static int warm_up(struct trial *trial, struct error *err)
 /* An observed job does not pause, so there is no quiet to wait for. */
 static int mark_edge(struct trial *trial, const char *name, enum moment moment, struct error *err)
 {
+	background_pause(&trial->run->background, true);
 	if (!trial->run->plan->observes)
 		TRY(quiet_await(trial->run, err));
 	TRY(steering_refresh(&trial->steering, err));
 	read_edge(trial, name, moment);
+	background_pause(&trial->run->background, false);
 	return 0;
 }
 
@@ -317,6 +323,8 @@ static int follow(struct trial *trial, struct error *err)
 	TRY(mark_edge(trial, "end", MOMENT_END, err));
 	withdraw_unknowns(trial, reply);
 	json_object_set(trial->record, "step_histogram", doc_get(reply, "step_histogram"));
+	if (doc_get(reply, "probe"))
+		json_object_set(trial->record, "probe", doc_get(reply, "probe"));
 	return 0;
 }
 
@@ -335,12 +343,15 @@ int phases_run(struct run *run, struct worker_process *worker, const json_t *job
                struct error *err)
 {
 	const struct cell *cell = &run->plan->profile->cells[doc_count(record, "cell")];
+	const struct run_section timing =
+		plan_cell_timing(run->plan, &run->plan->cells[doc_count(record, "cell")]);
 	struct trial trial = { run,
-		               &run->plan->profile->run,
+		               &timing,
 		               worker,
 		               record,
 		               .bytes = doc_number(job, "workload.bytes"),
 		               .is_foreign = cell->type->is_foreign,
+		               .is_probe = cell->type->is_probe,
 		               .steering = { &cell->policy, run->sampler.target.cgroup,
 		                             run->storage, worker->progress, &run->plan->nodes,
 		                             &run->journal } };

@@ -1,9 +1,12 @@
 #include "run/plan.h"
 
 #include "base/units.h"
+#include "model/fio.h"
+#include "sys/spawn.h"
 
 #define SWAP_SHARE_DEFAULT 2.5 /* past half full, the kernel starts to rewrite clean pages */
 #define SWAP_MIN (16 * MIB)
+#define PROBE_WARMUP_NS NS_PER_S
 #define TRIALS_MAX 1000000
 
 uint64_t plan_tier_bytes(const struct tier_request *asked, uint64_t available_bytes)
@@ -181,6 +184,15 @@ static int plan_swap(struct plan *plan, const struct plan_cell *cell, struct err
 	bool needed =
 		swap_bytes && (bytes > memory || tiers->swap.given || cell->cell->type->needs_swap);
 
+	/* A probe fits its node. One that pages out by itself does so only if it can. */
+	if (cell->cell->type->is_probe) {
+		if (plan->ssd && plan->machine->privileged &&
+		    doc_count(cell->spec, "pageout_bytes"))
+			plan->swap_bytes =
+				MAX(plan->swap_bytes,
+			            plan_swap_bytes(tiers, doc_count(cell->spec, "pageout_bytes")));
+		return 0;
+	}
 	/* A plan for another machine is of use before its folder has been chosen. */
 	if (needed && !plan->ssd && *plan->machine->root) {
 		plan->swap_bytes = MAX(plan->swap_bytes, swap_bytes);
@@ -238,18 +250,79 @@ static int check_workload(const struct plan *plan, const struct plan_cell *cell,
 	return settings_blame(&given->tier_settings, "accelerator", err);
 }
 
+/* What is free on its node is the probe's memory, or its tier's size if that is held to less. */
+static void narrow_to_pair(const struct plan *plan, const struct plan_cell *cell,
+                           const json_t *recorded, struct workload_context *context)
+{
+	const struct topology *topology = &plan->machine->topology;
+	struct node_pair pair = cell->cell->pair;
+	enum tier tier = nodes_tier_of(&plan->nodes, pair.memory);
+	double bytes = (double)topology_node(topology, pair.memory)->available_bytes;
+	size_t cpus, cores;
+
+	if (tier < TIER_COUNT && plan->holds[tier])
+		bytes *= (double)cell->bytes[tier] /
+		         (double)topology_available_bytes(topology, plan->nodes.of[tier]);
+	free(nodes_cpus_of(&plan->nodes, topology, pair.cpu, &cpus, &cores));
+	context->memory_bytes = doc_count(recorded, "spec.node.free_bytes") ?: (uint64_t)bytes;
+	context->cores = cores;
+}
+
+static char *why_not_probing(const struct plan *plan, const struct plan_cell *cell)
+{
+	const struct workload_type *type = cell->cell->type;
+	auto_free char *fio = NULL;
+
+	if (type->pairing != PAIRING_NONE && !cell->cell->has_pair)
+		return xstrdup(hwloc_bitmap_iszero(plan->nodes.of[TIER_SLOW])
+		                       ? "this machine has no slow memory tier; use --lab, or name "
+		                         "one with tiers.slow_nodes"
+		                       : "no pair of nodes fits it; change workload.cpu_node or "
+		                         "workload.memory_node");
+	if (doc_get(cell->spec, "skip"))
+		return xstrdup(doc_text(cell->spec, "skip"));
+	if (!doc_get(cell->spec, "data.fio") || *plan->machine->root)
+		return NULL;
+	fio = spawn_find_program("fio");
+	if (!plan->ssd)
+		return xstrdup("no drive is under test; set tiers.ssd to a folder on it");
+	return fio ? NULL : xstrdup("fio is not installed; install the package fio");
+}
+
+static int plan_background(struct plan *plan, struct error *err)
+{
+	auto_words struct words argv = { 0 };
+
+	if (!plan->profile->background)
+		return 0;
+	plan->file_bytes += doc_count(plan->profile->background, "file_bytes");
+	if (*plan->machine->root)
+		return 0;
+	if (plan->ssd)
+		return fio_command(plan->profile->background, 0, &argv, err);
+	(void)fail_input(err, "background load needs a drive");
+	return with_remedy(err, "name a folder on it with --set tiers.ssd=DIR");
+}
+
 static int plan_cell(struct plan *plan, struct plan_cell *cell, const json_t *recorded,
                      struct error *err)
 {
 	struct workload_context context = { .seed = plan->profile->run.seed,
-		                            .cores = plan->nodes.core_count };
+		                            .cores = plan->nodes.core_count,
+		                            .cache_bytes = plan->machine->topology.cache_bytes,
+		                            .window_ns = plan->profile->run.duration_ns };
 
 	for_each_tier(tier)
 		TRY(size_tier(plan, cell->cell, recorded, tier, &cell->bytes[tier], err));
 	context.memory_bytes = cell->bytes[TIER_FAST] + cell->bytes[TIER_SLOW];
+	if (cell->cell->has_pair)
+		narrow_to_pair(plan, cell, recorded, &context);
 	TRY(workload_resolve(cell->cell->type, &cell->cell->workload, &context, &cell->spec, err));
-	TRY(check_workload(plan, cell, err));
-	plan_policy(plan, cell);
+	cell->skip_reason = why_not_probing(plan, cell);
+	if (!cell->skip_reason) {
+		TRY(check_workload(plan, cell, err));
+		plan_policy(plan, cell);
+	}
 	if (cell->skip_reason)
 		return 0;
 	plan->changes_system |= plan_policy_changes_system(plan, cell);
@@ -297,6 +370,35 @@ static size_t open_nodes(const struct topology *topology)
 	return count;
 }
 
+int plan_bind(struct profile *profile, const struct machine *machine, struct error *err)
+{
+	CLEANUP(node_choice_free) struct node_choice nodes = { 0 };
+	CLEANUP(pairs_free) struct node_pairs pairs = { 0 };
+	bool has_probes = false;
+
+	for (size_t i = 0; i < profile->cell_count; i++)
+		has_probes |= profile->cells[i].type->pairing != PAIRING_NONE;
+	if (!has_probes)
+		return 0;
+	TRY(nodes_choose(&nodes, &machine->topology, &profile->cells[0], plan_confines(profile),
+	                 err));
+	nodes_list_pairs(&nodes, &machine->topology, plan_confines(profile), &pairs);
+	return profile_bind(profile, &pairs, err);
+}
+
+struct run_section plan_cell_timing(const struct plan *plan, const struct plan_cell *cell)
+{
+	struct run_section timing = plan->profile->run;
+
+	if (cell->cell->type->is_probe && timing.warmup_ns == OPTION_AUTO)
+		timing.warmup_ns = PROBE_WARMUP_NS;
+	if (doc_count(cell->spec, "duration_ns")) {
+		timing.duration_ns = doc_count(cell->spec, "duration_ns");
+		timing.steps = 0;
+	}
+	return timing;
+}
+
 int plan_make(struct plan *plan, const struct plan_request *request, struct error *err)
 {
 	const struct profile *profile = request->profile;
@@ -328,13 +430,17 @@ int plan_make(struct plan *plan, const struct plan_request *request, struct erro
 		TRY(plan_cell(plan, &plan->cells[i],
 		              json_array_get(doc_get(request->resumed, "cells"), i), err));
 	}
+	TRY(plan_background(plan, err));
 	order_trials(plan);
 	if (!plan->trial_count) {
 		error_set(err,
 		          hwloc_bitmap_iszero(plan->nodes.of[TIER_SLOW]) ? PLAN_NEEDS_TIERS
 		                                                         : -ENOTSUP,
-		          STATUS_CANNOT_RUN, "no policy can run here; %s: %s",
-		          profile->cells[0].policy.name, plan->cells[0].skip_reason);
+		          STATUS_CANNOT_RUN, "no %s can run here; %s: %s",
+		          profile->cells[0].type->is_probe ? "probe" : "policy",
+		          profile->cells[0].type->is_probe ? profile->cells[0].workload_name
+		                                           : profile->cells[0].policy.name,
+		          plan->cells[0].skip_reason);
 		return error_code(err);
 	}
 	/* With several nodes, the cgroup that closes the others is a change too. */

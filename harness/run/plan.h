@@ -39,7 +39,7 @@ struct plan {
 	bool closes_other_slow;     /* likewise, at size 0 */
 	bool changes_system;
 	bool observes;       /* a job that is running already */
-	uint64_t file_bytes; /* the most that a worker writes under `ssd` */
+	uint64_t file_bytes; /* the most that there is in data files under `ssd` */
 };
 
 struct plan_request {
@@ -48,6 +48,9 @@ struct plan_request {
 	const char *default_ssd; /* $TIERBENCH_SSD, or NULL */
 	const json_t *resumed;   /* a manifest whose tier sizes stand, or NULL */
 };
+
+/* Gives the profile's probes this machine's nodes. It comes before planning. */
+int plan_bind(struct profile *profile, const struct machine *machine, struct error *err);
 
 /* Call plan_free() even after a failure. */
 int plan_make(struct plan *plan, const struct plan_request *request, struct error *err);
@@ -74,6 +77,8 @@ static inline uint64_t plan_cell_memory_bytes(const struct plan_cell *cell)
 hwloc_const_bitmap_t plan_accelerator_nodes(const struct plan *plan);
 /* What a tier's nodes have to give, after any stand-in for the accelerator. */
 uint64_t plan_available_bytes(const struct plan *plan, enum tier tier);
+/* A probe has no traffic to settle, and may have a window of its own. */
+struct run_section plan_cell_timing(const struct plan *plan, const struct plan_cell *cell);
 /* What the balloons lock during a cell. */
 uint64_t plan_held_bytes(const struct plan *plan, const struct plan_cell *cell);
 

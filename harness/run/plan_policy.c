@@ -141,6 +141,9 @@ static char *why_not_workload(const struct plan *plan, const struct plan_cell *c
 	const struct workload_type *type = cell->cell->type;
 	const char *huge_pages = doc_text(cell->spec, "huge_pages");
 
+	if (type->is_probe && policy->placement != PLACEMENT_FIRST_TOUCH)
+		return xstrdup(
+			"a probe places its own memory; choose its node with workload.memory_node");
 	if (policy_has_store(policy) && !type->has_rows)
 		return xasprintf(
 			"it works on rows, and the %s workload has none; use type = embedding",
@@ -148,6 +151,14 @@ static char *why_not_workload(const struct plan *plan, const struct plan_cell *c
 	if (policy->hints.kind == HINTS_MOVE && *huge_pages && !text_equal(huge_pages, "no"))
 		return xstrdup("move_pages does not say when it moved a whole huge page, so its "
 		               "bytes could not be counted; set huge_pages = no");
+	if (policy->hints.kind == HINTS_ADVISE && policy->hints.after_use && *huge_pages &&
+	    !text_equal(huge_pages, "no"))
+		return xstrdup("MADV_COLD would split every huge page; set huge_pages = no, or "
+		               "hint_after_use = no");
+	if (policy->damon.on &&
+	    (policy->segment.on || doc_flag(cell->spec, "needs_slow_tier") || type->is_probe))
+		return xstrdup("DAMON moves pages even if they are bound or locked; use it without "
+		               "a segment, direct ingest or a probe");
 	if (type->is_foreign && policy->placement != PLACEMENT_FIRST_TOUCH &&
 	    !(plan->machine->privileged && plan->machine->cgroup_memory))
 		return xstrdup(

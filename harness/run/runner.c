@@ -11,7 +11,9 @@
 #include "run/notices.h"
 #include "run/trial.h"
 #include "sys/cgroup.h"
+#include "sys/health.h"
 #include "sys/kfile.h"
+#include "sys/scratch.h"
 #include "sys/spawn.h"
 #include "sys/swap_file.h"
 
@@ -57,6 +59,18 @@ static void start_guards(struct run *run)
 		                doc_text(notice, "message"));
 }
 
+/* Counters start again at a reboot, so each sitting has its own two readings. */
+static void read_health(struct run *run, bool is_first)
+{
+	json_t *sittings = doc_array(run->manifest, "health");
+
+	if (is_first)
+		json_array_append_new(sittings, json_object());
+	health_read("", run->storage,
+	            doc_object(json_array_get(sittings, json_array_size(sittings) - 1),
+	                       is_first ? "before" : "after"));
+}
+
 /* Nothing is changed or created until all that can be refused has been. */
 static int begin(struct run *run, struct error *err)
 {
@@ -64,6 +78,7 @@ static int begin(struct run *run, struct error *err)
 	TRY(guard_check(&run->guard, err));
 	if (run->plan->changes_system)
 		TRY(journal_open(&run->journal, err));
+	read_health(run, true);
 	TRY(doc_get(run->manifest, "resumed") ? record_reopen(run->folder, run->manifest, err)
 	                                      : record_create(run->folder, run->manifest, err));
 	/* It has no name, so it goes when we do. Not every filesystem can give one. */
@@ -95,6 +110,9 @@ static int set_up(struct run *run, struct error *err)
 	if (plan->swap_bytes)
 		TRY(swap_file_create(&run->journal, run->ssd, plan->swap_bytes, &run->swap_path,
 		                     err));
+	if (run->background.job)
+		TRY(scratch_create(run->ssd, doc_count(run->background.job, "file_bytes"),
+		                   watch_guards, run, &run->background.file, err));
 	sampler_open(&run->sampler, run->collectors, &target, options->collectors == COLLECT_ALL);
 	run->sampler.target.swap_path = run->swap_path;
 	if (plan->changes_system && mlockall(MCL_CURRENT | MCL_FUTURE) < 0)
@@ -146,6 +164,7 @@ static int tear_down(struct run *run, struct error *err)
 	close_fd(&run->reserve);
 	hold_release(&run->hold);
 	accelerator_close(&run->accelerator);
+	close_fd(&run->background.file);
 	sampler_close(&run->sampler);
 	if (run->recorded && run->journal.path)
 		result = journal_unwind(&run->journal, 0, err);
@@ -160,6 +179,7 @@ static int close_manifest(struct run *run, const char *failure, struct error *er
 {
 	auto_free char *stop = guard_reason(&run->guard);
 
+	read_health(run, false);
 	doc_set_text(run->manifest, "status", "%s", failure || stop ? "partial" : "complete");
 	if (failure || stop)
 		doc_set_text(run->manifest, "reason", "%s", failure ?: stop);
@@ -178,6 +198,7 @@ int run_execute(struct run *run, struct error *err)
 
 	signals_catch();
 	run->reserve = run->accelerator.fd = -1;
+	run->background = (struct background){ run->plan->profile->background, -1, -1 };
 	start_guards(run);
 	result = begin(run, err);
 	run->recorded = result == 0;

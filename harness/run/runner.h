@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/accelerator.h"
+#include "run/background.h"
 #include "run/guard.h"
 #include "run/progress.h"
 #include "run/sampler.h"
@@ -20,6 +21,7 @@ struct run {
 	int reserve;
 	struct journal journal;
 	struct accelerator accelerator;
+	struct background background;
 	struct hold hold;
 	struct guard guard;
 	struct sampler sampler;

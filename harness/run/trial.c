@@ -8,13 +8,30 @@
 #include "sys/cgroup.h"
 #include "sys/swap_file.h"
 
-static void add_cpus(json_t *job, const struct node_choice *nodes, uint64_t threads)
+static void add_cpus(json_t *job, const int *cpus, size_t count, uint64_t threads)
 {
 	for (size_t i = 0; i < threads; i++)
-		json_array_append_new(doc_array(job, "cpus"),
-		                      json_integer(nodes->cpus[i % nodes->cpu_count]));
-	for (size_t i = 0; i < nodes->cpu_count; i++)
-		json_array_append_new(doc_array(job, "all_cpus"), json_integer(nodes->cpus[i]));
+		json_array_append_new(doc_array(job, "cpus"), json_integer(cpus[i % count]));
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(doc_array(job, "all_cpus"), json_integer(cpus[i]));
+}
+
+/* On a machine of one node nothing needs binding, so a container that forbids it does no harm. */
+static void add_pair(json_t *job, const struct plan *plan, const struct plan_cell *cell)
+{
+	const struct topology *topology = &plan->machine->topology;
+	struct node_pair pair = cell->cell->pair;
+	size_t count, cores;
+	auto_free int *cpus = nodes_cpus_of(&plan->nodes, topology, pair.cpu, &count, &cores);
+
+	add_cpus(job, cpus, count, doc_count(cell->spec, "threads"));
+	doc_set_count(job, "cpu_node", (uint64_t)pair.cpu);
+	doc_set_count(job, "memory_node", (uint64_t)pair.memory);
+	doc_set_flag(job, "has_swap", plan->swap_bytes);
+	json_object_set_new(job, "placement",
+	                    json_pack("{sis[i]}", "mode",
+	                              topology->node_count > 1 ? PAGES_BIND : PAGES_DEFAULT,
+	                              "nodes", pair.memory));
 }
 
 static void add_placement(json_t *job, const struct node_choice *nodes,
@@ -42,8 +59,12 @@ static json_t *make_job(const struct run *run, const struct plan_trial *planned)
 		json_pack("{sssssOso}", "do", "prepare", "version", TIERBENCH_VERSION, "workload",
 	                  cell->spec, "mechanisms", policy_mechanisms_to_json(&cell->cell->policy));
 
-	add_cpus(job, &run->plan->nodes, doc_count(cell->spec, "threads"));
 	add_placement(job, &run->plan->nodes, cell);
+	if (cell->cell->has_pair)
+		add_pair(job, run->plan, cell);
+	else
+		add_cpus(job, run->plan->nodes.cpus, run->plan->nodes.cpu_count,
+		         doc_count(cell->spec, "threads"));
 	doc_set_optional(job, "ssd", run->ssd);
 	doc_set_text(job, "output", "%s/output-%zu-%" PRIu64 ".log", run->folder, planned->cell,
 	             planned->number);
@@ -96,11 +117,15 @@ static int attempt(struct run *run, const struct plan_trial *planned, json_t *re
 
 	for_each_tier(tier)
 		hwloc_bitmap_or(nodes, nodes, plan->nodes.of[tier]);
+	if (arming.cell->cell->has_pair)
+		idset_add(nodes, arming.cell->cell->pair.memory);
 	if (run->swap_path)
 		TRY(swap_file_enable(&run->journal, run->swap_path, err));
 	if (run->cgroup_home)
 		TRY(cgroup_create(&run->journal, run->cgroup_home, nodes, &cgroup, err));
 	arming.cgroup = cgroup;
+	/* Before the tiers are sized, so that its memory is not taken from them. */
+	TRY(background_start(&run->background, &run->journal, err));
 
 	/* Sized before arming: a policy that raises the watermarks pays out of its tiers. */
 	progress_update(&run->progress, "balloons", NAN, NAN);
@@ -149,6 +174,7 @@ int trial_run(struct run *run, const struct plan_trial *planned, json_t *record,
 		set_outcome(record, "invalid", &cause);
 	else if (outcome < 0)
 		set_aborted(run, record, &cause);
+	background_stop(&run->background);
 	*samples = sampler_detach(&run->sampler, record);
 	if (run->journal.path)
 		result = journal_unwind(&run->journal, depth, err);

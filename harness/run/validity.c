@@ -44,6 +44,9 @@ static char *wrong_size(const struct evidence *e)
 		       measured = doc_number(doc_get(e->trial, "tiers"),
 		                             tier_key(tier, "_bytes").text);
 
+		/* A pool of 0 is a closed node, which keeps the gap between its watermarks. */
+		if (tier == TIER_POOL && asked == 0)
+			continue;
 		if (fabs(measured - asked) > fmax(TIER_TOLERANCE * asked, TIER_TOLERANCE_BYTES))
 			return xasprintf("the %s tier had %s, not the %s asked for",
 			                 tier_key(tier, "").text, units_bytes(measured).text,
@@ -162,9 +165,27 @@ static char *wrong_place(const struct evidence *e, const json_t *reading)
 	                 units_percent(placed).text, policy_placement_name(policy));
 }
 
+static char *wrong_node(const struct evidence *e, const json_t *reading)
+{
+	int node = e->cell->cell->pair.memory;
+	auto_free char *path = xasprintf("residency.nodes.%d", node);
+	double share = (double)doc_count(reading, path) / doc_number(reading, "residency.sampled");
+
+	if (share >= 1 - PAGES_STRAY_SHARE_MAX ||
+	    (isnan(share) && e->plan->machine->topology.node_count == 1))
+		return NULL;
+	if (isnan(share))
+		return xasprintf("the placement could not be verified: %s",
+		                 doc_text(e->trial, "unavailable.residency"));
+	return xasprintf("only %s of the pages were on node %d, where they were placed",
+	                 units_percent(share).text, node);
+}
+
 static char *wrong_places(const struct evidence *e)
 {
-	if (e->plan->observes)
+	if (e->cell->cell->has_pair)
+		return wrong_node(e, e->begin) ?: wrong_node(e, e->end);
+	if (e->plan->observes || e->cell->cell->type->is_probe)
 		return NULL;
 	if (e->cell->cell->type->is_foreign)
 		return wrong_place(e, doc_get(e->trial, "readings.fullest"));
@@ -207,9 +228,10 @@ static char *wrong_swap(const struct evidence *e)
 static void flag_traffic(const struct evidence *e, json_t *flags)
 {
 	double own_files = e->cell->cell->type->is_foreign ? over_window(e, "file_write_bytes") : 0;
+	double load = doc_get(e->end, "background") ? over_window(e, "background_write_bytes") : 0;
 	double other = over_window(e, "migrate_other_bytes"),
 	       written = over_window(e, "ssd_write_bytes");
-	double foreign = over_window(e, "ssd_other_write_bytes") - own_files,
+	double foreign = over_window(e, "ssd_other_write_bytes") - own_files - load,
 	       smart = over_window(e, "smart_write_bytes");
 
 	if (other > NOISE_BYTES && other > 0.2 * over_window(e, "migrate_bytes"))
@@ -253,7 +275,17 @@ static void flag_neighbours(const struct evidence *e, json_t *flags)
 			             "programs' memory came, went or was demoted");
 }
 
-static void flag_conditions(const struct evidence *e, json_t *flags)
+static size_t cpus_of(const struct evidence *e)
+{
+	size_t count = e->plan->nodes.cpu_count, cores;
+
+	if (e->cell->cell->has_pair)
+		free(nodes_cpus_of(&e->plan->nodes, &e->plan->machine->topology,
+		                   e->cell->cell->pair.cpu, &count, &cores));
+	return count;
+}
+
+static void flag_unsettled(const struct evidence *e, json_t *flags)
 {
 	if (json_is_false(doc_get(e->trial, "warmup.settled")))
 		doc_set_text(
@@ -269,12 +301,18 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 		doc_set_text(flags, "unsettled",
 		             "traffic had not settled: the warm-up read back less than was in "
 		             "swap; warm up for longer");
+}
+
+static void flag_conditions(const struct evidence *e, json_t *flags)
+{
+	if (!e->cell->cell->type->is_probe)
+		flag_unsettled(e, flags);
 	if (policy_promotes(&e->cell->cell->policy) && over_trial(e, "promote_bytes") == 0)
 		doc_set_text(flags, "no_promotion", "promotion was armed, but moved nothing");
 	if (e->plan->confined && spread_at(e, e->end).closed > PAGES_STRAY_SHARE_MAX)
 		doc_set_text(flags, "leaked",
 		             "over 2%% of the pages were demoted to a slow node outside the run");
-	if (doc_count(e->cell->spec, "threads") > e->plan->nodes.cpu_count)
+	if (doc_count(e->cell->spec, "threads") > cpus_of(e))
 		doc_set_text(flags, "shared_cpus",
 		             "there were more threads than CPUs, so times include waiting for one");
 	if (doc_number(e->trial, "behind_ns") >
@@ -291,7 +329,7 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 	                       (double)plan_cell_memory_bytes(e->cell)))
 		doc_set_text(
 			flags, "few_huge_pages",
-			"huge pages were asked for, but hold under half of the tables' memory");
+			"huge pages were asked for, but hold under half of the workload's memory");
 }
 
 static bool store_acted(const struct evidence *e)

@@ -1,8 +1,10 @@
 #include "run/worker_process.h"
 
+#include <inttypes.h>
 #include <libgen.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -68,6 +70,10 @@ int worker_start(struct worker_process *worker, const struct worker_request *req
 
 	words_add(&argv, "%s", request->path);
 	make_environment(&environment);
+	if (request->is_foreign) {
+		worker->elders = process_family("", getpid(), &worker->elder_count);
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
+	}
 	TRY(spawn_program(
 		&(struct spawn_request){ &argv, request->is_foreign ? NULL : environment.items,
 	                                 request->cgroup,
@@ -92,6 +98,14 @@ static int fail_died(struct worker_process *worker, const char *cgroup, struct e
 	int status = spawn_wait(&worker->pid);
 	auto_free char *fate = spawn_describe(status);
 
+	if (worker->progress->poisoned_address) {
+		error_set(err, -EHWPOISON, STATUS_CORRUPTION,
+		          "data corruption: the memory at address %#" PRIx64
+		          " is poisoned (SIGBUS)",
+		          (uint64_t)worker->progress->poisoned_address);
+		return with_remedy(
+			err, "dmesg has its physical address, and the health section its node");
+	}
 	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL || !saw_oom_kill(worker, cgroup))
 		return fail_host(err, "the worker %s", fate);
 	(void)fail_host(err, "the worker ran out of memory and was killed");
@@ -119,19 +133,35 @@ int worker_receive(struct worker_process *worker, const char *cgroup, json_t **r
 	return 0;
 }
 
+/* With the worker gone, whatever it had started is ours. */
+static void end_orphans(struct worker_process *worker)
+{
+	auto_free pid_t *elders = TAKE(worker->elders);
+	auto_free pid_t *family = NULL;
+	size_t count;
+
+	process_kill_descendants(elders, worker->elder_count);
+	family = process_family("", getpid(), &count);
+	for (size_t i = 1, e; i < count; i++) {
+		for (e = 0; e < worker->elder_count && elders[e] != family[i];)
+			e++;
+		if (e == worker->elder_count)
+			waitpid(family[i], NULL, WNOHANG);
+	}
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+}
+
 void worker_stop(struct worker_process *worker)
 {
 	struct process process;
 
-	if (worker->is_foreign && worker->pid > 0)
-		process_kill_descendants(worker->pid);
-	if (worker->progress && worker->progress->child > 0)
-		kill(-worker->progress->child, SIGKILL);
 	/* One that is stuck in the kernel, as on a dead drive, must not take us with it. */
 	if (worker->pid > 0 && process_read("", worker->pid, &process) &&
 	    !process_end(worker->pid, process.start_ticks, EXIT_WAIT_NS))
 		worker->pid = 0;
 	spawn_kill(&worker->pid);
+	if (worker->elders)
+		end_orphans(worker);
 	close_fd(&worker->channel);
 	if (worker->progress)
 		munmap(worker->progress, sizeof(*worker->progress));

@@ -9,6 +9,8 @@ struct worker_process {
 	pid_t pid;
 	int channel;
 	bool is_foreign;
+	pid_t *elders; /* if so: our processes from before it, such as balloons */
+	size_t elder_count;
 	double oom_kills_before; /* on the whole machine */
 	struct workload_progress *progress;
 };

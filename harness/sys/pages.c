@@ -80,9 +80,18 @@ int pages_nodes(void **addresses, size_t count, int *nodes, struct error *err)
 	return with_remedy(err, NUMA_CALL_REMEDY);
 }
 
+int pages_send(void **addresses, size_t count, const int *targets, int *statuses, struct error *err)
+{
+	if (!count || move_pages(0, count, addresses, targets, statuses, MPOL_MF_MOVE) >= 0 ||
+	    errno == ENOMEM)
+		return 0;
+	(void)fail_errno(err, "cannot move pages to node %d", targets[0]);
+	return with_remedy(err, NUMA_CALL_REMEDY);
+}
+
 /*
  * After a failure the kernel leaves statuses unwritten, even of pages that went, so it is asked
- * again. That alone would miss a page that has moved on since. A full node is no error.
+ * again. That alone would miss a page that has moved on since.
  */
 long pages_move(void **addresses, size_t count, int *targets, struct error *err)
 {
@@ -91,11 +100,7 @@ long pages_move(void **addresses, size_t count, int *targets, struct error *err)
 	long moved = 0;
 
 	memset(statuses, -1, count * sizeof(*statuses));
-	if (count && move_pages(0, count, addresses, targets, statuses, MPOL_MF_MOVE) < 0 &&
-	    errno != ENOMEM) {
-		(void)fail_errno(err, "cannot move pages to node %d", targets[0]);
-		return with_remedy(err, NUMA_CALL_REMEDY);
-	}
+	TRY(pages_send(addresses, count, targets, statuses, err));
 	TRY(pages_nodes(addresses, count, after, err));
 	for (size_t i = 0; i < count; i++) {
 		if (statuses[i] == targets[i] || after[i] == targets[i])

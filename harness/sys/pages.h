@@ -43,6 +43,9 @@ static inline uint64_t pages_sample(uint64_t pages, uint64_t count, uint64_t i, 
 
 /* The nodes of our own pages; negative for one that is not mapped. */
 int pages_nodes(void **addresses, size_t count, int *nodes, struct error *err);
+/* Asks for our own pages to be moved, and no more. A full node is no error. */
+int pages_send(void **addresses, size_t count, const int *targets, int *statuses,
+               struct error *err);
 /*
  * Moves our own base pages, each of which is on another node than its target, and returns how many
  * went. `targets` becomes negative for those that did not.

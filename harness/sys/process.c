@@ -116,23 +116,34 @@ pid_t *process_family(const char *root, pid_t pid, size_t *count)
 	return family;
 }
 
-/* In rounds, because they may fork meanwhile. One that is stuck in the kernel is left. */
-void process_kill_descendants(pid_t pid)
+size_t process_signal_descendants(int number, const pid_t *spared, size_t spared_count)
 {
-	for (int round = 0, alive = 1; alive && round < KILL_ROUNDS_MAX; round++) {
-		size_t count;
-		auto_free pid_t *family = process_family("", pid, &count);
+	size_t count, alive = 0;
+	auto_free pid_t *family = process_family("", getpid(), &count);
 
-		alive = 0;
-		for (size_t i = 1; i < count; i++) {
-			struct process process;
+	for (size_t i = 1; i < count; i++) {
+		struct process process;
+		size_t s = 0;
 
-			if (process_read("", family[i], &process) && kill(family[i], SIGKILL) == 0)
-				alive += !process.is_zombie;
-		}
-		if (alive)
-			clock_sleep_ns(10 * NS_PER_MS);
+		while (s < spared_count && spared[s] != family[i])
+			s++;
+		if (s == spared_count && process_read("", family[i], &process) &&
+		    kill(family[i], number) == 0)
+			alive += !process.is_zombie;
 	}
+	return alive;
+}
+
+/* In rounds, because they may fork meanwhile. One that is stuck in the kernel is left. */
+size_t process_kill_descendants(const pid_t *spared, size_t spared_count)
+{
+	size_t at_first = process_signal_descendants(SIGKILL, spared, spared_count);
+
+	for (size_t round = 0, alive = at_first; alive && round < KILL_ROUNDS_MAX; round++) {
+		clock_sleep_ns(10 * NS_PER_MS);
+		alive = process_signal_descendants(SIGKILL, spared, spared_count);
+	}
+	return at_first;
 }
 
 void process_find(const char *root, const struct words *names, struct words *running)

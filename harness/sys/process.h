@@ -27,8 +27,10 @@ bool process_read(const char *root, pid_t pid, struct process *process);
 pid_t *process_list(const char *root, size_t *count);
 /* The process, if it is there, and after it all its descendants. The caller frees the array. */
 pid_t *process_family(const char *root, pid_t pid, size_t *count);
-/* Kills the descendants of a process that adopts orphans, for as long as any is alive. */
-void process_kill_descendants(pid_t pid);
+/* Signals this process's descendants, but for some. Returns how many of them were alive. */
+size_t process_signal_descendants(int number, const pid_t *spared, size_t spared_count);
+/* The same with SIGKILL, until none is alive. It reaches orphans if this process adopts them. */
+size_t process_kill_descendants(const pid_t *spared, size_t spared_count);
 /* Adds those of the names that some process has. */
 void process_find(const char *root, const struct words *names, struct words *running);
 

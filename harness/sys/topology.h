@@ -45,6 +45,7 @@ struct topology {
 	uint64_t page_bytes;
 	struct cxl_inventory cxl;
 	char cpu_model[128];
+	uint64_t cache_bytes; /* the last level, over one socket; 0 if it is not known */
 };
 
 #define for_each_node(item, topology)                                                              \

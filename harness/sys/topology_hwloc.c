@@ -81,6 +81,22 @@ static void add_cpus(struct topology *topology, hwloc_topology_t hw)
 	}
 }
 
+static uint64_t socket_cache_bytes(hwloc_topology_t hw)
+{
+	int sockets = MAX(hwloc_get_nbobjs_by_type(hw, HWLOC_OBJ_PACKAGE), 1);
+	uint64_t most = 0;
+
+	for (int depth = 0; depth < hwloc_topology_get_depth(hw); depth++) {
+		uint64_t bytes = 0;
+
+		for (hwloc_obj_t each = NULL;
+		     (each = hwloc_get_next_obj_by_depth(hw, depth, each));)
+			bytes += hwloc_obj_type_is_dcache(each->type) ? each->attr->cache.size : 0;
+		most = MAX(most, bytes);
+	}
+	return most / (uint64_t)sockets;
+}
+
 static bool is_plain(hwloc_obj_t node)
 {
 	return (!node->subtype || text_equal(node->subtype, "DRAM")) &&
@@ -211,6 +227,7 @@ int topology_ask_hwloc(const char *root, struct topology *topology, struct error
 	result = variable ? load_described(variable, hw, err) : load_from_kernel(root, hw);
 	if (result == 0) {
 		add_cpus(topology, hw);
+		topology->cache_bytes = socket_cache_bytes(hw);
 		add_cxl_devices(topology, hw);
 		/* Where it finds no node, hwloc makes one up, without a size. */
 		while ((object = hwloc_get_next_obj_by_type(hw, HWLOC_OBJ_NUMANODE, object)))

@@ -190,7 +190,7 @@ void chart_write(FILE *out, const struct chart *chart)
 	struct frame frame;
 
 	markup_wrap(out, "<figure><figcaption>", "</figcaption>", "%s", chart->title);
-	if (isnan(chart_peak(chart))) {
+	if (!chart->points || isnan(chart_peak(chart))) {
 		fputs("<p class=\"note\">Not measured, or too few samples.</p></figure>\n", out);
 		return;
 	}

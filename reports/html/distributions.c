@@ -11,15 +11,13 @@ static double quantile_at(double x)
 	return x < 1 ? 0.5 + 0.4 * x : 1 - pow(10, -x);
 }
 
-static void write_tail(FILE *out, const json_t *summary, size_t first, size_t end,
-                       const char *metric, const char *title)
+void html_start_tail(struct chart *chart, const json_t *summary, const char *title)
 {
-	auto_free struct chart *chart = xcalloc(1, sizeof(*chart));
-	auto_free char *y_title = xasprintf("time%s, log scale", html_time_mark(summary));
-
 	*chart = (struct chart){ title,
 		                 "percentile",
-		                 y_title,
+		                 doc_flag(summary, "platform.emulated")
+		                         ? "time (emulated), log scale"
+		                         : "time, log scale",
 		                 units_duration,
 		                 .logarithmic = true,
 		                 .points = 1,
@@ -29,19 +27,32 @@ static void write_tail(FILE *out, const json_t *summary, size_t first, size_t en
 		snprintf(chart->x_labels[i].text, sizeof(chart->x_labels[i].text), "P%.*g",
 		         2 + MAX((int)ceil(chart->x[i]) - 1, 0), 100 * quantile_at(chart->x[i]));
 	}
+}
+
+void html_add_tail(struct chart *chart, const json_t *entry, const char *name, size_t colour)
+{
+	auto_free struct histogram *histogram = xcalloc(1, sizeof(*histogram));
+	double *y = chart_add_series(chart, name, colour);
+
+	histogram_merge_json(histogram, doc_get(entry, "histogram"));
+	for (size_t i = 0; i <= NINES_MAX * POINTS_PER_NINE; i++) {
+		y[i] = histogram_quantile(histogram, quantile_at(chart->x[i]));
+		chart->points = isnan(y[i]) ? chart->points : MAX(chart->points, i + 1);
+	}
+}
+
+static void write_tail(FILE *out, const json_t *summary, size_t first, size_t end,
+                       const char *metric, const char *title)
+{
+	auto_free struct chart *chart = xcalloc(1, sizeof(*chart));
+
+	html_start_tail(chart, summary, title);
 	for (size_t c = first; c < end; c++) {
 		const json_t *cell = json_array_get(doc_get(summary, "cells"), c);
-		auto_free struct histogram *histogram = xcalloc(1, sizeof(*histogram));
-		double *y;
 
-		if (!doc_count(cell, "trials"))
-			continue;
-		histogram_merge_json(histogram, doc_get(summary_metric(cell, metric), "histogram"));
-		y = chart_add_series(chart, doc_text(cell, "name"), c - first);
-		for (size_t i = 0; i <= NINES_MAX * POINTS_PER_NINE; i++) {
-			y[i] = histogram_quantile(histogram, quantile_at(chart->x[i]));
-			chart->points = isnan(y[i]) ? chart->points : MAX(chart->points, i + 1);
-		}
+		if (doc_count(cell, "trials"))
+			html_add_tail(chart, summary_metric(cell, metric), doc_text(cell, "name"),
+			              c - first);
 	}
 	chart_write(out, chart);
 }

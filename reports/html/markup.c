@@ -24,7 +24,11 @@ void markup_grid(FILE *out, const struct grid *grid)
 	for (size_t r = 1; r < grid_rows(grid); r++) {
 		markup_wrap(out, "<tr><th scope=\"row\">", "</th>", "%s", grid_at(grid, r, 0));
 		for (size_t c = 1; c < grid->columns; c++) {
-			markup_wrap(out, "<td data-name=\"", "\">", "%s", grid_at(grid, 0, c));
+			fputs("<td", out);
+			if (text_equal(grid_at(grid, 0, c), "Verdict"))
+				markup_wrap(out, " data-verdict=\"", "\"", "%s",
+				            grid_at(grid, r, c));
+			markup_wrap(out, " data-name=\"", "\">", "%s", grid_at(grid, 0, c));
 			markup_wrap(out, "", "</td>", "%s", grid_at(grid, r, c));
 		}
 		fputs("</tr>\n", out);

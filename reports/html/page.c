@@ -24,28 +24,44 @@ static void group_findings(const json_t *summary, struct words *lines)
 			          doc_text(finding, "text"));
 }
 
-static void write_opening(FILE *out, const json_t *summary, const char *title)
+static void write_header(FILE *out, const json_t *summary, const char *title)
 {
-	CLEANUP(grid_free) struct grid table = tables_headline(summary);
-
 	markup_wrap(out, "<header><p class=\"kicker\">", "</p>\n", "tierbench · %s · %.10s", title,
 	            doc_text(summary, "started"));
-	markup_wrap(out, "<h1>", "</h1>\n", "%s", doc_text(summary, "finding"));
+	if (doc_get(summary, "qualification"))
+		markup_wrap(out, "<h1 data-verdict=\"", "\">", "%s",
+		            doc_text(summary, "qualification.verdict"));
+	else
+		fputs("<h1>", out);
+	markup_wrap(out, "", "</h1>\n", "%s", doc_text(summary, "finding"));
+	write_list(out, "plain", probes_identify, summary);
 	if (*doc_text(summary, "profile.description"))
 		markup_wrap(out, "<p>", "</p>\n", "%s.", doc_text(summary, "profile.description"));
 	write_list(out, "plain", tables_cliffs, summary);
-	fputs("</header><section id=\"policies\">\n", out);
-	markup_grid(out, &table);
+	fputs("</header>", out);
+}
+
+static void write_opening(FILE *out, const json_t *summary, const json_t *policies)
+{
+	CLEANUP(grid_free) struct grid table = tables_headline(policies);
+	bool has_policies = !summary_only_probes(summary);
+
+	fputs("<section id=\"policies\">\n", out);
+	if (has_policies)
+		markup_grid(out, &table);
 	if (doc_get(summary, "notice"))
 		markup_wrap(out, "<p class=\"notice\">", "</p>\n", "* %s",
 		            doc_text(summary, "notice"));
 	write_list(out, "notice", tables_warnings, summary);
-	write_list(out, "plain", tables_checks, summary);
-	write_list(out, "plain", group_findings, summary);
-	fputs("<p class=\"note\">WAF is write amplification: bytes physically written for each "
-	      "byte that the application "
-	      "wrote, on all tiers (system) or on the drive alone (SSD).</p>\n",
-	      out);
+	if (has_policies && !doc_get(summary, "qualification"))
+		write_list(out, "plain", tables_checks, summary);
+	write_list(out, "plain", group_findings, policies);
+	if (has_policies)
+		fputs("<p class=\"note\">WAF is write amplification: bytes physically written for "
+		      "each "
+		      "byte that the application wrote, on all tiers (system) or on the drive "
+		      "alone (SSD).</p>\n",
+		      out);
 	write_list(out, "note", tables_notes, summary);
 	fputs("</section>\n", out);
 }
@@ -57,9 +73,21 @@ static void write_feature(FILE *out, const char *title, const struct grid *grid)
 	fputs("</section>\n", out);
 }
 
+static void write_hardware(FILE *out, const json_t *summary)
+{
+	probes_write_matrices(out, summary, write_feature);
+	html_write_curves(out, summary);
+	if (doc_get(summary, "qualification") || summary_only_probes(summary)) {
+		probes_write_checks(out, summary, write_feature);
+		write_list(out, "notice", tables_checks, summary);
+	}
+	probes_write_health(out, summary, write_feature);
+}
+
 static int write_html(FILE *out, const json_t *summary, const struct record *record,
                       struct error *err)
 {
+	auto_json json_t *policies = tables_without_probes(summary);
 	auto_free char *title = tables_title(summary);
 
 	fputs("<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -69,14 +97,20 @@ static int write_html(FILE *out, const json_t *summary, const struct record *rec
 	markup_wrap(out, "<title>", "</title>\n", "tierbench: %s", title);
 	fprintf(out, "<style>\n%s</style></head><body><main>\n",
 	        embedded_text("reports/html/report.css"));
-	write_opening(out, summary, title);
-	html_write_sweeps(out, summary);
-	html_write_flow(out, summary);
-	features_write(out, summary, write_feature);
-	html_write_tails(out, summary);
-	TRY(html_write_timelines(out, summary, record, err));
-	html_write_drive_life(out, summary);
-	html_write_reuse(out, summary);
+	write_header(out, summary, title);
+	write_opening(out, summary, policies);
+	write_hardware(out, summary);
+	if (summary_only_probes(summary)) {
+		features_write(out, summary, write_feature);
+	} else {
+		html_write_sweeps(out, policies);
+		html_write_flow(out, policies);
+		features_write(out, summary, write_feature);
+		html_write_tails(out, policies);
+		TRY(html_write_timelines(out, summary, record, err));
+		html_write_drive_life(out, policies);
+		html_write_reuse(out, policies);
+	}
 	html_write_setup(out, summary);
 	markup_wrap(out, "<footer>", "</footer>", "Measured by tierbench %s, starting %s.",
 	            doc_text(summary, "tool_version"), doc_text(summary, "started"));

@@ -7,6 +7,7 @@
 #define CHARTED_MAX 24
 
 void html_write_sweeps(FILE *out, const json_t *summary);
+void html_write_curves(FILE *out, const json_t *summary);
 void html_write_flow(FILE *out, const json_t *summary);
 void html_write_tails(FILE *out, const json_t *summary);
 int html_write_timelines(FILE *out, const json_t *summary, const struct record *record,
@@ -14,6 +15,10 @@ int html_write_timelines(FILE *out, const json_t *summary, const struct record *
 void html_write_drive_life(FILE *out, const json_t *summary);
 void html_write_reuse(FILE *out, const json_t *summary);
 void html_write_setup(FILE *out, const json_t *summary);
+
+/* A chart of percentiles, and a line on it from a P99's entry, which has the histogram. */
+void html_start_tail(struct chart *chart, const json_t *summary, const char *title);
+void html_add_tail(struct chart *chart, const json_t *entry, const char *name, size_t colour);
 
 /* What follows the title of an axis or column that shows time. */
 static inline const char *html_time_mark(const json_t *summary)

@@ -5,25 +5,17 @@
 	(markup_wrap(out, "<dt>", "</dt>", "%s", name),                                            \
 	 markup_wrap(out, "<dd>", "</dd>\n", __VA_ARGS__))
 
-static bool lists(const json_t *array, const json_t *item)
-{
-	for (size_t i = 0; i < json_array_size(array); i++)
-		if (json_equal(json_array_get(array, i), item))
-			return true;
-	return false;
-}
-
 static void write_node(FILE *out, const json_t *summary, const json_t *node)
 {
 	const json_t *id = doc_get(node, "id");
 	auto_free char *name = xasprintf("Node %.0f", doc_number(id, ""));
 	auto_free char *text = xasprintf(
 		"%s: %s, %s",
-		lists(doc_get(summary, "tiers.fast_nodes"), id)          ? "fast tier"
-		: lists(doc_get(summary, "tiers.slow_nodes"), id)        ? "slow tier"
-		: lists(doc_get(summary, "tiers.pool_nodes"), id)        ? "pool"
-		: lists(doc_get(summary, "tiers.accelerator_nodes"), id) ? "tier 0"
-									 : "outside the run",
+		doc_lists(doc_get(summary, "tiers.fast_nodes"), id)          ? "fast tier"
+		: doc_lists(doc_get(summary, "tiers.slow_nodes"), id)        ? "slow tier"
+		: doc_lists(doc_get(summary, "tiers.pool_nodes"), id)        ? "pool"
+		: doc_lists(doc_get(summary, "tiers.accelerator_nodes"), id) ? "tier 0"
+									     : "outside the run",
 		units_bytes(doc_number(node, "bytes")).text,
 		doc_flag(node, "has_cpus") ? "with CPUs" : "no CPUs");
 
@@ -115,6 +107,27 @@ static void write_cell(FILE *out, const json_t *cell)
 	FACT(out, doc_text(cell, "name"), "%s.", text);
 }
 
+static void write_probe(FILE *out, const json_t *cell)
+{
+	const json_t *spec = doc_get(cell, "spec"), *job = doc_get(spec, "data.fio");
+	auto_free char *text = NULL;
+
+	if (job)
+		text_append(&text, "", "fio on a file of %s, in blocks of %s, %.0f at a time",
+		            units_bytes(doc_number(job, "file_bytes")).text,
+		            units_bytes(doc_number(job, "block_bytes")).text,
+		            doc_number(job, "queue"));
+	else
+		text_append(&text, "", "A buffer of %s; huge pages: %s",
+		            units_bytes(doc_number(spec, "bytes")).text,
+		            doc_text(spec, "huge_pages"));
+	text_append(&text, "; ", "threads: %.0f", doc_number(spec, "threads"));
+	if (doc_get(cell, "isa"))
+		text_append(&text, "; ", "%s kernels", doc_text(cell, "isa"));
+	FACT(out, doc_text(cell, "name"), "%s.",
+	     doc_count(cell, "trials") ? text : doc_text(cell, "status"));
+}
+
 static void write_profile(FILE *out, const json_t *summary)
 {
 	json_t *keys, *value;
@@ -169,14 +182,18 @@ void html_write_setup(FILE *out, const json_t *summary)
 	const json_t *cell;
 	size_t i;
 
-	fputs("<section id=\"cpu\"><h2>TLB flushes, and the cost of measuring</h2>\n", out);
-	markup_grid(out, &cost);
+	fputs("<section id=\"cpu\">", out);
+	if (!summary_only_probes(summary)) {
+		fputs("<h2>TLB flushes, and the cost of measuring</h2>\n", out);
+		markup_grid(out, &cost);
+	}
 	write_all_metrics(out, summary);
 	fputs("</section><section id=\"setup\"><h2>Set-up</h2>\n", out);
 	write_machine(out, summary);
-	fputs("<h3>Policies and knobs</h3><dl>\n", out);
+	fprintf(out, "<h3>%s and knobs</h3><dl>\n",
+	        summary_only_probes(summary) ? "Probes" : "Policies");
 	json_array_foreach(doc_get(summary, "cells"), i, cell)
-		write_cell(out, cell);
+		(doc_flag(cell, "is_probe") ? write_probe : write_cell)(out, cell);
 	FACT(out, "Before the run", "%s", found);
 	fputs("</dl>\n", out);
 	write_profile(out, summary);

@@ -74,7 +74,6 @@ int child_start(struct child *child, const json_t *job, struct workload_progress
 	TRY(spawn_program(&(struct spawn_request){ &argv, NULL, NULL, &far_end, 1, output, user,
 	                                           doc_text(job, "workload.paths.folder") },
 	                  &child->pid, err));
-	progress->child = child->pid;
 	child->exit_fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
 	child->rested_ns = clock_now_ns();
 	child->deadline_ns = timeout_ns ? child->rested_ns + timeout_ns : UINT64_MAX;
@@ -87,7 +86,7 @@ static void reap(struct child *child)
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
 		if (pid == child->pid) {
-			child->progress->child = child->pid = 0;
+			child->pid = 0;
 			child->status = status;
 		}
 	}
@@ -95,11 +94,11 @@ static void reap(struct child *child)
 
 static void kill_all(struct child *child)
 {
-	process_kill_descendants(getpid());
+	child->left_running += process_kill_descendants(NULL, 0);
 	reap(child);
 }
 
-/* Backpressure, for a program that knows nothing of it: its process group is stopped for a while.
+/* Backpressure, for a program that knows nothing of it: its processes are stopped for a while.
  */
 static void rest(struct child *child)
 {
@@ -108,14 +107,14 @@ static void rest(struct child *child)
 
 	if (worked_ns < TICK_NS)
 		return;
-	if (share > 0 && kill(-child->pid, SIGSTOP) == 0) {
+	if (share > 0 && process_signal_descendants(SIGSTOP, NULL, 0)) {
 		for (uint64_t owed_ns =
 		             (uint64_t)((double)MIN(worked_ns, 2 * TICK_NS) * share / (1 - share));
 		     owed_ns; owed_ns -= MIN(owed_ns, TICK_NS)) {
 			clock_sleep_ns(MIN(owed_ns, TICK_NS));
 			child->progress->pulses++;
 		}
-		kill(-child->pid, SIGCONT);
+		process_signal_descendants(SIGCONT, NULL, 0);
 		child->progress->paused_ns += clock_now_ns() - start_ns;
 	}
 	child->rested_ns = clock_now_ns();

@@ -15,7 +15,8 @@ struct child {
 	char *output_path;
 	char unread[4 * PROTOCOL_LINE_MAX];
 	size_t unread_bytes;
-	bool ran_on; /* past a mark, without waiting for the answer */
+	size_t left_running; /* when it exited; they were killed */
+	bool ran_on;         /* past a mark, without waiting for the answer */
 };
 
 /* Call child_close() even after a failure. */

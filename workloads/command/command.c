@@ -114,6 +114,10 @@ static int finish(void *state, UNUSED uint64_t steps, json_t *facts, struct erro
 		doc_set_text(doc_object(facts, "flags"), "ran_on",
 		             "the command did not wait for the answer to begin or end, so the "
 		             "counters' window is not quite its own");
+	if (self->child.left_running && !self->has_ended)
+		doc_set_text(doc_object(facts, "flags"), "left_running",
+		             "the command exited while children of it still ran, so they were "
+		             "killed and their work is not in the window; end it with 'wait'");
 	abandon(self);
 	return 0;
 }

@@ -116,6 +116,8 @@ static int resolve(const void *parsed, const struct settings *settings,
 	if (given->user && find_user(given->user, paths, err) < 0)
 		return settings_blame(settings, "user", err);
 	doc_set_text(data, "command", "%s", given->command);
+	if (given->folder)
+		doc_set_text(data, "folder", "%s", given->folder);
 	doc_set_text(paths, "folder", "%s", folder);
 	doc_set_count(spec, "bytes", amount_of(&given->size, context->memory_bytes));
 	doc_set_count(spec, "threads", context->cores);

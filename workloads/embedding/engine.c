@@ -96,9 +96,13 @@ static int step(void *state, uint64_t number, struct error *err)
 	return store_end_step(&self->store, err);
 }
 
-static void drain(void *state, struct histogram *access_ns)
+static void drain(void *state, struct histogram *access_ns, UNUSED json_t *reply)
 {
-	trainer_drain(&((struct embedding *)state)->trainer, access_ns);
+	struct embedding *self = state;
+
+	if (self->loader)
+		loader_hold(self->loader);
+	trainer_drain(&self->trainer, access_ns);
 }
 
 static json_t *count_reuse(const struct embedding *self, uint64_t first, uint64_t count)

@@ -88,7 +88,7 @@ static void stage(const struct trainer *trainer, struct lane *lane, uint64_t ste
 	traffic = row_cache_admit(store->cache, step, lane->staged, missing);
 	tallies[TALLY_CACHE_LOOKUPS] += count;
 	tallies[TALLY_CACHE_HITS] += count - traffic.fills - traffic.bypasses;
-	tallies[TALLY_CACHE_FILL_BYTES] += traffic.fills * row_bytes;
+	tallies[TALLY_CACHE_FILL_BYTES] += (traffic.fills + traffic.bypasses) * row_bytes;
 	tallies[TALLY_CACHE_WRITEBACK_BYTES] += traffic.writebacks * row_bytes;
 #pragma omp barrier
 }

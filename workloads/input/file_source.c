@@ -2,11 +2,8 @@
 #include <fcntl.h>
 #include <liburing.h>
 
-#include "base/file.h"
-#include "workloads/input/pattern.h"
+#include "sys/scratch.h"
 #include "workloads/input/source.h"
-
-#define WRITE_BYTES MIB
 
 struct file_read {
 	uint64_t batch, offset, bytes;
@@ -24,28 +21,6 @@ struct file_input {
 	uint64_t next_batch, next_offset, published;
 };
 
-/* It has no name, so it goes when the worker does. Each byte is written: holes are read for free.
- */
-static int make_file(struct file_input *self, const char *folder,
-                     struct workload_progress *progress, struct error *err)
-{
-	auto_free uint64_t *chunk = must(aligned_alloc(page_size(), WRITE_BYTES));
-	uint64_t bytes = self->file_batches * self->payload_bytes;
-
-	self->fd = open(folder, O_TMPFILE | O_RDWR | O_DIRECT | O_CLOEXEC, 0600);
-	for (uint64_t at = 0; self->fd >= 0 && at < bytes; at += WRITE_BYTES) {
-		pattern_fill(chunk, at, MIN(WRITE_BYTES, bytes - at));
-		if (fd_write_all(self->fd, chunk, MIN(WRITE_BYTES, bytes - at)) < 0)
-			return fail_errno(err, "cannot write the input file in %s", folder);
-		progress->pulses++;
-	}
-	if (self->fd >= 0 && fsync(self->fd) == 0)
-		return 0;
-	(void)fail_errno(err, "cannot make an input file in %s", folder);
-	return with_remedy(err, "set tiers.ssd to a folder that you can write, on a filesystem "
-	                        "with O_DIRECT and O_TMPFILE");
-}
-
 static int open_file(void **state, const json_t *job, struct workload_progress *progress,
                      json_t *facts, struct error *err)
 {
@@ -61,7 +36,8 @@ static int open_file(void **state, const json_t *job, struct workload_progress *
 		                     doc_count(input, "depth"),
 		                     doc_count(input, "queue") };
 	if (!*path) {
-		TRY(make_file(self, doc_text(job, "ssd"), progress, err));
+		TRY(scratch_create(doc_text(job, "ssd"), self->file_batches * self->payload_bytes,
+		                   workload_pulse, progress, &self->fd, err));
 	} else if ((self->fd = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC)) < 0) {
 		(void)fail_errno(err, "cannot open %s with O_DIRECT", path);
 		return with_remedy(err, "put it on a filesystem that has that");

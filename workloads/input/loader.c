@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "base/pattern.h"
 #include "base/units.h"
 #include "sys/pages.h"
 #include "workloads/helper.h"
-#include "workloads/input/pattern.h"
 #include "workloads/input/source.h"
 #include "workloads/stores/paged.h"
 
@@ -34,7 +34,7 @@ struct loader {
 	pthread_mutex_t lock; /* over the rest */
 	pthread_cond_t changed;
 	uint64_t published, released;
-	bool stops, has_failed;
+	bool is_held, stops, has_failed;
 	struct error failure;
 };
 
@@ -63,7 +63,8 @@ char *loader_buffer(struct loader *loader, uint64_t number, bool waits)
 	bool is_free;
 
 	pthread_mutex_lock(&loader->lock);
-	while (!(is_free = number < loader->released + loader->depth) && waits && !loader->stops)
+	while (!(is_free = !loader->is_held && number < loader->released + loader->depth) &&
+	       waits && !loader->stops)
 		pthread_cond_wait(&loader->changed, &loader->lock);
 	is_free &= !loader->stops;
 	pthread_mutex_unlock(&loader->lock);
@@ -87,6 +88,13 @@ void loader_publish(struct loader *loader)
 void loader_release(struct loader *loader)
 {
 	advance(loader, &loader->released);
+}
+
+void loader_hold(struct loader *loader)
+{
+	pthread_mutex_lock(&loader->lock);
+	loader->is_held = true;
+	pthread_mutex_unlock(&loader->lock);
 }
 
 static void *load(void *argument)
@@ -138,7 +146,8 @@ int loader_open(struct loader **result, const json_t *job, struct workload_progr
 		.slow_nodes = idset_from_json(doc_get(job, "slow_nodes")),
 		.to_slow = text_equal(doc_text(input, "to"), "slow"),
 		.landings = xcalloc(doc_count(input, "depth"), sizeof(*loader->landings)),
-		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.is_held = true,
+.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
 	TRY(loader->source->open(&loader->source_state, job, progress, facts, err));
@@ -156,6 +165,9 @@ static int await_batch(struct loader *loader, struct error *err)
 	bool has_waited = false, is_there;
 
 	pthread_mutex_lock(&loader->lock);
+	if (loader->is_held)
+		pthread_cond_broadcast(&loader->changed);
+	loader->is_held = false;
 	for (; !(is_there = loader->published > loader->released) && !loader->has_failed;
 	     has_waited = true)
 		pthread_cond_wait(&loader->changed, &loader->lock);

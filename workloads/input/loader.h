@@ -17,6 +17,8 @@ int loader_start(struct loader *loader, const json_t *job, struct error *err);
 int loader_use_next(struct loader *loader, struct error *err);
 /* Its step is over, so its buffer is free. */
 void loader_release(struct loader *loader);
+/* Starts no read until the next use, so that a pause in training gives it no head start. */
+void loader_hold(struct loader *loader);
 
 /* Sets "invalid" unless the batches landed where they were to. Takes NULL too. */
 void loader_close(struct loader *loader, json_t *facts);

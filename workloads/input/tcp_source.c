@@ -3,8 +3,8 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include "base/pattern.h"
 #include "workloads/helper.h"
-#include "workloads/input/pattern.h"
 #include "workloads/input/source.h"
 
 #define SEND_BYTES (64 * KIB)

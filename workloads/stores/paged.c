@@ -6,12 +6,21 @@
 #include "sys/kfile.h"
 #include "sys/pages.h"
 
+enum huge_pages paged_huge_pages(const json_t *spec)
+{
+	const char *choice = doc_text(spec, "huge_pages");
+
+	return text_equal(choice, "no")    ? HUGE_PAGES_NO
+	       : text_equal(choice, "yes") ? HUGE_PAGES_YES
+	                                   : HUGE_PAGES_SYSTEM;
+}
+
 int paged_store_open(struct paged_store *store, uint64_t bytes, enum huge_pages huge_pages,
                      const json_t *placement, struct error *err)
 {
 	auto_bitmap hwloc_bitmap_t nodes = idset_from_json(doc_get(placement, "nodes"));
 	enum pages_mode mode = (enum pages_mode)doc_count(placement, "mode");
-	uint64_t huge_page = page_size() / sizeof(uint64_t) * page_size();
+	uint64_t huge_page = huge_page_size();
 	uint64_t span = roundup(bytes, page_size());
 
 	*store = (struct paged_store){ .bytes = bytes, .mapping_bytes = span + huge_page };

@@ -10,6 +10,9 @@ enum huge_pages {
 	HUGE_PAGES_SYSTEM,
 };
 
+/* What a spec's "huge_pages" says. */
+enum huge_pages paged_huge_pages(const json_t *spec);
+
 struct paged_store {
 	void *data;
 	uint64_t bytes;

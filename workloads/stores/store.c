@@ -45,16 +45,12 @@ static int open_cache(struct store *store, struct error *err)
 int store_open(struct store *store, const struct embedding_spec *spec, const json_t *job,
                struct workload_progress *progress, struct error *err)
 {
-	const char *huge = doc_text(job, "workload.huge_pages");
-
 	*store = (struct store){ .row_floats = embedding_row_floats(spec->dim, spec->optimizer),
 		                 .progress = progress,
 		                 .cache_bytes = doc_count(job, "accelerator_bytes") };
 	TRY(paged_store_open(&store->tables, doc_count(job, "workload.bytes"),
-	                     text_equal(huge, "no")    ? HUGE_PAGES_NO
-	                     : text_equal(huge, "yes") ? HUGE_PAGES_YES
-	                                               : HUGE_PAGES_SYSTEM,
-	                     doc_get(job, "placement"), err));
+	                     paged_huge_pages(doc_get(job, "workload")), doc_get(job, "placement"),
+	                     err));
 	if (store->cache_bytes)
 		TRY(open_cache(store, err));
 	if (!doc_get(job, "mechanisms.segment"))
@@ -102,6 +98,9 @@ float *store_claim(const struct store *store, float *place)
 {
 	if (store->cache && row_cache_mark_dirty(store->cache, place))
 		return place;
+	if (store->cache)
+		store->progress->tallies[TALLY_CACHE_WRITEBACK_BYTES] +=
+			store->row_floats * sizeof(float);
 	return store->segment ? segment_locate(store->segment, place, true) : place;
 }
 

@@ -1,7 +1,7 @@
 /*
- * The input that tierbench makes itself: random, so that nothing can compress it, but with each
- * block's words adding up to a function of its number, so that reading it is all it takes to check
- * it.
+ * The data that tierbench makes for files and streams: random, so that nothing can compress it, but
+ * with each block's words adding up to a function of its number, so that reading it is all it takes
+ * to check it.
  */
 #pragma once
 

@@ -1,0 +1,161 @@
+#include "model/fio.h"
+
+#include <inttypes.h>
+
+#include "model/workload.h"
+#include "sys/spawn.h"
+
+#define DIAGNOSTIC_MAX 400
+#define AT(field) offsetof(struct fio_options, field)
+
+static const char *const patterns[] = { "read",      "write",  "randread",
+	                                "randwrite", "randrw", "calibrate" };
+
+const struct option_row fio_options[] = {
+	WORKLOAD_TYPE_OPTION("fio"),
+	{ "pattern", OPTION_CHOICE, AT(pattern), "randread",
+	  .choices = "read, write, randread, randwrite, randrw, calibrate",
+	  .help = "As fio's rw; calibrate writes the file once, to test the drive's logs" },
+	{ "size", OPTION_BYTES, AT(bytes), "4GiB", .help = "The file, under tiers.ssd", .min = MIB,
+	  .max = 0x1p50 },
+	{ "size_max", OPTION_BYTES, AT(max_bytes), .help = "A ceiling on size", .min = MIB },
+	{ "block", OPTION_BYTES, AT(block_bytes),
+	  .help = "The size of an I/O. Default: 4KiB if random, or else 1MiB", .min = 4 * KIB,
+	  .max = 64 * MIB },
+	{ "queue", OPTION_COUNT, AT(queue), "32", .help = "I/Os in flight, for each thread",
+	  .min = 1, .max = 4096 },
+	{ "threads", OPTION_COUNT, AT(threads), "1", .help = "fio's numjobs", .min = 1,
+	  .max = 256 },
+	{ "rate", OPTION_BYTES, AT(rate_bytes),
+	  .help = "Most bytes a second, in each direction. Default, or 0: no limit" },
+	{ "duration", OPTION_DURATION, AT(duration_ns),
+	  .help = "This workload's own window. Default: run.duration", .min = NS_PER_MS },
+	{ 0 },
+};
+
+json_t *fio_job_to_json(const struct fio_options *options)
+{
+	bool is_random = options->pattern >= FIO_RANDREAD && options->pattern <= FIO_RANDRW;
+	uint64_t block_bytes = roundup(options->block_bytes
+	                                       ?: is_random ? 4 * KIB
+	                                                    : MIB,
+	                               page_size());
+	uint64_t threads = options->pattern == FIO_CALIBRATE ? 1 : options->threads;
+	json_t *job = json_object();
+
+	doc_set_text(job, "pattern", "%s", patterns[options->pattern]);
+	doc_set_count(job, "file_bytes",
+	              roundup(MIN(options->bytes, options->max_bytes ?: UINT64_MAX), block_bytes));
+	doc_set_count(job, "block_bytes", block_bytes);
+	doc_set_count(job, "queue", options->queue);
+	doc_set_count(job, "threads", threads);
+	doc_set_count(job, "rate_bytes_per_s", options->rate_bytes);
+	return job;
+}
+
+int fio_command(const json_t *job, uint64_t duration_ns, struct words *argv, struct error *err)
+{
+	auto_free char *program = spawn_find_program("fio");
+	bool calibrates = text_equal(doc_text(job, "pattern"), "calibrate");
+
+	if (!program) {
+		(void)fail_host(err, "fio is not installed");
+		return with_remedy(err, "install the package fio");
+	}
+	words_add(argv, "%s", program);
+	words_split(argv,
+	            "--output-format=json --eta=never --name=tierbench --ioengine=libaio "
+	            "--direct=1 --thread "
+	            "--filename=/proc/self/fd/3 --allow_file_create=0 --group_reporting "
+	            "--norandommap --lat_percentiles=1",
+	            ' ');
+	words_add(argv, "--rw=%s", calibrates ? "write" : doc_text(job, "pattern"));
+	words_add(argv, "--size=%" PRIu64, doc_count(job, "file_bytes"));
+	words_add(argv, "--bs=%" PRIu64, doc_count(job, "block_bytes"));
+	words_add(argv, "--iodepth=%" PRIu64, doc_count(job, "queue"));
+	words_add(argv, "--numjobs=%" PRIu64, doc_count(job, "threads"));
+	if (doc_count(job, "rate_bytes_per_s"))
+		words_add(argv, "--rate=%" PRIu64,
+		          MAX(doc_count(job, "rate_bytes_per_s") / doc_count(job, "threads"),
+		              doc_count(job, "block_bytes")));
+	/* A drive that compresses or deduplicates would write less to its media than it was given.
+	 */
+	if (calibrates) {
+		words_split(argv, "--refill_buffers --end_fsync=1", ' ');
+	} else {
+		words_add(argv, "--time_based");
+		words_add(argv, "--runtime=%" PRIu64 "ms", divide_up(duration_ns, NS_PER_MS));
+	}
+	return 0;
+}
+
+/*
+ * fio's messages come before its JSON, after it or within it, on lines of their own. Its JSON is
+ * indented but for the outer braces. Of several documents, the last has the totals.
+ */
+static void separate(char *output, char **document, char **diagnostic)
+{
+	struct words lines = { 0 };
+	bool is_inside = false;
+
+	for_each_line(line, output) {
+		if (*line == '{') {
+			words_free(&lines);
+			is_inside = true;
+		}
+		if (is_inside && strchr("{} ", *line))
+			words_add(&lines, "%s", line);
+		else if (*text_trim(line) && strlen(*diagnostic ?: "") < DIAGNOSTIC_MAX)
+			text_append(diagnostic, "; ", "%.*s", DIAGNOSTIC_MAX,
+			            text_flatten(text_trim(line)));
+		is_inside &= *line != '}';
+	}
+	*document = words_join(&lines, "\n");
+	words_free(&lines);
+}
+
+/* With lat_percentiles, or in some old versions, they are of the whole latency. */
+static double p99_of(const json_t *direction)
+{
+	const json_t *percentiles =
+		doc_get(direction, "lat_ns.percentile") ?: doc_get(direction, "clat_ns.percentile");
+
+	return doc_number(direction, "io_bytes") > 0
+	               ? doc_number(json_object_get(percentiles, "99.000000"), "")
+	               : NAN;
+}
+
+int fio_parse(const char *output, json_t *result, struct error *err)
+{
+	auto_free char *copy = xstrdup(output);
+	auto_free char *document = NULL;
+	auto_free char *diagnostic = NULL;
+	auto_json json_t *parsed = NULL;
+	const json_t *jobs, *job;
+	size_t i;
+
+	separate(copy, &document, &diagnostic);
+	parsed = json_loads(document, JSON_DECODE_INT_AS_REAL, NULL);
+	jobs = doc_get(parsed, "jobs");
+	json_array_foreach(jobs, i, job)
+		if (doc_number(job, "error") != 0)
+			return fail_host(err, "fio failed with error %.0f%s%s",
+			                 doc_number(job, "error"), diagnostic ? ": " : "",
+			                 diagnostic ?: "");
+	/* Percentiles of several jobs cannot be merged, so fio is asked to report them as one. */
+	job = json_array_get(jobs, 0);
+	if (json_array_size(jobs) != 1 ||
+	    !(doc_number(job, "read.io_bytes") + doc_number(job, "write.io_bytes") > 0))
+		return fail_host(err, "fio gave no result%s%s", diagnostic ? ": " : "",
+		                 diagnostic ?: "");
+	doc_set_number(result, "iops",
+	               doc_number(job, "read.iops") + doc_number(job, "write.iops"));
+	doc_set_number(result, "bytes_per_s",
+	               doc_number(job, "read.bw_bytes") + doc_number(job, "write.bw_bytes"));
+	doc_set_number(result, "write_bytes", doc_number(job, "write.io_bytes"));
+	doc_set_number(result, "read_p99_ns", p99_of(doc_get(job, "read")));
+	doc_set_number(result, "write_p99_ns", p99_of(doc_get(job, "write")));
+	if (diagnostic)
+		doc_set_text(result, "diagnostic", "%s", diagnostic);
+	return 0;
+}

@@ -1,6 +1,6 @@
 # Tests, lint and benchmarks. Included by the top Makefile.
 
-UNIT_SOURCES := $(wildcard ci/unit/*.c ci/fuzz/*.c)
+UNIT_SOURCES := $(wildcard ci/unit/*.c ci/fuzz/*.c ci/bench/*.c)
 UNIT_PROGRAMS := $(patsubst ci/unit/%.c,$(BUILD)/unit/%,$(wildcard ci/unit/test_*.c ci/unit/print_*.c))
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(shell find harness workloads collectors reports ci -name '*.h')
 SCRIPTS := .ci/run ci/install-packages ci/check-includes ci/make-reference ci/tests/guest.sh $(wildcard harness/*/*.sh)
@@ -78,10 +78,15 @@ format:
 docs: all
 	ci/make-reference $(BUILD)/tierbench >docs/reference.md
 
+$(BUILD)/bench/chase: $(BUILD)/obj/ci/bench/chase.o
+	$(call say,LINK,$@)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) -o $@ $<
+
 bench:
 	@ci/install-packages build bench
-	@$(SUBMAKE) all
-	@$(PYTHON) -B ci/bench/bench.py $(BUILD)/tierbench
+	@$(SUBMAKE) all $(BUILD)/bench/chase
+	@$(PYTHON) -B ci/bench/bench.py $(BUILD)/tierbench $(addprefix --only=,$(ONLY))
 
 bench-collectors:
 	@ci/install-packages build bench

@@ -19,6 +19,9 @@ import time
 from pathlib import Path
 from typing import Any, Callable
 
+import probes
+from common import Tierbench, verdict
+
 MIB = 1 << 20
 TABLE_BYTES = 2048 * MIB
 DIM, BAG, BATCH, THREADS = 128, 16, 4096, 2
@@ -28,38 +31,6 @@ PAIRS, SECONDS = 7, 2
 WARMUP_SECONDS = 5
 PR_SET_THP_DISABLE = 41
 DAY_SAMPLES = 24 * 3600 * 2
-
-
-class Tierbench:
-    def __init__(self, program: Path, scratch: Path) -> None:
-        self.program = program
-        self.scratch = scratch
-
-    def profile(self, text: str) -> Path:
-        path = self.scratch / "bench.ini"
-        path.write_text(text)
-        return path
-
-    def peak_rss_bytes(self, *arguments: str) -> int:
-        """Runs a command, and gives the most memory that it or any child had."""
-        with open(self.scratch / "log", "w+") as log:
-            command = ["/usr/bin/time", "-f", "%M", "-o", self.scratch / "rss", self.program, *arguments]
-            if subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=log).returncode:
-                log.seek(0)
-                sys.exit(log.read())
-        return int((self.scratch / "rss").read_text()) * 1024
-
-    def run(self, text: str, collectors: str = "unprivileged") -> tuple[dict[str, Any], int]:
-        """Gives the only cell of a one-trial run, and the peak memory."""
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        peak = self.peak_rss_bytes("run", str(self.profile(text)), "-o", str(folder), "--set",
-                                   "run.trials=1", "--set", f"run.collectors={collectors}")
-        return json.loads((folder / "summary.json").read_text())["cells"][0], peak
-
-
-def verdict(text: str, met: bool) -> bool:
-    print(f"{'ok    ' if met else 'MISSED'} {text}", flush=True)
-    return met
 
 
 def make_peer() -> tuple[str, Callable[[], float]]:
@@ -262,7 +233,8 @@ def main() -> int:
     benchmarks: dict[str, Callable[[Tierbench], bool]] = {
         "supervisor": lambda tool: supervisor(tool, "unprivileged"), "supervisor-memory": supervisor_memory,
         "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table,
-        "traces": trace_parsing, "ingest": ingest, "lookups": lookups}
+        "traces": trace_parsing, "ingest": ingest, "lookups": lookups,
+        "bandwidth": probes.bandwidth, "latency": probes.latency, "fio": probes.drive}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--only", action="append", choices=benchmarks)

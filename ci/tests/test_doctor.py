@@ -88,7 +88,8 @@ def test_faults_of_a_card_are_named(checked):
                  "0000:99:00.0 is present, but no CXL driver"):
         assert part in problems(found)
     assert found["can_demote"] is False
-    assert [policy["name"] for policy in found["policies"] if not policy["works"]] == ["demote", "throttled", "tpp"]
+    assert [policy["name"] for policy in found["policies"] if not policy["works"]] == [
+        "demote", "hinted", "placed", "segmented", "throttled", "tpp"]
 
 
 def test_a_card_inside_drams_node_is_no_tier(checked):

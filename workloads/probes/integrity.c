@@ -6,6 +6,7 @@
 #include "workloads/probes/integrity.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #include "sys/pages.h"
 #include "workloads/engines.h"
@@ -90,6 +91,14 @@ static int verify(struct integrity *self, uint64_t chunk, bool rewrites, struct 
 	return 0;
 }
 
+static void fill(struct integrity *self, uint64_t chunk)
+{
+	uint64_t *words = self->buffer.data, mask = integrity_mask(self->generations[chunk]);
+
+	for (uint64_t i = chunk * CHUNK_WORDS; i < MIN((chunk + 1) * CHUNK_WORDS, self->words); i++)
+		words[i] = integrity_word(self->key, i, mask);
+}
+
 /* A page is bound to its node, so it comes back there from swap. */
 static int circulate(struct integrity *self, uint64_t chunk, bool swaps, struct error *err)
 {
@@ -108,7 +117,14 @@ static int circulate(struct integrity *self, uint64_t chunk, bool swaps, struct 
 	}
 	if (self->away != self->home)
 		TRY(trip_to_node(start, bytes, self->home, &self->progress->moved_down_bytes, err));
-	return verify(self, chunk, true, err);
+	TRY(verify(self, chunk, true, err));
+	if (!swaps)
+		return 0;
+	/* A page that has come back keeps its slot in swap, which would fill up. */
+	if (madvise(start, bytes, MADV_DONTNEED) < 0)
+		return fail_errno(err, "cannot give up swap slots");
+	fill(self, chunk);
+	return 0;
 }
 
 enum pass {
@@ -152,8 +168,7 @@ static int prepare(void **state, const json_t *job, struct workload_progress *pr
 {
 	struct integrity *self = *state = xcalloc(1, sizeof(*self));
 	const json_t *spec = doc_get(job, "workload");
-	uint64_t bytes = doc_count(spec, "bytes"), chunks = divide_up(bytes, INTEGRITY_CHUNK_BYTES),
-		 mask = integrity_mask(0);
+	uint64_t bytes = doc_count(spec, "bytes"), chunks = divide_up(bytes, INTEGRITY_CHUNK_BYTES);
 
 	*self = (struct integrity){ .progress = progress,
 		                    .key = random_mix(doc_count(spec, "data.seed")),
@@ -171,9 +186,7 @@ static int prepare(void **state, const json_t *job, struct workload_progress *pr
 	                     doc_get(job, "placement"), err));
 #pragma omp parallel for schedule(dynamic)
 	for (uint64_t chunk = 0; chunk < chunks; chunk++) {
-		for (uint64_t i = chunk * CHUNK_WORDS;
-		     i < MIN((chunk + 1) * CHUNK_WORDS, self->words); i++)
-			((uint64_t *)self->buffer.data)[i] = integrity_word(self->key, i, mask);
+		fill(self, chunk);
 		progress->swept_bytes += chunk_bytes(self, chunk);
 	}
 	paged_store_describe(&self->buffer, paged_huge_pages(spec) != HUGE_PAGES_NO, facts);

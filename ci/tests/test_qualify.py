@@ -1,0 +1,203 @@
+"""Verdicts on hardware that this machine lacks: a real record, edited into that of a host with cards."""
+
+import copy
+import json
+
+import pytest
+from exports import SCHEMAS, junit, ocp, ocp_validator
+
+GIB = 1 << 30
+HOST, SERIALS = "rack7-n3.example.org", ["0x1a2b3c", "0x4d5e6f"]
+WIDTH, CORRECTED, FATAL = "Link width of mem1", "Corrected PCIe errors of mem0", "Fatal PCIe errors of mem1"
+PROFILE = """
+[run]
+trials = 1
+warmup = 0
+duration = 20ms
+[workload]
+type = latency
+size = 1MiB
+cpu_node = 0
+memory_node = 0
+[device]
+capacity = 256GiB
+serial = 4D5E6F, 0x001a2b3c
+health = aer, link
+[check.absolute]
+nodes = slow
+metric = latency_ns
+warn_max = 300ns
+max = 400ns
+[check.dram]
+nodes = slow
+metric = latency_ns
+relative_to = dram
+max = 4
+[check.firmware]
+nodes = slow
+metric = latency_ns
+relative_to = firmware
+warn_max = 200%
+[check.switched]
+attachment = switched
+metric = latency_ns
+max = 1ns
+[check.off]
+enabled = no
+metric = latency_ns
+max = 1ns
+"""
+
+
+class Host:
+    """DRAM at 100 ns, and two interleaved cards as node 1 at 250 ns."""
+
+    def __init__(self, tool, manifest, trial):
+        self.tool, self.manifest = tool, copy.deepcopy(manifest)
+        platform, dram = self.manifest["platform"], self.manifest["cells"][0]
+        link = {"gt_per_s": 32, "lanes": 8}
+        platform.update(hostname=HOST, kernel_cmdline="quiet root=UUID=77aa nfsroot=filer:/x memmap=4G!8G")
+        self.node = {**platform["nodes"][0], "id": 1, "kind": "cxl", "bytes": 253 * GIB, "firmware_latency_ns": 200}
+        platform["nodes"][1:] = [self.node]
+        platform["cxl_devices"] = self.cards = [
+            {"name": f"mem{i}", "pci_address": f"0000:0{i}:00.0", "serial": serial, "firmware": "1.2", "ram_bytes": 128 * GIB,
+             "negotiated_link": link, "capable_link": link, "nodes": [1]} for i, serial in enumerate(SERIALS)]
+        self.manifest["tiers"]["slow_nodes"] = [1]
+        self.manifest["cells"].append({**dram, "name": "slow", "params": {**dram["params"], "workload.memory_node": 1},
+                                       "pair": {**dram["pair"], "memory_node": 1, "is_slow": True}})
+        self.trials = [{**trial, "cell": i, "probe": {"latency_ns": ns}} for i, ns in enumerate([100, 250])]
+        self.before = {WIDTH: {"kind": "link", "subject": "mem1", "value": 8, "is_state": True},
+                       CORRECTED: {"kind": "aer", "subject": "mem0", "value": 40, "is_corrected": True},
+                       FATAL: {"kind": "aer", "subject": "mem1", "value": 0}}
+        self.after = copy.deepcopy(self.before)
+        self.manifest["health"] = [{"before": self.before, "after": self.after}]
+
+    def report(self, *flags):
+        self.tool.write("host/manifest.json", json.dumps(self.manifest))
+        self.tool.write("host/trials.jsonl", "".join(json.dumps(trial) + "\n" for trial in self.trials))
+        self.tool.write("host/samples.jsonl", "")
+        return self.tool("report", "host", *flags).stdout
+
+    def summary(self):
+        summary = json.loads(self.report("--format=json"))
+        self.checks = {check["name"]: check for check in summary["checks"]}
+        return summary
+
+
+@pytest.fixture(scope="module")
+def record(make_tool):
+    tool = make_tool()
+    tool.run(PROFILE)
+    return tool.load(f"{tool.result}/manifest.json"), tool.load(f"{tool.result}/trials.jsonl")
+
+
+@pytest.fixture
+def host(checked, record):
+    return Host(checked, *record)
+
+
+def test_a_sound_region_is_qualified(host):
+    summary = host.summary()
+    assert summary["finding"] == "Qualified: node 1 (mem0 + mem1) passed every check." and summary["qualification"]["qualified"]
+    assert list(host.checks) == ["absolute", "dram", "firmware", "device.capacity", "device.serial", "health.aer", "health.link"]
+    assert [(each["value"], each["margin"]) for name in ("absolute", "dram", "firmware") for each in host.checks[name]["cells"]] == [
+        (250, 0.375), (2.5, 0.375), (1.25, 0.375)]
+    for form in "text", "markdown", "html":
+        text = host.report("--format", form)
+        places = [text.index(part) for part in ("Qualified: node", f"serial {SERIALS[0]}", "Idle latency by node", "+37.5%")]
+        assert places == sorted(places)
+    assert {outcome for outcome, _ in junit(host.tool, "host").values()} == {"pass"}
+    artifacts = ocp(host.tool, "host")
+    assert artifacts["testRunEnd"] == [{"status": "COMPLETE", "result": "PASS"}]
+    assert [part["serialNumber"] for part in artifacts["testRunStart"][0]["dutInfo"]["hardwareInfos"]] == SERIALS
+
+
+def latency(host, cell, ns):
+    host.trials[cell]["probe"]["latency_ns"] = ns
+
+
+def both(host, counter, **fields):
+    host.before[counter].update(fields)
+    host.after[counter].update(fields)
+
+
+@pytest.mark.parametrize("verdict, phrase, change", [
+    ("warn", "latency_ns is 350 ns, above 300 ns", lambda host: latency(host, 1, 350)),
+    ("fail", "latency_ns is 401 ns, above 400 ns", lambda host: latency(host, 1, 401)),
+    ("fail", "is 5.00× local DRAM's, above 4.00×", lambda host: latency(host, 0, 50)),
+    ("warn", "is 2.50× the firmware's", lambda host: host.node.update(firmware_latency_ns=100)),
+    ("not-judged", "advertises no such figure", lambda host: host.node.update(firmware_latency_ns=None)),
+    ("not-judged", "did none|not the latency probe", lambda host: host.trials[1].update(probe={})),
+    ("not-judged", "on the wrong node", lambda host: host.trials[0].update(status="invalid", reason="on the wrong node")),
+    ("not-judged", "emulated", lambda host: (latency(host, 1, 9000), host.manifest["platform"].update(emulated=True))),
+    ("not-judged", "partial", lambda host: host.manifest.update(status="partial", reason="stopped")),
+    ("fail", "it has 128 GiB, where 256 GiB is expected", lambda host: host.node.update(bytes=128 * GIB)),
+    ("fail", "mem1: its serial, 0x99, is not", lambda host: host.cards[1].update(serial="0x99")),
+    ("fail", "4D5E6F: no card that was probed has this serial", lambda host: host.cards.pop()),
+    ("not-judged", "it shows no serial", lambda host: host.cards[1].update(serial=None)),
+    ("not-judged", "shows no card behind it", lambda host: host.cards.clear()),
+    ("warn", f"{CORRECTED}, in node 1 (mem0 + mem1): 2 new", lambda host: host.after[CORRECTED].update(value=42)),
+    ("fail", f"{FATAL}, in node 1 (mem0 + mem1): 1 new", lambda host: host.after[FATAL].update(value=1)),
+    ("not-judged", "firmware has AER", lambda host: both(host, FATAL, value=None, why="firmware has AER")),
+    ("not-judged", "was reset", lambda host: host.after[CORRECTED].update(value=0)),
+    ("not-judged", "was killed", lambda host: host.manifest["health"].insert(0, {"before": host.before})),
+    ("fail", "down-trained from 8 to 4", lambda host: host.after[WIDTH].update(value=4)),
+    ("fail", "down-trained to 4, where 8 is expected", lambda host: both(host, WIDTH, value=4)),
+    ("pass", "passed every check", lambda host: (both(host, WIDTH, value=4), host.manifest["device"].update(lanes=4))),
+    ("fail", "the link went down", lambda host: host.after.pop(WIDTH))])
+def test_each_fault_decides_the_verdict(host, verdict, phrase, change):
+    change(host)
+    summary = host.summary()
+    assert (summary["qualification"]["verdict"], summary["qualification"]["qualified"]) == (verdict, verdict in ("pass", "warn"))
+    assert any(each in summary["finding"] for each in phrase.split("|")), summary["finding"]
+    assert summary["finding"].startswith("Qualified") == summary["qualification"]["qualified"]
+
+
+def test_errors_add_up_over_sittings_and_head_any_report(host):
+    del host.manifest["device"]
+    host.after[FATAL]["value"] = 2
+    host.manifest["health"] *= 2
+    summary = host.summary()
+    assert "qualification" not in summary and f"{FATAL}: 4 new." in summary["finding"]
+
+
+def test_a_node_that_was_skipped_does_not_pass(host):
+    slow = host.manifest["cells"][1]
+    host.manifest["cells"].append({**slow, "skipped": "it does not fit", "pair": {**slow["pair"], "memory_node": 2}})
+    assert not host.summary()["qualification"]["qualified"] and "it does not fit" in host.checks["absolute"]["reason"]
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "csv", "json", "html", "junit", "ocp"])
+def test_redaction_leaves_no_name_or_serial(host, form):
+    host.manifest.update(label="on RACK7-N3", command=f"tierbench run q -o /srv/{HOST}/1 --set device.serial=4D5E6F")
+    host.manifest["tiers"]["drives"] = [{"name": "nvme0n1", "model": "Big", "serial": "S6XNNE0", "firmware": "3"}]
+    host.cards[0]["serial"] = "0x777abc"
+    text = host.report("--format", form, "--redact")
+    assert not [word for word in ("rack7", "example.org", "1a2b3c", "4d5e6f", "777abc", "s6xnne0", "77aa", "filer") if word in text.lower()]
+    if form == "json":
+        assert json.loads(text)["qualification"]["verdict"] == "fail" and "memmap=4G!8G" in text
+
+
+def test_a_host_named_like_a_keyword_keeps_its_verdict(host):
+    host.manifest["platform"]["hostname"] = "fail"
+    latency(host, 1, 900)
+    assert json.loads(host.report("--format=json", "--redact"))["qualification"]["verdict"] == "fail"
+
+
+def test_a_run_can_redact_its_own_reports(tb):
+    assert tb.run(PROFILE, "--redact")["platform"]["hostname"].startswith("redacted")
+    assert "raw record beside it is not redacted" in tb.last.stdout
+
+
+def test_a_stored_comparison_of_policies_exports(tb):
+    folder = tb.copy_fixture()
+    assert junit(tb, folder)["tpp"] == ("pass", "")
+    assert sum(each["name"] == "waf_system" for each in ocp(tb, folder)["measurement"]) == 3
+
+
+@pytest.mark.skipif(not SCHEMAS.exists(), reason="../shared/data is absent, so JUnit and OCP output met no schema")
+def test_the_ocp_schema_can_refuse():
+    line = {"sequenceNumber": 0, "timestamp": "2026-01-01T00:00:00Z", "testRunArtifact": {"testRunEnd": {"status": "COMPLETE", "result": "PASS"}}}
+    assert ocp_validator().is_valid(line)
+    line["testRunArtifact"]["testRunEnd"]["result"] = "WARN"
+    assert not ocp_validator().is_valid(line)

@@ -8,6 +8,7 @@
 
 /* A node may lose 1.6% to its own page descriptors. */
 #define CAPACITY_TOLERANCE 0.025
+#define FREE_SHARE_MIN 0.9
 
 static void add_region(const json_t *summary, json_t *regions, json_t *id)
 {
@@ -24,9 +25,13 @@ static void add_region(const json_t *summary, json_t *regions, json_t *id)
 	json_array_foreach(doc_get(summary, "platform.cxl_devices"), i, card) {
 		if (doc_lists(doc_get(card, "nodes"), id)) {
 			json_array_append(doc_get(region, "cards"), card);
-			text_append(&cards, " + ", "%s", doc_text(card, "name"));
+			if (json_array_size(doc_get(card, "nodes")) > 1)
+				doc_set_flag(region, "is_uncertain", true);
 		}
 	}
+	json_array_foreach(doc_get(region, "cards"), i, card)
+		text_append(&cards, doc_flag(region, "is_uncertain") ? " or " : " + ", "%s",
+		            doc_text(card, "name"));
 	doc_set_text(region, "name", "node %.0f%s%s%s", doc_number(id, ""), cards ? " (" : "",
 	             cards ?: "", cards ? ")" : "");
 }
@@ -39,21 +44,44 @@ static json_t *add_check(json_t *summary, const char *section, const char *name)
 	return check;
 }
 
+/* What was asked for or else, where that is known, what its cards say that they have. */
+static double expected_bytes(const json_t *summary, const json_t *region)
+{
+	const json_t *card;
+	double bytes = 0;
+	size_t i;
+
+	if (doc_get(summary, "device.capacity_bytes"))
+		return doc_number(summary, "device.capacity_bytes");
+	json_array_foreach(doc_get(region, "cards"), i, card)
+		bytes += doc_number(card, "ram_bytes");
+	return bytes > 0 && !doc_flag(region, "is_uncertain") ? bytes : NAN;
+}
+
+static bool has_capacity(const json_t *summary, const json_t *regions)
+{
+	for (size_t i = 0; i < json_array_size(regions); i++)
+		if (!isnan(expected_bytes(summary, json_array_get(regions, i))))
+			return true;
+	return doc_get(summary, "device.capacity_bytes");
+}
+
 static void check_capacity(json_t *summary, const json_t *regions)
 {
-	double expected = doc_number(summary, "device.capacity_bytes");
 	json_t *check = add_check(summary, "device", "capacity"), *region;
 	size_t i;
 
 	json_array_foreach(regions, i, region) {
 		json_t *result = verdict_add_result(check, doc_text(region, "name"));
-		double bytes = doc_number(region, "bytes");
+		double bytes = doc_number(region, "bytes"),
+		       expected = expected_bytes(summary, region);
 
 		doc_set_number(result, "value", bytes);
 		doc_set_text(result, "found", "%s", units_bytes(bytes).text);
 		doc_set_text(result, "wanted", "%s", units_bytes(expected).text);
-		if (isnan(bytes))
-			verdict_worsen(result, VERDICT_NOT_JUDGED, "its size is not known");
+		if (isnan(bytes - expected))
+			verdict_worsen(result, VERDICT_NOT_JUDGED,
+			               "its size, or its cards', is not known");
 		else if (fabs(bytes - expected) > CAPACITY_TOLERANCE * expected)
 			verdict_worsen(result, VERDICT_FAIL, "it has %s, where %s is expected",
 			               units_bytes(bytes).text, units_bytes(expected).text);
@@ -63,8 +91,7 @@ static void check_capacity(json_t *summary, const json_t *regions)
 	verdict_conclude(check);
 }
 
-/* The kernel writes 0x1a2b, and a label may say 00001A2B. */
-static const char *digits_of(const char *serial)
+const char *summary_serial_digits(const char *serial)
 {
 	serial += strncasecmp(serial, "0x", 2) ? 0 : 2;
 	return serial + strspn(serial, "0");
@@ -73,8 +100,9 @@ static const char *digits_of(const char *serial)
 static bool has_serial(const json_t *serials, const char *serial)
 {
 	for (size_t i = 0; i < json_array_size(serials); i++)
-		if (text_equal_nocase(digits_of(doc_text(json_array_get(serials, i), "")),
-		                      digits_of(serial)))
+		if (text_equal_nocase(
+			    summary_serial_digits(doc_text(json_array_get(serials, i), "")),
+			    summary_serial_digits(serial)))
 			return true;
 	return false;
 }
@@ -112,6 +140,10 @@ static void check_serials(json_t *summary, const json_t *regions)
 			is_hidden |= !*serial;
 			if (!*serial)
 				verdict_worsen(result, VERDICT_NOT_JUDGED, "it shows no serial");
+			else if (!has_serial(expected, serial) && doc_flag(region, "is_uncertain"))
+				verdict_worsen(result, VERDICT_NOT_JUDGED,
+				               "nothing says whether it is the card in node %.0f",
+				               doc_number(region, "node"));
 			else if (!has_serial(expected, serial))
 				verdict_worsen(result, VERDICT_FAIL,
 				               "its serial, %s, is not one that is expected",
@@ -152,7 +184,8 @@ static void check_health(json_t *summary, const json_t *regions, const char *kin
 		       expected = is_link ? doc_number(counter, "expected") : 0;
 		json_t *result;
 
-		if (!text_equal(doc_text(counter, "kind"), kind))
+		if (!text_equal(doc_text(counter, "kind"), kind) ||
+		    summary_card_is_aside(summary, doc_text(counter, "subject")))
 			continue;
 		result = verdict_add_result(check, subject);
 		doc_set_number(result, "value", value);
@@ -180,6 +213,20 @@ static bool wants_health(const json_t *summary, const char *kind)
 	return doc_flag(doc_get(summary, "device.health"), kind);
 }
 
+/* Coverage is of what was free, so it says nothing of what others held. */
+static void warn_of_memory_in_use(const json_t *summary, const json_t *cell, json_t *whole)
+{
+	const json_t *id = doc_get(cell, "pair.memory_node");
+	double share = doc_number(cell, "spec.node.free_bytes") /
+	               doc_number(summary_node(summary, id), "bytes");
+
+	if (doc_flag(cell, "pair.is_slow") && !isnan(summary_median(cell, "integrity_coverage")) &&
+	    share < FREE_SHARE_MIN)
+		verdict_worsen(whole, VERDICT_WARN,
+		               "only %s of node %.0f was free, so the rest was not verified",
+		               units_percent(share).text, doc_number(id, ""));
+}
+
 /* Of two things that are as bad, the earlier is the reason. */
 static void conclude(const json_t *summary, json_t *whole)
 {
@@ -205,10 +252,17 @@ static void conclude(const json_t *summary, json_t *whole)
 			verdict_worsen(whole, VERDICT_NOT_JUDGED, "%s is %s: %s",
 			               doc_text(item, "name"), doc_text(item, "status"),
 			               doc_text(item, "reason"));
+	json_array_foreach(doc_get(summary, "resumed"), i, item)
+		if (text_equal(doc_text(item, "stopped_by"), "watchdog"))
+			verdict_worsen(whole, VERDICT_NOT_JUDGED,
+			               "a trial hung before the run was resumed: %s",
+			               doc_text(item, "after"));
 	json_array_foreach(doc_get(summary, "checks"), i, item) {
 		verdict_worsen(whole, verdict_of(item), "%s", doc_text(item, "reason"));
 		doc_add_count(doc_object(whole, "checks"), doc_text(item, "verdict"), 1);
 	}
+	json_array_foreach(doc_get(summary, "cells"), i, item)
+		warn_of_memory_in_use(summary, item, whole);
 	doc_set_flag(whole, "qualified", verdict_of(whole) <= VERDICT_WARN);
 }
 
@@ -226,7 +280,7 @@ void summary_add_qualification(json_t *summary)
 		if (doc_flag(item, "pair.is_slow") && doc_get(item, "pair.memory_node") &&
 		    !text_equal(doc_text(item, "status"), "skipped"))
 			add_region(summary, regions, doc_get(item, "pair.memory_node"));
-	if (doc_get(summary, "device.capacity_bytes"))
+	if (has_capacity(summary, regions))
 		check_capacity(summary, regions);
 	if (doc_get(summary, "device.serials"))
 		check_serials(summary, regions);

@@ -28,6 +28,9 @@ static void judge_count(json_t *counter, bool is_corrected, double before, doubl
 		json_object_del(counter, "verdict");
 		verdict_worsen(counter, is_corrected ? VERDICT_WARN : VERDICT_FAIL, "%.0f new",
 		               change);
+	} else if (before > 0 && !is_corrected) {
+		/* A poisoned page is retired, so no later run can meet it again. */
+		verdict_worsen(counter, VERDICT_WARN, "%.0f from before the run", before);
 	}
 }
 
@@ -42,14 +45,32 @@ static void judge_warnings(json_t *counter, double before, double after)
 		verdict_worsen(counter, VERDICT_WARN, "%#04x was on before the run too", now);
 }
 
-static void judge_link(const json_t *summary, const char *field, json_t *counter, double before,
-                       double after)
+/* What was asked for is about the cards under test; any other link is held to its own best. */
+static double expected_link(const json_t *summary, const json_t *reading, const char *field)
 {
-	const json_t *card = card_named(summary, doc_text(counter, "subject"));
-	double expected = doc_number(doc_get(summary, "device"), field);
+	const json_t *card = card_named(summary, doc_text(reading, "subject"));
+	double asked = doc_number(doc_get(summary, "device"), field);
 
-	if (isnan(expected))
-		expected = doc_number(doc_get(card, "capable_link"), field);
+	if (doc_get(reading, "best"))
+		return doc_number(reading, "best");
+	return isnan(asked) || summary_card_is_aside(summary, doc_text(card, "name"))
+	               ? doc_number(doc_get(card, "capable_link"), field)
+	               : asked;
+}
+
+bool summary_card_is_aside(const json_t *summary, const char *name)
+{
+	const json_t *nodes = doc_get(card_named(summary, name), "nodes"), *cell;
+	size_t i;
+
+	json_array_foreach(doc_get(summary, "cells"), i, cell)
+		if (doc_get(cell, "pair") && doc_lists(nodes, doc_get(cell, "pair.memory_node")))
+			return false;
+	return json_array_size(nodes);
+}
+
+static void judge_link(json_t *counter, double expected, double before, double after)
+{
 	doc_set_number(counter, "expected", expected);
 	if (after < before)
 		verdict_worsen(counter, VERDICT_FAIL, "down-trained from %g to %g during the run",
@@ -84,8 +105,10 @@ static void judge_sitting(const json_t *summary, const json_t *sitting, json_t *
 		               is_link ? "the link went down during the run"
 		                       : "it could not be read after the run");
 	else if (is_link)
-		judge_link(summary, strstr(name, "width") ? "lanes" : "gt_per_s", counter, before,
-		           after);
+		judge_link(
+			counter,
+			expected_link(summary, first, strstr(name, "width") ? "lanes" : "gt_per_s"),
+			before, after);
 	else if (doc_flag(first, "is_state"))
 		judge_warnings(counter, before, after);
 	else

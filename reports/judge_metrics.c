@@ -123,6 +123,30 @@ static void apply_limits(const json_t *check, enum verdict verdict, bool is_lowe
 		doc_set_number(result, "margin", margin_of(value, min, max));
 }
 
+/* A verdict on hardware must not rest on a time that is not the memory's own. */
+static void doubt(const json_t *summary, const json_t *cell, const struct metric *metric,
+                  json_t *result)
+{
+	bool is_bad = verdict_of(result) == VERDICT_FAIL;
+	const char *why = doc_text(cell, is_bad ? "flags.busy" : "flags.cached");
+
+	if (is_bad && !*why)
+		why = doc_text(cell, metric->unit == UNIT_NS ? "flags.few_huge_pages"
+		                                             : "flags.unsaturated");
+	if (is_bad && !*why && json_array_size(doc_get(summary, "tiers.fast_nodes")) > 1 &&
+	    json_is_null(
+		    doc_get(summary_node(summary, doc_get(cell, "pair.memory_node")), "socket")))
+		why = "nothing says that these are its nearest CPUs; name their node with "
+		      "tiers.fast_nodes";
+	if (!*why)
+		return;
+	if (is_bad)
+		doc_set_text(result, "reason", "%s, but %s", doc_text(result, "reason"), why);
+	else
+		doc_set_text(result, "reason", "%s", why);
+	doc_set_text(result, "verdict", "not-judged");
+}
+
 static void judge(const json_t *summary, const json_t *check, const json_t *cell, json_t *result)
 {
 	const struct metric *metric = metric_find(doc_text(check, "metric"));
@@ -146,6 +170,8 @@ static void judge(const json_t *summary, const json_t *check, const json_t *cell
 		return;
 	apply_limits(check, VERDICT_FAIL, doc_flag(entry, "lower_bound"), result);
 	apply_limits(check, VERDICT_WARN, doc_flag(entry, "lower_bound"), result);
+	if (metric && metric->timed && doc_get(summary, "device") && doc_get(cell, "pair"))
+		doubt(summary, cell, metric, result);
 	if (verdict_of(result) == VERDICT_NOT_JUDGED)
 		json_object_del(result, "margin");
 }

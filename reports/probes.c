@@ -50,9 +50,11 @@ void probes_identify(const json_t *summary, struct words *lines)
 		          text_equal(doc_text(summary, "device.attachment"), "switched")
 		                  ? "switched"
 		                  : "direct-attached",
-		          cards > 1 ? "; its cards are interleaved, so they are judged together"
-		          : cards   ? ""
-		                    : "; the platform shows no card behind it");
+		          doc_flag(item, "is_uncertain")
+		                  ? "; nothing says which of those cards it is"
+		          : cards > 1 ? "; its cards are interleaved, so they are judged together"
+		          : cards     ? ""
+		                      : "; the platform shows no card behind it");
 	}
 	json_array_foreach(doc_get(summary, "platform.cxl_devices"), i, item)
 		identify_card(item, regions, lines);

@@ -14,7 +14,7 @@ static const char *const private_options[] = { "root=",       "resume=", "ip=", 
 	                                       "netroot=",    "BOOTIF=", "rd.", "ds=",
 	                                       "netconsole=", "inst." };
 
-/* `secrets` maps each to what stands for it. Equal serials stay equal. */
+/* `secrets` maps each to what stands for it. */
 static void add_secret(json_t *secrets, const char *text, const char *stand_in)
 {
 	if (*text && !json_object_get(secrets, text))
@@ -24,10 +24,12 @@ static void add_secret(json_t *secrets, const char *text, const char *stand_in)
 static void add_serials(json_t *secrets, const json_t *list, const char *key)
 {
 	for (size_t i = 0; i < json_array_size(list); i++) {
-		const char *serial = doc_text(json_array_get(list, i), key);
+		const char *serial = doc_text(json_array_get(list, i), key),
+			   *digits = summary_serial_digits(serial);
 		auto_free char *stand_in = xasprintf("redacted-%zu", json_object_size(secrets));
 
 		add_secret(secrets, serial, stand_in);
+		add_secret(secrets, digits, stand_in);
 	}
 }
 
@@ -57,9 +59,15 @@ static void redact_text(json_t *secrets, json_t *string, size_t least)
 	FILE *out = must(open_memstream(&clean, &size));
 
 	for (const char *c = text; *c; c += length ?: 1) {
-		length = c > text && isalnum((unsigned char)c[-1])
-		                 ? 0
-		                 : longest_at(secrets, c, least, &stand_in);
+		const char *digits = summary_serial_digits(c);
+
+		length = 0;
+		/* "0x" starts a word even after a letter, as in SN0x1a2b. */
+		if (c == text || !isalnum((unsigned char)c[-1]) || !strncasecmp(c, "0x", 2)) {
+			length = longest_at(secrets, digits, least, &stand_in);
+			length = length ? length + (size_t)(digits - c)
+			                : longest_at(secrets, c, least, &stand_in);
+		}
 		if (length)
 			fputs(stand_in, out);
 		else

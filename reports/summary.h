@@ -19,6 +19,10 @@ double summary_median(const json_t *cell, const char *name);
 bool summary_cell_valid(const json_t *cell);
 /* The platform's node with this id, or NULL. */
 json_t *summary_node(const json_t *summary, const json_t *id);
+/* Whether a card is known to be only in nodes that no probe was on. */
+bool summary_card_is_aside(const json_t *summary, const char *name);
+/* The kernel writes 0x1a2b, and a label may say 00001A2B. This is where the 1 is. */
+const char *summary_serial_digits(const char *serial);
 /* Whether every cell is a probe, so that there is nothing to say of policies. */
 bool summary_only_probes(const json_t *summary);
 

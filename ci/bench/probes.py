@@ -16,9 +16,9 @@ def output(*command: str) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def probe(tool: Tierbench, metric: str, keys: str) -> float:
+def probe(tool: Tierbench, metric: str, keys: str, warmup_s: int = 1) -> float:
     place = f"[tiers]\nssd = {tool.scratch}" if "fio" in keys else "cpu_node = 0\nmemory_node = 0"
-    cell, _peak = tool.run(f"[run]\nwarmup = 1\nduration = 2\n[workload]\nsize = {BYTES}\n{keys}\n{place}\n")
+    cell, _peak = tool.run(f"[run]\nwarmup = {warmup_s}\nduration = 2\n[workload]\nsize = {BYTES}\n{keys}\n{place}\n")
     return float(cell["metrics"][metric]["median"])
 
 
@@ -52,11 +52,12 @@ def bandwidth(tool: Tierbench) -> bool:
 
 
 def latency(tool: Tierbench) -> bool:
+    """The peer shuffles and warms up for several seconds, so the probe gets as long on its new memory."""
     def chase(huge_pages: str) -> float:
         return float(output(str(tool.program.parent / "bench/chase"), str(BYTES), huge_pages))
 
     return all([compare(f"idle latency, huge_pages = {huge}, against a plain chase", (1, "ns"),
-                        partial(probe, tool, "latency_ns", f"type = latency\nhuge_pages = {huge}"), partial(chase, huge), 0.9, 1.1)
+                        partial(probe, tool, "latency_ns", f"type = latency\nhuge_pages = {huge}", 5), partial(chase, huge), 0.9, 1.1)
                 for huge in ("no", "yes")])
 
 

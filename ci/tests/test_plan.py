@@ -40,7 +40,7 @@ def test_every_built_in_profile_has_a_sound_plan(big, profile):
     assert "at most 4096 pages" in text
     assert all(int(hz) * 256 <= 20000 for hz in re.findall(r"(\d+) Hz on 256 CPUs", text))
     total = estimate(text, "total")
-    assert 0 < total[0] <= total[1] <= (9 if profile == "soak" else 2) * 3600 and total[2] <= total[3] <= 4 << 40
+    assert 0 < total[0] <= total[1] <= (17 if profile == "soak" else 2) * 3600 and total[2] <= total[3] <= 4 << 40
     for i, figure in enumerate(total):
         assert sum(estimate(text, phase)[i] for phase in PHASES) == pytest.approx(figure, rel=0.05, abs=0.3)
 

@@ -65,7 +65,7 @@ class Host:
         self.manifest["tiers"]["slow_nodes"] = [1]
         self.manifest["cells"].append({**dram, "name": "slow", "params": {**dram["params"], "workload.memory_node": 1},
                                        "pair": {**dram["pair"], "memory_node": 1, "is_slow": True}})
-        self.trials = [{**trial, "cell": i, "probe": {"latency_ns": ns}} for i, ns in enumerate([100, 250])]
+        self.trials = [{**trial, "cell": i, "flags": {}, "probe": {"latency_ns": ns}} for i, ns in enumerate([100, 250])]
         self.before = {WIDTH: {"kind": "link", "subject": "mem1", "value": 8, "is_state": True},
                        CORRECTED: {"kind": "aer", "subject": "mem0", "value": 40, "is_corrected": True},
                        FATAL: {"kind": "aer", "subject": "mem1", "value": 0}}
@@ -144,6 +144,19 @@ def both(host, counter, **fields):
     ("fail", "down-trained from 8 to 4", lambda host: host.after[WIDTH].update(value=4)),
     ("fail", "down-trained to 4, where 8 is expected", lambda host: both(host, WIDTH, value=4)),
     ("pass", "passed every check", lambda host: (both(host, WIDTH, value=4), host.manifest["device"].update(lanes=4))),
+    ("warn", "3 from before the run", lambda host: both(host, FATAL, value=3)),
+    ("not-judged", "it fits the cache", lambda host: host.trials[1]["flags"].update(cached="it fits the cache")),
+    ("not-judged", "above 400 ns, but base pages", lambda host: (
+        latency(host, 1, 450), host.trials[1]["flags"].update(few_huge_pages="base pages"))),
+    ("not-judged", "its nearest CPUs", lambda host: (
+        latency(host, 1, 450), host.node.update(socket=None), host.manifest["tiers"].update(fast_nodes=[0, 2]))),
+    ("fail", "it has 128 GiB, where 256", lambda host: (host.node.update(bytes=128 * GIB), host.manifest["device"].pop("capacity_bytes"))),
+    ("not-judged", "a trial hung", lambda host: host.manifest.update(resumed=[{"stopped_by": "watchdog"}])),
+    ("pass", f"Hardware faults: {FATAL}: 1 new", lambda host: (
+        host.cards[1].update(nodes=[2]), host.after[FATAL].update(value=1), host.manifest["device"].pop("serials"), host.before.pop(WIDTH),
+        host.manifest["device"]["health"].update(link=False))),
+    ("not-judged", "nothing says whether it is the card in node 1", lambda host: (
+        [card.update(nodes=[1, 2]) for card in host.cards], host.manifest["device"]["serials"].pop())),
     ("fail", "the link went down", lambda host: host.after.pop(WIDTH))])
 def test_each_fault_decides_the_verdict(host, verdict, phrase, change):
     change(host)
@@ -169,7 +182,7 @@ def test_a_node_that_was_skipped_does_not_pass(host):
 
 @pytest.mark.parametrize("form", ["text", "markdown", "csv", "json", "html", "junit", "ocp"])
 def test_redaction_leaves_no_name_or_serial(host, form):
-    host.manifest.update(label="on RACK7-N3", command=f"tierbench run q -o /srv/{HOST}/1 --set device.serial=4D5E6F")
+    host.manifest.update(label="on RACK7-N3: 00777ABC, card-777abc, SN0x777abc", command=f"tierbench run q -o /srv/{HOST}/1 --set device.serial=4D5E6F")
     host.manifest["tiers"]["drives"] = [{"name": "nvme0n1", "model": "Big", "serial": "S6XNNE0", "firmware": "3"}]
     host.cards[0]["serial"] = "0x777abc"
     text = host.report("--format", form, "--redact")

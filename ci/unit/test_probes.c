@@ -149,7 +149,9 @@ TREE_TEST(real_output_of_fio_is_read_rightly)
 	json_decref(result);
 }
 
-#define PORT "/sys/devices/pci0000:0c/0000:0c:00.0"
+#define ROOT_PORT "/sys/devices/pci0000:0a/0000:0a:00.0"
+#define SWITCH ROOT_PORT "/0000:0b:00.0"
+#define PORT SWITCH "/0000:0c:00.0"
 #define CARD PORT "/0000:0d:00.0"
 
 static double value_of(const json_t *reading, const char *title)
@@ -168,6 +170,9 @@ TREE_TEST(a_hidden_counter_is_not_zero)
 	tree_write(*state, CARD "/current_link_width", "255\n");
 	tree_write(*state, CARD "/aer_dev_correctable", "RxErr 1\nBadTLP 2\nTOTAL_ERR_COR 3\n");
 	tree_write(*state, PORT "/aer_dev_correctable", "RxErr 4\nTOTAL_ERR_COR 4\n");
+	tree_write(*state, SWITCH "/current_link_width", "4\n");
+	tree_write(*state, SWITCH "/max_link_width", "16\n");
+	tree_write(*state, ROOT_PORT "/max_link_width", "8\n");
 	tree_write(*state, CARD "/aer_dev_nonfatal", "TOTAL_ERR_NONFATAL 0\n");
 	tree_link(*state, "/sys/bus/cxl/devices/mem0", CARD "/mem0");
 	tree_link(*state, "/sys/bus/pci/devices/0000:0d:00.0", CARD);
@@ -178,7 +183,16 @@ TREE_TEST(a_hidden_counter_is_not_zero)
 	tree_write(*state, "/sys/devices/system/node/node2/memory_failure/total", "1\n");
 
 	health_read(*state, NULL, reading);
-	assert_near(value_of(reading, "Corrected PCIe errors of mem0"), 7, 0);
+	assert_near(value_of(reading, "Corrected PCIe errors of mem0"), 3, 0);
+	assert_near(value_of(reading, "Corrected PCIe errors of port 0000:0c:00.0 above mem0"), 4,
+	            0);
+	assert_true(
+		isnan(value_of(reading, "Corrected PCIe errors of port 0000:0a:00.0 above mem0")));
+	assert_near(value_of(reading, "Link width of port 0000:0b:00.0 above mem0"), 4, 0);
+	assert_near(
+		doc_number(json_object_get(reading, "Link width of port 0000:0b:00.0 above mem0"),
+	                   "best"),
+		8, 0);
 	assert_near(value_of(reading, "Non-fatal PCIe errors of mem0"), 0, 0);
 	assert_true(isnan(value_of(reading, "Fatal PCIe errors of mem0")));
 	assert_near(value_of(reading, "Link speed (GT/s) of mem0"), 16, 0);

@@ -11,8 +11,11 @@ int channel_send(int fd, const json_t *message, struct error *err)
 {
 	auto_free char *text = doc_dump(message, false);
 	size_t length = strlen(text);
+	auto_free char *whole = xcalloc(sizeof(length) + length + 1, 1);
 
-	if (fd_write_all(fd, &length, sizeof(length)) < 0 || fd_write_all(fd, text, length) < 0)
+	/* In one write: a sender that was stopped between two would leave its reader blocked. */
+	memcpy(mempcpy(whole, &length, sizeof(length)), text, length + 1);
+	if (fd_write_all(fd, whole, sizeof(length) + length) < 0)
 		return fail_errno(err, "cannot send a message");
 	return 0;
 }
@@ -23,7 +26,7 @@ static int receive_all(int fd, void *data, size_t size, struct error *err)
 		ssize_t got = TEMP_FAILURE_RETRY(recv(fd, (char *)data + done, size - done, 0));
 
 		if (got <= 0) {
-			errno = EPIPE;
+			errno = got < 0 && errno == EAGAIN ? ETIMEDOUT : EPIPE;
 			return fail_errno(err, "cannot receive a message");
 		}
 		done += (size_t)got;

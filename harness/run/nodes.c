@@ -259,6 +259,10 @@ void nodes_list_pairs(const struct node_choice *choice, const struct topology *t
 				memory->has_cpus ? memory
 						 : topology_reference(topology, memory->socket);
 
+			/* Named fast nodes say where a card is, if nothing else does. */
+			if (!memory->has_cpus && !idset_has(choice->of[TIER_FAST], nearest->id))
+				nearest = topology_node(topology,
+				                        hwloc_bitmap_first(choice->of[TIER_FAST]));
 			if (count && is_usable(memory) && (!one_socket || tier < TIER_COUNT))
 				*APPEND(pairs->items, pairs->count) =
 					(struct node_pair){ near->id, memory->id, near == nearest,

@@ -77,12 +77,29 @@ static json_t *drives_of(const json_t *manifest)
 	return identities;
 }
 
+static json_t *cards_of(const json_t *manifest)
+{
+	json_t *identities = json_object(), *card;
+	size_t i;
+
+	json_array_foreach(doc_get(manifest, "platform.cxl_devices"), i, card) {
+		auto_free char *key = xasprintf(
+			"%s %s %s %.0f", doc_text(card, "pci_address"), doc_text(card, "serial"),
+			doc_text(card, "firmware"), doc_number(card, "ram_bytes"));
+
+		doc_add_count(identities, key, 1);
+	}
+	return identities;
+}
+
 static int compare(const struct record *record, const json_t *fresh, struct error *err)
 {
 	const json_t *old = record->manifest, *cells = doc_get(old, "cells"), *cell;
 	json_t *then = doc_get(old, "profile.settings"), *now = doc_get(fresh, "profile.settings");
 	auto_json json_t *old_drives = drives_of(old);
 	auto_json json_t *drives = drives_of(fresh);
+	auto_json json_t *old_cards = cards_of(old);
+	auto_json json_t *cards = cards_of(fresh);
 	size_t i;
 
 	TRY(compare_settings(record, then, now, err));
@@ -92,6 +109,8 @@ static int compare(const struct record *record, const json_t *fresh, struct erro
 			return fail_changed(record, run_facts[i], err);
 	if (!json_equal(old_drives, drives))
 		return fail_changed(record, "the drive", err);
+	if (doc_get(old, "platform.cxl_devices") && !json_equal(old_cards, cards))
+		return fail_changed(record, "a CXL card", err);
 	if (json_array_size(cells) != json_array_size(doc_get(fresh, "cells")))
 		return fail_changed(record, "the number of cells", err);
 	json_array_foreach(doc_get(fresh, "cells"), i, cell) {
@@ -110,6 +129,8 @@ static int compare(const struct record *record, const json_t *fresh, struct erro
 /* A trial that failed by itself is a result: to repeat it until it passed would hide that. */
 static bool was_cut_short(const json_t *trial, const json_t *manifest)
 {
+	if (doc_flag(trial, "corrupt"))
+		return false;
 	return doc_get(trial, "stopped_by") ||
 	       (text_equal(doc_text(trial, "status"), "aborted") &&
 	        json_equal(doc_get(trial, "reason"), doc_get(manifest, "reason")));
@@ -153,6 +174,7 @@ int resume_prepare(struct record *record, struct plan *plan, json_t *fresh, stru
 	doc_set_text(sitting, "after", "%s",
 	             doc_get(manifest, "reason") ? doc_text(manifest, "reason")
 	                                         : "the run was killed");
+	json_object_set(sitting, "stopped_by", doc_get(manifest, "stopped_by"));
 	json_object_set(manifest, "profile", doc_get(fresh, "profile"));
 	doc_set_text(manifest, "status", "running");
 	json_object_del(manifest, "reason");

@@ -14,6 +14,7 @@
 #include "sys/process.h"
 #include "sys/spawn.h"
 
+#define MESSAGE_WAIT_S 30
 #define EXIT_WAIT_NS (120 * NS_PER_S)
 
 int worker_find(char **path, struct error *err)
@@ -62,6 +63,9 @@ int worker_start(struct worker_process *worker, const struct worker_request *req
 		return fail_errno(err, "cannot connect to a worker");
 	worker->channel = ends[0];
 	far_end = ends[1];
+	/* No guard is in force while the rest of a long message is awaited. */
+	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ MESSAGE_WAIT_S },
+	           sizeof(struct timeval));
 	mapping = mmap(NULL, sizeof(*worker->progress), PROT_READ | PROT_WRITE, MAP_SHARED, shared,
 	               0);
 	if (mapping == MAP_FAILED)

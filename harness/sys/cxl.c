@@ -33,7 +33,7 @@ static double read_real(const char *root, const char *folder, const char *name)
 }
 
 /* A link that is down, or hidden, has a width of 0 or 255. */
-static struct link read_link(const char *root, const char *pci, const char *which)
+struct link cxl_read_link(const char *root, const char *pci, const char *which)
 {
 	auto_free char *speed = xasprintf("%s_link_speed", which);
 	double lanes = kfile_number(root, "%s/%s_link_width", pci, which);
@@ -46,8 +46,8 @@ static void read_pci(const char *root, const char *pci, struct cxl_device *devic
 {
 	if (!device->pci_address && strchr(text_last_part(pci), ':'))
 		device->pci_address = xstrdup(text_last_part(pci));
-	device->negotiated = read_link(root, pci, "current");
-	device->capable = read_link(root, pci, "max");
+	device->negotiated = cxl_read_link(root, pci, "current");
+	device->capable = cxl_read_link(root, pci, "max");
 }
 
 static void read_memdev(const char *root, const char *folder, struct cxl_inventory *inventory)

@@ -41,6 +41,8 @@ struct cxl_inventory {
 
 /* Adds to the inventory, which starts zeroed. */
 void cxl_read(const char *root, struct cxl_inventory *inventory);
+/* Of a PCI device's folder; `which` is current or max. */
+struct link cxl_read_link(const char *root, const char *pci, const char *which);
 /* The device of that name, added with nothing known of it if it is new. */
 struct cxl_device *cxl_add_device(struct cxl_inventory *inventory, const char *name);
 /* Whether any device's memory is known to be in the node. */

@@ -10,12 +10,14 @@
 struct counter {
 	const char *kind, *what, *absence;
 	bool is_corrected, is_state;
+	const char *place; /* where it is counted, if not in its subject */
+	double best;       /* of a link that is not the card's own */
 };
 
 static void add(json_t *reading, const char *subject, const struct counter *counter, double value)
 {
 	auto_json json_t *title = NULL;
-	auto_free char *text = xasprintf("%s of %s", counter->what, subject);
+	auto_free char *text = xasprintf("%s of %s", counter->what, counter->place ?: subject);
 	json_t *entry;
 
 	title = doc_new_text(text);
@@ -29,11 +31,12 @@ static void add(json_t *reading, const char *subject, const struct counter *coun
 		doc_set_flag(entry, "is_corrected", true);
 	if (counter->is_state)
 		doc_set_flag(entry, "is_state", true);
+	if (counter->best != 0)
+		doc_set_number(entry, "best", counter->best);
 }
 
-/* Each end of a link counts the errors in what it receives, so the port above is read too. */
-static void add_pci(const char *root, const char *subject, const char *folder, bool with_absent,
-                    json_t *reading)
+static void add_aer(const char *root, const char *subject, const char *place, const char *folder,
+                    bool with_absent, json_t *reading)
 {
 	static const char *const files[][3] = {
 		{ "aer_dev_correctable", "TOTAL_ERR_COR ", "Corrected PCIe errors" },
@@ -42,22 +45,72 @@ static void add_pci(const char *root, const char *subject, const char *folder, b
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		double own = kfile_field(root, files[i][1], "%s/%s", folder, files[i][0]);
-		double port = kfile_field(root, files[i][1], "%s/../%s", folder, files[i][0]);
+		double count = kfile_field(root, files[i][1], "%s/%s", folder, files[i][0]);
 
-		if (with_absent || !isnan(own))
+		if (with_absent || !isnan(count))
 			add(reading, subject,
 			    &(struct counter){ "aer", files[i][2],
 			                       "the kernel has no AER counters for it; let it "
 			                       "handle AER, in firmware or with pcie_ports=native",
-			                       i == 0 },
-			    own + (isnan(port) ? 0 : port));
+			                       i == 0, .place = place },
+			    count);
+	}
+}
+
+static void add_link(const char *subject, const char *place, struct link now, struct link best,
+                     json_t *reading)
+{
+	static const char hidden[] = "the platform does not show its link";
+
+	add(reading, subject,
+	    &(struct counter){ "link", "Link speed (GT/s)", hidden, false, true, place,
+	                       best.gt_per_s },
+	    now.gt_per_s);
+	add(reading, subject,
+	    &(struct counter){ "link", "Link width", hidden, false, true, place, best.lanes },
+	    now.lanes);
+}
+
+/* Cuts a device's folder down to that of the port above it, if there is one. */
+static bool go_up(char *folder)
+{
+	char *slash = strrchr(folder, '/');
+
+	if (slash)
+		*slash = '\0';
+	return slash && strchr(text_last_part(folder), ':') && strchr(text_last_part(folder), '.');
+}
+
+/*
+ * Each end of a link counts the errors in what it receives, so every port up to the root is read.
+ * Every second one is a switch's upstream port, whose link is as good as its worse end allows.
+ */
+static void add_path(const char *root, const char *subject, const char *link, bool is_card,
+                     json_t *reading)
+{
+	auto_free char *folder = kfile_resolve(root, "%s", link);
+
+	add_aer(root, subject, NULL, link, is_card, reading);
+	for (int hops = 1; folder && go_up(folder); hops++) {
+		auto_free char *place =
+			xasprintf("port %s above %s", text_last_part(folder), subject);
+		auto_free char *above = xasprintf("%s/..", folder);
+		struct link own, other;
+
+		add_aer(root, subject, place, folder, is_card, reading);
+		if (!is_card || hops % 2)
+			continue;
+		own = cxl_read_link(root, folder, "max");
+		other = cxl_read_link(root, above, "max");
+		add_link(subject, place, cxl_read_link(root, folder, "current"),
+		         (struct link){ fmin(own.gt_per_s, other.gt_per_s),
+		                        fmin(own.lanes, other.lanes) },
+		         reading);
 	}
 }
 
 static void add_cards(const char *root, json_t *reading)
 {
-	static const char hidden[] = "the platform does not show its link";
 	CLEANUP(cxl_free) struct cxl_inventory cxl = { 0 };
 
 	cxl_read(root, &cxl);
@@ -65,13 +118,8 @@ static void add_cards(const char *root, json_t *reading)
 		const struct cxl_device *card = &cxl.devices[i];
 		auto_free char *folder = xasprintf(PCI_BUS "/%s", card->pci_address ?: "unknown");
 
-		add_pci(root, card->name, folder, true, reading);
-		add(reading, card->name,
-		    &(struct counter){ "link", "Link speed (GT/s)", hidden, .is_state = true },
-		    card->negotiated.gt_per_s);
-		add(reading, card->name,
-		    &(struct counter){ "link", "Link width", hidden, .is_state = true },
-		    card->negotiated.lanes);
+		add_link(card->name, NULL, card->negotiated, (struct link){ 0 }, reading);
+		add_path(root, card->name, folder, true, reading);
 	}
 }
 
@@ -127,7 +175,7 @@ static void add_drive(const char *root, const struct drive *drive, json_t *readi
 	add(reading, drive->name,
 	    &(struct counter){ "smart", "Critical warnings", why, .is_state = true },
 	    why ? NAN : (double)wear.critical_warning);
-	add_pci(root, drive->name, folder, false, reading);
+	add_path(root, drive->name, folder, false, reading);
 }
 
 void health_read(const char *root, const struct storage *storage, json_t *reading)

@@ -5,6 +5,7 @@
 # make lint     formatting, static analysis and the direction of includes
 # make fuzz     libFuzzer on the parsers, five minutes each
 # make bench    speed and memory, against peers; make bench-collectors is for hardware, as root
+# make install  under PREFIX (/usr/local) and DESTDIR; also uninstall, deb and dist
 # make format   reformat the C sources; make docs regenerates docs/reference.md
 
 VERSION := 0.1.0
@@ -84,5 +85,5 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include ci/checks.mk
+include ci/checks.mk ci/package/package.mk
 -include $(patsubst %.o,%.d,$(call objects,$(SOURCES) $(UNIT_SOURCES)))

@@ -12,8 +12,8 @@ static int write_json(FILE *out, const json_t *summary, UNUSED const struct reco
 const struct report_format json_format = { "json", ".json", write_json };
 
 const struct report_format *const report_formats[] = {
-	&text_format, &markdown_format, &csv_format, &json_format,
-	&html_format, &junit_format,    &ocp_format, NULL,
+	&text_format,  &markdown_format, &csv_format,       &json_format,   &html_format,
+	&junit_format, &ocp_format,      &benchstat_format, &github_format, NULL,
 };
 
 int report_render(const struct report_format *format, const json_t *summary,

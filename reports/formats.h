@@ -10,7 +10,7 @@ struct report_format {
 };
 
 extern const struct report_format text_format, markdown_format, csv_format, json_format,
-	html_format, junit_format, ocp_format;
+	html_format, junit_format, ocp_format, benchstat_format, github_format;
 
 /* NULL-terminated. */
 extern const struct report_format *const report_formats[];

@@ -1,11 +1,8 @@
 /* JUnit XML, for CI servers: a case for the run, for each cell, and for each check. */
+#include "reports/junit.h"
+
 #include "reports/formats.h"
 #include "reports/verdicts.h"
-
-struct suite {
-	FILE *cases;
-	size_t tests, failures, errors, skipped;
-};
 
 /* XML has no way to write a control character, U+FFFE or U+FFFF. */
 static void write_escaped(FILE *out, const char *text)
@@ -27,84 +24,95 @@ static void write_attribute(FILE *out, const char *name, const char *text)
 	fputc('"', out);
 }
 
-/* `outcome` is failure, error, skipped or NULL. */
-static void add_case(struct suite *suite, const char *group, const char *name, const char *outcome,
-                     const json_t *judged)
+void junit_start(struct junit *suite)
 {
-	suite->tests++;
+	*suite = (struct junit){ 0 };
+	suite->cases = must(open_memstream(&suite->text, &suite->size));
+}
+
+void junit_add(struct junit *suite, const char *group, const char *name, enum junit_outcome outcome,
+               const char *message)
+{
+	static const char *const tags[] = { NULL, "failure", "error", "skipped" };
+
+	suite->counts[outcome]++;
 	fputs("    <testcase", suite->cases);
 	write_attribute(suite->cases, "classname", group);
 	write_attribute(suite->cases, "name", name);
 	fputc('>', suite->cases);
-	if (outcome) {
-		suite->failures += text_equal(outcome, "failure");
-		suite->errors += text_equal(outcome, "error");
-		suite->skipped += text_equal(outcome, "skipped");
-		fprintf(suite->cases, "<%s", outcome);
-		write_attribute(suite->cases, "message", doc_text(judged, "reason"));
+	if (outcome != JUNIT_PASSED) {
+		fprintf(suite->cases, "<%s", tags[outcome]);
+		write_attribute(suite->cases, "message", message);
 		fputs("/>", suite->cases);
-	} else if (verdict_of(judged) == VERDICT_WARN) {
-		fputs("<system-out>warn: ", suite->cases);
-		write_escaped(suite->cases, doc_text(judged, "reason"));
+	} else if (*message) {
+		fputs("<system-out>", suite->cases);
+		write_escaped(suite->cases, message);
 		fputs("</system-out>", suite->cases);
 	}
 	fputs("</testcase>\n", suite->cases);
 }
 
-static void add_verdict(struct suite *suite, const char *group, const char *name,
-                        const json_t *judged)
+void junit_add_verdict(struct junit *suite, const char *group, const char *name,
+                       const json_t *judged)
 {
-	static const char *const outcomes[] = {
-		[VERDICT_NOT_JUDGED] = "skipped", [VERDICT_FAIL] = "failure"
-	};
+	static const enum junit_outcome outcomes[] = { JUNIT_PASSED, JUNIT_PASSED, JUNIT_SKIPPED,
+		                                       JUNIT_FAILURE };
+	auto_free char *message =
+		xasprintf("%s%s", verdict_of(judged) == VERDICT_WARN ? "warn: " : "",
+	                  doc_text(judged, "reason"));
 
-	add_case(suite, group, name, outcomes[verdict_of(judged)], judged);
+	junit_add(suite, group, name, outcomes[verdict_of(judged)], message);
 }
 
-static void add_cases(struct suite *suite, const json_t *summary)
+void junit_finish(struct junit *suite, FILE *out, const char *name, const json_t *summary)
 {
-	auto_json json_t *data = json_object();
-	const json_t *item;
-	size_t i;
+	const size_t *counts = suite->counts;
 
-	add_case(suite, "tierbench.run", "complete",
-	         text_equal(doc_text(summary, "status"), "complete") ? NULL : "error", summary);
-	if (doc_flag(summary, "corrupt")) {
-		verdict_worsen(data, VERDICT_FAIL, "%s", doc_text(summary, "corruption"));
-		add_verdict(suite, "tierbench.run", "data intact", data);
+	fclose(suite->cases);
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tierbench\">\n  "
+	      "<testsuite",
+	      out);
+	write_attribute(out, "name", name);
+	if (summary) {
+		write_attribute(out, "hostname", doc_text(summary, "platform.hostname"));
+		write_attribute(out, "timestamp", doc_text(summary, "started"));
+		fprintf(out, " time=\"%.3f\"", (double)doc_count(summary, "duration_ns") / 1e9);
 	}
-	if (doc_get(summary, "qualification"))
-		add_verdict(suite, "tierbench.run", "qualified", doc_get(summary, "qualification"));
-	json_array_foreach(doc_get(summary, "cells"), i, item)
-		add_case(suite, "tierbench.cell", doc_text(item, "name"),
-		         summary_cell_valid(item)                          ? NULL
-		         : text_equal(doc_text(item, "status"), "skipped") ? "skipped"
-		                                                           : "error",
-		         item);
-	json_array_foreach(doc_get(summary, "checks"), i, item)
-		add_verdict(suite, "tierbench.check", doc_text(item, "name"), item);
+	fprintf(out,
+	        " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s  "
+	        "</testsuite>\n</testsuites>\n",
+	        counts[JUNIT_PASSED] + counts[JUNIT_FAILURE] + counts[JUNIT_ERROR] +
+	                counts[JUNIT_SKIPPED],
+	        counts[JUNIT_FAILURE], counts[JUNIT_ERROR], counts[JUNIT_SKIPPED], suite->text);
+	free(suite->text);
 }
 
 static int write_junit(FILE *out, const json_t *summary, UNUSED const struct record *record,
                        UNUSED struct error *err)
 {
-	auto_free char *cases = NULL;
-	size_t size;
-	struct suite suite = { must(open_memstream(&cases, &size)) };
+	struct junit suite;
+	const json_t *item;
+	size_t i;
 
-	add_cases(&suite, summary);
-	fclose(suite.cases);
-	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tierbench\">\n  "
-	      "<testsuite",
-	      out);
-	write_attribute(out, "name", doc_text(summary, "profile.name"));
-	write_attribute(out, "hostname", doc_text(summary, "platform.hostname"));
-	write_attribute(out, "timestamp", doc_text(summary, "started"));
-	fprintf(out,
-	        " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n%s",
-	        suite.tests, suite.failures, suite.errors, suite.skipped,
-	        (double)doc_count(summary, "duration_ns") / 1e9, cases);
-	fputs("  </testsuite>\n</testsuites>\n", out);
+	junit_start(&suite);
+	junit_add(&suite, "tierbench.run", "complete",
+	          text_equal(doc_text(summary, "status"), "complete") ? JUNIT_PASSED : JUNIT_ERROR,
+	          doc_text(summary, "reason"));
+	if (doc_flag(summary, "corrupt"))
+		junit_add(&suite, "tierbench.run", "data intact", JUNIT_FAILURE,
+		          doc_text(summary, "corruption"));
+	if (doc_get(summary, "qualification"))
+		junit_add_verdict(&suite, "tierbench.run", "qualified",
+		                  doc_get(summary, "qualification"));
+	json_array_foreach(doc_get(summary, "cells"), i, item)
+		junit_add(&suite, "tierbench.cell", doc_text(item, "name"),
+		          summary_cell_valid(item)                          ? JUNIT_PASSED
+		          : text_equal(doc_text(item, "status"), "skipped") ? JUNIT_SKIPPED
+		                                                            : JUNIT_ERROR,
+		          doc_text(item, "reason"));
+	json_array_foreach(doc_get(summary, "checks"), i, item)
+		junit_add_verdict(&suite, "tierbench.check", doc_text(item, "name"), item);
+	junit_finish(&suite, out, doc_text(summary, "profile.name"), summary);
 	return 0;
 }
 

@@ -3,6 +3,8 @@
 
 #include "reports/features.h"
 #include "reports/formats.h"
+#include "reports/html/markup.h"
+#include "reports/view.h"
 
 static void write_escaped(FILE *out, const char *text)
 {
@@ -42,9 +44,12 @@ void grid_write_markdown(FILE *out, const struct grid *grid, size_t text_columns
 
 static void write_feature(FILE *out, const char *title, const struct grid *grid)
 {
-	write_line(out, "### ", title, "\n\n");
-	grid_write_markdown(out, grid, 1);
-	fputc('\n', out);
+	if (grid->is_folded)
+		markup_wrap(out, "<details><summary>", "</summary>\n\n", "%s", title);
+	else
+		write_line(out, "### ", title, "\n\n");
+	grid_write_markdown(out, grid, grid->is_text ? grid->columns : 1);
+	fputs(grid->is_folded ? "\n</details>\n\n" : "\n", out);
 }
 
 static int write_markdown(FILE *out, const json_t *summary, UNUSED const struct record *record,
@@ -85,3 +90,19 @@ static int write_markdown(FILE *out, const json_t *summary, UNUSED const struct 
 }
 
 const struct report_format markdown_format = { "markdown", ".md", write_markdown };
+
+static void open_view(FILE *out, const char *title, const char *headline,
+                      UNUSED const char *verdict)
+{
+	write_line(out, "## ", title, "\n\n");
+	write_line(out, "**", headline, "**\n\n");
+}
+
+static void write_lines(FILE *out, const struct words *lines, bool are_warnings)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		write_line(out, are_warnings ? "- ⚠ " : "- ", lines->items[i], "\n");
+	fputc('\n', out);
+}
+
+const struct layout markdown_layout = { "markdown", open_view, write_lines, write_feature };

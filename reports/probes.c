@@ -197,12 +197,10 @@ static void add_check_row(struct grid *grid, const json_t *check, const json_t *
 
 void probes_write_checks(FILE *out, const json_t *summary, table_writer *write)
 {
-	CLEANUP(grid_free) struct grid grid = { 0 };
+	CLEANUP(grid_free) struct grid grid = grid_with("Check,Verdict,Value,Warns,Fails,Margin");
 	const json_t *check, *result;
 	size_t i, r;
 
-	words_split(&grid.entries, "Check,Verdict,Value,Warns,Fails,Margin", ',');
-	grid.columns = grid.entries.count;
 	json_array_foreach(doc_get(summary, "checks"), i, check) {
 		bool is_explained = false;
 
@@ -222,12 +220,10 @@ void probes_write_health(FILE *out, const json_t *summary, table_writer *write)
 {
 	static const char *const readings[] = { "before", "after" };
 	auto_free char *faults = summary_health_headline(summary);
-	CLEANUP(grid_free) struct grid grid = { 0 };
+	CLEANUP(grid_free) struct grid grid = grid_with("Counter,Before,After,Verdict");
 	const json_t *counter;
 	size_t i;
 
-	words_split(&grid.entries, "Counter,Before,After,Verdict", ',');
-	grid.columns = grid.entries.count;
 	json_array_foreach(doc_get(summary, "health"), i, counter) {
 		words_add(&grid.entries, "%s", doc_text(counter, "name"));
 		for (size_t r = 0; r < ARRAY_SIZE(readings); r++) {

@@ -1,5 +1,8 @@
 #include "reports/stats.h"
 
+#define NORMAL_QUARTILE 0.6744897501960817
+#define JUMP_DEVIATIONS 5
+
 static int compare(const void *a, const void *b)
 {
 	double x = *(const double *)a, y = *(const double *)b;
@@ -17,8 +20,19 @@ struct sample sample_from_json(const json_t *array)
 		if (isnan(sample.values[i]))
 			sample.count = 0;
 	}
-	qsort(sample.values, sample.count, sizeof(double), compare);
+	sample_sort(&sample);
 	return sample;
+}
+
+void sample_add(struct sample *sample, double value)
+{
+	*APPEND(sample->values, sample->count) = value;
+}
+
+void sample_sort(struct sample *sample)
+{
+	if (sample->count)
+		qsort(sample->values, sample->count, sizeof(double), compare);
 }
 
 void sample_free(struct sample *sample)
@@ -72,18 +86,80 @@ static double incomplete_beta(double x, double a, double b)
 	       (1 + fraction);
 }
 
+static double two_sided_p(double t, double freedom)
+{
+	return incomplete_beta(freedom / (freedom + t * t), freedom / 2, 0.5);
+}
+
+struct estimate stats_estimate(const struct sample *sample)
+{
+	return (struct estimate){ mean_of(sample),
+		                  sample->count > 1 ? variance_of_mean(sample) : NAN,
+		                  (double)sample->count - 1 };
+}
+
+struct estimate stats_difference(struct estimate a, struct estimate b)
+{
+	double variance = a.variance + b.variance;
+
+	return (struct estimate){ a.mean - b.mean, variance,
+		                  variance > 0 ? variance * variance /
+		                                         (a.variance * a.variance / a.freedom +
+		                                          b.variance * b.variance / b.freedom)
+		                               : a.freedom + b.freedom };
+}
+
+double stats_t_critical(double alpha, double freedom)
+{
+	double low = 1e-3, high = 1e12;
+
+	if (!(freedom > 0))
+		return NAN;
+	for (int i = 0; i < 36; i++) {
+		double middle = sqrt(low * high);
+
+		*(two_sided_p(middle, freedom) > alpha ? &low : &high) = middle;
+	}
+	return high;
+}
+
+double stats_half_width(struct estimate estimate, double alpha)
+{
+	return estimate.variance > 0
+	               ? stats_t_critical(alpha, estimate.freedom) * sqrt(estimate.variance)
+	               : estimate.variance;
+}
+
 double stats_welch_p(const struct sample *a, const struct sample *b)
 {
-	double va, vb, gap, freedom;
+	struct estimate gap = stats_difference(stats_estimate(a), stats_estimate(b));
 
-	if (a->count < 2 || b->count < 2)
+	if (isnan(gap.variance))
 		return NAN;
-	va = variance_of_mean(a);
-	vb = variance_of_mean(b);
-	gap = mean_of(a) - mean_of(b);
-	if (va + vb == 0)
-		return gap == 0;
-	freedom = (va + vb) * (va + vb) /
-	          (va * va / (double)(a->count - 1) + vb * vb / (double)(b->count - 1));
-	return incomplete_beta(freedom / (freedom + gap * gap / (va + vb)), freedom / 2, 0.5);
+	return gap.variance == 0 ? gap.mean == 0
+	                         : two_sided_p(gap.mean / sqrt(gap.variance), gap.freedom);
+}
+
+double stats_robust_deviation(const struct sample *sample, double centre)
+{
+	CLEANUP(sample_free) struct sample gaps = { 0 };
+
+	for (size_t i = 0; i < sample->count; i++)
+		sample_add(&gaps, fabs(sample->values[i] - centre));
+	sample_sort(&gaps);
+	return sample_median(&gaps) / NORMAL_QUARTILE;
+}
+
+/* A difference has twice a value's variance, and neighbours share a value, which costs a third. */
+struct estimate stats_noise(const struct sample *differences)
+{
+	double limit = JUMP_DEVIATIONS * stats_robust_deviation(differences, 0), sum = 0, count = 0;
+
+	for (size_t i = 0; i < differences->count; i++) {
+		if (fabs(differences->values[i]) <= limit) {
+			sum += differences->values[i] * differences->values[i];
+			count++;
+		}
+	}
+	return (struct estimate){ 0, sum / count / 2, count * 2 / 3 };
 }

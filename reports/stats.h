@@ -10,6 +10,9 @@ struct sample {
 
 /* Empty unless every element is a number: dropping the missing ones would bias the rest. */
 struct sample sample_from_json(const json_t *array);
+/* For one that starts empty. Sort it before taking its median. */
+void sample_add(struct sample *sample, double value);
+void sample_sort(struct sample *sample);
 void sample_free(struct sample *sample);
 
 /* NAN if the sample is empty. */
@@ -17,3 +20,21 @@ double sample_median(const struct sample *sample);
 
 /* Welch's two-sided test that two means are equal. NAN with fewer than two values on a side. */
 double stats_welch_p(const struct sample *a, const struct sample *b);
+
+/* A mean with its own variance, which is NAN from fewer than two values. */
+struct estimate {
+	double mean, variance, freedom;
+};
+
+struct estimate stats_estimate(const struct sample *sample);
+/* a - b, with Welch and Satterthwaite's degrees of freedom. */
+struct estimate stats_difference(struct estimate a, struct estimate b);
+/* Student's t is further than this from 0 with probability `alpha`. */
+double stats_t_critical(double alpha, double freedom);
+/* Of the confidence interval that misses with probability `alpha`. */
+double stats_half_width(struct estimate estimate, double alpha);
+
+/* The standard deviation, by the median distance from a centre, so that outliers do not count. */
+double stats_robust_deviation(const struct sample *sample, double centre);
+/* The variance of one value of a series, from its successive differences but for any jumps. */
+struct estimate stats_noise(const struct sample *differences);

@@ -95,8 +95,29 @@ struct grid tables_bytes(const json_t *summary)
 	return tables_of(summary, BYTE_METRICS);
 }
 
+struct grid grid_with(const char *heading)
+{
+	struct grid grid = { 0 };
+
+	words_split(&grid.entries, heading, ',');
+	grid.columns = grid.entries.count;
+	return grid;
+}
+
+void grid_add(struct grid *grid, const char *format, ...)
+{
+	auto_free char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	words_add(&grid->entries, "%s", text_flatten(text));
+}
+
 void grid_free(struct grid *grid)
 {
+	words_free(&grid->links);
 	words_free(&grid->entries);
 }
 

@@ -9,6 +9,9 @@
 struct grid {
 	size_t columns;
 	struct words entries; /* row by row, the heading first */
+	struct words links;   /* none, or for each row after that a path or "" */
+	bool is_text;         /* no column is of figures */
+	bool is_folded;       /* it is long, so a page shows it only when asked */
 };
 
 static inline size_t grid_rows(const struct grid *grid)
@@ -29,6 +32,10 @@ struct grid tables_headline(const json_t *summary);
 struct grid tables_bytes(const json_t *summary);
 /* Any metrics, named with spaces between. */
 struct grid tables_of(const json_t *summary, const char *names);
+/* One with just its heading, given with commas between. */
+struct grid grid_with(const char *heading);
+/* Adds an entry, with any control character as a space. */
+PRINTF(2) void grid_add(struct grid *grid, const char *format, ...);
 void grid_free(struct grid *grid);
 
 /* What a reader must know first: why a run or cell did not count, and warnings. */

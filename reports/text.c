@@ -3,6 +3,7 @@
 
 #include "reports/features.h"
 #include "reports/formats.h"
+#include "reports/view.h"
 
 #define WRAP_COLUMNS 100
 
@@ -82,7 +83,7 @@ static void write_list(FILE *out, const char *prefix,
 static void write_feature(FILE *out, const char *title, const struct grid *grid)
 {
 	fprintf(out, "%s:\n", title);
-	grid_write_text(out, grid, 1);
+	grid_write_text(out, grid, grid->is_text ? grid->columns : 1);
 	fputc('\n', out);
 }
 
@@ -119,3 +120,21 @@ static int write_text(FILE *out, const json_t *summary, UNUSED const struct reco
 }
 
 const struct report_format text_format = { "text", ".txt", write_text };
+
+static void open_view(FILE *out, const char *title, const char *headline,
+                      UNUSED const char *verdict)
+{
+	text_write_wrapped(out, "", title);
+	fputc('\n', out);
+	text_write_wrapped(out, "", headline);
+	fputc('\n', out);
+}
+
+static void write_lines(FILE *out, const struct words *lines, bool are_warnings)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		text_write_wrapped(out, are_warnings ? "! " : "- ", lines->items[i]);
+	fputc('\n', out);
+}
+
+const struct layout text_layout = { "text", open_view, write_lines, write_feature };

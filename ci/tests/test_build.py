@@ -10,6 +10,7 @@ import subprocess
 import pytest
 import scipy.stats
 from conftest import BUILD, ROOT
+from synthetic import welch_half_width
 
 
 def output(*command, **options):
@@ -32,8 +33,9 @@ def test_welch_agrees_with_scipy():
     pairs = [[[draw.gauss(mean, draw.uniform(0.1, 3)) for _ in range(draw.choice([2, 3, 5, 30, 2000]))]
               for mean in (0, draw.uniform(0, 3))] for _ in range(200)]
     ours = output(BUILD / "unit/print_welch", input="\n".join(map(json.dumps, pairs))).split()
-    assert list(map(float, ours)) == pytest.approx(
+    assert list(map(float, ours[::2])) == pytest.approx(
         [scipy.stats.ttest_ind(a, b, equal_var=False).pvalue for a, b in pairs], rel=1e-6, abs=1e-300)
+    assert list(map(float, ours[1::2])) == pytest.approx([welch_half_width(a, b, 0.001) for a, b in pairs], rel=1e-6)
 
 
 @pytest.mark.slow

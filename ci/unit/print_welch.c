@@ -1,4 +1,5 @@
-/* For each line [[a...], [b...]] on stdin, prints Welch's p, to compare with SciPy's. */
+/* For each line [[a...], [b...]] on stdin, prints Welch's p and his 99.9% interval, for SciPy to
+ * check. */
 #include "reports/stats.h"
 
 int main(void)
@@ -8,7 +9,9 @@ int main(void)
 		CLEANUP(sample_free) struct sample a = sample_from_json(json_array_get(pair, 0));
 		CLEANUP(sample_free) struct sample b = sample_from_json(json_array_get(pair, 1));
 
-		printf("%.17g\n", stats_welch_p(&a, &b));
+		printf("%.17g %.17g\n", stats_welch_p(&a, &b),
+		       stats_half_width(stats_difference(stats_estimate(&a), stats_estimate(&b)),
+		                        0.001));
 	}
 	return 0;
 }

@@ -20,7 +20,7 @@ struct command {
 };
 
 extern const struct command doctor_command, run_command, observe_command, report_command,
-	trace_command, list_command, lab_command, restore_command;
+	compare_command, trend_command, trace_command, list_command, lab_command, restore_command;
 
 /* cli_parse() returns this after it has printed help. The command returns it too. */
 #define CLI_DONE (-ECANCELED)

@@ -3,8 +3,8 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
-	&doctor_command, &run_command,  &observe_command, &report_command,
-	&trace_command,  &list_command, &lab_command,     &restore_command,
+	&doctor_command, &run_command,   &observe_command, &report_command, &compare_command,
+	&trend_command,  &trace_command, &list_command,    &lab_command,    &restore_command,
 };
 
 static void print_usage(FILE *out)

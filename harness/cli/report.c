@@ -1,7 +1,6 @@
 /* tierbench report */
-#include "base/file.h"
-#include "cli/cli.h"
-#include "reports/formats.h"
+#include "cli/output.h"
+#include "reports/fleet/fleet.h"
 
 static int save(const struct report_format *format, const json_t *summary,
                 const struct record *record, const char *name, struct error *err)
@@ -36,80 +35,66 @@ int cli_finish_result(const char *folder, bool redacts, struct error *err)
 	return (int)summary_exit_status(summary);
 }
 
-/* Without a name, the output file's extension decides, and failing that it is text. */
-static int choose_format(const char *name, const char *output, const struct report_format **format,
-                         struct error *err)
+static int report_one(const char *folder, const struct output *output, bool redacts,
+                      struct error *err)
 {
-	const char *extension = output ? strrchr(output, '.') : NULL;
-	auto_words struct words known = { 0 };
-	auto_free char *list = NULL;
-
-	*format = &text_format;
-	for (const struct report_format *const *each = report_formats; *each; each++) {
-		if (name ? text_equal_nocase(name, (*each)->name)
-		         : extension && text_equal_nocase(extension, (*each)->extension)) {
-			*format = *each;
-			return 0;
-		}
-		words_add(&known, "%s", (*each)->name);
-	}
-	if (!name)
-		return 0;
-	list = words_join(&known, ", ");
-	(void)fail_input(err, "unknown format '%.60s'", name);
-	return with_remedy(err, "use one of %s", list);
-}
-
-static int write_output(const char *path, const struct record *record, const char *text,
-                        struct error *err)
-{
-	auto_file FILE *out = NULL;
-
-	if (record_owns(record, path)) {
-		(void)fail_input(err, "%s is part of the raw record", path);
-		return with_remedy(err, "name another file with -o");
-	}
-	out = fopen(path, "we");
-	if (out && fputs(text, out) >= 0 && fflush(out) == 0)
-		return 0;
-	(void)fail_errno(err, "cannot write %s", path);
-	return out ? error_code(err) : as_input_error(err);
-}
-
-static int report(const struct command *self, char **argv, struct error *err)
-{
-	const char *name = NULL, *output = NULL;
-	bool redacts = false;
-	const struct flag flags[] = {
-		{ "format", "NAME",
-		  "text, markdown, csv, json, html, junit or ocp. Default: by the output's "
-		  "extension, or text",
-		  .value = &name },
-		{ "output", "FILE", "Write here instead of to stdout", 'o', .value = &output },
-		{ "redact", NULL, "Leave out the host's name and all serials",
-		  .present = &redacts },
-		{ 0 },
-	};
 	CLEANUP(record_free) struct record record = { 0 };
-	auto_words struct words operands = { 0 };
 	auto_json json_t *summary = NULL;
 	auto_free char *text = NULL;
 	const struct report_format *format;
 
-	TRY(cli_parse(
-		self, argv,
-		&(struct cli_request){ flags, &operands, .operands_min = 1, .operands_max = 1 },
-		err));
-	TRY(choose_format(name, output, &format, err));
-	TRY(record_load(&record, operands.items[0], err));
+	TRY(output_format(output, &format, err));
+	TRY(record_load(&record, folder, err));
 	summary = summarize(&record, redacts);
 	TRY(report_render(format, summary, &record, &text, err));
-	if (output && !text_equal(output, "-"))
-		return write_output(output, &record, text, err);
-	fputs(text, stdout);
-	return STATUS_OK;
+	return output_write(output, text, err);
 }
 
-const struct command report_command = { "report", "DIR [OPTION...]",
-	                                "Rebuild a report from a result folder's raw record",
-	                                report };
+static int report_fleet(const struct words *folders, const struct output *output, bool redacts,
+                        struct error *err)
+{
+	CLEANUP(gate_free) struct gate gate = { 0 };
+	auto_json json_t *results = json_array();
+	auto_json json_t *fleet = NULL;
+	const char *format;
+	size_t read = 0;
+
+	TRY(output_view_format(output, &fleet_view, &format, err));
+	TRY(gate_init(&gate, NULL, NULL, err));
+	for (size_t i = 0; i < folders->count; i++)
+		results_gather(folders->items[i], &gate, results);
+	for (size_t i = 0; i < json_array_size(results); i++)
+		read += !doc_get(json_array_get(results, i), "problem") ||
+		        doc_flag(json_array_get(results, i), "explained");
+	if (!read) {
+		(void)fail_input(err, "%s is not a result folder, and has none in it",
+		                 folders->items[0]);
+		return with_remedy(err, "name a folder that 'tierbench run' wrote");
+	}
+	output_link(output, results);
+	fleet = fleet_build(results, &gate, redacts);
+	return output_write_view(output, &fleet_view, fleet, err);
+}
+
+static int report(const struct command *self, char **argv, struct error *err)
+{
+	struct output output = { 0 };
+	bool redacts = false;
+	const struct flag flags[] = {
+		OUTPUT_FLAGS(output, "text, markdown, csv, json, html, junit, ocp, benchstat or "
+		                     "github-benchmark"),
+		{ "redact", NULL, "Leave out host names and serials", .present = &redacts },
+		{ 0 },
+	};
+	auto_words struct words operands = { 0 };
+
+	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 1, SIZE_MAX }, err));
+	if (operands.count == 1 && !results_are_in(operands.items[0]))
+		return report_one(operands.items[0], &output, redacts, err);
+	return report_fleet(&operands, &output, redacts, err);
+}
+
+const struct command report_command = {
+	"report", "DIR... [OPTION...]",
+	"Rebuild a run's report from its raw record, or view many hosts' as a fleet", report
+};

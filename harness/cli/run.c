@@ -32,6 +32,12 @@ static int parse_arguments(const struct command *self, char **argv, struct run_a
 		  .present = &args->yes },
 		{ "resume", NULL, "Go on with the stopped run in the folder that -o names",
 		  .present = &args->resume },
+		{ "like", "DIR",
+		  "Reuse an earlier run's resolved sizes, so that the two can be compared",
+		  .value = &args->like },
+		{ "require-slow-tier", NULL,
+		  "Exit 3 if there is none, whatever the profile requires",
+		  .present = &args->requires_slow_tier },
 		{ "dry-run", NULL, "Print the plan, and stop", .present = &args->dry_run },
 		{ "sysroot", "DIR",
 		  "With --dry-run: plan for the machine whose /proc and /sys are copied here",
@@ -109,6 +115,10 @@ static int run_in_lab(struct run_arguments *args, const struct profile *profile,
 		words_add(&command, "--set=tiers.ssd=" LAB_SSD);
 	if (args->resume)
 		words_add(&command, "--resume");
+	if (args->like)
+		words_add(&command, "--like=%s", args->like);
+	if (args->requires_slow_tier)
+		words_add(&command, "--require-slow-tier");
 	if (args->redacts)
 		words_add(&command, "--redact");
 	if (args->label)
@@ -140,6 +150,8 @@ static int run(const struct command *self, char **argv, struct error *err)
 	                 &(struct profile_request){ args.operands.items[0], &args.sets,
 	                                            args.in_lab || args.lab_sizes, workload_types },
 	                 err));
+	if (args.requires_slow_tier && profile.run.require == REQUIRE_NOTHING)
+		profile.run.require = REQUIRE_SLOW_TIER;
 	TRY(run_arguments_complete(&args, argv, profile.name, err));
 	return args.in_lab ? run_in_lab(&args, &profile, err) : run_here(&args, &profile, err);
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "sys/machine.h"
 
 struct run_arguments {
 	struct words operands, sets;
-	const char *output, *label, *sysroot;
-	bool in_lab, lab_sizes, dry_run, yes, resume, redacts;
+	const char *output, *label, *sysroot, *like;
+	bool requires_slow_tier, in_lab, lab_sizes, dry_run, yes, resume, redacts;
 	bool observes; /* so it takes no lock, and undoes nothing */
 	struct lab lab;
 	char *command_line; /* as the user gave it */
@@ -20,3 +21,8 @@ void run_arguments_free(struct run_arguments *args);
 
 /* In run_here.c: plans, checks and runs it on this kernel, be that a server's or the guest's. */
 int run_here(const struct run_arguments *args, struct profile *profile, struct error *err);
+
+/* In like.c: what a plan takes from the run at `path`, in the form of a manifest of the same cells.
+ */
+int like_load(const char *path, const struct profile *profile, const struct machine *machine,
+              json_t **sizes, struct error *err);

@@ -173,6 +173,7 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	CLEANUP(machine_free) struct machine machine = { 0 };
 	CLEANUP(plan_free) struct plan plan = { 0 };
 	CLEANUP(record_free) struct record earlier = { 0 };
+	auto_json json_t *like = NULL;
 	auto_free char *remedy = NULL;
 	auto_fd int lock = -1;
 	int result;
@@ -192,10 +193,12 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	/* Anyone may see what root would do. */
 	machine.privileged |= args->dry_run;
 	TRY(plan_bind(profile, &machine, err));
-	result = plan_make(
-		&plan,
-		&(struct plan_request){ profile, &machine, cli_default_ssd(), earlier.manifest },
-		err);
+	if (args->like && !earlier.manifest)
+		TRY(like_load(args->like, profile, &machine, &like, err));
+	result = plan_make(&plan,
+	                   &(struct plan_request){ profile, &machine, cli_default_ssd(),
+	                                           earlier.manifest ?: like },
+	                   err);
 	if (result == 0)
 		return start_or_resume(args, &plan, &earlier, err);
 	if (result != PLAN_NEEDS_TIERS || machine.emulated || *machine.root)

@@ -149,8 +149,9 @@ static int size_tier(const struct plan *plan, const struct cell *cell, const jso
 	const struct label key = tier_key(tier, "");
 	uint64_t available = plan_available_bytes(plan, tier);
 
-	*bytes = recorded ? doc_count(recorded, tier_key(tier, "_bytes").text)
-	                  : plan_tier_bytes(asked, available);
+	*bytes = json_is_object(recorded) && !(asked->size.given && asked->size.share == 0)
+	                 ? doc_count(recorded, tier_key(tier, "_bytes").text)
+	                 : plan_tier_bytes(asked, available);
 	if (!asked->size.given)
 		return 0;
 	if (*bytes <= available)

@@ -46,7 +46,7 @@ struct plan_request {
 	const struct profile *profile;
 	const struct machine *machine;
 	const char *default_ssd; /* $TIERBENCH_SSD, or NULL */
-	const json_t *resumed;   /* a manifest whose tier sizes stand, or NULL */
+	const json_t *resumed; /* a manifest whose sizes stand for those that are shares, or NULL */
 };
 
 /* Gives the profile's probes this machine's nodes. It comes before planning. */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -163,7 +164,10 @@ char *spawn_find_program(const char *name)
 
 char *spawn_own_path(void)
 {
-	char *path = realpath("/proc/self/exe", NULL);
+	/* In a bundle the running file is the loader, and the launcher has given its own path. */
+	char *path = getauxval(AT_BASE) || *program_invocation_name != '/'
+	                     ? realpath("/proc/self/exe", NULL)
+	                     : NULL;
 
 	return path ? path : xstrdup(program_invocation_name);
 }

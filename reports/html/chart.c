@@ -13,6 +13,40 @@ struct frame {
 	double x_low, x_high, y_low, y_high, y_step;
 };
 
+void chart_start(struct chart *chart, const char *title, const char *x_title,
+                 const struct metric *metric)
+{
+	*chart = (struct chart){ title,
+		                 x_title,
+		                 metric->name,
+		                 .metric = metric,
+		                 .is_zoomed = true,
+		                 .binary = metric->unit == UNIT_BYTES ||
+		                           metric->unit == UNIT_BYTES_PER_S };
+}
+
+void chart_set_ranks(struct chart *chart, size_t count)
+{
+	chart->points = MIN(MAX(count, 2), CHART_POINTS_MAX);
+	chart->label_every = chart->points - 1;
+	for (size_t i = 0; i < chart->points; i++) {
+		chart->x[i] = (double)i / (double)(chart->points - 1);
+		snprintf(chart->x_labels[i].text, sizeof(chart->x_labels[i].text), "P%.0f",
+		         100 * chart->x[i]);
+	}
+	chart->x_labels[0] = (struct label){ "lowest" };
+	chart->x_labels[chart->points - 1] = (struct label){ "highest" };
+}
+
+void chart_add_ranked(struct chart *chart, const struct sample *values, const char *name,
+                      size_t colour)
+{
+	double *y = chart_add_series(chart, name, colour);
+
+	for (size_t i = 0; values->count && i < chart->points; i++)
+		y[i] = values->values[lround(chart->x[i] * (double)(values->count - 1))];
+}
+
 double *chart_add_series(struct chart *chart, const char *name, size_t colour)
 {
 	struct chart_series *series = &chart->series[chart->series_count++];
@@ -22,6 +56,11 @@ double *chart_add_series(struct chart *chart, const char *name, size_t colour)
 	for (size_t i = 0; i < CHART_POINTS_MAX; i++)
 		series->y[i] = NAN;
 	return series->y;
+}
+
+static struct label label_of(const struct chart *chart, double y)
+{
+	return chart->format ? chart->format(y) : metric_label(chart->metric, y);
 }
 
 /* Where series `s` is drawn at point `i`: on top of the earlier ones, if stacked. */
@@ -62,7 +101,7 @@ static struct frame frame_of(const struct chart *chart)
 	struct frame frame = {
 		chart, chart->label_every ? chart->x[0] : 0, chart->x[chart->points - 1], 0, 0, 0
 	};
-	double peak = fmax(chart_peak(chart), chart->y_top), unit;
+	double peak = fmax(chart_peak(chart), chart->y_top), unit, floor_y;
 
 	if (frame.x_high <= frame.x_low)
 		frame.x_high = frame.x_low + 1;
@@ -74,7 +113,10 @@ static struct frame frame_of(const struct chart *chart)
 	}
 	peak = peak > 0 ? peak : chart->binary ? MIB : 0.01;
 	unit = chart->binary ? pow(1024, floor(log2(fmax(peak, 1)) / 10)) : 1;
-	frame.y_step = round_step(peak / unit) * unit;
+	/* Ticks closer than this would have the same three digits. */
+	floor_y = chart->is_zoomed ? fmax(fmin(extreme(chart, fmin), 0.92 * peak), 0) : 0;
+	frame.y_step = round_step((peak - floor_y) / unit) * unit;
+	frame.y_low = floor(floor_y / frame.y_step) * frame.y_step;
 	frame.y_high = ceil(peak / frame.y_step - 1e-9) * frame.y_step;
 	return frame;
 }
@@ -117,12 +159,13 @@ static void write_axes(FILE *out, const struct frame *frame)
 	double x_step = round_step(frame->x_high);
 
 	for (int n = 0; n <= (int)round((frame->y_high - frame->y_low) / frame->y_step); n++) {
-		double y = chart->logarithmic ? pow(10, frame->y_low + n) : n * frame->y_step;
+		double y = chart->logarithmic ? pow(10, frame->y_low + n)
+		                              : frame->y_low + n * frame->y_step;
 
 		fprintf(out, "<path class=\"grid\" d=\"M%d %.1fH%d\"/>", LEFT, y_at(frame, y),
 		        RIGHT);
 		write_text(out, LEFT - 6, y_at(frame, y) + 4, "end",
-		           tick_label(chart->format(y)).text);
+		           tick_label(label_of(chart, y)).text);
 	}
 	for (size_t i = 0; chart->label_every && i < chart->points; i += chart->label_every)
 		write_text(out, x_at(frame, chart->x[i]), BOTTOM + 16, "middle",
@@ -180,7 +223,7 @@ static void write_hover_bands(FILE *out, const struct frame *frame)
 		for (const struct chart_series *series = chart->series;
 		     series < chart->series + chart->series_count; series++)
 			markup_wrap(out, "\n", "", "%s: %s", series->name,
-			            chart->format(series->y[i]).text);
+			            label_of(chart, series->y[i]).text);
 		fputs("</title></rect>", out);
 	}
 }

@@ -1,5 +1,4 @@
-/* The HTML report: one file, which needs no network and, but for quicker tooltips, no script. */
-#include "base/embedded.h"
+/* The HTML report of one run. */
 #include "reports/features.h"
 #include "reports/formats.h"
 #include "reports/html/sections.h"
@@ -66,22 +65,15 @@ static void write_opening(FILE *out, const json_t *summary, const json_t *polici
 	fputs("</section>\n", out);
 }
 
-static void write_feature(FILE *out, const char *title, const struct grid *grid)
-{
-	markup_wrap(out, "<section><h2>", "</h2>\n", "%s", title);
-	markup_grid(out, grid);
-	fputs("</section>\n", out);
-}
-
 static void write_hardware(FILE *out, const json_t *summary)
 {
-	probes_write_matrices(out, summary, write_feature);
+	probes_write_matrices(out, summary, html_write_table);
 	html_write_curves(out, summary);
 	if (doc_get(summary, "qualification") || summary_only_probes(summary)) {
-		probes_write_checks(out, summary, write_feature);
+		probes_write_checks(out, summary, html_write_table);
 		write_list(out, "notice", tables_checks, summary);
 	}
-	probes_write_health(out, summary, write_feature);
+	probes_write_health(out, summary, html_write_table);
 }
 
 static int write_html(FILE *out, const json_t *summary, const struct record *record,
@@ -90,22 +82,16 @@ static int write_html(FILE *out, const json_t *summary, const struct record *rec
 	auto_json json_t *policies = tables_without_probes(summary);
 	auto_free char *title = tables_title(summary);
 
-	fputs("<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-	      "<link rel=\"icon\" href=\"data:,\">\n",
-	      out);
-	markup_wrap(out, "<title>", "</title>\n", "tierbench: %s", title);
-	fprintf(out, "<style>\n%s</style></head><body><main>\n",
-	        embedded_text("reports/html/report.css"));
+	html_open(out, title);
 	write_header(out, summary, title);
 	write_opening(out, summary, policies);
 	write_hardware(out, summary);
 	if (summary_only_probes(summary)) {
-		features_write(out, summary, write_feature);
+		features_write(out, summary, html_write_table);
 	} else {
 		html_write_sweeps(out, policies);
 		html_write_flow(out, policies);
-		features_write(out, summary, write_feature);
+		features_write(out, summary, html_write_table);
 		html_write_tails(out, policies);
 		TRY(html_write_timelines(out, summary, record, err));
 		html_write_drive_life(out, policies);
@@ -114,8 +100,7 @@ static int write_html(FILE *out, const json_t *summary, const struct record *rec
 	html_write_setup(out, summary);
 	markup_wrap(out, "<footer>", "</footer>", "Measured by tierbench %s, starting %s.",
 	            doc_text(summary, "tool_version"), doc_text(summary, "started"));
-	fprintf(out, "</main><div id=\"tip\" hidden></div>\n<script>\n%s</script></body></html>\n",
-	        embedded_text("reports/html/report.js"));
+	html_close(out);
 	return 0;
 }
 

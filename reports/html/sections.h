@@ -6,6 +6,10 @@
 /* Past this many cells or groups, only the tables go on. */
 #define CHARTED_MAX 24
 
+void html_open(FILE *out, const char *title);
+void html_close(FILE *out);
+void html_write_table(FILE *out, const char *title, const struct grid *grid);
+
 void html_write_sweeps(FILE *out, const json_t *summary);
 void html_write_curves(FILE *out, const json_t *summary);
 void html_write_flow(FILE *out, const json_t *summary);

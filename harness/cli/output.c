@@ -1,0 +1,122 @@
+#include "cli/output.h"
+
+#include <libgen.h>
+
+int output_format(const struct output *output, const struct report_format **format,
+                  struct error *err)
+{
+	const char *name = output->format,
+		   *extension = output->path ? strrchr(output->path, '.') : NULL;
+	auto_words struct words known = { 0 };
+	auto_free char *list = NULL;
+
+	*format = &text_format;
+	for (const struct report_format *const *each = report_formats; *each; each++) {
+		if (name ? text_equal_nocase(name, (*each)->name)
+		         : extension && text_equal_nocase(extension, (*each)->extension)) {
+			*format = *each;
+			return 0;
+		}
+		words_add(&known, "%s", (*each)->name);
+	}
+	if (!name)
+		return 0;
+	list = words_join(&known, ", ");
+	(void)fail_input(err, "unknown format '%.60s'", name);
+	return with_remedy(err, "use one of %s", list);
+}
+
+int output_view_format(const struct output *output, const struct view *view, const char **name,
+                       struct error *err)
+{
+	const struct report_format *format;
+
+	TRY(output_format(output, &format, err));
+	*name = format->name;
+	return view_check_format(view, *name, err);
+}
+
+static bool is_stdout(const struct output *output)
+{
+	return !output->path || text_equal(output->path, "-");
+}
+
+/* The real folder of the file, whatever links lead to it; or the current one. The caller frees it.
+ */
+static char *folder_of(const struct output *output)
+{
+	auto_free char *path = is_stdout(output) ? xstrdup("x") : realpath(output->path, NULL) ?: xstrdup(output->path);
+
+	return realpath(dirname(path), NULL) ?: xstrdup("/");
+}
+
+int output_write(const struct output *output, const char *text, struct error *err)
+{
+	auto_free char *folder = folder_of(output);
+	auto_free char *trials = xasprintf("%s/trials.jsonl", folder);
+	auto_file FILE *out = NULL;
+
+	if (is_stdout(output)) {
+		fputs(text, stdout);
+		return 0;
+	}
+	if (access(trials, F_OK) == 0 && record_owns(&(struct record){ folder }, output->path)) {
+		(void)fail_input(err, "%s is part of the raw record", output->path);
+		return with_remedy(err, "name another file with -o");
+	}
+	out = fopen(output->path, "we");
+	if (out && fputs(text, out) >= 0 && fflush(out) == 0)
+		return 0;
+	(void)fail_errno(err, "cannot write %s", output->path);
+	return out ? error_code(err) : as_input_error(err);
+}
+
+int output_write_view(const struct output *output, const struct view *view, const json_t *doc,
+                      struct error *err)
+{
+	auto_free char *text = NULL;
+	const char *format;
+
+	TRY(output_view_format(output, view, &format, err));
+	if (!is_stdout(output) && text_equal(text_last_part(output->path), "summary.json") &&
+	    access(output->path, F_OK) == 0) {
+		(void)fail_input(err, "%s is a run's own summary", output->path);
+		return with_remedy(err, "name another file with -o");
+	}
+	text = view_render(view, format, doc);
+	return output_write(output, text, err);
+}
+
+static char *relative_path(const char *folder, const char *target)
+{
+	auto_free char *from = xasprintf("%s/", text_equal(folder, "/") ? "" : folder);
+	char *path = xstrdup("");
+	size_t shared = 0;
+
+	for (size_t i = 0; from[i] && from[i] == target[i]; i++)
+		shared = from[i] == '/' ? i + 1 : shared;
+	for (const char *c = from + shared; *c; c++)
+		text_append(&path, "", "%s", *c == '/' ? "../" : "");
+	text_append(&path, "", "%s", target + shared);
+	return path;
+}
+
+void output_link(const struct output *output, json_t *results)
+{
+	auto_free char *folder = folder_of(output);
+	json_t *result;
+	size_t i;
+
+	json_array_foreach(results, i, result) {
+		const char *path = doc_text(result, "path"), *name = text_last_part(path);
+		auto_free char *page =
+			text_equal(name, "summary.json")
+				? xasprintf("%.*sreport.html", (int)(name - path), path)
+				: xasprintf("%s/report.html", path);
+		auto_free char *real = realpath(page, NULL);
+		auto_free char *link = real ? relative_path(folder, real) : NULL;
+
+		if (link && !doc_get(result, "problem"))
+			doc_set_text(result, "link", "%s", link);
+	}
+}

@@ -1,0 +1,49 @@
+/* Two sets of runs, compared metric by metric. docs/comparing.md has the method and the fields. */
+#pragma once
+
+#include "reports/results.h"
+
+enum {
+	BEFORE,
+	AFTER,
+	SIDES
+};
+
+struct compare_request {
+	json_t *runs[SIDES]; /* arrays of summaries */
+	const char *names[SIDES];
+	json_t *history; /* runs whose noise stands for that between the sides, or NULL */
+	const struct gate *gate;
+	bool of_policies; /* each side has one policy's cells, of the same runs */
+	bool is_strict, keeps_histograms;
+};
+
+json_t *compare_build(const struct compare_request *request);
+enum exit_status compare_exit_status(const json_t *comparison);
+
+/* In differences.c: adds what differs between the sides' kernels, knobs, hardware and profiles. */
+void compare_add_differences(json_t *comparison, const struct compare_request *request);
+
+/* In conclude.c: adds the warnings, the explanations, the verdict and the finding. */
+void compare_conclude(json_t *comparison, const struct compare_request *request);
+
+/* In noise.c. */
+
+/* What one value of a side's sample is: trial, run or boot. */
+const char *compare_unit(const json_t *runs);
+size_t compare_boots(const json_t *runs);
+bool compare_share_a_boot(const struct compare_request *request);
+
+/* After less before, of one metric of one cell. */
+struct change {
+	double means[SIDES];
+	struct estimate delta;
+	const char *unit; /* of which more would narrow it */
+	double count;     /* of those that a side has */
+	bool uses_history;
+};
+
+struct change compare_measure(const struct compare_request *request, const char *key,
+                              const struct metric *metric);
+/* How many of its unit a side would need for a verdict, if the change stayed as it is; or NAN. */
+double compare_needed(const struct change *change, double alpha, double margin);

@@ -3,13 +3,14 @@
 UNIT_SOURCES := $(wildcard ci/unit/*.c ci/fuzz/*.c ci/bench/*.c ci/package/*.c)
 UNIT_PROGRAMS := $(patsubst ci/unit/%.c,$(BUILD)/unit/%,$(wildcard ci/unit/test_*.c ci/unit/print_*.c))
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(shell find harness workloads collectors reports ci -name '*.h')
-SCRIPTS := .ci/run ci/install-packages ci/check-includes ci/make-reference ci/tests/guest.sh $(wildcard harness/*/*.sh) \
+SCRIPTS := .ci/run ci/install-packages ci/check-includes ci/make-reference $(wildcard ci/tests/*.sh) $(wildcard harness/*/*.sh) \
 	ci/common.sh ci/nightly ci/bisect ci/fleet $(wildcard ci/package/make-* ci/package/*.bash)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # An empty array is NULL here, and clang alone objects to its end being NULL + 0.
 FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?= profile kernel record log
+ACTIONLINT = $(BUILD)/tools/bin/actionlint
 PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider ci/tests
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
@@ -36,9 +37,15 @@ test-programs:
 check: test-programs
 	@$(PYTEST) -m 'not slow'
 
+# Debian 12 has none. Without it, one test is skipped.
+$(ACTIONLINT):
+	@command -v actionlint >/dev/null || ! command -v micromamba >/dev/null || \
+		{ echo "Installing actionlint from conda-forge in $(BUILD)/tools" >&2; \
+		  timeout 2m micromamba create -qy -p $(abspath $(BUILD))/tools -c conda-forge actionlint >/dev/null || true; }
+
 test:
 	@ci/install-packages build lab test
-	@$(MAKE) --no-print-directory test-programs
+	@$(MAKE) --no-print-directory test-programs $(ACTIONLINT)
 	@$(PYTEST)
 
 $(BUILD)/fuzzers/%: $(call objects,$(wildcard ci/fuzz/*.c)) $(BUILD)/libtierbench.a

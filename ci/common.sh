@@ -90,10 +90,11 @@ run_stoppably() {
 	return $status
 }
 
-# note_failure FOLDER LOG WHAT: says why there is no result, where reports look for it.
+# note_failure FOLDER LOG: says why there is no result, where reports look for it.
 note_failure() {
 	mkdir -p "$1"
-	[ -s "$1/trials.jsonl" ] || { echo "$3" && tail -n 1 "$2"; } >"$1/failure.txt"
+	[ -s "$1/trials.jsonl" ] || { grep -v '^srun: error: .*: task 0: Exited' "$2" || echo "It gave no reason."; } |
+		tail -n 1 >"$1/failure.txt"
 }
 
 quote() {

@@ -19,6 +19,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable
 
+import gate
 import probes
 from common import Tierbench, verdict
 
@@ -234,7 +235,8 @@ def main() -> int:
         "supervisor": lambda tool: supervisor(tool, "unprivileged"), "supervisor-memory": supervisor_memory,
         "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table,
         "traces": trace_parsing, "ingest": ingest, "lookups": lookups,
-        "bandwidth": probes.bandwidth, "latency": probes.latency, "fio": probes.drive}
+        "bandwidth": probes.bandwidth, "latency": probes.latency, "fio": probes.drive,
+        "many-results": gate.many_results, "false-alarms": gate.false_alarms}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--only", action="append", choices=benchmarks)

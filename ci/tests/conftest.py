@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TIERBENCH_BUILD", "build")
@@ -39,8 +41,9 @@ class Tierbench:
                                 TIERBENCH_CACHE=cache, TIERBENCH_STATE_DIR=str(folder / "state"),
                                 TIERBENCH_LOCK=folder.name)
 
-    def start(self, *arguments, **options):
-        return subprocess.Popen([self.program, *map(str, arguments)], cwd=self.folder, env=self.environment,
+    def start(self, *arguments, script=None, **options):
+        program = self.program.with_name(script) if script else self.program
+        return subprocess.Popen([program, *map(str, arguments)], cwd=self.folder, env=self.environment,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
                                 **{"stdin": subprocess.DEVNULL, **options}, **NOBODY)
 
@@ -89,6 +92,15 @@ class Tierbench:
         return self.folder / name
 
 
+def make(*arguments):
+    """Gives the last line that make printed, which for a package is its path."""
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
+    done = subprocess.run(["make", "-s", f"BUILD={os.path.relpath(BUILD, ROOT)}", *arguments],
+                          cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip().split("\n")[-1]
+
+
 def side_by_side(*jobs):
     """A guest in software emulation uses one core, so two can run in the time of one."""
     with ThreadPoolExecutor(len(jobs)) as pool:
@@ -127,22 +139,29 @@ def make_tool():
     top, copying = open_folder(), threading.Lock()
     cache = os.environ.get("TIERBENCH_CACHE") or str(top / "cache")
 
-    def make(build=BUILD):
+    def new_tool(build=BUILD):
         programs = top / "-".join(build.parts[-2:])
         with copying:
             if not programs.exists():
                 programs.mkdir()
                 for name in ("tierbench", "tierbench-worker"):
                     shutil.copy(build / name, programs)
+                for name in ("common.sh", "nightly", "bisect", "fleet"):
+                    shutil.copy(ROOT / "ci" / name, programs)
                 for path in [programs, *programs.iterdir()]:
                     path.chmod(0o755)
         return Tierbench(programs, open_folder(top), cache)
 
     previous = os.umask(0o022)
-    yield make
+    yield new_tool
     os.umask(previous)
     if not os.environ.get("TIERBENCH_KEEP"):
         shutil.rmtree(top)
+
+
+@pytest.fixture(scope="session")
+def deb():
+    return make("deb")
 
 
 @pytest.fixture
@@ -156,6 +175,18 @@ def checked(make_tool):
     tool = make_tool(BUILD / "sanitize")
     tool.environment.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99")
     return tool
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
+                 "disable-component-update", "disable-sync", "disable-dev-shm-usage", *["no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
 
 
 def pytest_configure(config):

@@ -1,6 +1,7 @@
 """What real kernels do under each policy, and whether the ledger agrees with known amounts."""
 
 import json
+import subprocess
 
 import pytest
 from conftest import by_policy, median
@@ -29,8 +30,11 @@ def trials_of(tool):
 
 
 @pytest.fixture(scope="module")
-def meltdown(make_tool):
+def meltdown(make_tool, deb):
+    """From the .deb's files, so with no checkout beside them."""
     tool = make_tool()
+    subprocess.run(["dpkg-deb", "--extract", deb, tool.folder / "installed"], check=True)
+    tool.program = tool.folder / "installed/usr/bin/tierbench"
     tool.summary = tool.run("meltdown", "--lab", "--set", "run.steps=2000", "--set", "run.trials=1")
     return tool
 

@@ -11,7 +11,6 @@ import subprocess
 import pytest
 from conftest import FIXTURE, median
 from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
 HOSTILE = "=<script>document.title='x'</script>|*\"&"
@@ -141,18 +140,6 @@ def test_names_stay_text(checked):
     folder = hostile_copy(checked)
     assert next(csv.DictReader(io.StringIO(checked("report", folder, "--format=csv").stdout)))["policy"] == "'" + HOSTILE
     assert "| =\\<script\\>document.title='x'\\</script\\>\\|\\*\"\\& |" in checked("report", folder, "--format=markdown").stdout
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
-                 "disable-component-update", "disable-sync", "disable-dev-shm-usage", *["no-sandbox"] * (os.geteuid() == 0)):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        yield driver
 
 
 def open_report(browser, tool, folder, width):

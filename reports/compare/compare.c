@@ -204,6 +204,7 @@ static void compare_cells(json_t *comparison, const struct compare_request *requ
 	auto_json json_t *subjects = subjects_of(request, BEFORE);
 	auto_json json_t *later = subjects_of(request, AFTER);
 	size_t gated = 0;
+	double alpha;
 	const char *key;
 	json_t *pair;
 
@@ -212,12 +213,14 @@ static void compare_cells(json_t *comparison, const struct compare_request *requ
 			gated += gate_covers(request->gate, json_array_get(pair, 0),
 			                     json_array_get(pair, 1), metric);
 	doc_set_count(comparison, "gated", gated);
-	doc_set_number(comparison, "confidence", 1 - GATE_ALPHA / (double)MAX(gated, 1));
+	/* A false "worse" needs the interval to miss on one side, which has half of its alpha. */
+	alpha = 2 * GATE_ALPHA / (double)MAX(gated, 2);
+	doc_set_number(comparison, "confidence", 1 - alpha);
 	json_object_foreach(subjects, key, pair)
 		compare_cell(
 			comparison, request,
 			&(struct subject){ key, json_array_get(pair, 0), json_array_get(pair, 1) },
-			GATE_ALPHA / (double)MAX(gated, 1));
+			alpha);
 	json_object_foreach(later, key, pair) {
 		auto_free char *name = results_cell_name(json_array_get(pair, 1));
 

@@ -43,6 +43,22 @@ static struct label needed_label(const json_t *entry)
 	return label;
 }
 
+static void add_change(struct grid *grid, const json_t *entry)
+{
+	grid_add(grid, "%s: %s", doc_text(entry, "name"), doc_text(entry, "metric"));
+	grid_add(grid, "%s", metric_label(metric_of(entry), doc_number(entry, "before")).text);
+	grid_add(grid, "%s", metric_label(metric_of(entry), doc_number(entry, "after")).text);
+	grid_add(grid, "%s", gate_change_label(doc_number(entry, "change")).text);
+	if (isnan(doc_number(entry, "low")))
+		grid_add(grid, "n/a");
+	else
+		grid_add(grid, "%s to %s", gate_change_label(doc_number(entry, "low")).text,
+		         gate_change_label(doc_number(entry, "high")).text);
+	grid_add(grid, "%s", doc_text(entry, "verdict"));
+	if (doc_flag(entry, "gated"))
+		grid_add(grid, "%s", needed_label(entry).text);
+}
+
 static void write_changes(FILE *out, const json_t *comparison, const struct layout *layout,
                           bool of_gated)
 {
@@ -54,25 +70,12 @@ static void write_changes(FILE *out, const json_t *comparison, const struct layo
 	size_t i;
 
 	grid.is_folded = !of_gated;
-	json_array_foreach(doc_get(comparison, "comparisons"), i, entry) {
-		if (doc_flag(entry, "gated") != of_gated || isnan(doc_number(entry, "delta")))
-			continue;
-		grid_add(&grid, "%s: %s", doc_text(entry, "name"), doc_text(entry, "metric"));
-		grid_add(&grid, "%s",
-		         metric_label(metric_of(entry), doc_number(entry, "before")).text);
-		grid_add(&grid, "%s",
-		         metric_label(metric_of(entry), doc_number(entry, "after")).text);
-		grid_add(&grid, "%s", gate_change_label(doc_number(entry, "change")).text);
-		if (isnan(doc_number(entry, "low")))
-			grid_add(&grid, "n/a");
-		else
-			grid_add(&grid, "%s to %s",
-			         gate_change_label(doc_number(entry, "low")).text,
-			         gate_change_label(doc_number(entry, "high")).text);
-		grid_add(&grid, "%s", doc_text(entry, "verdict"));
-		if (of_gated)
-			grid_add(&grid, "%s", needed_label(entry).text);
-	}
+	for (int is_worse = 1; is_worse >= 0; is_worse--)
+		json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
+			if (doc_flag(entry, "gated") == of_gated &&
+			    !isnan(doc_number(entry, "delta")) &&
+			    text_equal(doc_text(entry, "verdict"), "worse") == is_worse)
+				add_change(&grid, entry);
 	if (grid_rows(&grid) > 1)
 		layout->table(out, of_gated ? "Gated metrics" : "Every other metric", &grid);
 }
@@ -103,13 +106,13 @@ static void write_method(FILE *out, const json_t *comparison, const struct layou
 	const json_t *entry;
 	size_t i;
 
-	doc_append_text(lines,
-	                "Means, with each %s as a sample before and each %s after. Intervals are "
-	                "at %.4g%%, so that the %.0f gated "
-	                "hold together at 95%%. A change matters from %.3g%%.",
-	                doc_text(comparison, "before.sample"), doc_text(comparison, "after.sample"),
-	                100 * doc_number(comparison, "confidence"), doc_number(comparison, "gated"),
-	                100 * doc_number(comparison, "threshold"));
+	doc_append_text(
+		lines,
+		"Means, with each %s as a sample before and each %s after. Intervals are at "
+	        "%.4g%%, which corrects for %.0f gated metrics. A change matters from %.3g%%.",
+		doc_text(comparison, "before.sample"), doc_text(comparison, "after.sample"),
+		100 * doc_number(comparison, "confidence"), doc_number(comparison, "gated"),
+		100 * doc_number(comparison, "threshold"));
 	json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
 		if (doc_flag(entry, "uses_history"))
 			doc_append_text(lines,

@@ -77,8 +77,17 @@ static void add_hosts(json_t *fleet, json_t *results, bool redacts)
 	}
 }
 
+/* Sizes may differ where no figure is compared, as integrity's does with the free memory. */
+static const char *workload_of(const json_t *run, const json_t *cell, const struct gate *gate)
+{
+	for (size_t m = 0; m < gate->metrics.count; m++)
+		if (gate_covers(gate, run, cell, metric_find(gate->metrics.items[m])))
+			return doc_text(cell, "workload_id");
+	return "";
+}
+
 /* Maps each cell's key, and then each kind of workload under it, to the hosts that ran that. */
-static json_t *group_cells(json_t *results)
+static json_t *group_cells(json_t *results, const struct gate *gate)
 {
 	json_t *groups = json_object(), *run, *cell;
 	size_t i, c;
@@ -86,7 +95,7 @@ static json_t *group_cells(json_t *results)
 	json_array_foreach(results, i, run) {
 		json_array_foreach(doc_get(run, "cells"), c, cell) {
 			auto_free char *key = results_cell_key(cell, true);
-			auto_free char *kind = xasprintf("%s %d", doc_text(cell, "workload_id"),
+			auto_free char *kind = xasprintf("%s %d", workload_of(run, cell, gate),
 			                                 doc_flag(run, "platform.emulated"));
 
 			if (summary_cell_valid(cell))
@@ -131,7 +140,7 @@ static void add_figure(json_t *fleet, json_t *results, const json_t *members,
 /* A host is held to the workload that most ran, as figures of another say nothing of it. */
 static void add_figures(json_t *fleet, json_t *results, const struct gate *gate)
 {
-	auto_json json_t *groups = group_cells(results);
+	auto_json json_t *groups = group_cells(results, gate);
 	json_t *kinds, *members, *member;
 	const char *key, *kind;
 	size_t i;

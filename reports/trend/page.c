@@ -162,15 +162,19 @@ static void draw(FILE *out, const json_t *trend)
 			            has_moved &&
 			    drawn++ < 4 * CHARTED_MAX)
 				draw_series(out, trend, series, chart);
-	draw_wear(out, trend, chart);
+	if (!isnan(doc_number(trend, "wear.written_bytes")))
+		draw_wear(out, trend, chart);
 	fputs("</div></section>\n", out);
 }
 
 static char *wear_sentence(const json_t *wear)
 {
-	char *text = xasprintf("Wear: these runs wrote %s",
-	                       units_bytes(doc_number(wear, "written_bytes")).text);
+	char *text;
 
+	if (isnan(doc_number(wear, "written_bytes")))
+		return xstrdup("Wear: no run recorded its writes");
+	text = xasprintf("Wear: %s was written during these runs",
+	                 units_bytes(doc_number(wear, "written_bytes")).text);
 	if (doc_get(wear, "endurance_bytes"))
 		text_append(&text, ", ", "%s of the drive's rated endurance",
 		            units_percent(doc_number(wear, "written_bytes") /

@@ -243,9 +243,10 @@ static void add_night(json_t *trend, const json_t *run)
 	doc_set_text(night, "status", "%s",
 	             doc_flag(run, "corrupt") ? "corrupt" : doc_text(run, "status"));
 	doc_set_number(night, "written_bytes", written);
-	doc_add_count(wear, "nights_unknown", isnan(written) != 0);
-	doc_set_number(wear, "written_bytes",
-	               fmax(doc_number(wear, "written_bytes"), 0) + fmax(written, 0));
+	doc_add_count(wear, "nights_unknown", !(written >= 0));
+	if (written >= 0 || !doc_get(wear, "written_bytes"))
+		doc_set_number(wear, "written_bytes",
+		               fmax(doc_number(wear, "written_bytes"), 0) + written);
 	if (endurance > 0)
 		doc_set_number(
 			wear, "endurance_bytes",

@@ -1,0 +1,42 @@
+"""A nightly gate on a real kernel catches a real regression."""
+
+import pytest
+
+# The table fits in the two tiers, unless the kernel would rather swap than leave the first.
+PROFILE = """
+[run]
+policies = default
+warmup_steps = 150
+steps = 250
+[tiers]
+fast = 32MiB
+slow = 96MiB
+[workload]
+size = 64MiB
+batch = 64
+threads = 1
+distribution = uniform
+"""
+
+NIGHTS = """
+night() {
+	"$(dirname "$program")/nightly" $2 store fits.ini --set run.trials=$1 >>nights.log 2>&1
+	echo $? >>statuses
+}
+work_from_memory
+export TIERBENCH=/dev/shm/bin/tierbench
+night 2 --pin
+echo 7 >/proc/sys/vm/zone_reclaim_mode
+night 6 ""
+"""
+
+
+@pytest.mark.slow
+def test_a_changed_knob_is_caught_named_and_explained(tb):
+    tb.write("fits.ini", PROFILE)
+    tb.guest(NIGHTS)
+    assert tb.text("statuses").split() == ["0", "1"], tb.text("nights.log")
+    result = tb.load("store/latest/compare.json")
+    assert {each["metric"] for each in result["comparisons"] if each["gated"] and each["verdict"] == "worse"} == {"waf_system", "waf_ssd"}
+    assert result["differences"] == [{"what": "knob zone_reclaim_mode", "before": "0", "after": "7"}]
+    assert any(each["metric"].startswith(("swap", "ssd")) for each in result["explanations"][0]["moved"])

@@ -1,0 +1,122 @@
+"""trend, and the fleet view, on made-up results."""
+
+import json
+import random
+
+import pytest
+from selenium.webdriver.common.by import By
+from synthetic import LEVELS, save, summary
+
+ONE = {"policies": "a", "levels": {"step_p99_ns": 2e7}}
+
+
+def nights(tool, draw, factors, noise=0.03, **more):
+    """Each night is a boot, whose figure has this much noise."""
+    for day, factor in enumerate(factors):
+        save(tool, f"nights/n{day}/summary.json", summary(draw, day, {("a", "step_p99_ns"): factor}, 0, noise, trials=1,
+                                                          kernel=f"6.12.{day}", **more))
+
+
+def trend(tool, *arguments, status=0):
+    return json.loads(tool("trend", "nights", "--format=json", *arguments, status=status).stdout)
+
+
+def test_it_places_a_step_and_finds_none_in_a_flat_history(tb):
+    draw, placed, quiet = random.Random(1), 0, 0
+    for _ in range(200):
+        truth = draw.randint(5, 55)
+        nights(tb, draw, [1] * truth + [1.1] * (60 - truth), **ONE)
+        placed += any(abs(point["night"] - truth) <= 2 and point["verdict"] == "worse" for point in trend(tb)["change_points"])
+        nights(tb, draw, [1] * 60, **ONE)
+        found = trend(tb)
+        quiet += not found["change_points"] and not found["drifts"]
+    assert placed >= 190 and quiet >= 190, (placed, quiet)
+
+
+def test_the_first_bad_run_a_spike_and_a_damaged_night(checked):
+    nights(checked, random.Random(1), [1] * 8 + [3] + [1] * 11 + [1.3] * 10, 0.01)
+    (checked.folder / "nights/n4/summary.json").write_text('{"format": 1, "cells": [{"metrics": {"wa')
+    found = trend(checked)
+    assert [(point["run"], point["kernel"], point["previous_kernel"]) for point in found["change_points"]] == [("nights/n20", "6.12.20", "6.12.19")]
+    assert found["change_points"][0]["change"] == pytest.approx(0.3, abs=0.02)
+    assert len(found["nights"]) == 29 and [each["path"] for each in found["skipped"]] == ["nights/n4"]
+    text = checked("trend", "nights").stdout
+    assert "The first bad run is n20, on Linux 6.12.20" in " ".join(text.split()) and "Skipped n4" in text
+    assert found["wear"]["written_bytes"] is None and "no run recorded" in text
+
+
+def test_slow_drift_against_the_baseline(checked):
+    draw = random.Random(1)
+    nights(checked, draw, [1 + 0.002 * day for day in range(80)], 0.02, **ONE)
+    assert [each["against"] for each in trend(checked)["drifts"]] == ["first night"]
+    save(checked, "nights/baseline/first/summary.json", summary(draw, **ONE))
+    drift = trend(checked, status=1)["series"][0]["baseline"]
+    assert drift["verdict"] == "worse" and drift["low"] < 0.15 < drift["high"]
+
+
+def test_wear_and_too_few_nights(checked):
+    for day in range(3):
+        save(checked, f"nights/{day}.json", {**summary(random.Random(day), day), "written_bytes": 10 ** 12,
+                                             "tiers": {"ssd_endurance_bytes": 10 ** 15, "drives": [{}]}})
+    assert trend(checked)["verdict"] == "not-judged" and trend(checked)["wear"]["written_bytes"] == 3e12
+    assert "0.3" in checked("trend", "nights").stdout.split("Wear")[1].split("% of the drive's")[0]
+    assert "no result" in checked("trend", "nowhere", status=2).stderr
+
+
+def fleet(tool, count):
+    draw = random.Random(1)
+    hosts = {f"h{i}": summary(draw, boot_noise=0.01, trials=3, policies="a", hostname=f"h{i}",
+                              scale={("a", "lookups_per_s"): 0.7} if i == 1 else None) for i in range(count)}
+    hosts["h2"]["checks"] = [{"name": "wear", "verdict": "fail", "reason": "too much wear"}]
+    hosts["h3"]["cells"][0].update(status="skipped", reason="no slow tier")
+    hosts["h4"]["cells"][0]["workload_id"] = "another"
+    for name, doc in hosts.items():
+        save(tool, f"fleet/{name}/summary.json", doc)
+    (tool.folder / "fleet/h5/summary.json").rename(tool.folder / "fleet/h5/failure.txt")
+    (tool.folder / "fleet/h5/failure.txt").write_text("It never answered.\n")
+
+
+def test_the_fleet_view(checked):
+    fleet(checked, 100)
+    view = json.loads(checked("report", "fleet", "--format=json").stdout)
+    assert {host["name"]: host["verdict"] for host in view["hosts"] if host["verdict"] != "pass"} == {
+        "h2": "fail", "h3": "not-judged", "h4": "not-judged", "h5": "missing"}
+    assert [(each["host"], each["metric"], each["verdict"]) for each in view["outliers"]] == [("h1", "lookups_per_s", "worse")]
+    assert ("h1", "lookups_per_s") in [(each["host"], each["metric"]) for each in view["stragglers"]]
+    assert len(view["figures"]) == len(LEVELS) and len(view["figures"][0]["values"]) == 97
+    text = checked("report", "fleet").stdout
+    assert "It never answered" in text and len(text.splitlines()) < 50
+    assert '"h1"' not in checked("report", "fleet", "--redact", "--format=json").stdout
+    assert "Of 2 hosts, 1 passed, 1 failed" in checked("report", "fleet/h0", "fleet/h2").stdout
+
+
+def test_skipping_most_of_a_real_summary_changes_no_figure(checked):
+    """Trends and fleets cut out what they do not need before they parse."""
+    whole = json.loads((checked.copy_fixture() / "summary.json").read_text())
+    whole["label"] = 'a "histogram": [{\\'
+    for name, style in ("a", {"indent": 1}), ("b", {"separators": (",", ":"), "sort_keys": True}):
+        checked.write(f"nights/{name}.json", json.dumps(whole, **style))
+    found = trend(checked)
+    assert [night["label"] for night in found["nights"]] == [whole["label"]] * 2
+    assert {(each["policy"], each["metric"]): each["values"] for each in found["series"]} == {
+        (cell["policy"], name): [cell["metrics"][name]["median"]] * 2 for cell in whole["cells"] for name in ("waf_system", "waf_ssd")}
+
+
+@pytest.mark.slow
+def test_the_pages_in_a_browser(browser, tb):
+    nights(tb, random.Random(1), [1] * 20 + [1.3] * 10)
+    tb.write("nights/n20/report.html", "<title>night 20</title>")
+    (tb.folder / "nights").chmod(0o777)
+    fleet(tb, 1000)
+    tb("compare", "nights/n0", "nights/n1", "-o", "compare.html")
+    tb("report", "fleet", "-o", "fleet.html")
+    tb("trend", "nights", "-o", "nights/index.html")
+    for page in "compare.html", "fleet.html", "nights/index.html":
+        for width in 360, 1280:
+            browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+            browser.get((tb.folder / page).as_uri())
+            assert not browser.get_log("browser") and browser.find_elements(By.TAG_NAME, "svg")
+            assert browser.execute_script("return document.documentElement.scrollWidth <= document.documentElement.clientWidth"), (page, width)
+        assert page != "fleet.html" or browser.execute_script("return document.documentElement.scrollHeight") < 3 * 900
+    browser.find_element(By.CSS_SELECTOR, "tbody a").click()
+    assert browser.title == "night 20"

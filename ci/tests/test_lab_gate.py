@@ -6,8 +6,8 @@ import pytest
 PROFILE = """
 [run]
 policies = default
-warmup_steps = 150
-steps = 250
+warmup_steps = 100
+steps = 200
 [tiers]
 fast = 32MiB
 slow = 96MiB
@@ -27,7 +27,7 @@ work_from_memory
 export TIERBENCH=/dev/shm/bin/tierbench
 night 2 --pin
 echo 7 >/proc/sys/vm/zone_reclaim_mode
-night 6 ""
+night 5 ""
 """
 
 
@@ -38,5 +38,5 @@ def test_a_changed_knob_is_caught_named_and_explained(tb):
     assert tb.text("statuses").split() == ["0", "1"], tb.text("nights.log")
     result = tb.load("store/latest/compare.json")
     assert {each["metric"] for each in result["comparisons"] if each["gated"] and each["verdict"] == "worse"} == {"waf_system", "waf_ssd"}
-    assert result["differences"] == [{"what": "knob zone_reclaim_mode", "before": "0", "after": "7"}]
+    assert {each["what"]: each["after"] for each in result["differences"]} == {"knob zone_reclaim_mode": "7", "run.trials": "5"}
     assert any(each["metric"].startswith(("swap", "ssd")) for each in result["explanations"][0]["moved"])

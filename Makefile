@@ -30,7 +30,7 @@ WORKER_SOURCES := workloads/worker.c workloads/team.c \
 	$(addprefix workloads/probes/,ledger.c buffer.c latency.c bandwidth.c loaded_latency.c \
 		migration.c integrity.c) \
 	$(addprefix workloads/embedding/,engine.c train.c contents.c) \
-	$(addprefix workloads/stores/,store.c segment.c)
+	$(addprefix workloads/stores/,store.c segment.c) workloads/managed/managed.c workloads/floor/window.c
 CLI_SOURCES := $(wildcard harness/cli/*.c)
 SOURCES := $(sort $(shell find harness workloads collectors reports -name '*.c'))
 LIBRARY_SOURCES := $(filter-out $(WORKER_SOURCES) $(CLI_SOURCES),$(SOURCES))

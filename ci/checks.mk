@@ -92,7 +92,7 @@ $(BUILD)/bench/chase: $(BUILD)/obj/ci/bench/chase.o
 	$(Q)$(CC) $(CFLAGS) -o $@ $<
 
 bench:
-	@ci/install-packages build bench
+	@ci/install-packages build lab bench
 	@$(SUBMAKE) all $(BUILD)/bench/chase
 	@$(PYTHON) -B ci/bench/bench.py $(BUILD)/tierbench $(addprefix --only=,$(ONLY))
 

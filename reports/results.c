@@ -19,9 +19,10 @@ static bool has_file(const char *folder, const char *name)
 
 static bool is_wanted(const void *gate, const char *parent, const char *key)
 {
-	static const char *const bulky[] = { "histogram", "locality", "whole_trial",
-		                             "data",      "curve",    "sync_sgd_projection",
-		                             "findings",  "settings" };
+	static const char *const bulky[] = {
+		"histogram",           "locality", "whole_trial", "data", "curve", "floor",
+		"sync_sgd_projection", "findings", "settings"
+	};
 
 	if (text_equal(parent, "metrics"))
 		return words_contain(&((const struct gate *)gate)->metrics, key);
@@ -76,15 +77,19 @@ static int read_result(const char *path, const struct gate *lean, json_t **summa
 	return 0;
 }
 
-static void add_result(const char *path, const struct gate *lean, json_t *results)
+/* Among results, a comparison, trend or fleet view that was saved there is passed over. */
+static void add_result(const char *path, const struct gate *lean, bool is_among, json_t *results)
 {
 	json_t *summary = NULL;
 	struct error err;
 
 	if (read_result(path, lean, &summary, &err) < 0) {
 		auto_free char *line = error_line(&err);
+		bool is_view = doc_get(summary, "verdict") && doc_get(summary, "finding");
 
 		json_decref(summary);
+		if (is_view && is_among)
+			return;
 		summary = json_object();
 		doc_set_text(summary, "problem", "%s", line);
 		doc_set_flag(summary, "explained", has_file(path, FAILURE_NOTE));
@@ -130,7 +135,7 @@ void results_gather(const char *path, const struct gate *lean, json_t *results)
 		top[--end] = '\0';
 	count = results_are_in(top) ? scandir(top, &entries, NULL, versionsort) : -1;
 	if (count < 0)
-		add_result(top, lean, results);
+		add_result(top, lean, false, results);
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 		auto_free char *inner = xasprintf("%s/%s", top, name);
@@ -138,7 +143,7 @@ void results_gather(const char *path, const struct gate *lean, json_t *results)
 		if (*name != '.' && !text_equal(name, RESULTS_BASELINE) &&
 		    (file_is_folder(inner) || text_equal(strrchr(name, '.') ?: "", ".json")) &&
 		    is_new(inner, seen))
-			add_result(inner, lean, results);
+			add_result(inner, lean, true, results);
 		free(entries[i]);
 	}
 	free(entries);

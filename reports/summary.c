@@ -159,7 +159,7 @@ static void add_curve(json_t *cell, const json_t *trials)
 static void absorb_valid_trial(json_t *cell, const json_t *manifest, const json_t *trial)
 {
 	if (!*doc_text(cell, "checksum")) {
-		copy_members(cell, doc_get(trial, "worker"), "checksum isa input_method");
+		copy_members(cell, doc_get(trial, "worker"), "checksum isa input_method floor");
 		doc_set_number(cell, "checksum_steps",
 		               doc_number(trial, "readings.end.work.steps"));
 	}
@@ -186,9 +186,10 @@ static json_t *summarize_cell(const json_t *manifest, const json_t *planned, con
 	json_t *trial;
 	size_t i;
 
-	copy_members(cell, planned,
-	             "name workload policy params description placement weights knobs fast_bytes "
-	             "slow_bytes pool_bytes accelerator_bytes spec controllers is_probe pair");
+	copy_members(
+		cell, planned,
+		"name workload policy params description placement weights knobs fast_bytes "
+		"slow_bytes pool_bytes accelerator_bytes spec controllers store is_probe pair");
 	copy_members(cell, doc_get(planned, "spec"), "workload_id");
 	json_array_foreach(trials, i, trial) {
 		copy_members(cell, doc_get(trial, "worker"), "locality");

@@ -125,7 +125,7 @@ static int obey(struct worker *worker, const json_t *order, json_t *reply, struc
 	if (text_equal(doc_text(order, "do"), "follow"))
 		return worker->engine->follow(worker->state, reply, err);
 	worker->progress->swept_bytes = 0;
-	TRY(worker->engine->finish(worker->state, worker->progress->steps, reply, err));
+	TRY(worker->engine->finish(worker->state, order, reply, err));
 	return 1;
 }
 

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 import gate
+import managed
 import probes
 from common import Tierbench, verdict
 
@@ -236,7 +237,9 @@ def main() -> int:
         "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table,
         "traces": trace_parsing, "ingest": ingest, "lookups": lookups,
         "bandwidth": probes.bandwidth, "latency": probes.latency, "fio": probes.drive,
-        "many-results": gate.many_results, "false-alarms": gate.false_alarms}
+        "many-results": gate.many_results, "false-alarms": gate.false_alarms,
+        "managed-memory": managed.in_memory, "managed-disk": managed.disk_bound, "floor": managed.floor_time,
+        "managed-meltdown": managed.steady_meltdown, "managed-example": managed.steady_example}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--only", action="append", choices=benchmarks)

@@ -165,6 +165,16 @@ def deb():
 
 
 @pytest.fixture
+def ssd():
+    """A folder on a real filesystem, which /tmp need not be."""
+    folder = open_folder("/var/tmp")
+    yield folder
+    for path in folder.iterdir():
+        path.unlink()
+    folder.rmdir()
+
+
+@pytest.fixture
 def tb(make_tool):
     return make_tool()
 

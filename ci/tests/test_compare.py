@@ -149,9 +149,10 @@ def test_two_policies_of_a_stored_run(checked):
 @pytest.mark.parametrize("arguments, words", [
     ("copy", "two sides"), ("copy nowhere", "nowhere"), ("copy copy/manifest.json", "not a run's summary"),
     ("copy --policies=tpp,demot", "demote"), ("copy copy --gate=waf_sdd", "waf_ssd"), ("copy copy --threshold=5", "ambiguous"),
-    ("copy copy --format=csv", "markdown"), ("copy copy -o copy/summary.json", "own summary")])
+    ("copy copy --format=csv", "markdown"), ("copy copy -o copy/summary.json", "own summary"),
+    ("copy copy -o copy/report.html", "own summary or report")])
 def test_bad_input(checked, arguments, words):
-    checked.copy_fixture()
+    (checked.copy_fixture() / "report.html").touch()
     assert words in checked("compare", *arguments.split(), status=2).stderr
 
 
@@ -165,3 +166,25 @@ def test_like_reuses_sizes_that_depend_on_free_memory(tb):
     first["platform"]["cxl_devices"] = [{}] * 99
     save(tb, "earlier.json", first)
     assert "had 99 CXL cards" in tb("run", "profile1.ini", "--like=earlier.json", status=3).stderr
+
+
+def test_history_of_one_boot_and_history_that_is_too_calm(tb, draw):
+    night = lambda day, noise, **more: summary(draw, day, boot_noise=noise, **more)
+    for day in range(20):
+        save(tb, f"one-boot/{day}.json", night(day, 0.03, boot_id="B"))
+        save(tb, f"calm/{day}.json", night(day, 0.005))
+    rebooted_once = [compare(tb, night(-1, 0.03), night(30, 0.03, boot_id="B"), "--history=one-boot", status=None) for _ in range(30)]
+    assert sum(each["status"] for each in rebooted_once) <= 3 and "One boot" in rebooted_once[0]["warnings"][0]
+    noisy = lambda: [night(30, 0.06) for _ in range(5)]
+    assert sum(compare(tb, noisy(), noisy(), "--history=calm", status=None)["status"] for _ in range(30)) <= 3
+
+
+def test_neither_few_boots_nor_a_wild_trial_hides_a_large_regression(checked, draw):
+    for _ in range(10):
+        result = compare(checked, [summary(draw, boot_noise=0.02) for _ in range(2)],
+                         summary(draw, boot_noise=0.02, scale={("b", "step_p99_ns"): 1.6}), status=1)
+        assert "Few runs" in result["warnings"][0]
+    after, values = summary(draw), [2e7 * factor for factor in (2, 2, 2, 3, 2, 2, 2, 2, 2, 8)]
+    after["cells"][1]["metrics"]["step_p99_ns"] = metric(values)
+    assert entry(compare(checked, summary(draw), after, status=1))["after"] == pytest.approx(statistics.geometric_mean(values))
+    assert "latency_ns is to gate" in compare(checked, summary(draw), summary(draw), "--gate=waf_ssd,latency_ns", status=3)["finding"]

@@ -8,21 +8,11 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import denying, median, open_folder
+from conftest import denying, median
 from test_workload import export
 
 KIB = 1 << 10
 BASE = "[run]\ntrials = 1\nwarmup_steps = 3\nsteps = 40\n[workload]\nrows = 30000, 500\nbag = 3, 1\ndim = 24\nbatch = 100\nthreads = 2\n"
-
-
-@pytest.fixture
-def ssd():
-    """A folder on a real filesystem, which /tmp need not be."""
-    folder = open_folder("/var/tmp")
-    yield folder
-    for path in folder.iterdir():
-        path.unlink()
-    folder.rmdir()
 
 
 def test_every_source_and_depth_loads_each_batch_and_changes_no_bit(checked, ssd):

@@ -64,6 +64,7 @@ def test_nights(tb):
     nightly(tb, "--pin", status=3)
     assert pinned() == first
     set_job(tb, 2000)
+    tb("--any-machine", "--pin-also", "the store", "job.ini", "--set=run.trials=2", "--set=workload.command=true", script="nightly", status=3)
     nightly(tb, "--pin-also")
     assert len(pinned()) == 2
     nightly(tb, "--pin")
@@ -125,6 +126,10 @@ def test_bisect_on_another_host_and_where_it_cannot_tell(tb):
     assert "not on Linux 9.9" in bisect("--release", "echo 9.9", status=125)
     assert "did not run" in bisect("--via", "false", status=125)
     assert "refused its input" in bisect(trials="many", status=128)
+    assert "nothing can be judged" in tb("--gate=latency_ns", "result1", "job.ini", script="bisect", status=128).stderr
+    tb.environment["TMPDIR"] = "/nowhere"
+    bisect(status=128)
+    del tb.environment["TMPDIR"]
     set_job(tb, 2000)
     bisect(status=1)
     bisect(trials=1, status=125)

@@ -54,6 +54,29 @@ def test_slow_drift_against_the_baseline(checked):
     assert drift["verdict"] == "worse" and drift["low"] < 0.15 < drift["high"]
 
 
+def test_nights_that_stop_or_differ_hide_nothing(checked):
+    draw = random.Random(1)
+    nights(checked, draw, [1] * 15 + [1.5] * 15, **ONE)
+    odd = summary(draw, 40, **ONE)
+    odd["cells"][0]["workload_id"] = "another"
+    save(checked, "nights/odd.json", odd)
+    assert [point["night"] for point in trend(checked)["change_points"]] == [15]
+    nights(checked, draw, [1] * 30, **ONE)
+    odd["cells"][0].update(status="skipped", reason="no slow tier")
+    save(checked, "nights/odd.json", odd)
+    checked.write("nights/baseline/summary.json", "{")
+    found = trend(checked)
+    assert found["verdict"] == "fail" and "no figure since odd.json" in found["finding"] and "No drift" in found["warnings"][-1]
+
+
+def test_a_figure_between_two_buckets_has_no_steps(tb):
+    draw, alarms = random.Random(1), 0
+    for _ in range(20):
+        nights(tb, draw, [1.03 if draw.random() < 0.15 else 1 for _ in range(60)], 0, **ONE)
+        alarms += bool(trend(tb)["change_points"])
+    assert alarms <= 4
+
+
 def test_wear_and_too_few_nights(checked):
     for day in range(3):
         save(checked, f"nights/{day}.json", {**summary(random.Random(day), day), "written_bytes": 10 ** 12,
@@ -70,6 +93,8 @@ def fleet(tool, count):
     hosts["h2"]["checks"] = [{"name": "wear", "verdict": "fail", "reason": "too much wear"}]
     hosts["h3"]["cells"][0].update(status="skipped", reason="no slow tier")
     hosts["h4"]["cells"][0]["workload_id"] = "another"
+    hosts["h6"]["cells"][0]["metrics"]["waf_ssd"] = {"median": None}
+    hosts["h7"]["cells"][0].update(acted=False, knobs={"demotion_enabled": "true"})
     for name, doc in hosts.items():
         save(tool, f"fleet/{name}/summary.json", doc)
     (tool.folder / "fleet/h5/summary.json").rename(tool.folder / "fleet/h5/failure.txt")
@@ -80,7 +105,9 @@ def test_the_fleet_view(checked):
     fleet(checked, 100)
     view = json.loads(checked("report", "fleet", "--format=json").stdout)
     assert {host["name"]: host["verdict"] for host in view["hosts"] if host["verdict"] != "pass"} == {
-        "h2": "fail", "h3": "not-judged", "h4": "not-judged", "h5": "missing"}
+        "h2": "fail", "h3": "not-judged", "h4": "not-judged", "h5": "missing", "h6": "not-judged", "h7": "not-judged"}
+    save(checked, "fleet/view.json", view)
+    assert "Of 100 hosts" in checked("report", "fleet").stdout
     assert [(each["host"], each["metric"], each["verdict"]) for each in view["outliers"]] == [("h1", "lookups_per_s", "worse")]
     assert ("h1", "lookups_per_s") in [(each["host"], each["metric"]) for each in view["stragglers"]]
     assert len(view["figures"]) == len(LEVELS) and len(view["figures"][0]["values"]) == 97

@@ -2,6 +2,8 @@
 
 #include <libgen.h>
 
+#include "reports/results.h"
+
 int output_format(const struct output *output, const struct report_format **format,
                   struct error *err)
 {
@@ -74,13 +76,15 @@ int output_write(const struct output *output, const char *text, struct error *er
 int output_write_view(const struct output *output, const struct view *view, const json_t *doc,
                       struct error *err)
 {
+	auto_free char *folder = folder_of(output);
 	auto_free char *text = NULL;
 	const char *format;
 
 	TRY(output_view_format(output, view, &format, err));
-	if (!is_stdout(output) && text_equal(text_last_part(output->path), "summary.json") &&
-	    access(output->path, F_OK) == 0) {
-		(void)fail_input(err, "%s is a run's own summary", output->path);
+	if (!is_stdout(output) && access(output->path, F_OK) == 0 && !results_are_in(folder) &&
+	    (text_equal(text_last_part(output->path), "summary.json") ||
+	     text_equal(text_last_part(output->path), "report.html"))) {
+		(void)fail_input(err, "%s is a run's own summary or report", output->path);
 		return with_remedy(err, "name another file with -o");
 	}
 	text = view_render(view, format, doc);

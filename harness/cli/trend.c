@@ -23,6 +23,7 @@ static int trend(const struct command *self, char **argv, struct error *err)
 	auto_json json_t *baseline = NULL;
 	auto_json json_t *found = NULL;
 	auto_free char *beside = NULL;
+	bool has_bad_baseline = false;
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 1, SIZE_MAX }, err));
 	TRY(output_view_format(&output, &trend_view, &format, err));
@@ -30,12 +31,17 @@ static int trend(const struct command *self, char **argv, struct error *err)
 	beside = xasprintf("%s/" RESULTS_BASELINE, operands.items[0]);
 	if (pinned || file_is_folder(beside)) {
 		baseline = json_array();
-		TRY(results_load(pinned ?: beside, &gate, baseline, err));
+		has_bad_baseline = results_load(pinned ?: beside, &gate, baseline, err) < 0;
 	}
+	if (has_bad_baseline && pinned)
+		return error_code(err);
 	for (size_t i = 0; i < operands.count; i++)
 		results_gather(operands.items[i], &gate, results);
 	output_link(&output, results);
-	found = trend_build(results, baseline, &gate);
+	found = trend_build(results, has_bad_baseline ? NULL : baseline, &gate);
+	if (has_bad_baseline)
+		doc_append_text(doc_get(found, "warnings"),
+		                "No drift was measured from the baseline: %s.", err->what);
 	if (!json_array_size(doc_get(found, "nights"))) {
 		(void)fail_input(err, "%s has no result that can be read", operands.items[0]);
 		return with_remedy(err, "name a folder of result folders");

@@ -200,9 +200,11 @@ static bool has_drive(const struct evaluation *e)
 
 double formula_refill(struct evaluation *e, UNUSED const struct metric *metric)
 {
-	double bytes = evaluation_pages(e, "vmstat.pswpin");
+	double bytes = evaluation_pages(e, "vmstat.pswpin") + tally(e, "work.store_read_bytes");
 
-	return has_drive(e) || bytes == 0 ? bytes : evaluation_absent(e, "block");
+	return has_drive(e) || bytes == 0 || doc_get(e->end, "work.store_log_bytes")
+	               ? bytes
+	               : evaluation_absent(e, "block");
 }
 
 /* Not over pswpout: a clean page is evicted without a write. Each came back, or is still out. */
@@ -215,7 +217,10 @@ double formula_return_share(struct evaluation *e, UNUSED const struct metric *me
 	e->begin = doc_get(e->trial, "readings.start");
 	returned = evaluation_pages(e, "vmstat.pswpin");
 	if (evaluation_pages(e, "vmstat.pswpout") == 0)
-		return evaluation_missing(e, "nothing was evicted");
+		return evaluation_missing(e, "%s",
+		                          doc_get(e->end, "work.store_slots")
+		                                  ? "no page was swapped out"
+		                                  : "nothing was evicted");
 	return returned / (returned + still_out);
 }
 
@@ -225,7 +230,8 @@ double formula_tiering_writes(struct evaluation *e, const struct metric *metric)
 
 	if (!doc_count(e->end, "work.foreign") && !doc_get(e->end, "background"))
 		return bytes;
-	SET_METHOD(e, "of the drive's writes only swap counts, and not %s",
+	SET_METHOD(e, "of the drive's writes only swap%s counts, and not %s",
+	           doc_get(e->end, "work.store_log_bytes") ? " with the store's log" : "",
 	           doc_get(e->end, "background") ? "the background load"
 	                                         : "the program's own files");
 	return bytes - formula_other_writes(e, metric);
@@ -245,7 +251,8 @@ double formula_waf_system(struct evaluation *e, const struct metric *metric)
 	               formula_refill(e, metric);
 
 	e->method[0] = '\0';
-	if (!has_drive(e) && evaluation_pages(e, "vmstat.pswpout") == 0)
+	if (!has_drive(e) && evaluation_pages(e, "vmstat.pswpout") == 0 &&
+	    !doc_get(e->end, "work.store_log_bytes"))
 		SET_METHOD(e, "no drive is under test, and nothing was swapped");
 	else
 		bytes += formula_tiering_writes(e, metric);
@@ -293,7 +300,8 @@ double formula_per_second(struct evaluation *e, const struct metric *metric)
 double formula_other_writes(struct evaluation *e, UNUSED const struct metric *metric)
 {
 	return at_least_zero(evaluation_of(e, "ssd_write_bytes") -
-	                     evaluation_pages(e, "vmstat.pswpout"));
+	                     evaluation_pages(e, "vmstat.pswpout") -
+	                     tally(e, "work.store_write_bytes"));
 }
 
 double formula_other_cpu(struct evaluation *e, UNUSED const struct metric *metric)

@@ -28,5 +28,9 @@ formula formula_demote, formula_promote, formula_migrate, formula_migrate_other;
 formula formula_file_writes, formula_coverage, formula_tiering_writes, formula_return_share,
 	formula_throttle_share;
 formula formula_refill, formula_smart, formula_nand, formula_waf_system, formula_waf_nand;
+formula formula_floor, formula_floor_ratio, formula_floor_memory, formula_slow_for_rating;
 formula formula_tlb_share, formula_tlb_ns, formula_drive_life;
 formula formula_supervisor_share, formula_other_writes, formula_other_cpu;
+
+/* Of all drives under test together. It sets the method. */
+double formula_endurance_bytes(struct evaluation *e);

@@ -54,7 +54,7 @@ double formula_waf_nand(struct evaluation *e, const struct metric *metric)
 	return media / host;
 }
 
-static double endurance_bytes(struct evaluation *e)
+double formula_endurance_bytes(struct evaluation *e)
 {
 	/* Writes are summed over the drives, so endurance is too. Namespaces of one drive count
 	 * once. */
@@ -87,5 +87,6 @@ double formula_drive_life(struct evaluation *e, UNUSED const struct metric *metr
 
 	if (written == 0)
 		return evaluation_missing(e, "nothing was written to the drive");
-	return endurance_bytes(e) / written * evaluation_change(e, "work.run_ns") / NS_PER_DAY;
+	return formula_endurance_bytes(e) / written * evaluation_change(e, "work.run_ns") /
+	       NS_PER_DAY;
 }

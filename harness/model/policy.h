@@ -58,6 +58,11 @@ struct segment_options {
 	double share, batch_share;
 };
 
+struct managed_options {
+	int on;
+	uint64_t segment_bytes;
+};
+
 struct policy {
 	char *name, *description, *base, *weights;
 	int placement;
@@ -70,6 +75,7 @@ struct policy {
 	struct damon_options damon;
 	struct hint_options hints;
 	struct segment_options segment;
+	struct managed_options managed;
 };
 
 /* One that the supervisor runs. */
@@ -81,7 +87,7 @@ static inline bool policy_has_controller(const struct policy *policy)
 /* Whether it changes how the worker keeps its rows. */
 static inline bool policy_has_store(const struct policy *policy)
 {
-	return policy->hints.kind != HINTS_NO || policy->segment.on;
+	return policy->hints.kind != HINTS_NO || policy->segment.on || policy->managed.on;
 }
 
 /* Whether it puts pages there by itself, as opposed to having the kernel's reclaim do so. */

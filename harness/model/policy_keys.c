@@ -61,6 +61,12 @@ const struct option_row policy_options[] = {
 	  .help = "Its share of that tier; the rest is the kernel's", .min = 0.01, .max = 0.99 },
 	{ "segment_batch", OPTION_REAL, AT(segment.batch_share), "2%",
 	  .help = "Its updated rows wait outside it until they are this share of it", .max = 1 },
+	{ "managed", OPTION_CHOICE, AT(managed.on), "no",
+	  .help = "The worker places each row itself: in the fast tier, the slow one or a log on "
+	          "the drive",
+	  .choices = "no, yes" },
+	{ "managed_segment", OPTION_BYTES, AT(managed.segment_bytes), "128KiB",
+	  .help = "That log is written in pieces of this size", .min = 128 * KIB, .max = 64 * MIB },
 	{ 0 },
 };
 
@@ -106,5 +112,8 @@ json_t *policy_mechanisms_to_json(const struct policy *policy)
 		doc_set_number(each, "share", policy->segment.share);
 		doc_set_number(each, "batch", policy->segment.batch_share);
 	}
+	if (policy->managed.on)
+		doc_set_count(doc_object(doc, "managed"), "segment_bytes",
+		              policy->managed.segment_bytes);
 	return doc;
 }

@@ -44,6 +44,14 @@ const struct option_row run_options[] = {
 	{ "require", OPTION_CHOICE, RUN(require), "nothing",
 	  .help = "What the machine must have, or the run exits 3",
 	  .choices = "nothing, slow-tier, demotion" },
+	{ "floor", OPTION_CHOICE, RUN(floor), "auto",
+	  .help = "Compute the least traffic that any policy could have; auto is where the tables "
+	          "do not fit in memory",
+	  .choices = "auto, yes, no" },
+	{ "floor_exact", OPTION_COUNT, RUN(floor_exact_lookups), "32M",
+	  .help = "In a window of more lookups than this, the floor is estimated from a sample of "
+	          "the rows and pages",
+	  .min = 1, .max = 1e15 },
 	{ "interval", OPTION_DURATION, RUN(interval_ns), "500ms", .help = "Time between samples",
 	  .min = 10 * NS_PER_MS },
 	{ "collectors", OPTION_CHOICE, RUN(collectors), "all",

@@ -20,6 +20,12 @@ enum ssd_warnings {
 	SSD_WARNINGS_NEW,
 };
 
+enum floor_choice {
+	FLOOR_AUTO,
+	FLOOR_YES,
+	FLOOR_NO,
+};
+
 struct run_section {
 	char *description, *base;
 	struct words policies;
@@ -29,7 +35,8 @@ struct run_section {
 	uint64_t duration_ns, steps;
 	uint64_t write_budget_bytes, deadline_ns, watchdog_ns, min_free_bytes;
 	uint64_t interval_ns, perf_hz, log_settle_ns;
-	int collectors, require;
+	uint64_t floor_exact_lookups;
+	int collectors, require, floor;
 };
 
 /* The host's memory tiers, fastest first. */

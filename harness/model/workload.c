@@ -71,6 +71,15 @@ void workload_progress_to_json(const struct workload_progress *progress, json_t 
 		[TALLY_SEGMENT_FLUSHES] = "segment_flushes",
 		[TALLY_COPIED_DOWN_BYTES] = "copied_down_bytes",
 		[TALLY_COPIED_UP_BYTES] = "copied_up_bytes",
+		[TALLY_STORE_LOOKUPS] = "store_lookups",
+		[TALLY_STORE_FAST_HITS] = "store_fast_hits",
+		[TALLY_STORE_MISSES] = "store_misses",
+		[TALLY_STORE_READ_BYTES] = "store_read_bytes",
+		[TALLY_STORE_WRITE_BYTES] = "store_write_bytes",
+		[TALLY_STORE_CLEANED_BYTES] = "store_cleaned_bytes",
+		[TALLY_STORE_WAIT_NS] = "store_wait_ns",
+		[TALLY_STORE_SLOTS] = "store_slots",
+		[TALLY_STORE_LOG_BYTES] = "store_log_bytes",
 	};
 
 	doc_set_count(work, "steps", progress->steps);

@@ -21,6 +21,7 @@ struct workload_context {
 struct workload_step {
 	double lookups, lookup_bytes;
 	double swapped_bytes; /* that it pages out itself, even with memory to spare */
+	double scratch_bytes; /* about what its threads need, beside the rows */
 	bool writes;
 };
 
@@ -89,6 +90,15 @@ enum tally {
 	TALLY_SEGMENT_FLUSHES,
 	TALLY_COPIED_DOWN_BYTES, /* by a store, from one tier to another */
 	TALLY_COPIED_UP_BYTES,
+	TALLY_STORE_LOOKUPS, /* of the managed store; the last two are its sizes */
+	TALLY_STORE_FAST_HITS,
+	TALLY_STORE_MISSES,
+	TALLY_STORE_READ_BYTES,
+	TALLY_STORE_WRITE_BYTES,
+	TALLY_STORE_CLEANED_BYTES,
+	TALLY_STORE_WAIT_NS,
+	TALLY_STORE_SLOTS,
+	TALLY_STORE_LOG_BYTES,
 	TALLIES,
 };
 
@@ -110,8 +120,8 @@ struct workload_progress {
 
 /* Fills the "work" of a reading. */
 void workload_progress_to_json(const struct workload_progress *progress, json_t *work);
-/* A sign of life, as a callback. */
-int workload_pulse(void *progress, struct error *err);
+/* A sign of life, as a callback whose context is the progress. */
+int workload_pulse(void *context, struct error *err);
 /* Fails if the supervisor has been away for so long that the worker must give up. */
 int workload_check_watched(const struct workload_progress *progress, uint64_t now_ns,
                            struct error *err);
@@ -131,7 +141,7 @@ struct workload_engine {
 	 */
 	void (*drain)(void *state, struct histogram *access_ns, json_t *reply);
 	/* Fills "checksum" and whatever else is known at the end, and releases the state. */
-	int (*finish)(void *state, uint64_t steps, json_t *facts, struct error *err);
+	int (*finish)(void *state, const json_t *order, json_t *facts, struct error *err);
 
 	/* In place of step(), for a foreign workload: answers the order "follow". */
 	int (*follow)(void *state, json_t *reply, struct error *err);

@@ -76,7 +76,11 @@ static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 			"; a balloon locks the other %s",
 			units_bytes((double)plan_available_bytes(plan, tier) - size.least).text);
 	say(out, tier_key(tier, "").text, "node %s: %s%s%s%s", list,
-	    range_label(size, units_bytes).text, rest ?: " available",
+	    range_label(size, units_bytes).text,
+	    rest
+	            ?: plan->profile->cells[0].tiers.of[tier].size.given
+	               ? ", which the store keeps to"
+	               : " available",
 	    plan->profile->cells[0].tiers.of[tier].nodes ? " (you named the nodes)" : "",
 	    tier == TIER_POOL && !nodes_rank_below(&plan->nodes, &plan->machine->topology,
 	                                           TIER_POOL, TIER_SLOW)
@@ -207,6 +211,13 @@ static void describe_cells(FILE *out, const struct plan *plan)
 			say(out, "cell", "%s: %s, %" PRIu64 " thread%s%s%s", name,
 			    units_bytes(doc_number(cell->spec, "bytes")).text, threads,
 			    threads == 1 ? "" : "s", *trace ? ", replaying " : "", trace);
+		if (cell->cell->policy.managed.on && !cell->skip_reason)
+			say(out, "", "its store has %s of the rows in memory, and a log of %s",
+			    units_percent(fmin((double)managed_slots(&cell->managed) /
+			                               (double)cell->managed.rows,
+			                       1))
+			            .text,
+			    units_bytes((double)managed_log_bytes(&cell->managed)).text);
 	}
 	if (count > CELLS_LISTED_MAX)
 		fprintf(out, "  and %zu more cells\n", count - CELLS_LISTED_MAX);

@@ -51,6 +51,17 @@ static struct demand demand_of(const struct plan *plan, const struct plan_cell *
 		                      : (double)topology->page_bytes,
 	};
 
+	if (cell->cell->policy.managed.on) {
+		double absent = fmax(
+			doc_number(cell->spec, "bytes") -
+				(double)(managed_slots(&cell->managed) * cell->managed.row_bytes),
+			0);
+
+		/* Each miss may write a row, and cleaning may write one more. */
+		demand.page_bytes = 2 * demand.step.lookup_bytes;
+		demand.overflow_bytes = (struct range){ absent, absent };
+		return demand;
+	}
 	if (!plan->swap_bytes || cell->cell->type->is_probe)
 		return demand;
 	/* A workload can dip below the watermarks, and zswap can take any amount. */
@@ -201,6 +212,11 @@ struct estimate estimate_plan(const struct plan *plan)
 			continue;
 		add_file(&estimate, STAGE_FILL,
 		         trials[i] * (double)doc_count(cell->spec, "file_bytes"));
+		/* A managed store also writes the rows that it has in memory. */
+		if (cell->managed.segments)
+			add_file(&estimate, STAGE_FILL,
+			         trials[i] * (double)(managed_slots(&cell->managed) *
+			                              cell->managed.row_bytes));
 		if (doc_get(cell->spec, "data.fio"))
 			add_fio(&estimate, cell->spec, trials[i]);
 		else

@@ -31,6 +31,8 @@ static json_t *cell_to_json(const struct plan *plan, size_t index)
 		doc_set_count(doc, tier_key(tier, "_bytes").text, cell->bytes[tier]);
 	doc_set_count(doc, "accelerator_bytes", cell->cell->tiers.accelerator_bytes);
 	json_object_set(doc, "spec", cell->spec);
+	if (policy->managed.on && !cell->skip_reason)
+		json_object_set_new(doc, "store", managed_layout_to_json(&cell->managed));
 	if (cell->cell->type->is_probe)
 		doc_set_flag(doc, "is_probe", true);
 	if (cell->cell->has_pair)

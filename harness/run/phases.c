@@ -86,12 +86,16 @@ static void note_traffic(struct trial *trial, const json_t *reading)
 	double moved = metric_between("migrate_bytes", trial->run->manifest,
 	                              doc_get(trial->record, "readings.start"), reading);
 	double swapped = metric_between("swapped_bytes", trial->run->manifest, reading, reading);
+	double refilled = doc_number(reading, "vmstat.pswpin") +
+	                  (double)doc_count(reading, "work.store_read_bytes") / (double)page_size();
 
-	traffic_add(&trial->traffic,
-	            (struct traffic_point){
-			    doc_number(reading, "work.steps"), doc_number(reading, "work.lookups"),
-			    doc_number(reading, "vmstat.pswpin"), moved / (double)page_size(),
-			    doc_number(reading, "time_ns") / 1e9, swapped / (double)page_size() });
+	if (doc_get(reading, "work.store_log_bytes"))
+		swapped += trial->bytes - (double)trial->run->sampler.target.bytes;
+	traffic_add(&trial->traffic, (struct traffic_point){ doc_number(reading, "work.steps"),
+	                                                     doc_number(reading, "work.lookups"),
+	                                                     refilled, moved / (double)page_size(),
+	                                                     doc_number(reading, "time_ns") / 1e9,
+	                                                     swapped / (double)page_size() });
 }
 
 static void read_edge(struct trial *trial, const char *name, enum moment moment)
@@ -328,11 +332,44 @@ static int follow(struct trial *trial, struct error *err)
 	return 0;
 }
 
+/* The kernel may have let it have more than its tiers, and a bound must allow for that. */
+static double memory_had_bytes(const struct trial *trial, const struct plan_cell *cell)
+{
+	static const char *const edges[] = { "readings.begin", "readings.end" };
+	double bytes = (double)plan_cell_memory_bytes(cell);
+
+	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
+		const json_t *edge = doc_get(trial->record, edges[i]);
+
+		bytes = fmax(bytes, doc_number(edge, "residency.bytes") -
+		                            metric_between("swapped_bytes", trial->run->manifest,
+		                                           edge, edge));
+	}
+	return bytes + (double)cell->cell->tiers.accelerator_bytes;
+}
+
+static void ask_for_floor(const struct trial *trial, json_t *order)
+{
+	const struct plan_cell *cell = &trial->run->plan->cells[doc_count(trial->record, "cell")];
+	int choice = trial->options->floor;
+
+	if (!cell->cell->type->has_rows || choice == FLOOR_NO ||
+	    (choice == FLOOR_AUTO && trial->bytes <= (double)plan_cell_memory_bytes(cell)))
+		return;
+	doc_set_count(doc_object(order, "floor"), "first_step",
+	              doc_count(trial->record, "readings.begin.work.steps"));
+	doc_set_count(doc_object(order, "floor"), "memory_bytes",
+	              (uint64_t)memory_had_bytes(trial, cell));
+	doc_set_count(doc_object(order, "floor"), "exact_lookups",
+	              trial->options->floor_exact_lookups);
+}
+
 static int checksum(struct trial *trial, struct error *err)
 {
 	auto_json json_t *order = json_pack("{ss}", "do", "finish");
 	auto_json json_t *facts = NULL;
 
+	ask_for_floor(trial, order);
 	enter_phase(trial, PHASE_CHECKSUM, (struct extent){ 0 });
 	TRY(await(trial, order, &facts, err));
 	json_object_update_recursive(doc_object(trial->record, "worker"), facts);

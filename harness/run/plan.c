@@ -36,7 +36,7 @@ bool plan_confines(const struct profile *profile)
 			if (tiers_mention(&cell->tiers, tier))
 				return true;
 		if (cell->policy.knob_count || policy_has_controller(&cell->policy) ||
-		    policy_needs_slow_tier(&cell->policy) ||
+		    policy_needs_slow_tier(&cell->policy) || cell->policy.managed.on ||
 		    cell->policy.placement != PLACEMENT_FIRST_TOUCH || cell->type->needs_slow_tier)
 			return true;
 	}
@@ -155,7 +155,7 @@ static int size_tier(const struct plan *plan, const struct cell *cell, const jso
 	if (!asked->size.given)
 		return 0;
 	if (*bytes <= available)
-		return check_watermarks(plan, cell, tier, *bytes, err);
+		return plan->holds[tier] ? check_watermarks(plan, cell, tier, *bytes, err) : 0;
 	(void)fail_host(err, "tiers.%s asks for %s, and those nodes have %s available", key.text,
 	                units_bytes((double)*bytes).text, units_bytes((double)available).text);
 	(void)with_remedy(err, "ask for less, or free some memory");
@@ -328,10 +328,11 @@ static int plan_cell(struct plan *plan, struct plan_cell *cell, const json_t *re
 		return 0;
 	plan->changes_system |= plan_policy_changes_system(plan, cell);
 	plan->observes |= doc_get(cell->spec, "observed") != NULL;
-	plan->file_bytes = MAX(plan->file_bytes, doc_count(cell->spec, "file_bytes"));
+	plan->file_bytes = MAX(plan->file_bytes, doc_count(cell->spec, "file_bytes") +
+	                                                 managed_log_bytes(&cell->managed));
 	plan->closes_other_slow |= plan->holds[TIER_FAST] && plan_cell_demotes(plan, cell) &&
 	                           !hwloc_bitmap_iszero(plan->nodes.other_slow);
-	return plan_swap(plan, cell, err);
+	return cell->cell->policy.managed.on ? 0 : plan_swap(plan, cell, err);
 }
 
 /*
@@ -400,6 +401,15 @@ struct run_section plan_cell_timing(const struct plan *plan, const struct plan_c
 	return timing;
 }
 
+/* A managed store keeps to the tiers' sizes by itself. */
+static bool needs_balloons(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->cell_count; i++)
+		if (!profile->cells[i].policy.managed.on)
+			return true;
+	return false;
+}
+
 int plan_make(struct plan *plan, const struct plan_request *request, struct error *err)
 {
 	const struct profile *profile = request->profile;
@@ -422,8 +432,8 @@ int plan_make(struct plan *plan, const struct plan_request *request, struct erro
 	TRY(nodes_choose(&plan->nodes, &machine->topology, &profile->cells[0], plan->confined,
 	                 err));
 	for_each_tier(tier)
-		plan->holds[tier] =
-			tiers->of[tier].size.given && !hwloc_bitmap_iszero(plan->nodes.of[tier]);
+		plan->holds[tier] = tiers->of[tier].size.given && needs_balloons(profile) &&
+		                    !hwloc_bitmap_iszero(plan->nodes.of[tier]);
 	TRY(check_requirements(plan, err));
 	TRY(size_accelerator(plan, err));
 	for (size_t i = 0; i < profile->cell_count; i++) {

@@ -1,6 +1,7 @@
 /* What a run will do. A pure function of profile and machine, so it is tested against big ones. */
 #pragma once
 
+#include "model/managed.h"
 #include "run/nodes.h"
 #include "sys/machine.h"
 #include "sys/pages.h"
@@ -15,6 +16,7 @@ struct plan_cell {
 	uint64_t bytes[TIER_COUNT];
 	enum pages_mode mode;
 	unsigned int fast_weight, slow_weight; /* pages for each node, when interleaving */
+	struct managed_layout managed;         /* all 0 under any other store */
 };
 
 struct plan_trial {
@@ -93,3 +95,6 @@ static inline bool plan_cell_demotes(const struct plan *plan, const struct plan_
 /* In plan_policy.c: decides whether, and with what placement, a cell's policy can run here. */
 void plan_policy(const struct plan *plan, struct plan_cell *cell);
 bool plan_policy_changes_system(const struct plan *plan, const struct plan_cell *cell);
+
+/* In plan_managed.c: lays out a managed cell's store, or says why it cannot have one. */
+char *plan_managed(const struct plan *plan, struct plan_cell *cell);

@@ -227,6 +227,8 @@ void plan_policy(const struct plan *plan, struct plan_cell *cell)
 
 	for (size_t i = 0; i < ARRAY_SIZE(objections) && !cell->skip_reason; i++)
 		cell->skip_reason = objections[i](plan, cell);
+	if (cell->cell->policy.managed.on && !cell->skip_reason)
+		cell->skip_reason = plan_managed(plan, cell);
 	if (placement == PLACEMENT_INTERLEAVE && !cell->skip_reason)
 		cell->skip_reason = plan_interleave(plan, cell);
 	else if (placement == PLACEMENT_FAST || placement == PLACEMENT_SLOW)

@@ -48,6 +48,7 @@ static void add_placement(json_t *job, const struct node_choice *nodes,
 	json_object_set_new(doc_object(job, "placement"), "nodes", idset_to_json(placed));
 	json_object_set_new(job, "fast_nodes", idset_to_json(nodes->of[TIER_FAST]));
 	json_object_set_new(job, "slow_nodes", idset_to_json(nodes->of[TIER_SLOW]));
+	doc_set_count(job, "fast_bytes", cell->bytes[TIER_FAST]);
 	doc_set_count(job, "slow_bytes", cell->bytes[TIER_SLOW]);
 	doc_set_count(job, "accelerator_bytes", cell->cell->tiers.accelerator_bytes);
 }
@@ -65,6 +66,8 @@ static json_t *make_job(const struct run *run, const struct plan_trial *planned)
 	else
 		add_cpus(job, run->plan->nodes.cpus, run->plan->nodes.cpu_count,
 		         doc_count(cell->spec, "threads"));
+	if (cell->cell->policy.managed.on)
+		json_object_set_new(job, "managed", managed_layout_to_json(&cell->managed));
 	doc_set_optional(job, "ssd", run->ssd);
 	doc_set_text(job, "output", "%s/output-%zu-%" PRIu64 ".log", run->folder, planned->cell,
 	             planned->number);

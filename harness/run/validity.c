@@ -134,6 +134,23 @@ static char *wrong_interleave(const struct evidence *e, const json_t *reading, s
 		units_percent(spread.slow).text, units_percent(share).text);
 }
 
+/* The slots of the slow tier are bound there. Reclaim may still demote some of the others. */
+static char *wrong_slots(const struct evidence *e, struct spread spread)
+{
+	const struct managed_layout *layout = &e->cell->managed;
+	double share =
+		(double)layout->slow_slots / (double)(layout->fast_slots + layout->slow_slots);
+
+	if (!layout->slow_slots || fabs(spread.slow - share) <= INTERLEAVE_TOLERANCE ||
+	    (spread.slow > share && plan_cell_demotes(e->plan, e->cell)))
+		return NULL;
+	if (isnan(spread.slow))
+		return xasprintf("the placement could not be verified: %s",
+		                 doc_text(e->trial, "unavailable.residency"));
+	return xasprintf("%s of the store's pages were in the slow tier, and it placed %s there",
+	                 units_percent(spread.slow).text, units_percent(share).text);
+}
+
 static char *wrong_place(const struct evidence *e, const json_t *reading)
 {
 	const struct policy *policy = &e->cell->cell->policy;
@@ -150,6 +167,8 @@ static char *wrong_place(const struct evidence *e, const json_t *reading)
 		return xasprintf("%s of the pages were in the machine's own swap; set tiers.ssd, "
 		                 "or lower workload.size",
 		                 units_percent(spread.swapped).text);
+	if (policy->managed.on)
+		return wrong_slots(e, spread);
 	/* These ignore placement, so a policy that has both asks for pages to move. */
 	if (policy->placement == PLACEMENT_FIRST_TOUCH || plan_cell_demotes(e->plan, e->cell) ||
 	    policy->damon.on || policy->segment.on || policy->hints.kind == HINTS_MOVE)
@@ -240,7 +259,8 @@ static void flag_traffic(const struct evidence *e, json_t *flags)
 		             "migrate_other_bytes");
 	if (foreign > NOISE_BYTES && foreign > 0.05 * written)
 		doc_set_text(flags, "other_writes",
-		             "the drive took more writes than were swapped out; another writer or "
+		             "the drive took more writes than were swapped out or logged; another "
+		             "writer or "
 		             "a mirror is in its figures");
 	if (fabs(smart - written) > NOISE_BYTES + 0.05 * written)
 		doc_set_text(flags, "smart_disagrees",
@@ -285,9 +305,25 @@ static size_t cpus_of(const struct evidence *e)
 	return count;
 }
 
+/* A managed store starts with clean rows and a half-empty log, and writes less until both are past.
+ */
+static bool store_is_young(const struct evidence *e)
+{
+	const json_t *work = doc_get(e->begin, "work");
+
+	return e->cell->managed.segments && over_window(e, "app_write_bytes") > 0 &&
+	       (doc_count(work, "store_misses") < doc_count(work, "store_slots") ||
+	        doc_count(work, "store_write_bytes") < doc_count(work, "store_log_bytes"));
+}
+
 static void flag_unsettled(const struct evidence *e, json_t *flags)
 {
-	if (json_is_false(doc_get(e->trial, "warmup.settled")))
+	if (store_is_young(e))
+		doc_set_text(
+			flags, "unsettled",
+			"traffic had not settled: the store's cache had not turned over, or its "
+			"log had not wrapped, so it writes less than it will; warm up for longer");
+	else if (json_is_false(doc_get(e->trial, "warmup.settled")))
 		doc_set_text(
 			flags, "unsettled",
 			"traffic had not settled when the warm-up gave up; raise run.warmup_max");
@@ -339,6 +375,8 @@ static bool store_acted(const struct evidence *e)
 	return (policy->hints.kind == HINTS_NO ||
 	        doc_count(e->end, policy->hints.kind == HINTS_MOVE ? "work.moved_up_bytes"
 	                                                           : "work.hint_ahead_bytes")) &&
+	       (!policy->managed.on || doc_count(e->end, "work.store_misses") ||
+	        doc_count(e->end, "work.copied_up_bytes")) &&
 	       (!policy->segment.on || doc_count(e->end, "work.segment_bytes"));
 }
 

@@ -38,8 +38,9 @@ static char *cell_obstacle(const struct compare_request *request, const struct s
 		return xasprintf("the cell is now %s: %s", doc_text(cell, "status"),
 		                 doc_text(cell, "reason"));
 	if (!text_equal(doc_text(cell, "workload_id"), doc_text(subject->cell, "workload_id")))
-		return xstrdup("the workloads are not alike; use one profile, and 'run --like' for "
-		               "the same sizes");
+		return xasprintf("the workloads of %s and %s are not alike; use one profile, and "
+		                 "'run --like' for the same sizes",
+		                 doc_text(subject->run, "path"), doc_text(run, "path"));
 	if (side == AFTER && !request->of_policies && has_stopped_acting(subject->cell, cell))
 		return xstrdup("its policy acted before, and with the same knobs now does nothing");
 	return NULL;
@@ -112,23 +113,25 @@ static void add_samples(json_t *entry, const struct compare_request *request, co
 static void judge(json_t *entry, const struct compare_request *request,
                   const struct subject *subject, const struct metric *metric, double alpha)
 {
-	struct change change = compare_measure(request, subject->key, metric);
-	double base = fabs(change.means[BEFORE]), delta = change.delta.mean,
-	       half = stats_half_width(change.delta, alpha),
+	struct change change = compare_measure(request, subject->key, metric, alpha);
+	double base = fabs(change.means[BEFORE]),
+	       delta = change.means[AFTER] - change.means[BEFORE];
+	double low = compare_bound(&change, alpha, -1), high = compare_bound(&change, alpha, 1),
 	       margin = gate_margin(request->gate, metric, base);
-	const char *verdict = gate_verdict(metric, delta - half, delta + half, margin);
+	const char *verdict = gate_verdict(metric, low, high, margin);
 
+	doc_set_flag(entry, "geometric", change.is_logarithmic);
 	doc_set_number(entry, "before", change.means[BEFORE]);
 	doc_set_number(entry, "after", change.means[AFTER]);
 	doc_set_number(entry, "delta", delta);
 	doc_set_number(entry, "change", delta / base);
-	doc_set_number(entry, "low", (delta - half) / base);
-	doc_set_number(entry, "high", (delta + half) / base);
+	doc_set_number(entry, "low", low / base);
+	doc_set_number(entry, "high", high / base);
 	if (gate_is_emulated(subject->run, metric)) {
 		doc_set_text(entry, "reason", "the time is emulated");
 		return;
 	}
-	doc_set_flag(entry, "moved", fabs(delta) - half > margin);
+	doc_set_flag(entry, "moved", low > margin || high < -margin);
 	if (metric->better == BETTER_NEITHER && doc_flag(entry, "moved"))
 		doc_set_text(entry, "reason", "it moved, but is better neither high nor low");
 	else
@@ -136,12 +139,14 @@ static void judge(json_t *entry, const struct compare_request *request,
 	if (!doc_flag(entry, "gated"))
 		return;
 	doc_set_flag(entry, "uses_history", change.uses_history);
+	doc_set_flag(entry, "history_suffices", change.history_suffices);
+	doc_set_flag(entry, "few_runs", change.has_few_runs);
 	add_samples(entry, request, subject->key, metric);
 	if (text_equal(verdict, "inconclusive")) {
 		auto_free char *key = xasprintf("%s_needed", change.unit);
 
 		doc_set_number(entry, key, compare_needed(&change, alpha, margin));
-		if (isnan(half))
+		if (isnan(low))
 			doc_set_text(entry, "reason",
 			             "one trial says nothing of the noise; run at least 5");
 	}
@@ -230,6 +235,26 @@ static void compare_cells(json_t *comparison, const struct compare_request *requ
 	}
 }
 
+/* A gate that was asked for by name must not pass for want of anything to judge. */
+static void check_gate(json_t *comparison, const struct gate *gate)
+{
+	for (size_t m = 0;
+	     !gate->is_default && doc_count(comparison, "gated") && m < gate->metrics.count; m++) {
+		const json_t *entry;
+		bool gates = false;
+		size_t i;
+
+		json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
+			gates |= doc_flag(entry, "gated") &&
+			         text_equal(doc_text(entry, "metric"), gate->metrics.items[m]);
+		if (!gates)
+			doc_append_text(doc_get(comparison, "missing"),
+			                "%s is to gate, but no cell before has it, or it is an "
+			                "emulated time",
+			                gate->metrics.items[m]);
+	}
+}
+
 json_t *compare_build(const struct compare_request *request)
 {
 	json_t *comparison = json_pack("{sisnsnsfs[]s[]s[]s[]}", "format", 1, "verdict", "finding",
@@ -248,6 +273,7 @@ json_t *compare_build(const struct compare_request *request)
 	             doc_flag(json_array_get(request->runs[BEFORE], 0), "platform.emulated"));
 	compare_add_differences(comparison, request);
 	compare_cells(comparison, request);
+	check_gate(comparison, request->gate);
 	compare_conclude(comparison, request);
 	return comparison;
 }

@@ -38,12 +38,15 @@ bool compare_share_a_boot(const struct compare_request *request);
 struct change {
 	double means[SIDES];
 	struct estimate delta;
-	const char *unit; /* of which more would narrow it */
-	double count;     /* of those that a side has */
-	bool uses_history;
+	const char *unit;    /* of which more would narrow it */
+	double count;        /* of those that a side has */
+	bool is_logarithmic; /* `delta` is then of the logarithms, and the means are geometric */
+	bool uses_history, history_suffices, has_few_runs;
 };
 
 struct change compare_measure(const struct compare_request *request, const char *key,
-                              const struct metric *metric);
+                              const struct metric *metric, double alpha);
+/* The interval's low end for a sign of -1, and its high end for 1, in the metric's own unit. */
+double compare_bound(const struct change *change, double alpha, int sign);
 /* How many of its unit a side would need for a verdict, if the change stayed as it is; or NAN. */
 double compare_needed(const struct change *change, double alpha, double margin);

@@ -50,8 +50,13 @@ static void add_warnings(json_t *comparison, const struct compare_request *reque
 	const char *key;
 	size_t i, c;
 
-	json_array_foreach(doc_get(comparison, "comparisons"), i, item)
-		lacks_history |= json_is_false(doc_get(item, "uses_history"));
+	json_array_foreach(doc_get(comparison, "comparisons"), i, item) {
+		lacks_history |= json_is_false(doc_get(item, "history_suffices"));
+		if (doc_flag(item, "few_runs"))
+			doc_append_text(warnings, "Few runs show the noise between runs, so only a "
+			                          "large change can be seen. Five or more a side, "
+			                          "or a longer history, would show more.");
+	}
 	if (lacks_history && !request->of_policies && !compare_share_a_boot(request) &&
 	    compare_boots(request->runs[BEFORE]) == 1 && compare_boots(request->runs[AFTER]) == 1)
 		doc_append_text(warnings,

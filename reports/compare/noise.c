@@ -5,6 +5,10 @@
 #define HISTORY_PAIRS_MIN 5
 #define HISTORY_PAIRS_MAX 60 /* the latest */
 #define NEEDED_MAX 10000
+#define SKEW_RATIO 2       /* between a side's highest and lowest trial */
+#define HISTORY_BELIED 3   /* by runs whose own variance is this many times more */
+#define ASSUMED_NOISE 0.05 /* of one run, where too few show it */
+#define ASSUMED_FREEDOM 4
 
 static const char *boot_of(const json_t *run)
 {
@@ -33,6 +37,54 @@ bool compare_share_a_boot(const struct compare_request *request)
 	                  boot_of(json_array_get(request->runs[AFTER], 0)));
 }
 
+/* One wild trial would widen the interval of a mean until it hid that all the others are worse. */
+static bool is_skewed(const struct compare_request *request, const char *key,
+                      const struct metric *metric)
+{
+	bool is_wide = false;
+	json_t *run;
+	size_t i;
+
+	for (int side = 0; side < SIDES; side++) {
+		double least = INFINITY, most = 0;
+
+		json_array_foreach(request->runs[side], i, run) {
+			const json_t *cell = results_find_cell(run, key, !request->of_policies);
+			CLEANUP(sample_free)
+			struct sample trials = results_values(cell, metric->name);
+
+			for (size_t t = 0; summary_cell_valid(cell) && t < trials.count; t++) {
+				least = fmin(least, trials.values[t]);
+				most = fmax(most, trials.values[t]);
+			}
+		}
+		if (least <= 0)
+			return false;
+		is_wide |= most > SKEW_RATIO * least;
+	}
+	return is_wide;
+}
+
+/* What is being compared. */
+struct series {
+	const struct compare_request *request;
+	const char *key;
+	const struct metric *metric;
+	bool is_logarithmic;
+};
+
+/* Empty unless the cell is valid. */
+static struct sample trials_of(const struct series *series, json_t *run)
+{
+	const json_t *cell = results_find_cell(run, series->key, !series->request->of_policies);
+	struct sample trials = summary_cell_valid(cell) ? results_values(cell, series->metric->name)
+	                                                : (struct sample){ 0 };
+
+	for (size_t t = 0; series->is_logarithmic && t < trials.count; t++)
+		trials.values[t] = log(trials.values[t]);
+	return trials;
+}
+
 struct side {
 	struct estimate within;  /* as if the groups did not differ */
 	struct estimate between; /* with each group's mean as one value */
@@ -40,10 +92,10 @@ struct side {
 };
 
 /* Runs are grouped by boot if there are several of those, and are otherwise each a group. */
-static struct side side_of(const struct compare_request *request, int which, const char *key,
-                           const struct metric *metric)
+static struct side side_of(const struct series *series, int which)
 {
-	bool by_boot = compare_boots(request->runs[which]) > 1;
+	const json_t *runs = series->request->runs[which];
+	bool by_boot = compare_boots(runs) > 1;
 	CLEANUP(sample_free) struct sample means = { 0 };
 	auto_json json_t *groups = json_object();
 	struct side side = { 0 };
@@ -51,12 +103,11 @@ static struct side side_of(const struct compare_request *request, int which, con
 	const char *name;
 	size_t i;
 
-	json_array_foreach(request->runs[which], i, run) {
-		const json_t *cell = results_find_cell(run, key, !request->of_policies);
-		CLEANUP(sample_free) struct sample trials = results_values(cell, metric->name);
+	json_array_foreach(runs, i, run) {
+		CLEANUP(sample_free) struct sample trials = trials_of(series, run);
 		auto_free char *group = by_boot ? xstrdup(boot_of(run)) : xasprintf("%zu", i);
 
-		for (size_t t = 0; summary_cell_valid(cell) && t < trials.count; t++)
+		for (size_t t = 0; t < trials.count; t++)
 			json_array_append_new(doc_array(groups, group),
 			                      json_real(trials.values[t]));
 	}
@@ -85,12 +136,11 @@ static bool is_compared(const struct compare_request *request, const json_t *run
 
 /* The variance of one run's mean, over its square. Only reboots show the noise between boots. */
 static struct estimate history_noise(const struct compare_request *request, const char *key,
-                                     const struct metric *metric)
+                                     const struct metric *metric, bool needs_reboots)
 {
 	const json_t *model = json_array_get(request->runs[AFTER], 0), *later = NULL;
 	const json_t *id = doc_get(results_find_cell((json_t *)model, key, true), "workload_id");
 	CLEANUP(sample_free) struct sample steps = { 0 };
-	bool needs_reboots = !compare_share_a_boot(request);
 	double later_mean = NAN;
 
 	for (size_t i = json_array_size(request->history);
@@ -114,58 +164,93 @@ static struct estimate history_noise(const struct compare_request *request, cons
 }
 
 /* Two policies of the same runs share each run's noise, so their difference is taken in each. */
-static struct estimate paired_difference(const struct compare_request *request, const char *key,
-                                         const struct metric *metric)
+static struct estimate paired_difference(const struct series *series)
 {
 	CLEANUP(sample_free) struct sample differences = { 0 };
 
-	for (size_t i = 0; i < json_array_size(request->runs[BEFORE]); i++) {
-		double means[SIDES];
+	for (size_t i = 0; i < json_array_size(series->request->runs[BEFORE]); i++) {
+		CLEANUP(sample_free)
+		struct sample before =
+			trials_of(series, json_array_get(series->request->runs[BEFORE], i));
+		CLEANUP(sample_free)
+		struct sample after =
+			trials_of(series, json_array_get(series->request->runs[AFTER], i));
 
-		for (int s = 0; s < SIDES; s++) {
-			const json_t *cell =
-				results_find_cell(json_array_get(request->runs[s], i), key, false);
-			CLEANUP(sample_free)
-			struct sample trials = results_values(cell, metric->name);
-
-			means[s] = summary_cell_valid(cell) ? stats_estimate(&trials).mean : NAN;
-		}
-		if (!isnan(means[AFTER] - means[BEFORE]))
-			sample_add(&differences, means[AFTER] - means[BEFORE]);
+		if (before.count && after.count)
+			sample_add(&differences,
+			           stats_estimate(&after).mean - stats_estimate(&before).mean);
 	}
 	return stats_estimate(&differences);
 }
 
-struct change compare_measure(const struct compare_request *request, const char *key,
-                              const struct metric *metric)
+/* The variance is NAN if each side is one group. A lone one is taken to be as noisy as the others.
+ */
+static struct estimate between_groups(const struct series *series, const struct side *a,
+                                      const struct side *b)
 {
-	struct side a = side_of(request, BEFORE, key, metric),
-		    b = side_of(request, AFTER, key, metric);
-	const struct side *many = a.groups >= b.groups ? &a : &b;
+	const struct side *many = a->groups >= b->groups ? a : b;
+
+	if (series->request->of_policies)
+		return paired_difference(series);
+	if (a->groups > 1 && b->groups > 1)
+		return stats_difference(b->between, a->between);
+	return (struct estimate){ b->between.mean - a->between.mean,
+		                  many->between.variance * (many->groups + 1),
+		                  many->between.freedom };
+}
+
+static bool is_narrower(struct estimate a, struct estimate b, double alpha)
+{
+	return stats_half_width(a, alpha) < stats_half_width(b, alpha);
+}
+
+/* Two or three runs leave so wide an interval that it would not show a doubling. */
+static struct estimate moderated(struct estimate seen, double assumed_variance, double alpha)
+{
+	double freedom = seen.freedom + ASSUMED_FREEDOM;
+	struct estimate both = {
+		seen.mean,
+		(seen.variance * seen.freedom + assumed_variance * ASSUMED_FREEDOM) / freedom,
+		freedom
+	};
+
+	return seen.freedom < ASSUMED_FREEDOM && is_narrower(both, seen, alpha) ? both : seen;
+}
+
+struct change compare_measure(const struct compare_request *request, const char *key,
+                              const struct metric *metric, double alpha)
+{
+	const struct series series = { request, key, metric, is_skewed(request, key, metric) };
+	struct side a = side_of(&series, BEFORE), b = side_of(&series, AFTER);
 	struct change change = { { a.within.mean, b.within.mean },
 		                 stats_difference(b.within, a.within),
 		                 "trials",
-		                 fmin(a.trials, b.trials) };
-	struct estimate noise = history_noise(request, key, metric),
-			wider = { change.delta.mean, NAN };
+		                 fmin(a.trials, b.trials),
+		                 series.is_logarithmic };
+	struct estimate noise = history_noise(request, key, metric, !compare_share_a_boot(request)),
+			wider = between_groups(&series, &a, &b);
+	/* From the variance of one run, over its square, to that of the change. */
+	double scale = series.is_logarithmic ? 1 / a.groups + 1 / b.groups
+	                                     : pow(a.within.mean, 2) / a.groups +
+	                                               pow(b.within.mean, 2) / b.groups;
 
-	change.uses_history = !isnan(noise.variance);
-	if (request->of_policies && many->groups > 1) {
-		wider = paired_difference(request, key, metric);
-	} else if (change.uses_history) {
-		wider.variance = noise.variance * (a.within.mean * a.within.mean / a.groups +
-		                                   b.within.mean * b.within.mean / b.groups);
-		wider.freedom = noise.freedom;
-	} else if (a.groups > 1 && b.groups > 1) {
-		wider = stats_difference(b.between, a.between);
-	} else if (many->groups > 1) {
-		/* The lone run is taken to be as noisy as each of the others. */
-		wider.variance = many->between.variance * (many->groups + 1);
-		wider.freedom = many->between.freedom;
-	}
+	change.history_suffices = !isnan(noise.variance);
+	if (!change.history_suffices)
+		noise = history_noise(request, key, metric, false);
+	change.uses_history = !isnan(noise.variance) &&
+	                      !(wider.variance > (change.history_suffices ? HISTORY_BELIED : 1) *
+	                                                 noise.variance * scale);
+	if (change.uses_history)
+		wider = (struct estimate){ change.delta.mean, noise.variance * scale,
+			                   noise.freedom };
+	for (int side = 0; series.is_logarithmic && side < SIDES; side++)
+		change.means[side] = exp(change.means[side]);
+	if (isnan(wider.variance))
+		return change;
+	change.has_few_runs = wider.freedom < ASSUMED_FREEDOM;
+	wider = moderated(wider, ASSUMED_NOISE * ASSUMED_NOISE * scale, alpha);
 	/* Groups that agree better than their trials allow have only been lucky. */
-	if (isnan(wider.variance) ||
-	    stats_half_width(wider, GATE_ALPHA) < stats_half_width(change.delta, GATE_ALPHA))
+	if (is_narrower(wider, change.delta, alpha))
 		return change;
 	change.delta = wider;
 	change.unit = compare_share_a_boot(request) || request->of_policies ? "runs" : "boots";
@@ -173,9 +258,17 @@ struct change compare_measure(const struct compare_request *request, const char 
 	return change;
 }
 
+double compare_bound(const struct change *change, double alpha, int sign)
+{
+	double bound = change->delta.mean + sign * stats_half_width(change->delta, alpha);
+
+	return change->is_logarithmic ? change->means[BEFORE] * expm1(bound) : bound;
+}
+
 double compare_needed(const struct change *change, double alpha, double margin)
 {
-	double room = fabs(fabs(change->delta.mean) - margin), low = change->count,
+	double limit = change->is_logarithmic ? log1p(margin / change->means[BEFORE]) : margin;
+	double room = fabs(fabs(change->delta.mean) - limit), low = change->count,
 	       high = NEEDED_MAX + 1;
 
 	while (high - low > 1 && !isnan(change->delta.variance)) {

@@ -109,7 +109,7 @@ static void write_method(FILE *out, const json_t *comparison, const struct layou
 	doc_append_text(
 		lines,
 		"Means, with each %s as a sample before and each %s after. Intervals are at "
-	        "%.4g%%, which corrects for %.0f gated metrics. A change matters from %.3g%%.",
+		"%.4g%%, which corrects for %.0f gated metrics. A change matters from %.3g%%.",
 		doc_text(comparison, "before.sample"), doc_text(comparison, "after.sample"),
 		100 * doc_number(comparison, "confidence"), doc_number(comparison, "gated"),
 		100 * doc_number(comparison, "threshold"));
@@ -117,6 +117,10 @@ static void write_method(FILE *out, const json_t *comparison, const struct layou
 		if (doc_flag(entry, "uses_history"))
 			doc_append_text(lines,
 			                "The noise between runs is estimated from the history.");
+	json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
+		if (doc_flag(entry, "geometric") && doc_flag(entry, "gated"))
+			doc_append_text(lines, "Where trials differ by more than twofold, the "
+			                       "means are geometric.");
 	if (!json_array_size(doc_get(comparison, "differences")))
 		doc_append_text(lines,
 		                "Kernel, knobs, hardware and profile are the same on both sides.");

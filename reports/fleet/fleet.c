@@ -137,6 +137,32 @@ static void add_figure(json_t *fleet, json_t *results, const json_t *members,
 	}
 }
 
+static bool has_figure(const json_t *cell, const char *metric)
+{
+	return metric ? !isnan(summary_median(cell, metric))
+	              : doc_flag(cell, "acted") || !json_object_size(doc_get(cell, "knobs"));
+}
+
+/* `metric` is NULL for whether the policy acted. */
+static void doubt_those_without(json_t *fleet, const json_t *members, const char *metric,
+                                const char *name)
+{
+	const json_t *member;
+	size_t i, count = 0;
+
+	json_array_foreach(members, i, member)
+		count += has_figure(doc_get(member, "cell"), metric);
+	json_array_foreach(members, i, member) {
+		json_t *host = json_array_get(doc_get(fleet, "hosts"), doc_count(member, "host"));
+
+		if (2 * count > json_array_size(members) &&
+		    !has_figure(doc_get(member, "cell"), metric) &&
+		    !text_equal(doc_text(host, "verdict"), "error"))
+			verdict_worsen(host, VERDICT_NOT_JUDGED, "unlike on most hosts, %s %s%s",
+			               name, metric ? "has no " : "did nothing", metric ?: "");
+	}
+}
+
 /* A host is held to the workload that most ran, as figures of another say nothing of it. */
 static void add_figures(json_t *fleet, json_t *results, const struct gate *gate)
 {
@@ -165,8 +191,11 @@ static void add_figures(json_t *fleet, json_t *results, const struct gate *gate)
 				               "it lacks %s, or ran another workload as that than "
 				               "most hosts did",
 				               name);
-		for (size_t m = 0; m < gate->metrics.count; m++)
+		doubt_those_without(fleet, most, NULL, name);
+		for (size_t m = 0; m < gate->metrics.count; m++) {
+			doubt_those_without(fleet, most, gate->metrics.items[m], name);
 			add_figure(fleet, results, most, gate, metric_find(gate->metrics.items[m]));
+		}
 	}
 }
 

@@ -92,6 +92,7 @@ static int write_html(FILE *out, const json_t *summary, const struct record *rec
 		html_write_sweeps(out, policies);
 		html_write_flow(out, policies);
 		features_write(out, summary, html_write_table);
+		html_write_floor(out, policies);
 		html_write_tails(out, policies);
 		TRY(html_write_timelines(out, summary, record, err));
 		html_write_drive_life(out, policies);

@@ -13,6 +13,7 @@ void html_write_table(FILE *out, const char *title, const struct grid *grid);
 void html_write_sweeps(FILE *out, const json_t *summary);
 void html_write_curves(FILE *out, const json_t *summary);
 void html_write_flow(FILE *out, const json_t *summary);
+void html_write_floor(FILE *out, const json_t *summary);
 void html_write_tails(FILE *out, const json_t *summary);
 int html_write_timelines(FILE *out, const json_t *summary, const struct record *record,
                          struct error *err);

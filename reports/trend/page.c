@@ -201,6 +201,8 @@ static void write_trend(FILE *out, const json_t *trend, const struct layout *lay
 		doc_append_text(warnings, "Skipped %s: %s.",
 		                text_last_part(doc_text(skipped, "path")),
 		                doc_text(skipped, "problem"));
+	if (json_array_size(doc_get(trend, "stopped")) > 1)
+		json_array_extend(warnings, doc_get(trend, "stopped"));
 	doc_append_text(notes, "%s.", wear);
 	layout->open(out, title, doc_text(trend, "finding"), doc_text(trend, "verdict"));
 	view_list(out, layout, warnings, true);

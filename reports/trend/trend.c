@@ -4,7 +4,7 @@
 
 #define RECENT_NIGHTS 10
 
-/* One metric of one cell, in the nights that ran the same workload as the latest that has it. */
+/* One metric of one cell, in the nights that ran one workload. */
 struct series {
 	const struct gate *gate;
 	const struct metric *metric;
@@ -129,6 +129,43 @@ static void add_drift(json_t *trend, const struct series *series, const struct s
 		json_array_append(doc_get(trend, "drifts"), drift);
 }
 
+static size_t count_like(json_t *runs, const char *key, json_t *model_run)
+{
+	const json_t *model = results_find_cell(model_run, key, true);
+	size_t i, count = 0;
+	json_t *run;
+
+	json_array_foreach(runs, i, run)
+		count += summary_cell_valid(model) &&
+		         is_like(run, results_find_cell(run, key, true), model_run, model);
+	return count;
+}
+
+/* The baseline's workload; else the latest with enough nights, so that one odd night hides nothing.
+ */
+static json_t *choose_model(json_t *runs, json_t *baseline, const char *key, size_t latest)
+{
+	if (json_array_size(baseline) && count_like(runs, key, json_array_get(baseline, 0)))
+		return json_array_get(baseline, 0);
+	for (size_t i = latest + 1; i-- > 0;)
+		if (count_like(runs, key, json_array_get(runs, i)) >= STEPS_POINTS_MIN)
+			return json_array_get(runs, i);
+	return json_array_get(runs, latest);
+}
+
+/* A cell that has stopped working has no figure to get worse. */
+static void note_if_stopped(json_t *trend, const struct series *series, bool is_expected)
+{
+	size_t next = series->values.count ? series->night_of[series->values.count - 1] + 1 : 0;
+
+	if (next < json_array_size(series->nights))
+		doc_append_text(
+			doc_get(trend, is_expected ? "stopped" : "warnings"),
+			"%s of %s has had no figure since %s.", series->metric->name,
+			doc_text(series->doc, "about.name"),
+			text_last_part(doc_text(json_array_get(series->nights, next), "path")));
+}
+
 static void follow(json_t *trend, json_t *doc, json_t *runs, json_t *baseline,
                    const struct gate *gate, double alpha)
 {
@@ -140,8 +177,9 @@ static void follow(json_t *trend, json_t *doc, json_t *runs, json_t *baseline,
 		                 doc_get(trend, "nights"),
 		                 .is_logarithmic = true,
 		                 .night_of = xcalloc(json_array_size(runs), sizeof(size_t)) };
-	const json_t *model_run = json_array_get(runs, doc_count(doc, "model")),
-		     *model = results_find_cell((json_t *)model_run, doc_text(doc, "key"), true);
+	json_t *model_run =
+		choose_model(runs, baseline, doc_text(doc, "key"), doc_count(doc, "model"));
+	const json_t *model = results_find_cell(model_run, doc_text(doc, "key"), true);
 	CLEANUP(sample_free) struct sample pinned = { 0 };
 	CLEANUP(steps_free) struct steps steps = { 0 };
 	json_t *run;
@@ -174,6 +212,10 @@ static void follow(json_t *trend, json_t *doc, json_t *runs, json_t *baseline,
 			series.is_logarithmic &= summary_median(cell, metric->name) > 0;
 		}
 	}
+	note_if_stopped(trend, &series,
+	                pinned.count ||
+	                        results_find_cell(json_array_get(runs, json_array_size(runs) - 1),
+	                                          doc_text(doc, "key"), true));
 	for (i = 0; series.is_logarithmic && i < series.values.count; i++)
 		series.values.values[i] = log(series.values.values[i]);
 	steps = steps_find(series.values.values, series.values.count, alpha);
@@ -243,6 +285,9 @@ static void add_night(json_t *trend, const json_t *run)
 	doc_set_text(night, "status", "%s",
 	             doc_flag(run, "corrupt") ? "corrupt" : doc_text(run, "status"));
 	doc_set_number(night, "written_bytes", written);
+	if (doc_flag(run, "corrupt"))
+		doc_append_text(doc_get(trend, "warnings"), "Data was corrupted in %s.",
+		                text_last_part(doc_text(run, "path")));
 	doc_add_count(wear, "nights_unknown", !(written >= 0));
 	if (written >= 0 || !doc_get(wear, "written_bytes"))
 		doc_set_number(wear, "written_bytes",
@@ -302,6 +347,12 @@ static void conclude(json_t *trend)
 		             "a gated metric.",
 		             STEPS_POINTS_MIN);
 	json_object_del(trend, "has_enough_nights");
+	if (json_array_size(doc_get(trend, "stopped"))) {
+		doc_set_text(trend, "verdict", "fail");
+		doc_set_text(trend, "finding", "%s Apart from that: %s",
+		             doc_text(json_array_get(doc_get(trend, "stopped"), 0), ""),
+		             doc_text(trend, "finding"));
+	}
 	if (json_array_size(doc_get(trend, "hosts")) > 1)
 		doc_append_text(doc_get(trend, "warnings"),
 		                "The nights are from several hosts, whose differences will look "
@@ -324,6 +375,9 @@ json_t *trend_build(json_t *results, json_t *baseline, const struct gate *gate)
 		if (!doc_get(item, "problem"))
 			add_night(trend, item);
 	}
+	doc_array(trend, "stopped");
+	if (doc_flag(json_array_get(runs, json_array_size(runs) - 1), "corrupt"))
+		doc_append_text(doc_get(trend, "stopped"), "The latest night had corrupt data.");
 	list_series(trend, runs, gate);
 	json_array_foreach(doc_get(trend, "series"), i, item)
 		follow(trend, item, runs, baseline, gate,

@@ -98,7 +98,7 @@ static void abandon(void *state)
 	json_decref(self->job);
 }
 
-static int finish(void *state, UNUSED uint64_t steps, json_t *facts, struct error *err)
+static int finish(void *state, UNUSED const json_t *order, json_t *facts, struct error *err)
 {
 	struct command_run *self = state;
 	struct message message;

@@ -133,7 +133,7 @@ static int follow(void *state, json_t *reply, UNUSED struct error *err)
 	return 0;
 }
 
-static int finish(void *state, UNUSED uint64_t steps, UNUSED json_t *facts,
+static int finish(void *state, UNUSED const json_t *order, UNUSED json_t *facts,
                   UNUSED struct error *err)
 {
 	auto_free struct watcher *self = state;

@@ -17,6 +17,18 @@ static inline uint64_t batch_position(const struct batch *batch, size_t t, uint6
 	              : sample * batch->stream->spec->tables[t].bag;
 }
 
+/* As a fraction in 32 bits. */
+static inline uint64_t batch_update_ratio(const struct embedding_spec *spec)
+{
+	return (uint64_t)ceil(spec->update_ratio * 0x1p32);
+}
+
+/* Spreads a table's updated lookups evenly, so that their number is exact. */
+static inline bool batch_is_updated(uint64_t position, uint64_t ratio)
+{
+	return ((position * ratio & UINT32_MAX) + ratio) >> 32;
+}
+
 /* What some samples look up in one table, numbered over all tables. Returns how many. */
 static inline size_t batch_rows(const struct batch *batch, size_t t, uint64_t first_sample,
                                 uint64_t samples, uint64_t *rows)

@@ -29,8 +29,10 @@ static void fill_values(float *values, size_t count, uint64_t key, uint32_t mask
 }
 
 /* Optimizer state starts as it would from a checkpoint, not at zero. */
-static void fill_row(const struct embedding_spec *spec, float *row, uint64_t key)
+void contents_fill_row(const struct embedding_spec *spec, uint64_t number, float *row)
 {
+	uint64_t key = random_at(random_at(spec->seed, PURPOSE_CONTENTS), number);
+
 	fill_values(row, spec->dim, random_at(key, 0), RANDOM_BITS, WEIGHT_EXPONENT);
 	if (spec->optimizer == OPTIMIZER_ADAGRAD)
 		fill_values(row + spec->dim, 1, random_at(key, 1), RANDOM_BITS & ~SIGN,
@@ -47,15 +49,14 @@ void contents_fill(const struct embedding_spec *spec, float *data,
                    struct workload_progress *progress)
 {
 	uint64_t floats = embedding_row_floats(spec->dim, spec->optimizer);
-	uint64_t block = BLOCK_BYTES / (floats * sizeof(float)),
-		 key = random_at(spec->seed, PURPOSE_CONTENTS);
+	uint64_t block = BLOCK_BYTES / (floats * sizeof(float));
 
 #pragma omp parallel for schedule(dynamic)
 	for (uint64_t first = 0; first < spec->rows; first += block) {
 		uint64_t end = MIN(first + block, spec->rows);
 
 		for (uint64_t row = first; row < end; row++)
-			fill_row(spec, data + row * floats, random_at(key, row));
+			contents_fill_row(spec, row, data + row * floats);
 		progress->swept_bytes += (end - first) * floats * sizeof(float);
 	}
 }
@@ -75,8 +76,7 @@ uint64_t contents_checksum(const struct embedding_spec *spec, const struct paged
 
 		paged_store_expect(store, offset, bytes);
 		for (uint64_t row = first; row < end; row++)
-			sum += random_at(random_mix(~row),
-			                 kernels->hash(args, data + row * floats, floats));
+			sum += contents_row_checksum(kernels, args, row, data + row * floats);
 		paged_store_discard(store, offset, bytes);
 		progress->swept_bytes += bytes;
 	}

@@ -1,10 +1,10 @@
 /* The embedding workload's life in the worker. */
 #include <inttypes.h>
 
-#include "workloads/embedding/contents.h"
 #include "workloads/embedding/locality.h"
 #include "workloads/embedding/train.h"
 #include "workloads/engines.h"
+#include "workloads/floor/window.h"
 #include "workloads/input/loader.h"
 
 #define NAP_MAX_NS (100 * NS_PER_MS)
@@ -52,7 +52,6 @@ static int prepare(void **state, const json_t *job, struct workload_progress *pr
 	self->trainer.prefetch = doc_count(workload, "prefetch");
 	self->trainer.access_sample = doc_count(workload, "access_sample");
 	trainer_init(&self->trainer);
-	contents_fill(&self->spec, self->store.tables.data, progress);
 
 	paged_store_describe(&self->store.tables,
 	                     !text_equal(doc_text(workload, "huge_pages"), "no"), facts);
@@ -102,6 +101,7 @@ static void drain(void *state, struct histogram *access_ns, UNUSED json_t *reply
 
 	if (self->loader)
 		loader_hold(self->loader);
+	store_hold(&self->store);
 	trainer_drain(&self->trainer, access_ns);
 }
 
@@ -142,25 +142,40 @@ static int add_reuse_replayed(const struct embedding *self, json_t *facts, struc
 	return 0;
 }
 
-static int finish(void *state, uint64_t steps, json_t *facts, struct error *err)
+static int add_floor(const struct embedding *self, const json_t *asked, json_t *facts,
+                     struct error *err)
+{
+	CLEANUP(replay_close) struct replay again = { 0 };
+	uint64_t first_step = doc_count(asked, "first_step");
+
+	if (self->workload)
+		TRY(replay_open(&again, &self->spec, self->workload, err));
+	return floor_of_window(
+		&(struct floor_window){ &self->stream, self->workload ? &again : NULL, first_step,
+	                                self->progress->steps - first_step,
+	                                doc_count(asked, "memory_bytes"), page_size(),
+	                                doc_count(asked, "exact_lookups"), self->progress },
+		doc_object(facts, "floor"), err);
+}
+
+static int finish(void *state, const json_t *order, json_t *facts, struct error *err)
 {
 	struct embedding *self = state;
 	struct trainer *trainer = &self->trainer;
+	uint64_t checksum = trainer_output_checksum(trainer);
 	int result = 0;
 
 	loader_close(self->loader, facts);
-	TRY(store_settle(&self->store, facts, err));
-	doc_set_text(facts, "checksum", "%016" PRIx64,
-	             trainer_output_checksum(trainer) +
-	                     contents_checksum(&self->spec, &self->store.tables, trainer->kernels,
-	                                       &trainer->args, self->progress));
 	/* The tables go first, so that the counting takes their memory and no more. */
-	store_close(&self->store);
+	TRY(store_finish(&self->store, trainer->kernels, &trainer->args, &checksum, facts, err));
+	doc_set_text(facts, "checksum", "%016" PRIx64, checksum);
 	trainer_free(trainer);
 	if (self->describe && trainer->batch.replay)
 		result = add_reuse_replayed(self, facts, err);
 	else if (self->describe)
-		json_object_set_new(facts, "locality", reuse_seen(self, steps));
+		json_object_set_new(facts, "locality", reuse_seen(self, self->progress->steps));
+	if (result == 0 && doc_get(order, "floor"))
+		result = add_floor(self, doc_get(order, "floor"), facts, err);
 	replay_close(&self->replay);
 	json_decref(self->workload);
 	stream_free(&self->stream);

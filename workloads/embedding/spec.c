@@ -1,5 +1,7 @@
 #include "workloads/embedding/spec.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 static const char *const distributions[] = { "uniform", "zipf", "reuse", "trace", NULL };
@@ -84,4 +86,21 @@ void embedding_spec_free(struct embedding_spec *spec)
 {
 	free(spec->tables);
 	*spec = (struct embedding_spec){ 0 };
+}
+
+double embedding_scratch_bytes(const struct embedding_spec *spec)
+{
+	double all = 0, largest = 0;
+
+	for (size_t t = 0; spec->update_ratio > 0 && t < spec->table_count; t++) {
+		/* A gradient for each sample; and for each lookup an update, before and after
+		 * sorting. */
+		double bytes =
+			(double)spec->batch * (double)((spec->dim + 1) * sizeof(float) +
+		                                       spec->tables[t].bag * 4 * sizeof(void *));
+
+		all += bytes;
+		largest = fmax(bytes, largest);
+	}
+	return fmin(all, fmax(largest, embedding_pass_bytes(spec)));
 }

@@ -68,6 +68,17 @@ static inline uint64_t embedding_row_floats(uint64_t dim, enum optimizer optimiz
 	                                        : dim;
 }
 
+/* Tables are trained a few at a time, so that their gradients and updates take about this much. */
+static inline double embedding_pass_bytes(const struct embedding_spec *spec)
+{
+	return 4.0 * (1 << 20) +
+	       0.005 * (double)(spec->rows * embedding_row_floats(spec->dim, spec->optimizer) *
+	                        sizeof(float));
+}
+
+/* What the trainer's buffers take at most. */
+double embedding_scratch_bytes(const struct embedding_spec *spec);
+
 void embedding_spec_add_table(struct embedding_spec *spec, uint64_t rows, uint64_t bag);
 
 /* The "data" of a workload's spec. Only what is in use is written. */

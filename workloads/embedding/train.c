@@ -6,8 +6,6 @@
 #include "workloads/timer.h"
 
 #define CHUNK_LOOKUPS 2048
-#define PASS_BYTES_MIN (4 * MIB)
-#define PASS_TABLE_SHARE 0.005
 
 /* One thread's buffers and counts. */
 struct lane {
@@ -28,12 +26,6 @@ static size_t gradient_floats(const struct trainer *trainer)
 	return trainer->args.dim + (trainer->args.optimizer == OPTIMIZER_ADAGRAD);
 }
 
-/* Spreads the updated lookups evenly, so that their number is exact: a fraction in 32 bits. */
-static bool is_updated(uint64_t lookup, uint64_t ratio)
-{
-	return ((lookup * ratio & UINT32_MAX) + ratio) >> 32;
-}
-
 static size_t owner_of(const struct trainer *trainer, const float *row)
 {
 	return random_below((uintptr_t)row * RANDOM_GOLDEN, trainer->threads);
@@ -50,12 +42,20 @@ static void locate_chunk(const struct trainer *trainer, struct lane *lane, size_
 {
 	uint64_t every = trainer->access_sample,
 		 first = batch_position(&trainer->batch, t, first_sample);
-	size_t count = batch_rows(&trainer->batch, t, first_sample, samples, lane->indices);
+	struct managed *managed = trainer->store->managed;
+	/* A managed store has drawn the rows already. */
+	size_t count =
+		managed && !trainer->batch.replay
+			? samples * trainer->batch.stream->spec->tables[t].bag
+			: batch_rows(&trainer->batch, t, first_sample, samples, lane->indices);
 
-	store_locate(trainer->store, lane->indices, count, lane->rows);
+	if (managed)
+		managed_locate(managed, (size_t)omp_get_thread_num(), count, lane->rows);
+	else
+		store_locate(trainer->store, lane->indices, count, lane->rows);
 	for (size_t i = 0; count && i < trainer->prefetch; i++)
 		lane->rows[count + i] = lane->rows[count - 1];
-	if (trainer->store->cache)
+	if (trainer->store->cache || managed)
 		return;
 	/* Offset by table, so that their samples do not all fall in the same step. */
 	for (uint64_t i = every - 1 - (first + random_mix(t) % every) % every; i < count;
@@ -99,7 +99,7 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 	const struct kernels *kernels = trainer->kernels;
 	const struct replay *replay = trainer->batch.replay;
 	const uint64_t bag = spec->tables[t].bag, chunk_samples = MAX(CHUNK_LOOKUPS / bag, 1);
-	const uint64_t ratio = (uint64_t)ceil(spec->update_ratio * 0x1p32);
+	const uint64_t ratio = batch_update_ratio(spec);
 	const uint64_t labels = random_at(spec->seed, PURPOSE_LABELS);
 	const uint64_t first = step * spec->batch + lane->first_sample, end = first + lane->samples;
 	float *const *rows = lane->rows;
@@ -121,7 +121,7 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 		                            kernels->hash(&trainer->args, pooled, spec->dim));
 
 		for (size_t i = 0; ratio && i < count; i++)
-			if (is_updated(position + i, ratio))
+			if (batch_is_updated(position + i, ratio))
 				lane->updates[lane->update_count++] =
 					(struct update){ rows[i], pooled };
 		rows += count;
@@ -169,10 +169,13 @@ static void backward(const struct trainer *trainer, size_t owner)
 static uint64_t step_on_thread(const struct trainer *trainer, size_t thread, uint64_t step)
 {
 	struct lane *lane = trainer->lanes[thread];
+	struct managed *managed = trainer->store->managed;
 	uint64_t updates = 0;
 
 	if (trainer->store->cache)
 		stage(trainer, lane, step);
+	if (managed && !managed_stage(managed, thread, step, &lane->access_ns))
+		return 0;
 	for (size_t pass = 0, t = 0; pass < trainer->pass_count; pass++) {
 		lane->gradient_count = lane->update_count = 0;
 		for (; t < trainer->pass_ends[pass]; t++)
@@ -187,6 +190,8 @@ static uint64_t step_on_thread(const struct trainer *trainer, size_t thread, uin
 #pragma omp barrier
 		}
 	}
+	if (managed)
+		managed_look_ahead(managed, thread, step);
 	return updates;
 }
 
@@ -213,9 +218,7 @@ struct pass_size {
 static struct pass_size plan_passes(struct trainer *trainer)
 {
 	const struct embedding_spec *spec = trainer->batch.stream->spec;
-	double budget =
-		PASS_BYTES_MIN +
-		PASS_TABLE_SHARE * (double)(spec->rows * trainer->args.row_floats * sizeof(float));
+	double budget = embedding_pass_bytes(spec);
 	struct pass_size most = { 0 }, pass = { 0 };
 
 	for (size_t t = 0; t < spec->table_count; t++) {

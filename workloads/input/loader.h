@@ -9,7 +9,7 @@
 struct loader;
 
 /* Takes its buffers, which must come before the fill takes the memory. */
-int loader_open(struct loader **loader, const json_t *job, struct workload_progress *progress,
+int loader_open(struct loader **result, const json_t *job, struct workload_progress *progress,
                 json_t *facts, struct error *err);
 int loader_start(struct loader *loader, const json_t *job, struct error *err);
 

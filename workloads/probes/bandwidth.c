@@ -93,7 +93,7 @@ static void drain(void *state, UNUSED struct histogram *access_ns, json_t *reply
 	}
 }
 
-static int finish(void *state, UNUSED uint64_t steps, json_t *facts, UNUSED struct error *err)
+static int finish(void *state, UNUSED const json_t *order, json_t *facts, UNUSED struct error *err)
 {
 	auto_free struct bandwidth *self = state;
 

@@ -113,7 +113,7 @@ static int follow(void *state, json_t *reply, struct error *err)
 	return 0;
 }
 
-static int finish(void *state, UNUSED uint64_t steps, json_t *facts, UNUSED struct error *err)
+static int finish(void *state, UNUSED const json_t *order, json_t *facts, UNUSED struct error *err)
 {
 	auto_free struct fio_run *self = state;
 

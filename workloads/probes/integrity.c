@@ -211,7 +211,7 @@ static int step(void *state, UNUSED uint64_t number, struct error *err)
 }
 
 /* A chunk at an odd generation has had both states, and one at an even is about to. */
-static int finish(void *state, UNUSED uint64_t steps, json_t *facts, struct error *err)
+static int finish(void *state, UNUSED const json_t *order, json_t *facts, struct error *err)
 {
 	struct integrity *self = state;
 

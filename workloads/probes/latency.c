@@ -68,7 +68,7 @@ static void drain(void *state, struct histogram *access_ns, json_t *reply)
 	doc_set_number(doc_object(reply, "probe"), "latency_ns", ns / loads);
 }
 
-static int finish(void *state, UNUSED uint64_t steps, UNUSED json_t *facts,
+static int finish(void *state, UNUSED const json_t *order, UNUSED json_t *facts,
                   UNUSED struct error *err)
 {
 	auto_free struct latency *self = state;

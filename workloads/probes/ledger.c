@@ -83,7 +83,7 @@ static int prepare(void **state, const json_t *job, struct workload_progress *pr
 	return 0;
 }
 
-static int finish(void *state, UNUSED uint64_t steps, json_t *facts, UNUSED struct error *err)
+static int finish(void *state, UNUSED const json_t *order, json_t *facts, UNUSED struct error *err)
 {
 	auto_free struct ledger *ledger = state;
 	const uint64_t *words = ledger->store.data;

@@ -95,7 +95,7 @@ static void drain(void *state, UNUSED struct histogram *access_ns, json_t *reply
 	                doc_get(entry, "bandwidth_bytes_per_s"));
 }
 
-static int finish(void *state, UNUSED uint64_t steps, UNUSED json_t *facts,
+static int finish(void *state, UNUSED const json_t *order, UNUSED json_t *facts,
                   UNUSED struct error *err)
 {
 	auto_free struct loaded *self = state;

@@ -150,7 +150,7 @@ static void drain(void *state, struct histogram *access_ns, json_t *reply)
 	self->up.bytes = self->up.ns = self->down.bytes = self->down.ns = 0;
 }
 
-static int finish(void *state, UNUSED uint64_t steps, UNUSED json_t *facts,
+static int finish(void *state, UNUSED const json_t *order, UNUSED json_t *facts,
                   UNUSED struct error *err)
 {
 	auto_free struct migration *self = state;

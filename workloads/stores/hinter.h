@@ -19,7 +19,7 @@ struct hinter_request {
 	const void *context;
 };
 
-int hinter_start(struct hinter **hinter, const struct hinter_request *request, struct error *err);
+int hinter_start(struct hinter **result, const struct hinter_request *request, struct error *err);
 /* Tells it that a step begins. Fails if one of its threads has. */
 int hinter_step(struct hinter *hinter, uint64_t step, struct error *err);
 /* Takes NULL too. */

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "model/channel.h"
+#include "workloads/embedding/contents.h"
 
 static float *home_of(const struct store *store, uint64_t row)
 {
@@ -45,23 +46,30 @@ static int open_cache(struct store *store, struct error *err)
 int store_open(struct store *store, const struct embedding_spec *spec, const json_t *job,
                struct workload_progress *progress, struct error *err)
 {
-	*store = (struct store){ .row_floats = embedding_row_floats(spec->dim, spec->optimizer),
+	*store = (struct store){ spec,
+		                 .row_floats = embedding_row_floats(spec->dim, spec->optimizer),
 		                 .progress = progress,
 		                 .cache_bytes = doc_count(job, "accelerator_bytes") };
+	if (doc_get(job, "managed"))
+		return managed_open(&store->managed, spec, job, progress, &store->tables, err);
 	TRY(paged_store_open(&store->tables, doc_count(job, "workload.bytes"),
 	                     paged_huge_pages(doc_get(job, "workload")), doc_get(job, "placement"),
 	                     err));
 	if (store->cache_bytes)
 		TRY(open_cache(store, err));
-	if (!doc_get(job, "mechanisms.segment"))
-		return 0;
-	store->segment = xcalloc(1, sizeof(*store->segment));
-	return segment_open(store->segment, store->tables.data, spec, job, progress, err);
+	if (doc_get(job, "mechanisms.segment")) {
+		store->segment = xcalloc(1, sizeof(*store->segment));
+		TRY(segment_open(store->segment, store->tables.data, spec, job, progress, err));
+	}
+	contents_fill(spec, store->tables.data, progress);
+	return 0;
 }
 
 int store_start(struct store *store, const struct stream *stream, const json_t *job,
                 struct error *err)
 {
+	if (store->managed)
+		return managed_start(store->managed, stream, job, err);
 	if (store->segment)
 		TRY(segment_protect(store->segment, err));
 	if (!doc_get(job, "mechanisms.hints"))
@@ -74,11 +82,15 @@ int store_start(struct store *store, const struct stream *stream, const json_t *
 
 int store_begin_step(struct store *store, uint64_t step, struct error *err)
 {
+	if (store->managed)
+		return managed_begin_step(store->managed, err);
 	return store->hinter ? hinter_step(store->hinter, step, err) : 0;
 }
 
 int store_end_step(struct store *store, struct error *err)
 {
+	if (store->managed)
+		return managed_check(store->managed, err);
 	return store->segment ? segment_apply(store->segment, err) : 0;
 }
 
@@ -96,6 +108,8 @@ void store_locate(const struct store *store, const uint64_t *rows, size_t count,
 
 float *store_claim(const struct store *store, float *place)
 {
+	if (store->managed)
+		managed_claim(store->managed, place);
 	if (store->cache && row_cache_mark_dirty(store->cache, place))
 		return place;
 	if (store->cache)
@@ -104,7 +118,14 @@ float *store_claim(const struct store *store, float *place)
 	return store->segment ? segment_locate(store->segment, place, true) : place;
 }
 
-int store_settle(struct store *store, json_t *facts, struct error *err)
+void store_hold(struct store *store)
+{
+	if (store->managed)
+		managed_hold(store->managed);
+}
+
+/* Puts every row back in `tables`. */
+static int settle(struct store *store, json_t *facts, struct error *err)
 {
 	struct row_cache *cache = store->cache;
 
@@ -127,7 +148,17 @@ int store_settle(struct store *store, json_t *facts, struct error *err)
 	return 0;
 }
 
-void store_close(struct store *store)
+int store_finish(struct store *store, const struct kernels *kernels, const struct kernel_args *args,
+                 uint64_t *checksum, json_t *facts, struct error *err)
 {
+	if (store->managed) {
+		TRY(managed_add_checksum(store->managed, kernels, args, checksum, err));
+		managed_close(TAKE(store->managed), facts);
+	} else {
+		TRY(settle(store, facts, err));
+		*checksum += contents_checksum(store->spec, &store->tables, kernels, args,
+		                               store->progress);
+	}
 	paged_store_close(&store->tables);
+	return 0;
 }

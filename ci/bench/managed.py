@@ -1,0 +1,104 @@
+"""The managed store against the plain one, fio and tpp; and the floor's cost."""
+
+import json
+import subprocess
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from common import Tierbench, verdict
+from probes import compare, output
+
+THREADS = 2
+# design.md's example: each of its [tiers] and [workload] keys that is not a default.
+EXAMPLE = """[tiers]
+fast = 320MiB
+slow = 200MiB
+[workload]
+size = 700MiB
+tables = 1
+batch = 512
+bag = 1
+distribution = zipf
+alpha = 0.9
+threads = 1
+"""
+
+
+def median(cell: dict[str, Any], metric: str) -> float:
+    return float(cell["metrics"][metric]["median"])
+
+
+def in_memory(tool: Tierbench) -> bool:
+    def rate(policy: str, keys: str) -> float:
+        cell, _peak = tool.run(f"[run]\npolicies = {policy}\nwarmup = 2\nduration = 2\n[workload]\nsize = 1GiB\nthreads = {THREADS}\n{keys}\n")
+        return median(cell, "lookups_per_s")
+
+    return all([compare(f"managed against the plain store, all in memory, {name}", (1e6, "M/s"),
+                        partial(rate, "managed", keys), partial(rate, "default", keys), 0.7)
+                for name, keys in (("training with meltdown's stream", "rows = 8, 4, 4, 2\nbag = 4, 2, 1, 1\nbatch = 1024\ndistribution = reuse"),
+                                   ("training with Zipf", "batch = 8192"),
+                                   ("uniform reads", "bag = 16\nbatch = 4096\ndistribution = uniform\nupdate_ratio = 0"))])
+
+
+def disk_bound(tool: Tierbench) -> bool:
+    data = tool.scratch / "rows"
+    fio = ["fio", "--name=rows", f"--filename={data}", "--size=1G", "--direct=1", "--ioengine=io_uring", "--output-format=json"]
+    output(*fio, "--rw=write", "--bs=1M", "--refill_buffers", "--end_fsync=1")
+
+    def ours() -> float:
+        cell, _peak = tool.run(f"[run]\npolicies = managed\nwarmup = 1\nduration = 2\nfloor = no\n[tiers]\nfast = 128MiB\nssd = {tool.scratch}\n"
+                               f"[workload]\nsize = 1GiB\ndim = 128\nbatch = 8192\ndistribution = uniform\nupdate_ratio = 0\nthreads = {THREADS}\n")
+        return median(cell, "lookups_per_s") * median(cell, "store_miss_share")
+
+    def theirs(depth: int) -> float:
+        text = output(*fio, "--rw=randread", "--bs=512", f"--iodepth={depth}", "--iodepth_batch_submit=32", "--iodepth_batch_complete_max=32",
+                      f"--numjobs={THREADS}", "--group_reporting", "--norandommap", "--time_based", "--ramp_time=1", "--runtime=2")
+        return float(json.loads(text[text.index("{"):])["jobs"][0]["read"]["iops"])
+
+    depth = max((64, 256, 1024), key=theirs)
+    met = compare(f"managed bound by the disk, against fio's random reads at depth {depth}", (1e3, "k/s"), ours, partial(theirs, depth), 0.8)
+    data.unlink()
+    return met
+
+
+def floor_time(tool: Tierbench) -> bool:
+    """The whole run, so the training is in it too."""
+    met = True
+    for exact in "32M", "100M":
+        start = time.perf_counter()
+        cell, _peak = tool.run(f"[run]\nwarmup = 0\nsteps = 10000\nfloor = yes\nfloor_exact = {exact}\n[workload]\nsize = 2GiB\nbatch = 10000\nthreads = {THREADS}\n")
+        seconds = time.perf_counter() - start - median(cell, "window_ns") / 1e9
+        met &= verdict(f"floor of {median(cell, 'lookups') / 1e6:.0f}M lookups, following one row in {cell['floor']['row']['one_in']}: "
+                       f"{seconds:.1f} s, with the fill and checksum; target 60 s", seconds < 60)
+    return met
+
+
+def in_lab(tool: Tierbench, profile: str, policy: str, warmup_steps: int, steps: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The cell, and the counts at the start of its window."""
+    folder = Path(tempfile.mkdtemp(dir=tool.scratch))
+    sets = (f"policies={policy}", "trials=1", f"warmup_steps={warmup_steps}", f"steps={steps}", "perf_hz=19", "write_budget=50GiB")
+    subprocess.run([str(tool.program), "run", profile, "--lab", "-o", str(folder), *(f"--set=run.{each}" for each in sets)],
+                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    return json.loads((folder / "summary.json").read_text())["cells"][0], json.loads((folder / "trials.jsonl").read_text())["readings"]["begin"]["work"]
+
+
+def steady_state(tool: Tierbench, name: str, tpp_steps: tuple[int, int], managed_steps: tuple[int, int]) -> bool:
+    profile = name if name == "meltdown" else str(tool.profile(EXAMPLE))
+    (tpp, _begin), (ours, begin) = in_lab(tool, profile, "tpp", *tpp_steps), in_lab(tool, profile, "managed", *managed_steps)
+    wraps, turns = begin["store_write_bytes"] / begin["store_log_bytes"], begin["store_misses"] / begin["store_slots"]
+    written = [median(cell, "smart_write_bytes") / median(cell, "lookups") for cell in (ours, tpp)]
+    return verdict(f"{name} in the lab, after {wraps:.1f} wraps of the log and {turns:.1f} turns of the cache: managed writes {written[0]:.1f} B a lookup by "
+                   f"SMART, {median(ours, 'store_cleaned_bytes') / median(ours, 'store_write_bytes'):.2%} of it cleaning, and tpp {written[1]:.0f}: "
+                   f"{written[1] / written[0]:.1f}x fewer; system WAF {median(ours, 'waf_system'):.2f} and {median(tpp, 'waf_system'):.2f}; target 5x",
+                   wraps >= 2 and turns >= 1 and written[1] >= 5 * written[0])
+
+
+def steady_meltdown(tool: Tierbench) -> bool:
+    return steady_state(tool, "meltdown", (5000, 5000), (75000, 20000))
+
+
+def steady_example(tool: Tierbench) -> bool:
+    return steady_state(tool, "the example", (3000, 2000), (150000, 20000))

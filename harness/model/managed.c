@@ -1,0 +1,135 @@
+#include "model/managed.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#define SHARDS_MAX 64
+#define SHARD_SEGMENTS_MIN 32
+#define SHARD_LOOKUPS_MIN 32 /* in a step */
+#define SEGMENT_ROWS_MIN 16
+#define SEGMENTS_SPARE (MANAGED_WRITE_BUFFERS + 4)
+#define SEGMENT_STATE_BYTES 16
+#define READS_MIN 16
+#define READS_MAX 1024
+#define READ_STATE_BYTES 256 /* ours, and its entries in the kernel's rings */
+#define SECTOR_BYTES UINT64_C(512)
+/* The program, its stacks and the kernel's page tables. */
+#define WORKER_BYTES (6 * MIB)
+#define THREAD_BYTES (128 * KIB)
+#define KERNEL_SHARE 0.01
+
+static uint64_t shard_rows(const struct managed_layout *layout)
+{
+	return divide_up(divide_up(layout->rows, MANAGED_RUN_ROWS), layout->shards) *
+	       MANAGED_RUN_ROWS;
+}
+
+/* Every slot's row number is kept in the fast tier. Returns false if not even the index fits. */
+static bool fill_with_slots(const struct managed_needs *needs, uint64_t buffer_bytes,
+                            struct managed_layout *layout)
+{
+	double staged =
+		(double)needs->step_lookups * (double)(needs->ahead + 1) * 3 * sizeof(uint32_t);
+	double fast = (double)needs->fast_bytes -
+	              KERNEL_SHARE * (double)(needs->fast_bytes + needs->slow_bytes) / 2 - staged -
+	              (double)(WORKER_BYTES + needs->threads * THREAD_BYTES + needs->other_bytes +
+	                       buffer_bytes + needs->rows * MANAGED_ROW_INDEX_BYTES);
+	double row = (double)needs->row_bytes, shards = (double)layout->shards,
+	       rows = (double)shard_rows(layout);
+	double slow =
+		fmin(floor((double)needs->slow_bytes * (1 - KERNEL_SHARE) / row / shards), rows);
+
+	fast -= slow * shards * sizeof(uint32_t);
+	layout->fast_slots =
+		(uint64_t)fmin(fmax(fast / (row + sizeof(uint32_t)) / shards, 0), rows);
+	layout->slow_slots = MIN((uint64_t)slow, shard_rows(layout) - layout->fast_slots);
+	return layout->fast_slots;
+}
+
+/* Returns the memory that it takes. */
+static uint64_t add_log(const struct managed_needs *needs, struct managed_layout *layout)
+{
+	uint64_t lookups = divide_up(needs->step_lookups, layout->shards);
+	uint64_t span = roundup(needs->row_bytes, SECTOR_BYTES) +
+	                (needs->row_bytes % SECTOR_BYTES ? SECTOR_BYTES : 0);
+
+	layout->segments =
+		2 * needs->rows * needs->row_bytes / layout->shards / layout->segment_bytes;
+	layout->reads = MIN(MAX(lookups, READS_MIN), READS_MAX);
+	layout->read_buffer_bytes =
+		roundup(MAX(layout->reads * span, span + 2 * MANAGED_BLOCK_MAX), MANAGED_BLOCK_MAX);
+	layout->newcomers = (needs->ahead + 2) * lookups;
+	return layout->shards *
+	       ((MANAGED_WRITE_BUFFERS + 1) * layout->segment_bytes + layout->read_buffer_bytes +
+	        layout->reads * READ_STATE_BYTES + layout->segments * SEGMENT_STATE_BYTES);
+}
+
+char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *layout)
+{
+	uint64_t segment_bytes = roundup(
+		MAX(needs->segment_bytes, SEGMENT_ROWS_MIN * (needs->row_bytes + sizeof(uint32_t))),
+		MANAGED_BLOCK_MAX);
+	uint64_t most =
+		MIN(MIN(needs->threads, SHARDS_MAX),
+	            MIN(needs->step_lookups / SHARD_LOOKUPS_MIN,
+	                2 * needs->rows * needs->row_bytes / segment_bytes / SHARD_SEGMENTS_MIN));
+
+	*layout = (struct managed_layout){ needs->rows, needs->row_bytes, needs->ahead, 1,
+		                           .segment_bytes = segment_bytes };
+	if (needs->rows >= MANAGED_ROWS_MAX)
+		return xstrdup("a managed store holds fewer than 2^31 rows; raise workload.dim, or "
+		               "lower workload.size");
+	while (2 * layout->shards <= most)
+		layout->shards *= 2;
+	if (fill_with_slots(needs, 0, layout) &&
+	    layout->fast_slots + layout->slow_slots == shard_rows(layout))
+		return NULL;
+	if (!fill_with_slots(needs, add_log(needs, layout), layout))
+		return xasprintf("the store's index (%s), its buffers and the worker do not fit in "
+		                 "the fast tier; raise tiers.fast",
+		                 units_bytes((double)(needs->rows * MANAGED_ROW_INDEX_BYTES)).text);
+	if (managed_slots(layout) < 2 * (needs->ahead + 1) * needs->step_lookups)
+		return xasprintf("the store's memory holds %s rows, and needs twice the lookups of "
+		                 "the steps that it knows; lower "
+		                 "workload.batch, or raise tiers.fast",
+		                 units_count((double)managed_slots(layout)).text);
+	if (layout->segments <
+	    SEGMENTS_SPARE + divide_up(3 * shard_rows(layout) / 2, managed_segment_rows(layout)))
+		return xstrdup("a log of twice the tables leaves no room to clean it; raise "
+		               "workload.dim or workload.size, or lower managed_segment");
+	layout->newcomers =
+		MIN(layout->newcomers, divide_up(layout->fast_slots + layout->slow_slots, 4));
+	return NULL;
+}
+
+#define FIELD(name)                                                                                \
+	{                                                                                          \
+#name, offsetof(struct managed_layout, name)                                       \
+	}
+
+static const struct {
+	const char *name;
+	size_t offset;
+} fields[] = { FIELD(rows),      FIELD(row_bytes),        FIELD(ahead),
+	       FIELD(shards),    FIELD(fast_slots),       FIELD(slow_slots),
+	       FIELD(newcomers), FIELD(segments),         FIELD(segment_bytes),
+	       FIELD(reads),     FIELD(read_buffer_bytes) };
+
+json_t *managed_layout_to_json(const struct managed_layout *layout)
+{
+	json_t *doc = json_object();
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		doc_set_count(doc, fields[i].name,
+		              *(const uint64_t *)((const char *)layout + fields[i].offset));
+	return doc;
+}
+
+struct managed_layout managed_layout_from_json(const json_t *doc)
+{
+	struct managed_layout layout = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		*(uint64_t *)((char *)&layout + fields[i].offset) = doc_count(doc, fields[i].name);
+	return layout;
+}

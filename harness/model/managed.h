@@ -1,0 +1,52 @@
+/* How a managed store divides its memory and its log. The plan decides, and the worker follows. */
+#pragma once
+
+#include "base/doc.h"
+#include "base/util.h"
+
+#define MANAGED_ROWS_MAX (UINT64_C(1) << 31)
+#define MANAGED_ROW_INDEX_BYTES 16
+#define MANAGED_WRITE_BUFFERS 4
+/* Rows go to shards in runs, so that no two shards write one cache line of the index. */
+#define MANAGED_RUN_ROWS 4
+#define MANAGED_BLOCK_MAX (64 * KIB) /* the coarsest alignment that direct I/O may ask for */
+
+struct managed_needs {
+	uint64_t rows, row_bytes, step_lookups, threads;
+	uint64_t ahead; /* steps that are known beyond the current one */
+	uint64_t fast_bytes, slow_bytes;
+	uint64_t other_bytes; /* that the worker needs for all else */
+	uint64_t segment_bytes;
+};
+
+struct managed_layout {
+	uint64_t rows, row_bytes, ahead;
+	uint64_t shards; /* a power of two */
+	/* The rest is of each shard. It has no segments if all its rows fit in its slots. */
+	uint64_t fast_slots, slow_slots;
+	uint64_t newcomers; /* rows on probation */
+	uint64_t segments, segment_bytes;
+	uint64_t reads, read_buffer_bytes;
+};
+
+/* Returns NULL, or why there can be no such store, for the caller to free. */
+char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *layout);
+
+static inline uint64_t managed_log_bytes(const struct managed_layout *layout)
+{
+	return layout->shards * layout->segments * layout->segment_bytes;
+}
+
+static inline uint64_t managed_slots(const struct managed_layout *layout)
+{
+	return layout->shards * (layout->fast_slots + layout->slow_slots);
+}
+
+/* A segment is its rows, and at its very end their numbers. */
+static inline uint64_t managed_segment_rows(const struct managed_layout *layout)
+{
+	return layout->segment_bytes / (layout->row_bytes + sizeof(uint32_t));
+}
+
+json_t *managed_layout_to_json(const struct managed_layout *layout);
+struct managed_layout managed_layout_from_json(const json_t *doc);

@@ -1,0 +1,30 @@
+/* A nameless file, read and written past the page cache, with many transfers in flight. */
+#pragma once
+
+#include "base/error.h"
+
+struct disk_transfer {
+	bool writes;
+	char *buffer;
+	uint64_t offset, bytes;
+	int64_t result; /* bytes, or a negative errno */
+};
+
+struct disk;
+
+/* At most `depth` transfers may be started and not yet reaped. Call disk_close() even after a
+ * failure. */
+int disk_open(struct disk **disk, const char *folder, uint64_t bytes, size_t depth,
+              struct error *err);
+/* What offsets, lengths and buffers must be multiples of. */
+uint64_t disk_block_bytes(const struct disk *disk);
+/* 0, or the errno for which there is no io_uring. Transfers are then made as they are waited for.
+ */
+int disk_ring_refusal(const struct disk *disk);
+
+/* Transfers go to the kernel in batches, and at the latest on disk_submit() or a wait. */
+int disk_start(struct disk *disk, struct disk_transfer *transfer, struct error *err);
+int disk_submit(struct disk *disk, struct error *err);
+/* Gives one that has ended, well or not; or NULL, if it is not to wait. */
+int disk_reap(struct disk *disk, bool waits, struct disk_transfer **transfer, struct error *err);
+void disk_close(struct disk *disk);

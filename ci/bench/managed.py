@@ -93,7 +93,7 @@ def steady_state(tool: Tierbench, name: str, tpp_steps: tuple[int, int], managed
     return verdict(f"{name} in the lab, after {wraps:.1f} wraps of the log and {turns:.1f} turns of the cache: managed writes {written[0]:.1f} B a lookup by "
                    f"SMART, {median(ours, 'store_cleaned_bytes') / median(ours, 'store_write_bytes'):.2%} of it cleaning, and tpp {written[1]:.0f}: "
                    f"{written[1] / written[0]:.1f}x fewer; system WAF {median(ours, 'waf_system'):.2f} and {median(tpp, 'waf_system'):.2f}; target 5x",
-                   wraps >= 2 and turns >= 1 and written[1] >= 5 * written[0])
+                   wraps >= 2 and turns >= 1 and written[1] >= 5 * written[0] and median(ours, "waf_system") < median(tpp, "waf_system"))
 
 
 def steady_meltdown(tool: Tierbench) -> bool:
@@ -101,4 +101,4 @@ def steady_meltdown(tool: Tierbench) -> bool:
 
 
 def steady_example(tool: Tierbench) -> bool:
-    return steady_state(tool, "the example", (3000, 2000), (150000, 20000))
+    return steady_state(tool, "the example", (3000, 2000), (140000, 10000))

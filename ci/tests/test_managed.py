@@ -52,7 +52,7 @@ def test_it_changes_no_bit_and_keeps_to_its_memory(tb, ssd, keys):
 
 
 def test_a_log_that_wraps_is_cleaned_and_stays_above_the_floor(tb, ssd):
-    long = ["--set=workload.batch=500", "--set=run.warmup_steps=80", "--set=workload.update_ratio=0.5", "--set=run.steps=200"]
+    long = ["--set=workload.batch=500", "--set=run.warmup_steps=200", "--set=workload.update_ratio=0.5", "--set=run.steps=200"]
     cell = tb.run(BASE, *managed(ssd), *long)["cells"][0]
     assert 0 < median(cell, "store_cleaned_bytes") < median(cell, "store_write_bytes") and median(cell, "store_write_bytes") % (128 << 10) == 0
     assert median(cell, "store_write_bytes") > median(cell, "floor_row_write_bytes") > 0 and median(cell, "refill_floor_ratio") > 1
@@ -70,6 +70,13 @@ def test_under_the_sanitizers_with_a_trace_and_with_no_drive(checked, ssd):
         # The sanitizer's own memory is over the limit, and the store must notice.
         cell = checked.run(profile, *managed(ssd), status=3)["cells"][0]
         assert "its tiers have 20.0 MiB" in cell["reason"] and checked.load(f"{checked.result}/trials.jsonl")["worker"]["checksum"] == plain[0]
+
+
+def test_the_plan_allows_for_large_bags_and_replays(tb, ssd):
+    profile = "[run]\ntrials = 1\nwarmup = 0\nsteps = 1\nfloor = no\n[workload]\nsize = 48MiB\ndim = 16\nthreads = 2\nupdate_ratio = 0\naccess_sample = 1\n"
+    tb.write("trace.csv", tb("trace", "export", tb.write("p.ini", profile + "batch = 30000"), "--lookups=90000").stdout)
+    for keys in "batch = 1\nbag = 50000", "distribution = trace\ntrace = trace.csv":
+        assert tb.run(profile + keys, *managed(ssd, "tiers.fast=48MiB"))["cells"][0]["status"] == "valid"
 
 
 def test_without_io_uring(tb, ssd):
@@ -164,4 +171,5 @@ def test_the_slow_tier_that_would_meet_the_drives_rating(checked):
     (folder / "trials.jsonl").write_text("".join(json.dumps(trial) + "\n" for trial in trials))
     cell = json.loads(checked("report", folder, "--format=json").stdout)["cells"][0]
     assert median(cell, "slow_bytes_for_rating") == pytest.approx(275 * MIB - cell["fast_bytes"])
+    assert cell["metrics"]["slow_bytes_for_rating"]["lower_bound"]
     assert "What more memory would buy" in checked("report", folder, "--format=html").stdout

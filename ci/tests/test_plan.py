@@ -52,8 +52,8 @@ def test_meltdown_in_figures(big):
                  "718 GiB left for the host", "demotion_enabled: from false to yes", "numa_balancing: from 1 to 0, 2",
                  "78 Hz on 256 CPUs", "after 4.00 TiB of writes"):
         assert line in text
-    assert estimate(text, "fill")[3] == pytest.approx(9 * 9.1 * (1 << 30), rel=0.01)
-    assert estimate(text, "measure")[:2] == pytest.approx((9 * 90, 9 * 90), rel=0.04)
+    assert estimate(text, "fill")[3] == pytest.approx((9 * 9.1 + 3 * 35.1) * (1 << 30), rel=0.01)
+    assert estimate(text, "measure")[:2] == pytest.approx((12 * 80, 12 * 80), rel=0.04)
     assert estimate(plan(big, "ledger"), "measure")[2:] == (2 << 30, 2 << 30)
 
 
@@ -92,7 +92,7 @@ def test_what_cannot_work_is_refused(big, sets, message):
 def test_limits_that_may_be_reached_are_announced(big):
     text = plan(big, "meltdown", "run.write_budget=1T", "run.deadline=5m")
     assert "the write budget may stop the run" in text and "the deadline will stop the run" in text
-    assert "or 19 days (the deadline)" in plan(big, "meltdown", "run.duration=25h")
+    assert "or 25 days (the deadline)" in plan(big, "meltdown", "run.duration=25h")
 
 
 def test_a_card_is_placed_by_the_cpus_distances_to_it(big):

@@ -74,7 +74,7 @@ TEST(it_equals_brute_force)
 
 			epochs[i / uses].used |= 1U << item;
 			epochs[i / uses].written |= (unsigned int)writes << item;
-			floor_use(&floor, i / uses, item, writes);
+			floor_add(&floor, i / uses, &(uint64_t){ 2 * item + writes }, 1);
 		}
 		floor_finish(&floor);
 		for (size_t s = 0; s < ARRAY_SIZE(sizes); s++) {

@@ -52,7 +52,7 @@ uint64_t disk_block_bytes(UNUSED const struct disk *disk)
 	return world.block_bytes;
 }
 
-int disk_start(struct disk *disk, struct disk_transfer *transfer, UNUSED struct error *err)
+void disk_start(struct disk *disk, struct disk_transfer *transfer)
 {
 	assert_true(disk->count < disk->depth && transfer->bytes &&
 	            transfer->offset + transfer->bytes <= disk->bytes);
@@ -60,7 +60,6 @@ int disk_start(struct disk *disk, struct disk_transfer *transfer, UNUSED struct 
 	                         world.block_bytes,
 	                 0);
 	disk->started[disk->count++] = transfer;
-	return 0;
 }
 
 int disk_submit(UNUSED struct disk *disk, UNUSED struct error *err)
@@ -306,7 +305,7 @@ TEST(hot_rows_rise_outlast_a_scan_and_give_way_to_new_ones)
 	filled_bytes = row_log_counts(model.shards[0].log)->write_bytes;
 	for (model.hot_first = 0; model.hot_first < 5000; model.hot_first += 1000) {
 		model.hot_percent = 80;
-		assert_ok(model_run(&model, 30000));
+		assert_ok(model_run(&model, 3000));
 		assert_true(hot_rows_in_fast(&model) >= 95);
 		model.hot_percent = 0;
 		assert_ok(model_run(&model, 200)); /* ten times its slots */

@@ -71,6 +71,11 @@ double formula_slow_for_rating(struct evaluation *e, UNUSED const struct metric 
 
 	if (isnan(allowed))
 		return NAN;
+	if (doc_number(json_array_get(writes, 0), "") == 0)
+		return evaluation_missing(e, "the floor is 0; a longer window has a higher one");
+	/* A window may end with its memory full of unwritten rows, which five years could not
+	 * repeat. */
+	e->lower_bound = true;
 	for (size_t i = 0; i < json_array_size(sizes); i++) {
 		double size = doc_number(json_array_get(sizes, i), ""),
 		       written = doc_number(json_array_get(writes, i), "");

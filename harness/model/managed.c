@@ -28,8 +28,9 @@ static uint64_t shard_rows(const struct managed_layout *layout)
 static bool fill_with_slots(const struct managed_needs *needs, uint64_t buffer_bytes,
                             struct managed_layout *layout)
 {
-	double staged =
-		(double)needs->step_lookups * (double)(needs->ahead + 1) * 3 * sizeof(uint32_t);
+	/* A lookup's row, slot and position, and its share of the newcomers and the timed. */
+	double staged = (double)needs->step_lookups * (double)(needs->ahead + 1) *
+	                (20 + 16.0 / (double)MAX(needs->access_sample, 1));
 	double fast = (double)needs->fast_bytes -
 	              KERNEL_SHARE * (double)(needs->fast_bytes + needs->slow_bytes) / 2 - staged -
 	              (double)(WORKER_BYTES + needs->threads * THREAD_BYTES + needs->other_bytes +

@@ -12,7 +12,7 @@
 #define MANAGED_BLOCK_MAX (64 * KIB) /* the coarsest alignment that direct I/O may ask for */
 
 struct managed_needs {
-	uint64_t rows, row_bytes, step_lookups, threads;
+	uint64_t rows, row_bytes, step_lookups, access_sample, threads;
 	uint64_t ahead; /* steps that are known beyond the current one */
 	uint64_t fast_bytes, slow_bytes;
 	uint64_t other_bytes; /* that the worker needs for all else */

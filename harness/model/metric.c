@@ -198,8 +198,8 @@ const struct metric metrics[] = {
 	      "Live rows that were written again, to free their segment"),
 	TALLY("store_read_bytes", "Log reads", UNIT_BYTES, LOWER, "store_read_bytes", managed,
 	      "Whole blocks, for fetches and for cleaning; part of ssd_refill_bytes"),
-	SHARE("store_wait_share", "Waited for the log", LOWER, "store_wait_ns", "run_ns", managed, true,
-	      "The share of the window in which a shard waited for reads, or for writes that had fallen behind"),
+	SHARE("store_wait_share", "Held up by the log", LOWER, "store_wait_ns", "run_ns", managed, true,
+	      "The share of the window in which a shard submitted I/O, or waited for reads or for writes that had fallen behind"),
 
 	{ "floor_memory_bytes", "With memory of", UNIT_BYTES, NEITHER, formula_floor_memory,
 	  .help = "What the floor assumes: all the cell's tiers, or more if more was seen resident", .needs = &least },
@@ -217,7 +217,7 @@ const struct metric metrics[] = {
 	{ "write_floor_ratio", "Writes / floor", UNIT_RATIO, LOWER, formula_floor_ratio, "ssd_tiering_write_bytes", .per = "write_bytes",
 	  .help = "The same of ssd_tiering_write_bytes", .needs = &distance },
 	{ "slow_bytes_for_rating", "Slow tier for the drive's rating", UNIT_BYTES, NEITHER, formula_slow_for_rating,
-	  .help = "Projection: the slow tier with which that floor's writes would let the drive last five years", .timed = true, .needs = &distance },
+	  .help = "Projection: the least slow tier with which that floor's writes would let the drive last five years", .timed = true, .needs = &distance },
 
 	{ "damon_demote_bytes", "Cold pages moved down", UNIT_BYTES, LOWER, formula_change, "control.damon_down_bytes",
 	  .help = "DAMON's sz_applied; part of demote_bytes", .needs = &damon },

@@ -21,8 +21,8 @@ struct workload_context {
 struct workload_step {
 	double lookups, lookup_bytes;
 	double swapped_bytes; /* that it pages out itself, even with memory to spare */
-	double scratch_bytes; /* about what its threads need, beside the rows */
 	bool writes;
+	double scratch_bytes; /* about what its threads need, beside the rows */
 };
 
 /* Whether a workload makes a cell for each pair of CPU node and memory node. */

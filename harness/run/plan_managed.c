@@ -24,6 +24,7 @@ static struct managed_needs needs_of(const struct plan_cell *cell)
 		.rows = doc_count(cell->spec, "bytes") / (uint64_t)step.lookup_bytes,
 		.row_bytes = (uint64_t)step.lookup_bytes,
 		.step_lookups = (uint64_t)step.lookups,
+		.access_sample = doc_count(cell->spec, "access_sample"),
 		.threads = doc_count(cell->spec, "threads"),
 		.ahead = (doc_count(cell->spec, "input.depth") ?: DEPTH_DEFAULT) - 1,
 		.fast_bytes = usable_bytes(cell, TIER_FAST),

@@ -326,7 +326,7 @@ static struct workload_step describe_step(const json_t *doc)
 		.lookups = (double)spec.batch * (double)spec.sample_lookups,
 		.lookup_bytes =
 			(double)(embedding_row_floats(spec.dim, spec.optimizer) * sizeof(float)),
-		.scratch_bytes = embedding_scratch_bytes(&spec),
+		.scratch_bytes = embedding_scratch_bytes(&spec, doc_count(doc, "threads")),
 		.writes = spec.update_ratio > 0,
 	};
 }

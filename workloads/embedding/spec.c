@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define READER_BYTES 1e6 /* of a log that is replayed */
+
 #include "base/text.h"
 
 static const char *const distributions[] = { "uniform", "zipf", "reuse", "trace", NULL };
@@ -88,10 +90,16 @@ void embedding_spec_free(struct embedding_spec *spec)
 	*spec = (struct embedding_spec){ 0 };
 }
 
-double embedding_scratch_bytes(const struct embedding_spec *spec)
+double embedding_scratch_bytes(const struct embedding_spec *spec, uint64_t threads)
 {
-	double all = 0, largest = 0;
+	double all = 0, largest = 0, bag = 0, replays = 0;
 
+	for (size_t t = 0; t < spec->table_count; t++)
+		bag = fmax(bag, (double)spec->tables[t].bag);
+	if (spec->distribution == DISTRIBUTION_TRACE)
+		replays = 2 *
+		          (READER_BYTES + (double)spec->batch * (double)(8 * spec->sample_lookups +
+		                                                         12 * spec->table_count));
 	for (size_t t = 0; spec->update_ratio > 0 && t < spec->table_count; t++) {
 		/* A gradient for each sample; and for each lookup an update, before and after
 		 * sorting. */
@@ -102,5 +110,7 @@ double embedding_scratch_bytes(const struct embedding_spec *spec)
 		all += bytes;
 		largest = fmax(bytes, largest);
 	}
-	return fmin(all, fmax(largest, embedding_pass_bytes(spec)));
+	/* A thread takes a bag whole: as it is drawn, as row numbers and as addresses. */
+	return replays + (double)threads * bag * 3 * sizeof(void *) +
+	       fmin(all, fmax(largest, embedding_pass_bytes(spec)));
 }

@@ -76,8 +76,8 @@ static inline double embedding_pass_bytes(const struct embedding_spec *spec)
 	                        sizeof(float));
 }
 
-/* What the trainer's buffers take at most. */
-double embedding_scratch_bytes(const struct embedding_spec *spec);
+/* What the trainer's buffers take at most, with a second reader of any log for looking ahead. */
+double embedding_scratch_bytes(const struct embedding_spec *spec, uint64_t threads);
 
 void embedding_spec_add_table(struct embedding_spec *spec, uint64_t rows, uint64_t bag);
 

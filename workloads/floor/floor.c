@@ -5,6 +5,8 @@
  */
 #include "workloads/floor/floor.h"
 
+#define PREFETCH_USES 16
+
 /* Of one epoch and one size of memory. A span that ends in an epoch frees its frame there. */
 struct floor_frames {
 	uint32_t free_count;
@@ -56,7 +58,7 @@ static void keep_if_possible(struct floor_ledger *ledger, size_t stride, uint32_
 	}
 }
 
-void floor_use(struct floor *floor, size_t epoch, uint64_t item, bool writes)
+static void use(struct floor *floor, size_t epoch, uint64_t item, bool writes)
 {
 	uint16_t now = (uint16_t)(epoch + 1), *read = &floor->reads.last[item],
 		 *written = &floor->writes.last[item];
@@ -70,6 +72,28 @@ void floor_use(struct floor *floor, size_t epoch, uint64_t item, bool writes)
 	if (*written && *written != now)
 		keep_if_possible(&floor->writes, floor->size_count, *written, now);
 	*written = now;
+}
+
+static void prefetch(const struct floor_ledger *ledger, size_t stride, uint64_t later,
+                     uint64_t sooner)
+{
+	const struct floor_frames *frames = &ledger->frames[ledger->last[sooner] * stride];
+
+	__builtin_prefetch(&ledger->last[later]);
+	__builtin_prefetch(frames);
+	__builtin_prefetch(frames + stride - 1);
+}
+
+void floor_add(struct floor *floor, size_t epoch, const uint64_t *uses, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint64_t later = uses[MIN(i + PREFETCH_USES, count - 1)] / 2,
+			 sooner = uses[MIN(i + PREFETCH_USES / 4, count - 1)] / 2;
+
+		prefetch(&floor->reads, floor->size_count, later, sooner);
+		prefetch(&floor->writes, floor->size_count, later, sooner);
+		use(floor, epoch, uses[i] / 2, uses[i] % 2);
+	}
 }
 
 /* What is still dirty at the end must be in memory then. */

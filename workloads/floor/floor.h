@@ -33,8 +33,9 @@ struct floor {
 /* `sizes` are in items. */
 void floor_init(struct floor *floor, uint64_t items, size_t epochs, const uint64_t *sizes,
                 size_t size_count);
-/* Epochs count from 0, and never go back. A write is a read too. */
-void floor_use(struct floor *floor, size_t epoch, uint64_t item, bool writes);
+/* A use is its item times 2, and 1 more if it writes as well. Epochs count from 0, and never go
+ * back. */
+void floor_add(struct floor *floor, size_t epoch, const uint64_t *uses, size_t count);
 /* After this, `reads.lost` and `writes.lost` are the floors, in items. */
 void floor_finish(struct floor *floor);
 void floor_free(struct floor *floor);

@@ -17,7 +17,7 @@ enum {
 	GRAINS = 2
 };
 
-/* What a part of one epoch uses: for each grain, an item times 2, and 1 more if it is written. */
+/* What a part of one epoch uses, at each grain. */
 struct piece {
 	uint64_t *rows, *uses[GRAINS];
 	size_t counts[GRAINS];
@@ -78,9 +78,7 @@ static void apply(const struct piece *piece, const struct floor_window *window,
                   struct grain *grains, size_t epoch)
 {
 	for (size_t g = 0; g < GRAINS; g++)
-		for (size_t i = 0; i < piece->counts[g]; i++)
-			floor_use(&grains[g].floor, epoch, piece->uses[g][i] / 2,
-			          piece->uses[g][i] % 2);
+		floor_add(&grains[g].floor, epoch, piece->uses[g], piece->counts[g]);
 	window->progress->pulses++;
 }
 

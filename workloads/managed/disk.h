@@ -22,8 +22,8 @@ uint64_t disk_block_bytes(const struct disk *disk);
  */
 int disk_ring_refusal(const struct disk *disk);
 
-/* Transfers go to the kernel in batches, and at the latest on disk_submit() or a wait. */
-int disk_start(struct disk *disk, struct disk_transfer *transfer, struct error *err);
+/* A transfer goes to the kernel on the next disk_submit() or wait. */
+void disk_start(struct disk *disk, struct disk_transfer *transfer);
 int disk_submit(struct disk *disk, struct error *err);
 /* Gives one that has ended, well or not; or NULL, if it is not to wait. */
 int disk_reap(struct disk *disk, bool waits, struct disk_transfer **transfer, struct error *err);

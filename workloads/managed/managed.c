@@ -442,7 +442,7 @@ int managed_open(struct managed **store, const struct embedding_spec *spec, cons
 
 static void describe(const struct managed *store, json_t *facts)
 {
-	const struct row_log *log = store->desks[0]->shard.log;
+	int refusal = 0;
 	double peak_bytes = kfile_field("", "VmHWM:", "/proc/self/status") * KIB;
 
 	doc_set_number(facts, "peak_bytes", peak_bytes);
@@ -450,11 +450,13 @@ static void describe(const struct managed *store, json_t *facts)
 		doc_set_text(facts, "invalid", "the worker used %s, and its tiers have %s",
 		             units_bytes(peak_bytes).text,
 		             units_bytes((double)store->memory_bytes).text);
-	if (log && disk_ring_refusal(row_log_disk(log)))
+	for (size_t i = 0; store->space.layout.segments && i < store->space.layout.shards; i++)
+		refusal = refusal ?: disk_ring_refusal(row_log_disk(store->desks[i]->shard.log));
+	if (refusal)
 		doc_set_text(doc_object(facts, "flags"), "no_io_uring",
 		             "io_uring was refused (%s), so rows were read one at a time, and none "
 		             "during a step; see 'tierbench doctor'",
-		             strerror(disk_ring_refusal(row_log_disk(log))));
+		             strerror(refusal));
 }
 
 void managed_close(struct managed *store, json_t *facts)

@@ -9,6 +9,7 @@
 /* Cleaning takes a segment before it frees one. */
 #define FREE_SEGMENTS_MIN 3
 #define VICTIMS_SEEN 256
+#define SUBMIT_BATCH 32
 
 _Static_assert(sizeof(struct row_entry) == MANAGED_ROW_INDEX_BYTES, "the plan counts on this");
 
@@ -41,7 +42,7 @@ struct row_log {
 	struct job writes[MANAGED_WRITE_BUFFERS], *open;
 	uint32_t open_rows;
 	struct job *reads, **idle;
-	size_t idle_count, in_flight;
+	size_t idle_count, in_flight, unsubmitted;
 };
 
 static uint32_t checksum_of(const struct row_log *log, uint32_t row, const void *data)
@@ -131,9 +132,23 @@ int row_log_await(struct row_log *log, const size_t *missing, struct error *err)
 	return 0;
 }
 
+/* A device that is busy, or virtual, holds up the submitting too. */
 int row_log_submit(struct row_log *log, struct error *err)
 {
-	return disk_submit(log->disk, err);
+	uint64_t start_ns = clock_now_ns();
+
+	TRY(disk_submit(log->disk, err));
+	log->counts.wait_ns += clock_now_ns() - start_ns;
+	log->unsubmitted = 0;
+	return 0;
+}
+
+static int start(struct row_log *log, struct job *job, struct error *err)
+{
+	log->in_flight++;
+	disk_start(log->disk, &job->transfer);
+	return job->transfer.writes || ++log->unsubmitted >= SUBMIT_BATCH ? row_log_submit(log, err)
+	                                                                  : 0;
 }
 
 /* Whole blocks of a segment. */
@@ -141,11 +156,11 @@ struct span {
 	uint64_t start, end;
 };
 
-static struct span span_of(const struct row_log *log, uint64_t start, uint64_t bytes)
+static struct span span_of(const struct row_log *log, uint64_t offset, uint64_t bytes)
 {
 	uint64_t block = disk_block_bytes(log->disk);
 
-	return (struct span){ start & -block, (start + bytes + block - 1) & -block };
+	return (struct span){ offset & -block, (offset + bytes + block - 1) & -block };
 }
 
 /* `wanted` has the segment, `missing`, and for a fetch its row and place. Any other read is into
@@ -165,9 +180,8 @@ static int start_read(struct row_log *log, struct job wanted, struct span span, 
 	*job = wanted;
 	(*job->missing)++;
 	log->segments[job->segment].readers++;
-	log->in_flight++;
 	log->counts.read_bytes += job->transfer.bytes;
-	return disk_start(log->disk, &job->transfer, err);
+	return start(log, job, err);
 }
 
 int row_log_fetch(struct row_log *log, uint32_t row, void *into, size_t *missing, struct error *err)
@@ -230,10 +244,9 @@ static int put(struct row_log *log, uint32_t row, const void *data, struct error
 	if (++log->open_rows < log->segment_rows)
 		return 0;
 	log->open = NULL;
-	log->in_flight++;
 	log->counts.write_bytes += job->transfer.bytes;
 	job->transfer.offset = job->segment * log->layout.segment_bytes;
-	return disk_start(log->disk, &job->transfer, err);
+	return start(log, job, err);
 }
 
 /* The row of a record of `swept`, or NOWHERE if it has a newer one. */

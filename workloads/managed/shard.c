@@ -10,7 +10,9 @@
 #include "base/random.h"
 
 #define USES_MAX 255
-#define AGING_LOOKUPS 16 /* for each row, between two halvings */
+/* Between two halvings there are this many lookups for each row or, if that is fewer, each slot. */
+#define AGING_LOOKUPS_A_ROW 4
+#define AGING_LOOKUPS_A_SLOT 16
 #define EVICTION_SAMPLE 16
 #define PROMOTION_SAMPLE 4
 /* A promotion is two copies, so it must be clearly worth them. */
@@ -142,8 +144,12 @@ static void try_promotion(struct shard *shard, uint32_t row)
 /* A few rows at a time, so that no step pays for all. */
 static void age(struct shard *shard, size_t lookups)
 {
-	for (shard->lookups_unaged += lookups; shard->lookups_unaged >= AGING_LOOKUPS;
-	     shard->lookups_unaged -= AGING_LOOKUPS) {
+	uint64_t slots = shard->fast.count + shard->slow.count;
+	uint64_t every =
+		MAX(MIN(AGING_LOOKUPS_A_SLOT * slots / shard->rows, AGING_LOOKUPS_A_ROW), 1);
+
+	for (shard->lookups_unaged += lookups; shard->lookups_unaged >= every;
+	     shard->lookups_unaged -= every) {
 		shard->space->entries[row_at(shard, shard->next_aged)].uses >>= 1;
 		shard->next_aged = shard->next_aged + 1 < shard->rows ? shard->next_aged + 1 : 0;
 	}

@@ -43,10 +43,13 @@ $(ACTIONLINT):
 		{ echo "Installing actionlint from conda-forge in $(BUILD)/tools" >&2; \
 		  timeout 2m micromamba create -qy -p $(abspath $(BUILD))/tools -c conda-forge actionlint >/dev/null || true; }
 
+# The quick tests read this machine's counters, so they run alone. A guest takes one core: two run at once.
+test: export TIERBENCH_TALLY = $(BUILD)/tally
 test:
 	@ci/install-packages build lab test
 	@$(MAKE) --no-print-directory test-programs $(ACTIONLINT)
-	@$(PYTEST)
+	@rm -f $(TIERBENCH_TALLY)
+	@$(PYTEST) -m 'not slow'; quick=$$?; $(PYTEST) -m slow -n 2 --dist loadfile && exit $$quick
 
 $(BUILD)/fuzzers/%: $(call objects,$(wildcard ci/fuzz/*.c)) $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)

@@ -3,6 +3,7 @@ tests run as root, and everything that needs root happens in the lab's guest."""
 
 import ctypes
 import errno
+import fcntl
 import json
 import os
 import platform
@@ -10,8 +11,6 @@ import shutil
 import struct
 import subprocess
 import tempfile
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -92,19 +91,16 @@ class Tierbench:
         return self.folder / name
 
 
-def make(*arguments):
-    """Gives the last line that make printed, which for a package is its path."""
+def make(*arguments, copy_to=None):
+    """Gives the last line that make printed, which for a package is its path. Test processes take turns at the build folder."""
     environment = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
-    done = subprocess.run(["make", "-s", f"BUILD={os.path.relpath(BUILD, ROOT)}", *arguments],
-                          cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip().split("\n")[-1]
-
-
-def side_by_side(*jobs):
-    """A guest in software emulation uses one core, so two can run in the time of one."""
-    with ThreadPoolExecutor(len(jobs)) as pool:
-        return [future.result() for future in [pool.submit(job) for job in jobs]]
+    with open(BUILD / "tests.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        done = subprocess.run(["make", "-s", f"BUILD={os.path.relpath(BUILD, ROOT)}", *arguments],
+                              cwd=ROOT, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        last = done.stdout.strip().split("\n")[-1]
+        return shutil.copy(ROOT / last, copy_to) if copy_to else last
 
 
 def denying(*calls):
@@ -136,20 +132,19 @@ def median(cell, metric):
 
 @pytest.fixture(scope="session")
 def make_tool():
-    top, copying = open_folder(), threading.Lock()
+    top = open_folder()
     cache = os.environ.get("TIERBENCH_CACHE") or str(top / "cache")
 
     def new_tool(build=BUILD):
         programs = top / "-".join(build.parts[-2:])
-        with copying:
-            if not programs.exists():
-                programs.mkdir()
-                for name in ("tierbench", "tierbench-worker"):
-                    shutil.copy(build / name, programs)
-                for name in ("common.sh", "nightly", "bisect", "fleet"):
-                    shutil.copy(ROOT / "ci" / name, programs)
-                for path in [programs, *programs.iterdir()]:
-                    path.chmod(0o755)
+        if not programs.exists():
+            programs.mkdir()
+            for name in ("tierbench", "tierbench-worker"):
+                shutil.copy(build / name, programs)
+            for name in ("common.sh", "nightly", "bisect", "fleet"):
+                shutil.copy(ROOT / "ci" / name, programs)
+            for path in [programs, *programs.iterdir()]:
+                path.chmod(0o755)
         return Tierbench(programs, open_folder(top), cache)
 
     previous = os.umask(0o022)
@@ -160,8 +155,8 @@ def make_tool():
 
 
 @pytest.fixture(scope="session")
-def deb():
-    return make("deb")
+def deb(tmp_path_factory):
+    return make("deb", copy_to=tmp_path_factory.mktemp("deb"))
 
 
 @pytest.fixture
@@ -203,7 +198,19 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: boots a guest, starts a browser or cross-compiles")
 
 
+def pytest_collection_modifyitems(items):
+    """Whole files are dealt to processes, so the longest go first."""
+    items.sort(key=lambda item: item.path.stem not in ("test_lab_guards", "test_lab_recovery", "test_lab_tiering"))
+
+
 def pytest_unconfigure(config):
+    """The last line. With TIERBENCH_TALLY, it includes the earlier passes that were given that file."""
+    if hasattr(config, "workerinput"):
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
-    count = lambda *kinds: sum(len(stats.get(kind, [])) for kind in kinds)
-    print(f"{count('passed')} passed, {count('failed', 'error')} failed")
+    passed, failed = (sum(len(stats.get(kind, [])) for kind in kinds) for kinds in (["passed"], ["failed", "error"]))
+    if tally := os.environ.get("TIERBENCH_TALLY"):
+        with open(tally, "a") as file:
+            print(passed, failed, file=file)
+        passed, failed = (sum(map(int, column)) for column in zip(*map(str.split, Path(tally).read_text().splitlines())))
+    print(f"{passed} passed, {failed} failed")

@@ -25,9 +25,10 @@ def wait_for(condition):
 
 
 @contextmanager
-def running(tool, *arguments):
+def running(tool, *arguments, on_hangup=signal.SIG_DFL):
     """A run, with the process id of its first worker."""
-    with tool.start("run", tool.write("p.ini", TINY), "-o", "out", *arguments) as run:
+    with tool.start("run", tool.write("p.ini", TINY), "-o", "out", *arguments,
+                    preexec_fn=lambda: signal.signal(signal.SIGHUP, on_hangup)) as run:
         try:
             children = Path(f"/proc/{run.pid}/task/{run.pid}/children")
             yield run, int(wait_for(lambda: children.read_text().split())[0])
@@ -66,6 +67,12 @@ def test_a_signal_leaves_a_partial_report(tb, number):
     summary = tb.load("out/summary.json")
     assert (run.returncode, summary["stopped_by"], summary["reason"]) == (3, "signal", f"interrupted by {number.name}")
     assert "partial" in (tb.folder / "out/report.html").read_text()
+
+
+def test_nohup_is_honoured(tb):
+    with running(tb, ENDLESS, "--set=run.deadline=2s", on_hangup=signal.SIG_IGN) as (run, _):
+        run.send_signal(signal.SIGHUP)
+    assert tb.load("out/summary.json")["stopped_by"] == "deadline"
 
 
 def test_one_run_at_a_time(tb):

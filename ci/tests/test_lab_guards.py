@@ -5,9 +5,10 @@ import re
 import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import median, side_by_side
+from conftest import median
 
 pytestmark = pytest.mark.slow
 MIB = 1 << 20
@@ -52,7 +53,8 @@ tierbench doctor --json --set tiers.ssd=/run/worn >doctor.json
 long warning --set tiers.ssd=/run/worn --set tiers.ssd_warnings=new; : >warn-now; settle warning
 
 long full -o /run/small/out --set run.min_free=16M
-cat /dev/zero >/run/small/filler 2>/dev/null
+# Stopped, so that it next sees the disk with no room at all.
+kill -STOP "$(pid_of tierbench)"; cat /dev/zero >/run/small/filler 2>/dev/null; kill -CONT "$(pid_of tierbench)"
 wait $job; job=; cp -r /run/small/out full; rm -r /run/small/*; settle full
 long ssd-full; fallocate -l $(($(stat -f -c '%a * %S' /run/ssd) - 8000000)) /run/ssd/filler
 wait $job; job=; rm /run/ssd/filler; settle ssd-full
@@ -126,11 +128,10 @@ def make_drive(tool, name, mib, kind):
                     "lazy_itable_init=0,nodiscard", f"{name}.img"], cwd=tool.folder, check=True)
 
 
-def raise_warning(tool):
+def raise_warning(tool, guest):
     """When the guest asks, gives the worn drive a second critical warning."""
-    deadline = time.monotonic() + 600
     while not (tool.folder / "warn-now").exists():
-        if tool.ended or time.monotonic() > deadline:
+        if guest.done():
             return
         time.sleep(0.2)
     with socket.socket(socket.AF_UNIX) as monitor:
@@ -154,20 +155,19 @@ def boot_drives(tool):
                               ("worn", "worn.img", ",id=worn,smart_critical_warning=4")]:
         words += ["-drive", f"file={file},if=none,id={name}-disk,format=raw,cache=unsafe",
                   "-device", f"nvme,serial={name},drive={name}-disk{extra}"]
-    try:
-        tool.guest(DRIVES, "--lab-timeout=10m", *(f"--lab-qemu-arg={word}" for word in words))
-    finally:
-        tool.ended = True
+    with ThreadPoolExecutor(1) as pool:
+        guest = pool.submit(tool.guest, DRIVES, "--lab-timeout=10m", *(f"--lab-qemu-arg={word}" for word in words))
+        raise_warning(tool, guest)
+        guest.result()
 
 
 @pytest.fixture(scope="module")
 def guests(make_tool):
     drives, neighbours = make_tool(), make_tool()
-    drives.ended = False
     for tool in drives, neighbours:
         tool.write("p.ini", PROFILE)
-    side_by_side(lambda: boot_drives(drives), lambda: raise_warning(drives),
-                 lambda: neighbours.guest(NEIGHBOURS, "--lab-timeout=10m"))
+    boot_drives(drives)
+    neighbours.guest(NEIGHBOURS, "--lab-timeout=10m")
     return drives, neighbours
 
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conftest import median, side_by_side
+from conftest import median
 
 pytestmark = pytest.mark.slow
 MIB = 1 << 20
@@ -62,8 +62,8 @@ def guests(make_tool):
     faults.write("beside.ini", BESIDE)
     fewer = ["sweep.workload.bandwidth.pattern=copy", "sweep.workload.loaded.pattern=read", "sweep.workload.drive.pattern=calibrate",
              "workload.integrity.size_max=1T", "workload.integrity.duration=3s"]
-    summary, _ = side_by_side(lambda: whole.run("qualify", "--lab", "--lab-slow=384M", *(f"--set={each}" for each in fewer)),
-                              lambda: faults.guest(FAULTS))
+    summary = whole.run("qualify", "--lab", "--lab-slow=384M", *(f"--set={each}" for each in fewer))
+    faults.guest(FAULTS)
     return whole, summary, faults
 
 

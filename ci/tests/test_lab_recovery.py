@@ -4,7 +4,7 @@ import random
 import shutil
 
 import pytest
-from conftest import BUILD, side_by_side
+from conftest import BUILD
 
 pytestmark = pytest.mark.slow
 
@@ -99,7 +99,7 @@ def guests(make_tool):
         tool.log = [line.split(maxsplit=3) for line in tool.text("log").splitlines()]
         return tool
 
-    return side_by_side(lambda: boot(AT_EVERY_STEP), lambda: boot(AT_RANDOM))
+    return boot(AT_EVERY_STEP), boot(AT_RANDOM)
 
 
 def assert_restored(guest):

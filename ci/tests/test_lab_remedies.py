@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import by_policy, median, side_by_side
+from conftest import by_policy, median
 
 pytestmark = pytest.mark.slow
 MIB = 1 << 20
@@ -157,7 +157,7 @@ def guests(make_tool):
         tool.guest(script, *arguments)
         return tool
 
-    return side_by_side(lambda: boot(FIRST), lambda: boot(SECOND, "--lab-slow-tiers=2"))
+    return boot(FIRST), boot(SECOND, "--lab-slow-tiers=2")
 
 
 def summary_of(guests, name):

@@ -142,12 +142,13 @@ static void report(struct grain *grain, json_t *doc)
 	floor_finish(&grain->floor);
 	doc_set_count(doc, "one_in", UINT64_C(1) << grain->shift);
 	for (size_t i = 0; i < FLOOR_SIZES_MAX; i++) {
-		json_array_append_new(
-			doc_array(doc, "refill_bytes"),
-			json_integer((json_int_t)(grain->floor.reads.lost[i] * bytes)));
-		json_array_append_new(
-			doc_array(doc, "write_bytes"),
-			json_integer((json_int_t)(grain->floor.writes.lost[i] * bytes)));
+		uint64_t read = grain->floor.reads.lost[i] * bytes;
+		uint64_t written = grain->floor.writes.lost[i] * bytes;
+
+		json_array_append_new(doc_array(doc, "refill_bytes"),
+		                      json_integer((json_int_t)read));
+		json_array_append_new(doc_array(doc, "write_bytes"),
+		                      json_integer((json_int_t)written));
 	}
 	floor_free(&grain->floor);
 }

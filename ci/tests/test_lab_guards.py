@@ -85,7 +85,8 @@ await_worker; head -c 80000000 /dev/zero >/dev/shm/hog; wait $job; job=; rm /dev
 for name in numad tuned systemd-oomd; do cp /bin/sleep /dev/shm/$name; /dev/shm/$name 1000 & noisy="${noisy:-} $!"; done
 sh -c 'while :; do :; done' & noisy="$noisy $!"
 sh -c 'while :; do dd if=/dev/zero of=/run/ssd/noise bs=1M count=4 oflag=direct 2>/dev/null; done' &
-try noisy --set run.duration=3s; kill $noisy $!; wait $noisy $!; sleep 1; rm /run/ssd/noise; settle noisy
+# An emulated CPU loses ticks, and that loss would hide the neighbours beside a worker that never rests.
+try noisy --set run.duration=3s --set workload.rate=5; kill $noisy $!; wait $noisy $!; sleep 1; rm /run/ssd/noise; settle noisy
 
 # DAMON moves all that it finds on node 0 to node 1, and no demotion counter moves.
 printf '[run]\\ntrials=1\\nwarmup=0\\nduration=8s\\n[workload]\\nsize=32M\\nthreads=1\\n' >damon.ini

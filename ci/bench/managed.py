@@ -12,7 +12,7 @@ from common import Tierbench, verdict
 from probes import compare, output
 
 THREADS = 2
-# design.md's example: each of its [tiers] and [workload] keys that is not a default.
+# One Zipf table, a third larger than memory.
 EXAMPLE = """[tiers]
 fast = 320MiB
 slow = 200MiB

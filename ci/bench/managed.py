@@ -101,4 +101,4 @@ def steady_meltdown(tool: Tierbench) -> bool:
 
 
 def steady_example(tool: Tierbench) -> bool:
-    return steady_state(tool, "the example", (3000, 2000), (140000, 10000))
+    return steady_state(tool, "the example", (3000, 2000), (160000, 10000))

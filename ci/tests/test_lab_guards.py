@@ -80,7 +80,9 @@ mkdir /sys/fs/cgroup/elsewhere; echo 1 >/sys/fs/cgroup/elsewhere/cpuset.mems
 pid_of tierbench-hold >/sys/fs/cgroup/elsewhere/cgroup.procs
 wait $job; job=; rmdir /sys/fs/cgroup/elsewhere; settle moved
 try squeezed --set tiers.fast=120M --set run.duration=5s & job=$!
-await_worker; head -c 80000000 /dev/zero >/dev/shm/hog; wait $job; job=; rm /dev/shm/hog; settle squeezed
+# Stopped, so that the trial cannot end before the neighbour has taken its share.
+await_worker; kill -STOP "$(pid_of tierbench)"; head -c 80000000 /dev/zero >/dev/shm/hog; kill -CONT "$(pid_of tierbench)"
+wait $job; job=; rm /dev/shm/hog; settle squeezed
 
 for name in numad tuned systemd-oomd; do cp /bin/sleep /dev/shm/$name; /dev/shm/$name 1000 & noisy="${noisy:-} $!"; done
 sh -c 'while :; do :; done' & noisy="$noisy $!"

@@ -151,11 +151,12 @@ double stats_robust_deviation(const struct sample *sample, double centre)
 }
 
 /* A difference has twice a value's variance, and neighbours share a value, which costs a third. */
-struct estimate stats_noise(const struct sample *differences)
+struct estimate stats_noise(const struct sample *differences, size_t lag)
 {
 	CLEANUP(sample_free) struct sample sizes = { 0 };
 	double limit = JUMP_DEVIATIONS * stats_robust_deviation(differences, 0), sum = 0, count = 0;
-	size_t jumps_max = MAX(2, differences->count / 10);
+	/* One jump is in `lag` of the differences. */
+	size_t jumps_max = lag * MAX(2, differences->count / 10);
 
 	/* Many jumps are the noise of a coarse figure, such as a percentile between two buckets. */
 	for (size_t i = 0; i < differences->count; i++)

@@ -36,5 +36,5 @@ double stats_half_width(struct estimate estimate, double alpha);
 
 /* The standard deviation, by the median distance from a centre, so that outliers do not count. */
 double stats_robust_deviation(const struct sample *sample, double centre);
-/* The variance of one value of a series, from its successive differences but for any jumps. */
-struct estimate stats_noise(const struct sample *differences);
+/* The variance of one value of a series, from differences `lag` apart but for any jumps. */
+struct estimate stats_noise(const struct sample *differences, size_t lag);

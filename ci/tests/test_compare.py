@@ -1,6 +1,8 @@
 """compare: its error rates on known noise, and every way in which it must not pass."""
 
+import itertools
 import json
+import math
 import random
 import statistics
 import xml.etree.ElementTree as ElementTree
@@ -8,7 +10,7 @@ import xml.etree.ElementTree as ElementTree
 import pytest
 import scipy.stats
 from conftest import FIXTURE
-from synthetic import metric, save, summary, welch_half_width
+from synthetic import LEVELS, metric, save, summary, welch_half_width
 
 SLOWER = {("b", "step_p99_ns"): 1.1}
 
@@ -177,6 +179,29 @@ def test_history_of_one_boot_and_history_that_is_too_calm(tb, draw):
     assert sum(each["status"] for each in rebooted_once) <= 3 and "One boot" in rebooted_once[0]["warnings"][0]
     noisy = lambda: [night(30, 0.06) for _ in range(5)]
     assert sum(compare(tb, noisy(), noisy(), "--history=calm", status=None)["status"] for _ in range(30)) <= 3
+
+
+def write_history(tb, draw, factors):
+    """Every metric of a night is scaled alike, as when the whole machine is slower."""
+    nights = [summary(draw, day, boot_noise=0.005, policies=("b",), scale={("b", name): factor for name in LEVELS}) for day, factor in enumerate(factors)]
+    for day, night in enumerate(nights[:-1]):
+        save(tb, f"history/{day}.json", night)
+    return nights
+
+
+def test_a_machine_that_wanders_raises_few_false_alarms(tb, draw):
+    alarms = []
+    for _ in range(25):
+        levels = itertools.accumulate(range(40), lambda level, _: 0.85 * level + draw.gauss(0, 0.06), initial=0)
+        nights = write_history(tb, draw, map(math.exp, levels))
+        alarms += [compare(tb, nights[day], nights[-1], "--history=history", status=None)["status"] for day in (10, 20, 30, 35)]
+    assert sum(alarms) <= 10
+
+
+@pytest.mark.parametrize("past", [lambda day: 1.3 ** (day // 12), lambda day: 1.015 ** day], ids=["steps", "creep"])
+def test_past_regressions_are_not_taken_for_wandering(tb, draw, past):
+    nights = write_history(tb, draw, [past(day) for day in range(40)] + [1.1 * past(39)])
+    assert entry(compare(tb, nights[-2], nights[-1], "--history=history", status=1))["uses_history"]
 
 
 def test_neither_few_boots_nor_a_wild_trial_hides_a_large_regression(checked, draw):

@@ -44,6 +44,10 @@ struct change {
 	bool uses_history, history_suffices, has_few_runs;
 };
 
+/* The variance of one run's mean, over its square; NAN with too little history. Only reboots show
+ * the noise between boots. */
+struct estimate compare_history_noise(const struct compare_request *request, const char *key,
+                                      const struct metric *metric, bool needs_reboots);
 struct change compare_measure(const struct compare_request *request, const char *key,
                               const struct metric *metric, double alpha);
 /* The interval's low end for a sign of -1, and its high end for 1, in the metric's own unit. */

@@ -2,8 +2,6 @@
  * enough. */
 #include "reports/compare/compare.h"
 
-#define HISTORY_PAIRS_MIN 5
-#define HISTORY_PAIRS_MAX 60 /* the latest */
 #define NEEDED_MAX 10000
 #define SKEW_RATIO 2       /* between a side's highest and lowest trial */
 #define HISTORY_BELIED 3   /* by runs whose own variance is this many times more */
@@ -126,43 +124,6 @@ static struct side side_of(const struct series *series, int which)
 	return side;
 }
 
-static bool is_compared(const struct compare_request *request, const json_t *run)
-{
-	for (size_t i = 0; i < json_array_size(request->runs[AFTER]); i++)
-		if (results_are_same(run, json_array_get(request->runs[AFTER], i)))
-			return true;
-	return false;
-}
-
-/* The variance of one run's mean, over its square. Only reboots show the noise between boots. */
-static struct estimate history_noise(const struct compare_request *request, const char *key,
-                                     const struct metric *metric, bool needs_reboots)
-{
-	const json_t *model = json_array_get(request->runs[AFTER], 0), *later = NULL;
-	const json_t *id = doc_get(results_find_cell((json_t *)model, key, true), "workload_id");
-	CLEANUP(sample_free) struct sample steps = { 0 };
-	double later_mean = NAN;
-
-	for (size_t i = json_array_size(request->history);
-	     i-- > 0 && steps.count < HISTORY_PAIRS_MAX;) {
-		json_t *run = json_array_get(request->history, i),
-		       *cell = results_find_cell(run, key, true);
-		CLEANUP(sample_free) struct sample trials = results_values(cell, metric->name);
-		double mean = stats_estimate(&trials).mean;
-
-		if (!summary_cell_valid(cell) || !(mean > 0) || is_compared(request, run) ||
-		    !text_equal(doc_text(cell, "workload_id"), doc_text(id, "")) ||
-		    doc_flag(run, "platform.emulated") != doc_flag(model, "platform.emulated"))
-			continue;
-		if (later && !(needs_reboots && text_equal(boot_of(run), boot_of(later))))
-			sample_add(&steps, log(later_mean / mean));
-		later = run;
-		later_mean = mean;
-	}
-	return steps.count < HISTORY_PAIRS_MIN ? (struct estimate){ 0, NAN, 0 }
-	                                       : stats_noise(&steps);
-}
-
 /* Two policies of the same runs share each run's noise, so their difference is taken in each. */
 static struct estimate paired_difference(const struct series *series)
 {
@@ -227,7 +188,8 @@ struct change compare_measure(const struct compare_request *request, const char 
 		                 "trials",
 		                 fmin(a.trials, b.trials),
 		                 series.is_logarithmic };
-	struct estimate noise = history_noise(request, key, metric, !compare_share_a_boot(request)),
+	struct estimate noise = compare_history_noise(request, key, metric,
+	                                              !compare_share_a_boot(request)),
 			wider = between_groups(&series, &a, &b);
 	/* From the variance of one run, over its square, to that of the change. */
 	double scale = series.is_logarithmic ? 1 / a.groups + 1 / b.groups
@@ -236,7 +198,7 @@ struct change compare_measure(const struct compare_request *request, const char 
 
 	change.history_suffices = !isnan(noise.variance);
 	if (!change.history_suffices)
-		noise = history_noise(request, key, metric, false);
+		noise = compare_history_noise(request, key, metric, false);
 	change.uses_history = !isnan(noise.variance) &&
 	                      !(wider.variance > (change.history_suffices ? HISTORY_BELIED : 1) *
 	                                                 noise.variance * scale);

@@ -16,7 +16,7 @@ static struct estimate noise_of(const double *values, size_t count)
 
 	for (size_t i = 1; i < count; i++)
 		sample_add(&differences, values[i] - values[i - 1]);
-	noise = stats_noise(&differences);
+	noise = stats_noise(&differences, 1);
 	noise.variance = fmax(noise.variance, VARIANCE_MIN);
 	return noise;
 }

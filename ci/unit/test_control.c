@@ -4,6 +4,7 @@
 #include "control/throttle.h"
 #include "control/tmo.h"
 #include "run/progress.h"
+#include "run/quiet.h"
 #include "run/sampler.h"
 
 /* Pages a lookup in interval i are floor + start * exp(-i / decay). Returns when it settled, or 0.
@@ -155,7 +156,26 @@ TEST(the_throttle_gives_up_just_enough_and_lets_go)
 	assert_near(mean_pause(&throttle, &options, 0, 0, 1), 0, 0.001);
 }
 
-RUN_TESTS(cmocka_unit_test(tmo_follows_its_published_law),
+static size_t waits_for(const double *pages)
+{
+	struct backlog backlog = { 0 };
+	size_t waits = 0;
+
+	while (quiet_is_worth_awaiting(&backlog, pages[waits]))
+		waits++;
+	return waits;
+}
+
+TEST(a_backlog_is_awaited_through_a_stall_but_not_for_ever)
+{
+	assert_int_equal(waits_for((double[]){ 9000, 11000, 7000, 7000, 3000, 0 }), 5);
+	assert_int_equal(waits_for((double[]){ 50, 50, 60, 40, 70, 70, 70, 0 }), 5);
+	assert_int_equal(waits_for((double[]){ 0 }), 0);
+	assert_int_equal(waits_for((double[]){ NAN }), 0);
+}
+
+RUN_TESTS(cmocka_unit_test(a_backlog_is_awaited_through_a_stall_but_not_for_ever),
+          cmocka_unit_test(tmo_follows_its_published_law),
           cmocka_unit_test(tmo_converges_on_its_pressure_from_below),
           cmocka_unit_test(the_throttle_gives_up_just_enough_and_lets_go),
           cmocka_unit_test(warmup_waits_for_the_steady_state),

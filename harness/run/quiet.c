@@ -5,6 +5,7 @@
 #define QUIET_NS (20 * NS_PER_MS)
 #define QUIET_WAIT_NS NS_PER_S
 #define QUIET_WAITS_MAX 30
+#define SETBACKS_MAX 3
 
 static bool falls_quiet(struct run *run)
 {
@@ -31,19 +32,26 @@ static bool falls_quiet(struct run *run)
 	return false;
 }
 
-/* A slow drive gets more time while its backlog shrinks; another program's writes need not end. */
+/* A backlog grows while reclaim is still queueing pages, and stands still while the drive stalls.
+ * But another program's writes need not end. */
+bool quiet_is_worth_awaiting(struct backlog *backlog, double pages)
+{
+	backlog->setbacks += backlog->pages > 0 && pages >= backlog->pages;
+	backlog->pages = pages;
+	return pages > 0 && backlog->setbacks <= SETBACKS_MAX;
+}
+
 int quiet_await(struct run *run, struct error *err)
 {
-	double backlog = INFINITY;
+	struct backlog backlog = { 0 };
 
 	guard_watch(&run->guard, NULL, NULL);
 	for (int waits = 0; waits < QUIET_WAITS_MAX && !falls_quiet(run); waits++) {
 		double left = kfile_field("", "nr_writeback ", "/proc/vmstat");
 
 		TRY(guard_check(&run->guard, err));
-		if (!(left > 0 && left < backlog))
+		if (!quiet_is_worth_awaiting(&backlog, left))
 			break;
-		backlog = left;
 	}
 	return 0;
 }

@@ -12,9 +12,10 @@ FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?= profile kernel record log
 ACTIONLINT = $(BUILD)/tools/bin/actionlint
 PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider ci/tests
+SLOW_TESTS = slow and not long
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
-.PHONY: test check test-programs unit-programs lint tidy format docs bench bench-collectors fuzz
+.PHONY: test test-all check test-programs unit-programs lint tidy format docs bench bench-collectors fuzz
 
 $(BUILD)/unit/%: $(BUILD)/obj/ci/unit/%.o $(BUILD)/obj/ci/unit/support.o $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)
@@ -49,7 +50,10 @@ test:
 	@ci/install-packages build lab test
 	@$(MAKE) --no-print-directory test-programs $(ACTIONLINT)
 	@rm -f $(TIERBENCH_TALLY)
-	@$(PYTEST) -m 'not slow'; quick=$$?; $(PYTEST) -m slow -n 2 --dist loadfile && exit $$quick
+	@$(PYTEST) -m 'not slow'; quick=$$?; $(PYTEST) -m '$(SLOW_TESTS)' -n 2 --dist loadfile && exit $$quick
+
+test-all: SLOW_TESTS = slow
+test-all: test
 
 $(BUILD)/fuzzers/%: $(call objects,$(wildcard ci/fuzz/*.c)) $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)

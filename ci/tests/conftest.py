@@ -196,6 +196,7 @@ def browser():
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: boots a guest, starts a browser or cross-compiles")
+    config.addinivalue_line("markers", "long: a slow test that only make test-all runs")
 
 
 def pytest_collection_modifyitems(items):

@@ -32,6 +32,7 @@ night 5 ""
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_changed_knob_is_caught_named_and_explained(tb):
     tb.write("fits.ini", PROFILE)
     tb.guest(NIGHTS)

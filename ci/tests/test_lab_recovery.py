@@ -89,17 +89,12 @@ cp log "$out"
 """ % " ".join(map(str, random.Random(3).sample(range(1000), 50)))
 
 
-@pytest.fixture(scope="module")
-def guests(make_tool):
-    def boot(script):
-        tool = make_tool()
-        tool.write("p.ini", PROFILE)
-        shutil.copy(BUILD / "unit/kill_at.so", tool.folder)
-        tool.guest(script, "--lab-timeout=10m")
-        tool.log = [line.split(maxsplit=3) for line in tool.text("log").splitlines()]
-        return tool
-
-    return boot(AT_EVERY_STEP), boot(AT_RANDOM)
+def boot(tool, script):
+    tool.write("p.ini", PROFILE)
+    shutil.copy(BUILD / "unit/kill_at.so", tool.folder)
+    tool.guest(script, "--lab-timeout=10m")
+    tool.log = [line.split(maxsplit=3) for line in tool.text("log").splitlines()]
+    return tool
 
 
 def assert_restored(guest):
@@ -109,8 +104,8 @@ def assert_restored(guest):
     assert {restored for _, _, restored, _ in guest.log} == {"0"}
 
 
-def test_a_kill_at_every_journalled_step(guests):
-    guest = guests[0]
+def test_a_kill_at_every_journalled_step(tb):
+    guest = boot(tb, AT_EVERY_STEP)
     assert_restored(guest)
     assert [status for _, status, _, _ in guest.log] == ["137"] * (len(guest.log) - 1) + ["0"], guest.text("run.log")
     for kind in "knob", "controller", "cgroup", "leaf", "process", "swap", "file":
@@ -118,8 +113,9 @@ def test_a_kill_at_every_journalled_step(guests):
     assert len(guest.log) > 30 and "/sys/fs/cgroup/unit/tierbench-" in guest.text("journals")
 
 
-def test_a_kill_at_fifty_random_moments(guests):
-    guest = guests[1]
+@pytest.mark.long
+def test_a_kill_at_fifty_random_moments(tb):
+    guest = boot(tb, AT_RANDOM)
     assert_restored(guest)
     undone = [said for _, status, _, said in guest.log if status == "137" and "Undid" in said]
     assert len(undone) == 50 and len(set(undone)) > 2

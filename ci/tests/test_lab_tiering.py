@@ -118,6 +118,7 @@ def test_the_ledger_equals_known_amounts(tb, kernel):
     assert [check["verdict"] for check in summary["checks"]] == ["pass", "pass"]
 
 
+@pytest.mark.long
 def test_a_read_only_table_that_fits_stays_put(tb):
     cells = by_policy(tb.run(
         "[run]\npolicies = default, fast-only, slow-only, interleave, even, swap-only, demote, tpp\ntrials = 1\nsteps = 300\n"
@@ -133,6 +134,7 @@ def test_a_read_only_table_that_fits_stays_put(tb):
     assert all(trial["warmup"]["settled"] is True for trial in trials_of(tb))
 
 
+@pytest.mark.long
 def test_linux_6_1_tiers_through_kmem(tb):
     summary = tb.run(OVERFLOW, "--lab-kernel=6.1", "--set=run.policies=tpp,interleave,fast-only", "--set=run.warmup=8s")
     cells = by_policy(summary)
@@ -143,6 +145,7 @@ def test_linux_6_1_tiers_through_kmem(tb):
     assert cells["fast-only"]["status"] == "skipped" and "do not fit" in cells["fast-only"]["reason"]
 
 
+@pytest.mark.long
 def test_two_sockets_keep_to_one(tb):
     summary = tb.run(OVERFLOW, "--lab-sockets=2", "--set=run.policies=swap-only,demote", "--set=tiers.slow_nodes=3",
                      "--set=workload.size=380M", "--set=tiers.fast=128M", "--set=tiers.slow=192M",

@@ -156,22 +156,24 @@ TEST(the_throttle_gives_up_just_enough_and_lets_go)
 	assert_near(mean_pause(&throttle, &options, 0, 0, 1), 0, 0.001);
 }
 
-static size_t waits_for(const double *pages)
+#define WAITS 8
+
+static size_t waits_for(const double pages[static WAITS])
 {
 	struct backlog backlog = { 0 };
 	size_t waits = 0;
 
-	while (quiet_is_worth_awaiting(&backlog, pages[waits]))
+	while (waits < WAITS && quiet_is_worth_awaiting(&backlog, pages[waits]))
 		waits++;
 	return waits;
 }
 
 TEST(a_backlog_is_awaited_through_a_stall_but_not_for_ever)
 {
-	assert_int_equal(waits_for((double[]){ 9000, 11000, 7000, 7000, 3000, 0 }), 5);
-	assert_int_equal(waits_for((double[]){ 50, 50, 60, 40, 70, 70, 70, 0 }), 5);
-	assert_int_equal(waits_for((double[]){ 0 }), 0);
-	assert_int_equal(waits_for((double[]){ NAN }), 0);
+	assert_int_equal(waits_for((double[WAITS]){ 9000, 11000, 7000, 7000, 3000, 0 }), 5);
+	assert_int_equal(waits_for((double[WAITS]){ 50, 50, 60, 40, 70, 70, 70, 0 }), 5);
+	assert_int_equal(waits_for((double[WAITS]){ 0 }), 0);
+	assert_int_equal(waits_for((double[WAITS]){ NAN }), 0);
 }
 
 RUN_TESTS(cmocka_unit_test(a_backlog_is_awaited_through_a_stall_but_not_for_ever),

@@ -92,7 +92,7 @@ cp log "$out"
 def boot(tool, script):
     tool.write("p.ini", PROFILE)
     shutil.copy(BUILD / "unit/kill_at.so", tool.folder)
-    tool.guest(script, "--lab-timeout=20m")
+    tool.guest(script, "--lab-timeout=14m")
     tool.log = [line.split(maxsplit=3) for line in tool.text("log").splitlines()]
     return tool
 

@@ -19,23 +19,19 @@ JOBS := -j$(shell nproc)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat-security -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers \
 	$(if $(WERROR)$(CI),-Werror)
-WORKER_PACKAGES := hwloc numa jansson inih zlib liburing
+WORKER_PACKAGES := hwloc numa jansson inih zlib liburing mount
 PACKAGES := $(WORKER_PACKAGES) libnvme smartcols
 # No fused multiply-add: the checksum must not depend on the instruction set.
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DTIERBENCH_VERSION='"$(VERSION)"' -iquote harness -iquote . \
 	-ffp-contract=off -fno-math-errno \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 
-WORKER_SOURCES := workloads/worker.c workloads/team.c \
-	$(addprefix workloads/probes/,ledger.c buffer.c latency.c bandwidth.c loaded_latency.c \
-		migration.c integrity.c) \
-	$(addprefix workloads/embedding/,engine.c train.c contents.c) \
-	$(addprefix workloads/stores/,store.c segment.c) workloads/managed/managed.c workloads/floor/window.c
+WORKER_MAIN := workloads/worker.c
 CLI_SOURCES := $(wildcard harness/cli/*.c)
 SOURCES := $(sort $(shell find harness workloads collectors reports -name '*.c'))
-LIBRARY_SOURCES := $(filter-out $(WORKER_SOURCES) $(CLI_SOURCES),$(SOURCES))
+LIBRARY_SOURCES := $(filter-out $(WORKER_MAIN) $(CLI_SOURCES),$(SOURCES))
 EMBEDDED := $(sort $(wildcard profiles/*.ini profiles/policies/*.ini harness/lab/*.sh \
-	reports/html/*.css reports/html/*.js))
+	reports/formats/html/*.css reports/formats/html/*.js))
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 libraries = $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread
@@ -53,14 +49,15 @@ $(BUILD)/tierbench: $(call objects,$(CLI_SOURCES)) $(BUILD)/libtierbench.a
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ $(call libraries,$(PACKAGES))
 
 # Only the worker has OpenMP: its runtime does not survive a fork, and may narrow the affinity.
-$(BUILD)/tierbench-worker: $(call objects,$(WORKER_SOURCES)) $(BUILD)/libtierbench.a
+# If the supervisor ever came to use a function with OpenMP in it, its own link would fail.
+$(BUILD)/tierbench-worker: $(call objects,$(WORKER_MAIN)) $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -fopenmp -Wl,--as-needed -o $@ $^ $(call libraries,$(WORKER_PACKAGES))
 
 $(BUILD)/libtierbench.a: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/embedded_files.o
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-$(call objects,$(WORKER_SOURCES)): EXTRA := -fopenmp
+$(BUILD)/obj/workloads/%.o: EXTRA := -fopenmp
 $(BUILD)/obj/workloads/embedding/kernels_%.o: EXTRA := -O3
 
 $(BUILD)/obj/%.o: %.c Makefile | libraries

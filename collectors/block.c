@@ -1,6 +1,6 @@
 /* Block-layer statistics of the drives under test. */
 #include "collectors/collectors.h"
-#include "sys/drive.h"
+#include "sys/devices/drive.h"
 
 static int read_block(UNUSED void *state, const struct collector_target *target,
                       UNUSED enum reading reading, json_t *out, struct error *err)

@@ -1,8 +1,8 @@
 /* Memory and I/O charged to the worker's cgroup. In memory.stat, sizes are bytes and events pages.
  */
-#include "sys/cgroup.h"
+#include "sys/process/cgroup.h"
 #include "collectors/collectors.h"
-#include "sys/drive.h"
+#include "sys/devices/drive.h"
 #include "sys/kfile.h"
 
 static const char *const stat_keys[] = {

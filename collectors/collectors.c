@@ -1,7 +1,7 @@
 #include "collectors/collectors.h"
 
-#include "sys/cgroup.h"
-#include "sys/process.h"
+#include "sys/process/cgroup.h"
+#include "sys/process/process.h"
 
 /*
  * The end of a window reads them in this order and its beginning in reverse, so the first see the

@@ -1,6 +1,6 @@
 /* The time that all CPUs together were busy. */
 #include "collectors/collectors.h"
-#include "sys/process.h"
+#include "sys/process/process.h"
 
 static int read_cpu(UNUSED void *state, const struct collector_target *target,
                     UNUSED enum reading reading, json_t *out, struct error *err)

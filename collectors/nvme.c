@@ -1,9 +1,9 @@
 /* SMART and media writes, summed over the drives under test. */
 #include "base/clock.h"
 #include "collectors/collectors.h"
-#include "sys/drive.h"
-#include "sys/nvme_logs.h"
-#include "sys/spawn.h"
+#include "sys/devices/drive.h"
+#include "sys/devices/nvme_logs.h"
+#include "sys/process/spawn.h"
 
 #define SETTLE_POLL_NS (100 * NS_PER_MS)
 #define LAG_NOTICED_BYTES (4.0 * MIB)

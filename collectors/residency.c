@@ -2,7 +2,7 @@
 
 #include "collectors/collectors.h"
 #include "sys/kfile.h"
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
 
 /* The standard error of a share is then at most 0.8% at an edge, and 1.6% between. */
 #define EDGE_PAGES RESIDENCY_PAGES_MAX

@@ -1,7 +1,7 @@
 /* How full the run's swap file is, and how much is in the machine's other swap areas. */
 #include "base/text.h"
 #include "collectors/collectors.h"
-#include "sys/swap_areas.h"
+#include "sys/memory/swap_areas.h"
 
 static int read_swaps(UNUSED void *state, const struct collector_target *target,
                       UNUSED enum reading reading, json_t *out, struct error *err)

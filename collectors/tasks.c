@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "collectors/collectors.h"
 #include "sys/kfile.h"
-#include "sys/process.h"
+#include "sys/process/process.h"
 
 static uint64_t kernel_threads_ns(const char *root)
 {

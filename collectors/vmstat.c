@@ -1,7 +1,7 @@
 /* Migration, swap and reclaim counters of the host and of each node. The unit is base pages. */
 #include "collectors/collectors.h"
 #include "sys/kfile.h"
-#include "sys/topology.h"
+#include "sys/memory/topology.h"
 
 static const char *const sample_keys[] = { "pgdemote_", "pgpromote_", "pgmigrate_", "pswp", NULL };
 static const char *const edge_keys[] = {

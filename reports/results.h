@@ -1,8 +1,8 @@
 /* Loads the summaries of many runs, for comparisons, trends and fleets. */
 #pragma once
 
-#include "reports/gate.h"
-#include "reports/stats.h"
+#include "reports/analysis/gate.h"
+#include "reports/analysis/stats.h"
 
 /* In a folder of results, this one holds the pinned baseline, and is not one of them. */
 #define RESULTS_BASELINE "baseline"

@@ -47,7 +47,7 @@ def test_arm64_compiles_and_computes_the_same_bits(tmp_path):
     sources = [path for top in ("harness", "workloads", "collectors", "reports") for path in (ROOT / top).rglob("*.c")]
     output("aarch64-linux-gnu-gcc", *flags, "-fsyntax-only", *sources)
     output("aarch64-linux-gnu-gcc", *flags, "-O2", "-c", "workloads/embedding/train.c", "-o", tmp_path / "train.o")
-    output("aarch64-linux-gnu-gcc", *flags, "-O3", "-static", "ci/unit/print_fingerprint.c", "workloads/embedding/zipf.c",
+    output("aarch64-linux-gnu-gcc", *flags, "-O3", "-static", "ci/unit/print_fingerprint.c", "workloads/streams/zipf.c",
            "workloads/embedding/kernels_portable.c", "-lm", "-o", tmp_path / "fingerprint")
     assert output("qemu-aarch64", tmp_path / "fingerprint") == output(BUILD / "unit/print_fingerprint")
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "ci/unit/kernels_hash.h"
-#include "workloads/embedding/zipf.h"
+#include "workloads/streams/zipf.h"
 
 int main(void)
 {

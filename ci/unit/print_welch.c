@@ -1,6 +1,6 @@
 /* For each line [[a...], [b...]] on stdin, prints Welch's p and his 99.9% interval, for SciPy to
  * check. */
-#include "reports/stats.h"
+#include "reports/analysis/stats.h"
 
 int main(void)
 {

@@ -3,7 +3,7 @@
 #include "ci/unit/support.h"
 #include "collectors/collectors.h"
 #include "collectors/tlb_symbols.h"
-#include "sys/drive.h"
+#include "sys/devices/drive.h"
 
 /* NULL if the collector fails. */
 static json_t *read_once(const struct collector *collector, const struct collector_target *target)

@@ -1,11 +1,11 @@
 #include "base/random.h"
 #include "ci/unit/support.h"
-#include "control/settle.h"
-#include "control/throttle.h"
-#include "control/tmo.h"
+#include "mechanisms/throttle.h"
+#include "mechanisms/tmo.h"
 #include "run/progress.h"
-#include "run/quiet.h"
-#include "run/sampler.h"
+#include "run/trial/quiet.h"
+#include "run/trial/sampler.h"
+#include "run/trial/settle.h"
 
 /* Pages a lookup in interval i are floor + start * exp(-i / decay). Returns when it settled, or 0.
  */

@@ -1,10 +1,11 @@
 /*
- * The managed store against a plain array. The disk here stands in for workloads/managed/disk.c: it
- * ends transfers in any order, moves their bytes only then, and fails when it is told to.
+ * The managed store against a plain array. The disk here stands in for
+ * workloads/stores/managed/disk.c: it ends transfers in any order, moves their bytes only then, and
+ * fails when it is told to.
  */
 #include "base/random.h"
 #include "ci/unit/support.h"
-#include "workloads/managed/shard.h"
+#include "workloads/stores/managed/shard.h"
 
 #define SHARDS_MAX 4
 #define AHEAD_MAX 3

@@ -1,6 +1,6 @@
 /* Each expected value is worked out by hand from the readings below. */
 #include "ci/unit/support.h"
-#include "model/metric.h"
+#include "model/metrics/metric.h"
 
 static const char manifest_text[] =
 	"{'platform': {'page_bytes': 4096, 'architecture': 'x86_64', 'nodes': [{}, {}]},"

@@ -1,7 +1,7 @@
 /* Plans and verdicts for a machine far larger than any that the tests run on. */
 #include "ci/unit/support.h"
 #include "run/manifest.h"
-#include "run/validity.h"
+#include "run/trial/validity.h"
 #include "workloads/types.h"
 
 /* Two sockets of 64 cores with two threads each, 1.5 TB of DRAM, 512 GB of CXL, a GPU; no node 0.

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "ci/unit/support.h"
 #include "model/fio.h"
-#include "sys/health.h"
+#include "sys/devices/health.h"
 #include "sys/kfile.h"
 #include "workloads/probes/chase.h"
 #include "workloads/probes/integrity.h"

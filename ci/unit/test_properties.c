@@ -7,8 +7,8 @@
 #include "ci/fuzz/targets.h"
 #include "ci/unit/support.h"
 #include "collectors/collectors.h"
-#include "model/profile.h"
-#include "model/record.h"
+#include "model/profile/profile.h"
+#include "model/record/record.h"
 #include "sys/idset.h"
 #include "workloads/types.h"
 

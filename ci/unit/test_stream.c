@@ -1,5 +1,5 @@
 #include "ci/unit/support.h"
-#include "workloads/embedding/locality.h"
+#include "workloads/streams/locality.h"
 #include "workloads/types.h"
 
 static int resolve(const char *keys, struct embedding_spec *spec, struct error *err)

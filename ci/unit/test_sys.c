@@ -7,13 +7,13 @@
 #include "ci/unit/support.h"
 #include "lab/qemu.h"
 #include "run/write_meter.h"
-#include "sys/drive.h"
+#include "sys/devices/drive.h"
 #include "sys/journal.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
-#include "sys/process.h"
-#include "sys/spawn.h"
-#include "sys/zoneinfo.h"
+#include "sys/memory/zoneinfo.h"
+#include "sys/process/process.h"
+#include "sys/process/spawn.h"
 
 TREE_TEST(a_tier_is_what_lies_above_the_reserves)
 {

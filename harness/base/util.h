@@ -35,6 +35,10 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *xvasprintf(const ch
 	((array) = array_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
 __attribute__((returns_nonnull)) void *array_grow(void *array, size_t count, size_t size);
 
+/* Declares `item`, a pointer that visits each element of an array in turn. */
+#define for_each(item, array, count)                                                               \
+	for (__typeof__(&(array)[0]) item = (array); (size_t)((item) - (array)) < (count); (item)++)
+
 static inline uint64_t divide_up(uint64_t value, uint64_t unit)
 {
 	return value / unit + (value % unit != 0);

@@ -1,5 +1,5 @@
 /* tierbench compare */
-#include "reports/compare/compare.h"
+#include "reports/analysis/compare/compare.h"
 
 #include "cli/output.h"
 

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "cli/cli.h"
 #include "collectors/collectors.h"
-#include "reports/doctor.h"
+#include "reports/pages/doctor.h"
 #include "sys/capture.h"
 #include "sys/kfile.h"
 #include "workloads/types.h"

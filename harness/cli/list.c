@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 #include "collectors/collectors.h"
 #include "model/fio.h"
-#include "reports/formats.h"
+#include "reports/formats/formats.h"
 #include "sys/knob.h"
 #include "workloads/types.h"
 

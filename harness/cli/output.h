@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "reports/formats.h"
-#include "reports/view.h"
+#include "reports/formats/formats.h"
+#include "reports/formats/view.h"
 
 struct output {
 	const char *format, *path; /* as given, or NULL */

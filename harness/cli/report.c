@@ -1,6 +1,6 @@
 /* tierbench report */
 #include "cli/output.h"
-#include "reports/fleet/fleet.h"
+#include "reports/analysis/fleet/fleet.h"
 
 static int save(const struct report_format *format, const json_t *summary,
                 const struct record *record, const char *name, struct error *err)

@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "cli/run.h"
-#include "model/record.h"
-#include "sys/spawn.h"
+#include "model/record/record.h"
+#include "sys/process/spawn.h"
 #include "workloads/types.h"
 
 void run_arguments_free(struct run_arguments *args)

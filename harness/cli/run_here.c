@@ -1,14 +1,14 @@
 #include "base/file.h"
 #include "cli/run.h"
 #include "collectors/collectors.h"
-#include "run/describe.h"
-#include "run/estimate.h"
 #include "run/manifest.h"
 #include "run/notices.h"
+#include "run/plan/describe.h"
+#include "run/plan/estimate.h"
 #include "run/resume.h"
 #include "run/runner.h"
-#include "sys/host_lock.h"
-#include "sys/swap_file.h"
+#include "sys/memory/swap_file.h"
+#include "sys/process/host_lock.h"
 
 /* The drive under test. Both are empty if there is none, or if a copy does not lead to one. */
 struct target {

@@ -2,8 +2,8 @@
 #include "workloads/embedding/trace.h"
 #include "base/units.h"
 #include "cli/cli.h"
-#include "reports/formats.h"
-#include "run/plan.h"
+#include "reports/formats/formats.h"
+#include "run/plan/plan.h"
 #include "workloads/types.h"
 
 #define ROW_MARGIN 1.1

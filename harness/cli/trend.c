@@ -1,5 +1,5 @@
 /* tierbench trend */
-#include "reports/trend/trend.h"
+#include "reports/analysis/trend/trend.h"
 
 #include "base/file.h"
 #include "cli/output.h"

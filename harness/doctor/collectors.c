@@ -6,7 +6,7 @@
 #include "doctor/doctor.h"
 #include "run/drive_health.h"
 #include "sys/kfile.h"
-#include "sys/swap_file.h"
+#include "sys/memory/swap_file.h"
 
 #define CANNOT_TELL 1 /* beside 0 and an error */
 

@@ -3,7 +3,7 @@
 
 #include "model/collector.h"
 #include "run/notices.h"
-#include "run/plan.h"
+#include "run/plan/plan.h"
 
 struct doctor {
 	const struct machine *machine;

@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "doctor/doctor.h"
 #include "sys/kfile.h"
-#include "sys/latency_probe.h"
+#include "sys/memory/latency_probe.h"
 
 #define LATENCY_RATIO_MAX 1.5 /* the probe is rough, and so are firmware's figures */
 

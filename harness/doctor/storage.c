@@ -1,9 +1,9 @@
 /* The machine's drives, and its swap with whatever lies behind it. */
 #include "doctor/doctor.h"
-#include "sys/drive.h"
+#include "sys/devices/drive.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
-#include "sys/swap_areas.h"
+#include "sys/memory/swap_areas.h"
 
 /* "major minor name numbers...", with 11, 15 or 17 numbers by the kernel's age. */
 static void add_diskstats(const char *root, json_t *counters)

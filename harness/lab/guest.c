@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "lab/qemu.h"
-#include "sys/spawn.h"
+#include "sys/process/spawn.h"
 
 #define SILENCE_MAX_NS (120 * NS_PER_S) /* without a heartbeat, booting included */
 #define STOP_GRACE_NS (60 * NS_PER_S)

@@ -7,7 +7,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "sys/spawn.h"
+#include "sys/process/spawn.h"
 
 /* The descriptors that the scripts expect. */
 enum {

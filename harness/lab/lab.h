@@ -1,7 +1,7 @@
 /* A QEMU guest with DRAM, slow memory and an NVMe drive, which sees the host's files. */
 #pragma once
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 #define LAB_SSD "/run/ssd"
 

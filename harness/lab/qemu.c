@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "sys/kfile.h"
-#include "sys/spawn.h"
+#include "sys/process/spawn.h"
 
 /* What the firmware claims for DRAM and each slow tier. The kernel ranks them by it; none is
  * slower. */

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "lab/lab.h"
-#include "run/plan.h"
+#include "run/plan/plan.h"
 
 #define FAST_DEFAULT (512 * MIB)
 #define SLOW_DEFAULT (256 * MIB)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "model/workload.h"
-#include "sys/spawn.h"
+#include "sys/process/spawn.h"
 
 #define DIAGNOSTIC_MAX 400
 #define AT(field) offsetof(struct fio_options, field)

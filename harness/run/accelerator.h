@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "run/plan.h"
+#include "run/plan/plan.h"
 
 struct accelerator {
 	int fd; /* or -1 */

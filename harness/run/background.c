@@ -8,7 +8,7 @@
 
 #include "model/fio.h"
 #include "sys/kfile.h"
-#include "sys/spawn.h"
+#include "sys/process/spawn.h"
 
 #define FOREVER_NS (NS_PER_S * 86400 * 3650)
 #define START_WAIT_NS (60 * NS_PER_S)

@@ -1,9 +1,9 @@
 /* Watches the drives under test for heat, critical warnings and failed I/O. */
 #pragma once
 
-#include "model/sections.h"
-#include "sys/drive.h"
-#include "sys/nvme_logs.h"
+#include "model/profile/sections.h"
+#include "sys/devices/drive.h"
+#include "sys/devices/nvme_logs.h"
 
 struct watched_drive {
 	const char *name;

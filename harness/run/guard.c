@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "run/estimate.h"
-#include "sys/process.h"
-#include "sys/spawn.h"
+#include "run/plan/estimate.h"
+#include "sys/process/process.h"
+#include "sys/process/spawn.h"
 
 static int check_signal(struct guard *guard, struct error *err)
 {

@@ -3,7 +3,7 @@
 
 #include "run/drive_health.h"
 #include "run/hold.h"
-#include "run/worker_process.h"
+#include "run/trial/worker_process.h"
 #include "run/write_meter.h"
 
 #define GUARDS_MAX 12

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "sys/kfile.h"
-#include "sys/zoneinfo.h"
+#include "sys/memory/zoneinfo.h"
 
 /* One node's page tables land on another, so a second round corrects the first. */
 #define ROUNDS 2

@@ -1,9 +1,9 @@
 /* Holds a run's tiers to their sizes, with one balloon on each node. */
 #pragma once
 
-#include "run/plan.h"
-#include "sys/balloon.h"
+#include "run/plan/plan.h"
 #include "sys/journal.h"
+#include "sys/memory/balloon.h"
 
 struct hold {
 	/* The caller sets these. While balloons move, `watch` is called, and may call that off. */

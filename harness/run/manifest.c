@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-#include "model/record.h"
-#include "run/describe.h"
+#include "model/record/record.h"
+#include "run/plan/describe.h"
 #include "sys/knob.h"
 
 static json_t *cell_to_json(const struct plan *plan, size_t index)

@@ -1,11 +1,11 @@
 #include "run/notices.h"
 
 #include "base/units.h"
-#include "sys/cgroup.h"
 #include "sys/journal.h"
 #include "sys/kfile.h"
-#include "sys/process.h"
-#include "sys/swap_areas.h"
+#include "sys/memory/swap_areas.h"
+#include "sys/process/cgroup.h"
+#include "sys/process/process.h"
 
 #define BUSY_LOAD_MIN 1.5
 #define BUSY_LOAD_SHARE 0.05

@@ -1,8 +1,8 @@
 /* Takes up a run that was stopped, from its result folder. */
 #pragma once
 
-#include "model/record.h"
-#include "run/plan.h"
+#include "model/record/record.h"
+#include "run/plan/plan.h"
 
 /*
  * Refuses unless `fresh`, the manifest of a new plan, is of the recorded experiment on the recorded

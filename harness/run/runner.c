@@ -6,16 +6,16 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "model/record.h"
-#include "run/describe.h"
+#include "model/record/record.h"
 #include "run/notices.h"
-#include "run/trial.h"
-#include "sys/cgroup.h"
-#include "sys/health.h"
+#include "run/plan/describe.h"
+#include "run/trial/trial.h"
+#include "sys/devices/health.h"
+#include "sys/devices/scratch.h"
 #include "sys/kfile.h"
-#include "sys/scratch.h"
-#include "sys/spawn.h"
-#include "sys/swap_file.h"
+#include "sys/memory/swap_file.h"
+#include "sys/process/cgroup.h"
+#include "sys/process/spawn.h"
 
 /* Kept from the result folder's disk, so that there is room for a report if that fills. */
 #define RESERVE_BYTES (8 * MIB)

@@ -5,7 +5,7 @@
 #include "run/background.h"
 #include "run/guard.h"
 #include "run/progress.h"
-#include "run/sampler.h"
+#include "run/trial/sampler.h"
 #include "sys/journal.h"
 
 struct run {

@@ -1,7 +1,7 @@
 /* Counts what is written to all the machine's drives, by anyone. */
 #pragma once
 
-#include "sys/drive.h"
+#include "sys/devices/drive.h"
 
 struct write_meter {
 	const char *root;

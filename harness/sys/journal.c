@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
-#include "sys/process.h"
+#include "sys/process/process.h"
 
 #define JOURNAL_NAME "journal.json"
 

@@ -2,10 +2,10 @@
 
 #include <sys/utsname.h>
 
-#include "sys/cgroup.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
+#include "sys/process/cgroup.h"
 
 int machine_load(const char *root, struct machine *machine, struct error *err)
 {

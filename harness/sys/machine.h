@@ -1,8 +1,8 @@
 /* All that planning needs to know of a machine. Reading it changes nothing. */
 #pragma once
 
-#include "sys/damon.h"
-#include "sys/topology.h"
+#include "sys/memory/damon.h"
+#include "sys/memory/topology.h"
 
 struct machine {
 	const char *root;

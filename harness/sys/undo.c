@@ -3,12 +3,12 @@
 #include <sys/swap.h>
 
 #include "base/clock.h"
-#include "sys/cgroup.h"
-#include "sys/damon.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
+#include "sys/memory/damon.h"
 #include "sys/mounts.h"
-#include "sys/process.h"
+#include "sys/process/cgroup.h"
+#include "sys/process/process.h"
 
 /* A killed process lingers until the kernel has freed its memory, which may be terabytes. */
 #define EXIT_TIMEOUT_NS (300 * NS_PER_S)

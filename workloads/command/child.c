@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 
 #include "model/channel.h"
-#include "sys/pages.h"
-#include "sys/process.h"
-#include "sys/spawn.h"
+#include "sys/memory/pages.h"
+#include "sys/process/process.h"
+#include "sys/process/spawn.h"
 #include "workloads/helper.h"
 
 #define TICK_NS (100 * NS_PER_MS)

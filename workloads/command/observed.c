@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "sys/kfile.h"
 #include "sys/mounts.h"
-#include "sys/process.h"
+#include "sys/process/process.h"
 #include "workloads/engines.h"
 
 #define TICK_NS (100 * NS_PER_MS)

@@ -1,8 +1,8 @@
 /* The embedding workload's keys, and how they resolve into tables. */
 #include "base/units.h"
-#include "workloads/embedding/log_shape.h"
 #include "workloads/embedding/stream.h"
 #include "workloads/input/input_keys.h"
+#include "workloads/streams/log_shape.h"
 #include "workloads/types.h"
 
 #define SIZE_DEFAULT (256 * MIB)

@@ -1,11 +1,11 @@
 /* The embedding workload's life in the worker. */
 #include <inttypes.h>
 
-#include "workloads/embedding/locality.h"
 #include "workloads/embedding/train.h"
 #include "workloads/engines.h"
 #include "workloads/floor/window.h"
 #include "workloads/input/loader.h"
+#include "workloads/streams/locality.h"
 
 #define NAP_MAX_NS (100 * NS_PER_MS)
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "workloads/embedding/cutter.h"
-#include "workloads/embedding/locality.h"
-#include "workloads/embedding/log.h"
+#include "workloads/streams/locality.h"
+#include "workloads/streams/log.h"
 
 struct replay {
 	const struct embedding_spec *spec;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/random.h"
-#include "workloads/embedding/reuse.h"
-#include "workloads/embedding/zipf.h"
+#include "workloads/streams/reuse.h"
+#include "workloads/streams/zipf.h"
 
 struct table_stream {
 	uint64_t key, drift_key;

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <liburing.h>
 
-#include "sys/scratch.h"
+#include "sys/devices/scratch.h"
 #include "workloads/input/source.h"
 
 struct file_read {

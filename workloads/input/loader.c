@@ -5,7 +5,7 @@
 
 #include "base/pattern.h"
 #include "base/units.h"
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
 #include "workloads/helper.h"
 #include "workloads/input/source.h"
 #include "workloads/stores/paged.h"

@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "sys/scratch.h"
-#include "sys/spawn.h"
+#include "sys/devices/scratch.h"
+#include "sys/process/spawn.h"
 #include "workloads/engines.h"
 #include "workloads/helper.h"
 

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
 #include "workloads/engines.h"
 #include "workloads/probes/trips.h"
 #include "workloads/stores/paged.h"

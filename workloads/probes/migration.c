@@ -5,7 +5,7 @@
  */
 #include <omp.h>
 
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
 #include "workloads/engines.h"
 #include "workloads/probes/buffer.h"
 #include "workloads/probes/chase.h"

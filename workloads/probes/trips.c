@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
 
 #define EVICT_TIMEOUT_NS (120 * NS_PER_S)
 

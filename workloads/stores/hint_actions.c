@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
 #include "workloads/stores/hint_plan.h"
 
 /* Locked pages take no advice, and a page in flight asks for another try; neither is a fault. */

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "sys/kfile.h"
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
 
 enum huge_pages paged_huge_pages(const json_t *spec)
 {

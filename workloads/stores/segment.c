@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/units.h"
-#include "sys/pages.h"
+#include "sys/memory/pages.h"
 
 #define LOCK_SLICE_BYTES (64 * MIB)
 #define VERIFIED_PAGES 1024

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "workloads/embedding/kernels.h"
-#include "workloads/managed/managed.h"
 #include "workloads/stores/hinter.h"
+#include "workloads/stores/managed/managed.h"
 #include "workloads/stores/row_cache.h"
 #include "workloads/stores/segment.h"
 

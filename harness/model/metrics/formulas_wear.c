@@ -1,0 +1,92 @@
+/* The formulas that read the drive's own logs. */
+#include "model/metrics/evaluation.h"
+#include "model/metrics/formulas.h"
+
+#define NAND_ERROR_MAX 0.05
+#define WEAR_PERCENT_MIN 3 /* below this, SMART's whole percent is too coarse to project from */
+#define NS_PER_DAY 86400e9
+
+double formula_smart(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	double bytes = evaluation_change(e, "nvme.data_units_written") * SMART_UNIT_BYTES;
+
+	e->uncertainty = SMART_UNIT_BYTES * doc_number(e->end, "nvme.drives");
+	if (bytes == 0 && evaluation_change(e, "nvme.block_write_bytes") > 2 * e->uncertainty)
+		return evaluation_missing(
+			e, "SMART did not move while the drive was written; measure for longer");
+	return bytes;
+}
+
+double formula_nand(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	double media = evaluation_change(e, "nvme.media_write_bytes");
+
+	if (isnan(media))
+		return NAN;
+	if (media == 0 && evaluation_change(e, "nvme.block_write_bytes") > 0)
+		return evaluation_missing(
+			e, "the media log did not move while the drive was written; measure "
+			   "for longer");
+	SET_METHOD(e, "%s", doc_text(e->end, "nvme.media_log"));
+	e->uncertainty = fmax(doc_number(e->end, "nvme.media_unit_bytes"),
+	                      fmax(doc_number(e->begin, "nvme.media_lag_bytes"),
+	                           doc_number(e->end, "nvme.media_lag_bytes")));
+	return media;
+}
+
+double formula_waf_nand(struct evaluation *e, const struct metric *metric)
+{
+	double host = formula_smart(e, metric), host_error = e->uncertainty;
+	double media = formula_nand(e, metric), error = host_error / host + e->uncertainty / media;
+	double block = evaluation_change(e, "nvme.block_write_bytes");
+
+	e->uncertainty = NAN;
+	if (isnan(host + media))
+		return NAN;
+	if (!(error <= NAND_ERROR_MAX))
+		return evaluation_missing(
+			e, "too little was written for the logs' rounding and lag; measure "
+			   "for longer");
+	if (fabs(host - block) > NAND_ERROR_MAX * block)
+		return evaluation_missing(
+			e, "SMART had not caught up with the block layer; raise run.log_settle");
+	e->uncertainty = error * media / host;
+	return media / host;
+}
+
+double formula_endurance_bytes(struct evaluation *e)
+{
+	/* Writes are summed over the drives, so endurance is too. Namespaces of one drive count
+	 * once. */
+	double drives = fmin(doc_number(e->end, "nvme.drives"),
+	                     (double)json_array_size(doc_get(e->manifest, "tiers.drives")));
+	double given = doc_number(e->manifest, "tiers.ssd_endurance_bytes") * drives;
+	double estimate = doc_number(e->end, "nvme.endurance_bytes");
+	double used = doc_number(e->end, "nvme.percent_used");
+	const char *source = "tiers.ssd_endurance";
+
+	if (isnan(given) && !isnan(estimate)) {
+		given = estimate;
+		source = "the drive's estimate";
+	} else if (isnan(given) && used >= WEAR_PERCENT_MIN) {
+		given = doc_number(e->end, "nvme.data_units_written") * SMART_UNIT_BYTES * 100 /
+		        used;
+		source = "the drive's wear so far";
+	}
+	if (isnan(given))
+		return evaluation_missing(
+			e, "the drive's endurance is unknown; set tiers.ssd_endurance");
+	SET_METHOD(e, "projection from an endurance of %s TB (%s)", units_number(given / 1e12).text,
+	           source);
+	return given;
+}
+
+double formula_drive_life(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	double written = evaluation_of(e, "ssd_write_bytes");
+
+	if (written == 0)
+		return evaluation_missing(e, "nothing was written to the drive");
+	return formula_endurance_bytes(e) / written * evaluation_change(e, "work.run_ns") /
+	       NS_PER_DAY;
+}

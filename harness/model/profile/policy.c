@@ -1,0 +1,282 @@
+#include "model/profile/policy.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "sys/knob.h"
+
+#define POLICY_FILE_MAX MIB
+#define BASES_MAX 16
+#define WEIGHT_MAX 255
+
+struct search {
+	const struct settings *profile;
+	const char *folder;
+};
+
+void builtin_names(const char *folder, struct words *names)
+{
+	for (const struct embedded_file *file = embedded_files; file->path; file++) {
+		const char *name = text_after(file->path, folder);
+
+		if (name && name[0] == '/' && !strchr(name + 1, '/') && strstr(name, ".ini"))
+			words_add(names, "%.*s", (int)(strlen(name + 1) - strlen(".ini")),
+			          name + 1);
+	}
+}
+
+static int parse_policy_file(const char *path, const char *text, struct settings *into,
+                             struct error *err)
+{
+	auto_settings struct settings file = { 0 };
+
+	TRY(settings_parse_ini(&file, path, text, err));
+	for (size_t i = 0; i < file.count; i++) {
+		if (!text_equal_nocase(file.items[i].section, "policy")) {
+			(void)fail_input(err, "a policy file has no section [%s]",
+			                 file.items[i].section);
+			(void)with_remedy(err, "put its keys under [policy]");
+			return with_place(err, file.items[i].place);
+		}
+	}
+	if (!file.count)
+		return fail_input(err, "the policy file %s has no [policy] section", path);
+	settings_merge(into, &file, "policy");
+	return 0;
+}
+
+/* Leaves `into` empty if neither the user's files nor the built-in ones have the policy. */
+static int find_file(const struct search *search, const char *name, struct settings *into,
+                     struct error *err)
+{
+	static const char *const subfolders[] = { "", "policies/" };
+	auto_free char *builtin = xasprintf("profiles/policies/%s.ini", name);
+
+	for (size_t i = 0; search->folder && i < ARRAY_SIZE(subfolders); i++) {
+		auto_free char *path =
+			xasprintf("%s/%s%s.ini", search->folder, subfolders[i], name);
+		auto_free char *text = NULL;
+
+		if (access(path, F_OK) < 0)
+			continue;
+		if (file_read(path, POLICY_FILE_MAX, &text, err) < 0)
+			return as_input_error(err);
+		/* Beside the profile there may be another profile of that name. */
+		if (i > 0 || strcasestr(text, "[policy]"))
+			return parse_policy_file(path, text, into, err);
+	}
+	for (const struct embedded_file *file = embedded_files; file->path; file++)
+		if (text_equal_nocase(file->path, builtin))
+			return parse_policy_file(file->path, file->text, into, err);
+	return 0;
+}
+
+static int fail_no_policy(const struct search *search, const char *name, struct error *err)
+{
+	auto_words struct words known = { 0 };
+
+	builtin_names("profiles/policies", &known);
+	for (size_t i = 0; i < search->profile->count; i++)
+		if (!strncasecmp(search->profile->items[i].section, "policy.", strlen("policy.")))
+			words_add(&known, "%s",
+			          search->profile->items[i].section + strlen("policy."));
+	return fail_unknown(err, "policy", name, &known);
+}
+
+static int gather(const struct search *search, const char *name, int depth, struct settings *into,
+                  struct error *err);
+
+static bool is_same_key(const char *a, const char *b)
+{
+	return knob_find(a) ? knob_find(a) == knob_find(b) : text_equal_nocase(a, b);
+}
+
+/* A part's own key beats one that another part has from its base. Of two such, the earlier stays.
+ */
+static int add_part_key(struct settings *into, const struct setting *key, struct error *err)
+{
+	struct setting copy = *key;
+
+	for (size_t i = 0; i < into->count; i++) {
+		const struct setting *held = &into->items[i];
+
+		if (!is_same_key(held->key, key->key))
+			continue;
+		if (key->layer == LAYER_INHERITED)
+			return 0;
+		if (held->layer != LAYER_INHERITED && !text_equal_nocase(held->value, key->value)) {
+			(void)fail_input(err,
+			                 "two parts of a policy disagree: %s is %.40s at %s, and "
+			                 "%.40s at %s",
+			                 key->key, held->value, held->place, key->value,
+			                 key->place);
+			return with_remedy(err, "use one of them");
+		}
+		copy.key = held->key;
+	}
+	settings_put(into, &copy);
+	return 0;
+}
+
+static int compose(const struct search *search, const char *name, int depth, struct settings *into,
+                   struct error *err)
+{
+	auto_words struct words parts = { 0 };
+	auto_free char *description = NULL;
+
+	words_split(&parts, name, '+');
+	if (parts.count > BASES_MAX)
+		return fail_input(err, "a policy may have at most %d parts", BASES_MAX);
+	for (size_t p = 0; p < parts.count; p++) {
+		auto_settings struct settings part = { 0 };
+
+		TRY(gather(search, parts.items[p], depth + 1, &part, err));
+		for (const struct setting *key = part.items; key < part.items + part.count; key++) {
+			if (text_equal_nocase(key->key, "description"))
+				text_append(&description, ". ", "%s", key->value);
+			else if (*key->key && !text_equal_nocase(key->key, "base"))
+				TRY(add_part_key(into, key, err));
+		}
+	}
+	settings_put(into, &(struct setting){ "", "description", description ?: (char *)name, "",
+	                                      LAYER_FILE });
+	return 0;
+}
+
+/* A [policy.NAME] section adds to a file of the same name, and both add to their base. */
+static int gather(const struct search *search, const char *name, int depth, struct settings *into,
+                  struct error *err)
+{
+	auto_free char *section = xasprintf("policy.%s", name);
+	auto_settings struct settings own = { 0 };
+	const struct setting *base;
+
+	if (depth > BASES_MAX)
+		return fail_input(err, "the policy '%s' is its own base", name);
+	TRY(find_file(search, name, &own, err));
+	settings_merge(&own, search->profile, section);
+	if (!own.count && strchr(name, '+'))
+		return compose(search, name, depth, into, err);
+	if (!own.count)
+		return fail_no_policy(search, name, err);
+
+	base = settings_find(&own, "", "base");
+	if (base && gather(search, base->value, depth + 1, into, err) < 0)
+		return with_place(err, base->place);
+	for (size_t i = 0; i < into->count; i++) {
+		into->items[i].layer = LAYER_INHERITED;
+		if (base && text_equal_nocase(into->items[i].key, "description")) {
+			free(into->items[i].value);
+			into->items[i].value = xasprintf("A variant of %s", base->value);
+		}
+	}
+	settings_merge(into, &own, "");
+	return 0;
+}
+
+static int set_knob(struct policy *policy, const struct knob *knob, const char *text,
+                    struct error *err)
+{
+	struct policy_knob *slot = policy->knobs;
+	char *value;
+
+	TRY(knob_parse(knob, text, &value, err));
+	while (slot < policy->knobs + policy->knob_count && slot->knob != knob)
+		slot++;
+	if (slot == policy->knobs + policy->knob_count)
+		slot = APPEND(policy->knobs, policy->knob_count);
+	free(slot->value);
+	*slot = (struct policy_knob){ knob, value };
+	return 0;
+}
+
+static int parse_weights(struct policy *policy, struct error *err)
+{
+	unsigned long fast, slow = 0;
+	char *end;
+
+	if (text_equal_nocase(policy->weights, "bandwidth"))
+		return 0;
+	policy->weighting = WEIGHTING_SIZE;
+	if (text_equal_nocase(policy->weights, "size"))
+		return 0;
+	policy->weighting = WEIGHTING_GIVEN;
+	fast = strtoul(policy->weights, &end, 10);
+	if (*end == ':')
+		slow = strtoul(end + 1, &end, 10);
+	if (*end || fast < 1 || fast > WEIGHT_MAX || slow < 1 || slow > WEIGHT_MAX) {
+		(void)fail_input(err, "weights: cannot read '%.60s'", policy->weights);
+		return with_remedy(err,
+		                   "use bandwidth, size, or two numbers from 1 to %d, as in 3:1",
+		                   WEIGHT_MAX);
+	}
+	policy->fast_weight = (unsigned int)fast;
+	policy->slow_weight = (unsigned int)slow;
+	return 0;
+}
+
+static int parse(struct policy *policy, const struct settings *settings, struct error *err)
+{
+	auto_settings struct settings rest = { 0 };
+	auto_words struct words known = { 0 };
+
+	for (const struct option_row *row = policy_options; row->name; row++)
+		words_add(&known, "%s", row->name);
+	for (const struct knob *knob = knobs; knob->option.name; knob++)
+		words_add(&known, "%s", knob->option.name);
+
+	for (size_t i = 0; i < settings->count; i++) {
+		const struct setting *setting = &settings->items[i];
+		const struct knob *knob = knob_find(setting->key);
+		int result = 0;
+
+		if (knob)
+			result = set_knob(policy, knob, setting->value, err);
+		else if (*setting->key && !words_contain(&known, setting->key))
+			result = fail_unknown(err, "[policy] key", setting->key, &known);
+		else
+			settings_put(&rest, setting);
+		if (result < 0)
+			return with_place(err, setting->place);
+	}
+	TRY(options_parse(policy_options, &rest, "policy", policy, err));
+	return parse_weights(policy, err) < 0 ? settings_blame(settings, "weights", err) : 0;
+}
+
+int policy_load(struct policy *policy, const char *name, const struct settings *profile,
+                const char *folder, const struct settings *overrides, struct error *err)
+{
+	auto_settings struct settings settings = { 0 };
+
+	*policy = (struct policy){ .name = xstrdup(name) };
+	TRY(gather(&(struct search){ profile, folder }, name, 0, &settings, err));
+	settings_merge(&settings, overrides, "");
+	return parse(policy, &settings, err);
+}
+
+void policy_free(struct policy *policy)
+{
+	for (size_t i = 0; i < policy->knob_count; i++)
+		free(policy->knobs[i].value);
+	free(policy->knobs);
+	free(policy->name);
+	options_free(policy_options, policy);
+	*policy = (struct policy){ 0 };
+}
+
+const char *policy_knob_value(const struct policy *policy, const char *knob)
+{
+	for (size_t i = 0; i < policy->knob_count; i++)
+		if (text_equal(policy->knobs[i].knob->option.name, knob))
+			return policy->knobs[i].value;
+	return NULL;
+}
+
+bool policy_promotes(const struct policy *policy)
+{
+	return strtoul(policy_knob_value(policy, "numa_balancing") ?: "0", NULL, 10) & 2;
+}
+
+const char *policy_placement_name(const struct policy *policy)
+{
+	return (const char *[]){ "first-touch", "fast", "slow", "interleave" }[policy->placement];
+}

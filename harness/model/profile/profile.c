@@ -1,0 +1,289 @@
+#include "model/profile/profile.h"
+
+#include <ctype.h>
+#include <libgen.h>
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "model/fio.h"
+
+#define PROFILE_FILE_MAX MIB
+
+static char *name_of(const char *source)
+{
+	char *name = xstrdup(text_last_part(source)), *extension = strrchr(name, '.');
+
+	if (extension && extension != name)
+		*extension = '\0';
+	return name;
+}
+
+/* Sets `*folder`, unless the profile is built in. */
+static int read_source(const char *source, char **folder, struct settings *into, struct error *err)
+{
+	auto_free char *builtin = xasprintf("profiles/%s.ini", source);
+	auto_free char *copy = xstrdup(source);
+	auto_free char *text = NULL;
+	auto_words struct words known = { 0 };
+	bool is_file = access(source, F_OK) == 0 && !file_is_folder(source);
+
+	if (!is_file && !strpbrk(source, "/.")) {
+		if (embedded_text(builtin))
+			return settings_parse_ini(into, builtin, embedded_text(builtin), err);
+		builtin_names("profiles", &known);
+		return fail_unknown(err, "profile", source, &known);
+	}
+	if (file_read(source, PROFILE_FILE_MAX, &text, err) < 0) {
+		if (!*err->remedy)
+			(void)with_remedy(
+				err, "name a profile file, or one from 'tierbench list profiles'");
+		return as_input_error(err);
+	}
+	*folder = xstrdup(dirname(copy));
+	TRY(settings_parse_ini(into, source, text, err));
+	if (into->count)
+		return 0;
+	(void)fail_input(err, "the profile %s is empty", source);
+	return with_remedy(err, "give it at least a [workload] section");
+}
+
+/* Section kinds match in any case; what follows a kind is the user's name for the section. */
+static int add_setting(struct profile *profile, struct setting setting, struct error *err)
+{
+	auto_free char *section = xstrdup(setting.section);
+	auto_words struct words kinds = { 0 };
+	char *name = section + strcspn(section, ".");
+	auto_free char *kind = must(strndup(section, (size_t)(name - section)));
+	bool takes_name;
+
+	words_split(&kinds, "run tiers sweep workload policy check device background", ' ');
+	if (!words_contain(&kinds, kind)) {
+		fail_unknown(err, "section", section, &kinds);
+		return with_place(err, setting.place);
+	}
+	for (char *c = section; c < name; c++)
+		*c = (char)tolower((unsigned char)*c);
+	takes_name = text_after(section, "workload") || text_after(section, "policy") ||
+	             text_after(section, "check");
+	if (*name ? !takes_name || !name[1] : text_equal(section, "check")) {
+		(void)fail_input(err, "[%s] is not a section", section);
+		(void)with_remedy(err, "write [%s%s]", kind, takes_name ? ".NAME" : "");
+		return with_place(err, setting.place);
+	}
+	setting.section = section;
+	settings_put(&profile->settings, &setting);
+	return 0;
+}
+
+static int add_file_settings(struct profile *profile, const struct settings *file, bool lab_sizes,
+                             struct error *err)
+{
+	for (size_t i = 0; i < file->count; i++) {
+		struct setting setting = file->items[i];
+
+		if (!strncasecmp(setting.section, "lab.", strlen("lab."))) {
+			if (!lab_sizes)
+				continue;
+			setting.section += strlen("lab.");
+			setting.layer = LAYER_LAB;
+		}
+		TRY(add_setting(profile, setting, err));
+	}
+	return 0;
+}
+
+/* A base is built in, so no file leads to another, and there is no cycle. */
+static int add_with_base(struct profile *profile, const struct settings *file, bool lab_sizes,
+                         struct error *err)
+{
+	auto_settings struct settings inherited = { 0 };
+	auto_words struct words known = { 0 };
+	const struct setting *base = NULL;
+	auto_free char *path = NULL;
+
+	for (size_t i = 0; i < file->count; i++)
+		if (text_equal_nocase(file->items[i].section, "run") &&
+		    text_equal_nocase(file->items[i].key, "base"))
+			base = &file->items[i];
+	if (!base)
+		return add_file_settings(profile, file, lab_sizes, err);
+	path = xasprintf("profiles/%s.ini", base->value);
+	builtin_names("profiles", &known);
+	if (!embedded_text(path) || strchr(base->value, '/')) {
+		fail_unknown(err, "built-in profile", base->value, &known);
+		return with_place(err, base->place);
+	}
+	TRY(settings_parse_ini(&inherited, path, embedded_text(path), err));
+	TRY(add_with_base(profile, &inherited, lab_sizes, err));
+	for (size_t i = 0; i < profile->settings.count; i++)
+		profile->settings.items[i].layer = LAYER_INHERITED;
+	return add_file_settings(profile, file, lab_sizes, err);
+}
+
+/* The key follows the last dot, but a sweep's keys and a sysctl's have dots of their own. */
+static char *find_key(char *name)
+{
+	char *sysctl = strcasestr(name, ".vm.");
+
+	if (!sysctl)
+		sysctl = strcasestr(name, ".kernel.");
+	if (!strncasecmp(name, "sweep.", strlen("sweep.")))
+		return strchr(name, '.');
+	return sysctl && !strncasecmp(name, "policy.", strlen("policy.")) ? sysctl
+	                                                                  : strrchr(name, '.');
+}
+
+static int add_override(struct profile *profile, const char *assignment, struct error *err)
+{
+	auto_free char *place = xasprintf("--set %.200s", assignment);
+	auto_free char *copy = xstrdup(assignment);
+	char *value = copy, *name = text_trim(strsep(&value, "=")), *key = find_key(name);
+
+	if (!value || !key || !key[1]) {
+		(void)fail_input(err, "cannot read this");
+		(void)with_remedy(err, "write section.key=value, as in workload.size=1GiB");
+		return with_place(err, place);
+	}
+	*key++ = '\0';
+	return add_setting(
+		profile, (struct setting){ name, key, text_trim(value), place, LAYER_COMMAND_LINE },
+		err);
+}
+
+static int read_run(struct profile *profile, struct error *err)
+{
+	auto_settings struct settings run = { 0 };
+	auto_words struct words seen = { 0 };
+
+	settings_merge(&run, &profile->settings, "run");
+	TRY(options_parse(run_options, &run, "run", &profile->run, err));
+	if (profile->run.base && settings_find(&run, "", "base")->layer != LAYER_FILE) {
+		(void)fail_input(err, "a base cannot be chosen here");
+		(void)with_remedy(err, "name it in the [run] section of a file");
+		return settings_blame(&run, "base", err);
+	}
+	for (size_t i = 0; i < profile->run.policies.count; i++) {
+		const char *name = profile->run.policies.items[i];
+
+		if (words_contain(&seen, name)) {
+			(void)fail_input(err, "the policy '%s' is listed twice", name);
+			(void)with_remedy(err, "for more trials, raise run.trials");
+			return settings_blame(&run, "policies", err);
+		}
+		words_add(&seen, "%s", name);
+	}
+	return 0;
+}
+
+static int read_background(struct profile *profile, struct error *err)
+{
+	auto_settings struct settings settings = { 0 };
+	struct fio_options options = { 0 };
+
+	settings_merge(&settings, &profile->settings, "background");
+	if (!settings.count)
+		return 0;
+	TRY(options_parse(fio_options + 1, &settings, "background", &options, err));
+	if (options.duration_ns || options.pattern == FIO_CALIBRATE) {
+		(void)fail_input(err, "background load lasts as long as each trial");
+		(void)with_remedy(
+			err, "for a duration or a calibration, use a workload with type = fio");
+		return settings_blame(&settings, options.duration_ns ? "duration" : "pattern", err);
+	}
+	profile->background = fio_job_to_json(&options);
+	return 0;
+}
+
+int profile_load(struct profile *profile, const struct profile_request *request, struct error *err)
+{
+	auto_settings struct settings file = { 0 };
+
+	*profile = (struct profile){ name_of(request->source), .types = request->types };
+	TRY(request->text ? settings_parse_ini(&file, request->source, request->text, err)
+	                  : read_source(request->source, &profile->folder, &file, err));
+	TRY(add_with_base(profile, &file, request->lab_sizes, err));
+	for (size_t i = 0; request->sets && i < request->sets->count; i++)
+		TRY(add_override(profile, request->sets->items[i], err));
+	TRY(read_run(profile, err));
+	TRY(read_background(profile, err));
+	TRY(profile_read_device(profile, err));
+	TRY(profile_make_cells(profile, &(struct node_pairs){ 0 }, err));
+	return profile_make_checks(profile, err);
+}
+
+static void free_cells(struct profile *profile)
+{
+	for (size_t i = 0; i < profile->cell_count; i++) {
+		struct cell *cell = &profile->cells[i];
+
+		free(cell->workload_name);
+		settings_free(&cell->workload);
+		settings_free(&cell->tier_settings);
+		options_free(tiers_options, &cell->tiers);
+		policy_free(&cell->policy);
+		json_decref(cell->params);
+	}
+	free(TAKE(profile->cells));
+	profile->cell_count = 0;
+}
+
+int profile_bind(struct profile *profile, const struct node_pairs *pairs, struct error *err)
+{
+	free_cells(profile);
+	return profile_make_cells(profile, pairs, err);
+}
+
+void profile_section_names(const struct profile *profile, const char *kind, struct words *names)
+{
+	for (size_t i = 0; i < profile->settings.count; i++) {
+		const char *rest = text_after(profile->settings.items[i].section, kind);
+
+		if (rest && *rest == '.' && !words_contain(names, rest + 1))
+			words_add(names, "%s", rest + 1);
+	}
+}
+
+static bool is_overruled(const struct profile *profile, const struct setting *setting)
+{
+	const struct option_row *row = text_after(setting->section, "workload")
+	                                       ? profile->cells[0].type->options
+	                                       : run_options;
+
+	for (; row->name; row++) {
+		const struct setting *rival =
+			row->rival ? settings_find(&profile->settings, setting->section, row->rival)
+				   : NULL;
+
+		if (rival && text_equal_nocase(row->name, setting->key))
+			return rival->layer > setting->layer;
+	}
+	return false;
+}
+
+json_t *profile_to_json(const struct profile *profile)
+{
+	json_t *doc = json_object();
+
+	for (size_t i = 0; i < profile->settings.count; i++) {
+		const struct setting *setting = &profile->settings.items[i];
+		auto_json json_t *section = doc_new_text(setting->section);
+
+		if (*setting->key && !is_overruled(profile, setting))
+			doc_set_text(doc_object(doc, json_string_value(section)), setting->key,
+			             "%s", setting->value);
+	}
+	return doc;
+}
+
+void profile_free(struct profile *profile)
+{
+	free_cells(profile);
+	json_decref(profile->device);
+	json_decref(profile->background);
+	free(profile->name);
+	free(profile->folder);
+	settings_free(&profile->settings);
+	options_free(run_options, &profile->run);
+	json_decref(profile->checks);
+	*profile = (struct profile){ 0 };
+}

@@ -1,0 +1,375 @@
+#include "run/plan/describe.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "model/collector.h"
+#include "run/notices.h"
+#include "run/plan/estimate.h"
+#include "sys/knob.h"
+
+#define CELLS_LISTED_MAX 24
+#define OTHERS_SHARE 0.1
+#define OTHERS_MIN (24.0 * MIB)
+
+char *describe_cell(const struct plan *plan, size_t index)
+{
+	const struct profile *profile = plan->profile;
+	const struct cell *cell = &profile->cells[index];
+	bool names_policy = !cell->type->is_probe || profile->run.policies.count > 1;
+	char *text = xstrdup(names_policy ? cell->policy.name : cell->workload_name);
+	const char *key;
+	json_t *value;
+
+	if (names_policy && !text_equal(profile->cells[0].workload_name,
+	                                profile->cells[profile->cell_count - 1].workload_name))
+		text_append(&text, ", ", "%s", cell->workload_name);
+	json_object_foreach(cell->params, key, value) {
+		if (json_is_string(value))
+			text_append(&text, ", ", "%s=%s", strrchr(key, '.') + 1,
+			            json_string_value(value));
+		else
+			text_append(&text, ", ", "%s=%.15g", strrchr(key, '.') + 1,
+			            json_number_value(value));
+	}
+	return text_flatten(text);
+}
+
+/* Names and paths are the user's text, so they are kept to their line. */
+static PRINTF(3) void say(FILE *out, const char *topic, const char *format, ...)
+{
+	auto_free char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	fprintf(out, "  %-9s %s\n", topic, text_flatten(text));
+}
+
+/* "1 GiB", or "1 GiB to 2 GiB". */
+static struct label range_label(struct range range, struct label (*format)(double))
+{
+	struct label least = format(range.least), most = format(range.most), both;
+
+	if (text_equal(least.text, most.text))
+		return least;
+	snprintf(both.text, sizeof(both.text), "%.20s to %.20s", least.text, most.text);
+	return both;
+}
+
+static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
+{
+	auto_free char *list = idset_text(plan->nodes.of[tier]);
+	auto_free char *rest = NULL;
+	struct range size = { INFINITY, 0 };
+
+	if (!*list)
+		return;
+	for (size_t i = 0; i < plan->profile->cell_count; i++) {
+		double bytes = (double)plan->cells[i].bytes[tier];
+
+		size = (struct range){ fmin(size.least, bytes), fmax(size.most, bytes) };
+	}
+	if (plan->holds[tier])
+		rest = xasprintf(
+			"; a balloon locks the other %s",
+			units_bytes((double)plan_available_bytes(plan, tier) - size.least).text);
+	say(out, tier_key(tier, "").text, "node %s: %s%s%s%s", list,
+	    range_label(size, units_bytes).text,
+	    rest
+	            ?: plan->profile->cells[0].tiers.of[tier].size.given
+	               ? ", which the store keeps to"
+	               : " available",
+	    plan->profile->cells[0].tiers.of[tier].nodes ? " (you named the nodes)" : "",
+	    tier == TIER_POOL && !nodes_rank_below(&plan->nodes, &plan->machine->topology,
+	                                           TIER_POOL, TIER_SLOW)
+	            ? "; the kernel ranks it no lower than the slow tier, so it takes only that "
+	              "tier's overflow"
+	            : "");
+}
+
+static void describe_accelerator(FILE *out, const struct plan *plan)
+{
+	auto_free char *list = idset_text(plan_accelerator_nodes(plan));
+
+	if (plan->accelerator_bytes)
+		say(out, "tier 0", "node %s: a row cache of %s%s", list,
+		    units_bytes((double)plan->accelerator_bytes).text,
+		    hwloc_bitmap_iszero(plan->nodes.accelerator)
+		            ? ", a stand-in for an accelerator's memory"
+		            : "");
+}
+
+/* In the cell that leaves least. */
+static void describe_host_memory(FILE *out, const struct plan *plan)
+{
+	double available = 0, held = 0, left = INFINITY;
+
+	for_each_node(node, &plan->machine->topology)
+		available += node->kind == NODE_GPU ? 0 : (double)node->available_bytes;
+	for (size_t i = 0; i < plan->trial_count; i++) {
+		const struct plan_cell *cell = &plan->cells[plan->trials[i].cell];
+		double locked = (double)plan_held_bytes(plan, cell);
+
+		held = fmax(held, locked);
+		left = fmin(left, available - locked - (double)plan->accelerator_bytes -
+		                          fmin((double)workload_memory_bytes(cell->spec),
+		                               (double)plan_cell_memory_bytes(cell)));
+	}
+	if (left >= MIB)
+		say(out, "memory",
+		    "%s held by balloons; %s left for the host, beside what it uses now",
+		    units_bytes(held).text, units_bytes(left).text);
+	else
+		say(out, "memory",
+		    "%s held by balloons; none left for the host: it keeps what it "
+		    "uses now, and competes with the workload for more",
+		    units_bytes(held).text);
+}
+
+static void describe_drives(FILE *out, const struct plan *plan, const struct storage *storage)
+{
+	for (size_t i = 0; storage && i < storage->count; i++) {
+		const struct drive *drive = &storage->drives[i];
+
+		say(out, "drive", "%s: %s, serial %s", drive->name,
+		    *drive->model ? drive->model : "unknown model",
+		    *drive->serial ? drive->serial : "unknown");
+	}
+	if (plan->ssd && !storage)
+		say(out, "drive", "not known: the copy does not lead from %s to one", plan->ssd);
+	if (plan->swap_bytes)
+		say(out, "swap", "a file of %s in %s; the machine's own swap stays on",
+		    units_bytes((double)plan->swap_bytes).text,
+		    plan->ssd ?: "a folder that a real run must name, with --set tiers.ssd=DIR");
+}
+
+static void describe_knob(FILE *out, const struct plan *plan, const struct knob *knob)
+{
+	const char *name = knob->option.name,
+		   *now = json_string_value(json_object_get(plan->machine->knobs, name));
+	auto_words struct words values = { 0 };
+	auto_free char *list = NULL;
+
+	for (size_t i = 0; i < plan->profile->cell_count; i++) {
+		const char *value = policy_knob_value(&plan->cells[i].cell->policy, name);
+
+		if (!value || plan->cells[i].skip_reason ||
+		    (knob->scope == KNOB_SYSTEM && knob_holds(knob, now, value)))
+			continue;
+		value = text_equal(value, "y") ? "yes" : text_equal(value, "n") ? "no" : value;
+		if (!words_contain(&values, value))
+			words_add(&values, "%s", value);
+	}
+	list = words_join(&values, ", ");
+	if (values.count && now)
+		say(out, "knob", "%s: from %s to %s", name, now, list);
+	else if (values.count)
+		say(out, "knob", "%s: %s, on the worker's cgroup", name, list);
+}
+
+static void describe_changes(FILE *out, const struct plan *plan)
+{
+	bool holds = plan_holds_any(plan), weighs = false, damon = false;
+
+	for (size_t i = 0; i < plan->profile->cell_count; i++) {
+		weighs |= plan->cells[i].mode == PAGES_WEIGHTED_INTERLEAVE;
+		damon |= plan->cells[i].cell->policy.damon.on && !plan->cells[i].skip_reason;
+	}
+	if (!plan->changes_system) {
+		say(out, "changes", "nothing");
+		return;
+	}
+	say(out, "changes", "a cgroup%s%s%s%s", holds ? ", dropped page cache" : "",
+	    damon ? ", a DAMON thread" : "", weighs ? ", interleave weights" : "",
+	    geteuid() ? " (this is the plan for root)" : "");
+	if (holds)
+		say(out, "knob", "watermark_boost_factor: 0 while the balloons move");
+	for (const struct knob *knob = knobs; knob->option.name; knob++)
+		describe_knob(out, plan, knob);
+}
+
+static void describe_cells(FILE *out, const struct plan *plan)
+{
+	size_t count = plan->profile->cell_count;
+
+	for (size_t i = 0; i < MIN(count, CELLS_LISTED_MAX); i++) {
+		const struct plan_cell *cell = &plan->cells[i];
+		auto_free char *name = describe_cell(plan, i);
+		const char *trace = doc_text(cell->spec, "paths.trace");
+		uint64_t threads = doc_count(cell->spec, "threads");
+
+		if (cell->skip_reason)
+			say(out, "skipped", "%s: %s", name, cell->skip_reason);
+		else if (cell->cell->type->is_foreign)
+			say(out, "cell", "%s%s", name,
+			    cell->cell->type->is_probe ? ""
+			                               : ": until it exits, whatever [run] says of "
+			                                 "a warm-up and a window");
+		else
+			say(out, "cell", "%s: %s, %" PRIu64 " thread%s%s%s", name,
+			    units_bytes(doc_number(cell->spec, "bytes")).text, threads,
+			    threads == 1 ? "" : "s", *trace ? ", replaying " : "", trace);
+		if (cell->cell->policy.managed.on && !cell->skip_reason)
+			say(out, "", "its store has %s of the rows in memory, and a log of %s",
+			    units_percent(fmin((double)managed_slots(&cell->managed) /
+			                               (double)cell->managed.rows,
+			                       1))
+			            .text,
+			    units_bytes((double)managed_log_bytes(&cell->managed)).text);
+	}
+	if (count > CELLS_LISTED_MAX)
+		fprintf(out, "  and %zu more cells\n", count - CELLS_LISTED_MAX);
+}
+
+/* Never cut short: a profile must not run or reach anything unannounced. */
+static void describe_actions(FILE *out, const struct plan *plan)
+{
+	auto_json json_t *said = json_object();
+
+	for (size_t i = 0; i < plan->profile->cell_count; i++) {
+		const char *topic;
+		json_t *text;
+
+		json_object_foreach(doc_get(plan->cells[i].spec, "announce"), topic, text) {
+			if (plan->cells[i].skip_reason || json_object_get(said, doc_text(text, "")))
+				continue;
+			json_object_set(said, doc_text(text, ""), text);
+			say(out, topic, "%s", doc_text(text, ""));
+		}
+	}
+}
+
+static void describe_background(FILE *out, const json_t *job)
+{
+	if (job)
+		say(out, "load", "fio does %s beside every trial, on a file of %s",
+		    doc_text(job, "pattern"), units_bytes(doc_number(job, "file_bytes")).text);
+}
+
+static void describe_sampling(FILE *out, const struct plan *plan)
+{
+	const struct run_section *run = &plan->profile->run;
+	uint64_t cpus = plan->machine->topology.cpu_count,
+		 hz = collector_perf_hz(run->perf_hz, cpus);
+	auto_free char *chains = NULL;
+
+	if (run->collectors == COLLECT_ALL)
+		chains = xasprintf("; call chains at %" PRIu64 " Hz on %" PRIu64 " CPUs", hz, cpus);
+	say(out, "sampling", "every %s, at most %d pages%s",
+	    units_duration((double)run->interval_ns).text, RESIDENCY_PAGES_MAX, chains ?: "");
+}
+
+static void describe_estimate(FILE *out, const struct plan *plan, const struct estimate *estimate)
+{
+	static const char *const names[] = { "balloon",  "fill",    "warm-up", "measure",
+		                             "checksum", "swapoff", "total" };
+
+	say(out, "estimate", "%-22sSSD writes, of all trials",
+	    plan->machine->emulated ? "time on hardware" : "time");
+	for (size_t s = 0; s <= STAGES; s++) {
+		const struct cost *cost = s < STAGES ? &estimate->stages[s] : &estimate->total;
+
+		fprintf(out, "    %-8s %-20s %s\n", names[s],
+		        range_label(cost->ns, units_span).text,
+		        range_label(cost->write_bytes, units_bytes).text);
+	}
+	say(out, "stops", "after %s of writes to all drives (the budget), or %s (the deadline)",
+	    units_bytes((double)plan->profile->run.write_budget_bytes).text,
+	    units_span((double)estimate_deadline_ns(plan)).text);
+}
+
+void describe_notices(FILE *out, const json_t *notices)
+{
+	const json_t *notice;
+	size_t i;
+
+	json_array_foreach(notices, i, notice)
+		say(out, "WARNING", "%s; %s", doc_text(notice, "message"),
+		    doc_text(notice, "remedy"));
+}
+
+static void notice_nodes(const struct plan *plan, json_t *notices)
+{
+	const struct topology *topology = &plan->machine->topology;
+	double others = 0, tiers = (double)plan_cell_memory_bytes(&plan->cells[0]);
+	bool guessed = plan->confined && !plan->profile->cells[0].tiers.of[TIER_SLOW].nodes &&
+	               topology->cpus[0].socket != topology->cpus[topology->cpu_count - 1].socket;
+
+	for_each_node(node, topology) {
+		enum tier tier = nodes_tier_of(&plan->nodes, node->id);
+
+		if (tier < TIER_COUNT && plan->holds[tier])
+			others += node->anonymous_bytes;
+		if (tier == TIER_SLOW && guessed && node->socket < 0)
+			notice_add(notices, "if it is remote, choose with tiers.slow_nodes",
+			           "nothing says which socket node %d is on", node->id);
+	}
+	if (others > fmax(OTHERS_SHARE * tiers, OTHERS_MIN))
+		notice_add(notices, "stop them, or ask for larger tiers",
+		           "other programs have %s on the held nodes, and what is demoted or "
+		           "swapped of that, the workload gains",
+		           units_bytes(others).text);
+}
+
+static void describe_warnings(FILE *out, const struct plan *plan, const struct estimate *estimate)
+{
+	auto_json json_t *notices = json_array();
+	bool zswap_unasked = false;
+	uint64_t threads = 0;
+
+	for (size_t i = 0; i < plan->trial_count; i++) {
+		const struct plan_cell *cell = &plan->cells[plan->trials[i].cell];
+
+		zswap_unasked |= !policy_knob_value(&cell->cell->policy, "zswap_enabled") &&
+		                 plan_cell_has(plan, cell, "zswap_enabled");
+		threads = MAX(threads, doc_count(cell->spec, "threads"));
+	}
+	if (plan->swap_bytes && zswap_unasked)
+		notice_add(notices, "add --set policy.zswap_enabled=no",
+		           "zswap is on, so every trial that swaps will be invalid");
+	if (threads > plan->nodes.cpu_count)
+		notice_add(notices, "lower workload.threads",
+		           "%" PRIu64 " threads will share the run's %zu CPUs", threads,
+		           plan->nodes.cpu_count);
+	if (estimate->total.ns.least > (double)estimate_deadline_ns(plan))
+		notice_add(notices, "raise run.deadline, or go on later with --resume",
+		           "the deadline will stop the run before its end");
+	if (estimate->total.write_bytes.most > (double)plan->profile->run.write_budget_bytes)
+		notice_add(notices, "if it does, raise run.write_budget and add --resume",
+		           "the write budget may stop the run before its end");
+	notice_nodes(plan, notices);
+	if (plan->swap_bytes)
+		notices_of_swap(plan->machine, notices);
+	notices_of_host(plan->machine, notices);
+	notices_of_load(plan->machine, notices);
+	describe_notices(out, notices);
+}
+
+void describe_plan(FILE *out, const struct plan *plan, const struct storage *storage)
+{
+	const struct estimate estimate = estimate_plan(plan);
+	auto_free char *name = text_flatten(xstrdup(plan->profile->name));
+	auto_free char *closed = idset_text(plan->nodes.other_slow);
+
+	fprintf(out, "%s: %zu trial%s", name, plan->trial_count, plan->trial_count == 1 ? "" : "s");
+	if (plan->finished_count)
+		fprintf(out, " left of %zu", plan->finished_count + plan->trial_count);
+	fputs(plan->machine->emulated ? ", in the lab, where times are emulated\n" : "\n", out);
+	describe_cells(out, plan);
+	describe_actions(out, plan);
+	describe_accelerator(out, plan);
+	for_each_tier(tier)
+		describe_tier(out, plan, tier);
+	if (plan->closes_other_slow)
+		say(out, "closed", "node %s: filled by a balloon, so that demotion cannot use it",
+		    closed);
+	describe_host_memory(out, plan);
+	describe_drives(out, plan, storage);
+	describe_background(out, plan->profile->background);
+	describe_changes(out, plan);
+	describe_sampling(out, plan);
+	describe_estimate(out, plan, &estimate);
+	describe_warnings(out, plan, &estimate);
+}

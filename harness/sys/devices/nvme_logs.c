@@ -1,0 +1,163 @@
+#include "sys/devices/nvme_logs.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <libnvme.h>
+#include <math.h>
+
+#include "base/text.h"
+
+#define ENDURANCE_UNIT_BYTES 1e9
+#define OCP_LOG_ID 0xc0
+
+struct ocp_log {
+	uint8_t media_bytes_written[16];
+	uint8_t other[480];
+	uint8_t guid[16];
+};
+
+/* Other vendors use log 0xC0 for something else; the GUID at its end says whose it is. */
+static const uint8_t ocp_guid[16] = { 0xc5, 0xaf, 0x10, 0x28, 0xea, 0xbf, 0xf2, 0xa4,
+	                              0x9c, 0x4f, 0x6f, 0x7c, 0xc9, 0x14, 0xd5, 0xaf };
+/* A drive that has both kinds selects OCP's by this UUID's place in its list. */
+static const uint8_t ocp_uuid[16] = { 0xc1, 0x94, 0xd5, 0x5b, 0xe0, 0x94, 0x47, 0x94,
+	                              0xa2, 0x1d, 0x29, 0x99, 0x8f, 0x56, 0xbe, 0x6f };
+
+static double little_endian_128(const uint8_t bytes[16])
+{
+	double value = 0;
+
+	for (int i = 15; i >= 0; i--)
+		value = value * 256 + bytes[i];
+	return value;
+}
+
+/* libnvme returns 0, a positive NVMe status, or -1 with errno. */
+static int check(int result, const char *log, struct error *err)
+{
+	if (result > 0)
+		return fail_host(err, "the drive refused its %s log, with status %#x", log,
+		                 (unsigned int)result);
+	if (result == 0)
+		return 0;
+	(void)fail_errno(err, "cannot read the drive's %s log", log);
+	return err->code == -EACCES || err->code == -EPERM ? with_remedy(err, "run as root")
+	                                                   : error_code(err);
+}
+
+static int get_ocp_log(const struct nvme_drive *drive, struct ocp_log *log)
+{
+	struct nvme_get_log_args args = {
+		.args_size = sizeof(args),
+		.fd = drive->fd,
+		.lid = (enum nvme_cmd_get_log_lid)OCP_LOG_ID,
+		.nsid = NVME_NSID_ALL,
+		.log = log,
+		.len = sizeof(*log),
+		.uuidx = drive->ocp_uuid_index,
+		.timeout = NVME_DEFAULT_IOCTL_TIMEOUT,
+	};
+
+	return nvme_get_log(&args);
+}
+
+static uint8_t find_ocp_uuid(int fd)
+{
+	struct nvme_id_uuid_list list = { 0 };
+
+	if (nvme_identify_uuid(fd, &list) != 0)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(list.entry); i++)
+		if (memcmp(list.entry[i].uuid, ocp_uuid, sizeof(ocp_uuid)) == 0)
+			return (uint8_t)(i + 1);
+	return 0;
+}
+
+static void probe(struct nvme_drive *drive, int fd)
+{
+	struct nvme_endurance_group_log group = { 0 };
+	struct nvme_id_ctrl controller = { 0 };
+	struct nvme_id_ns namespace = { 0 };
+	struct ocp_log ocp = { 0 };
+	uint32_t attributes, id;
+
+	*drive = (struct nvme_drive){ .fd = fd };
+	attributes = nvme_identify_ctrl(fd, &controller) == 0 ? le32toh(controller.ctratt) : 0;
+	drive->warning_temperature_k = le16toh(controller.wctemp);
+	if ((attributes & NVME_CTRL_CTRATT_ENDURANCE_GROUPS) && nvme_get_nsid(fd, &id) == 0 &&
+	    nvme_identify_ns(fd, id, &namespace) == 0 && namespace.endgid &&
+	    nvme_get_log_endurance_group(fd, le16toh(namespace.endgid), &group) == 0) {
+		drive->endurance_group = le16toh(namespace.endgid);
+		/* In all these logs, 0 means that the drive does not count. */
+		if (little_endian_128(group.media_units_written) > 0)
+			drive->media_log = MEDIA_LOG_ENDURANCE_GROUP;
+	}
+	if (attributes & NVME_CTRL_CTRATT_UUID_LIST)
+		drive->ocp_uuid_index = find_ocp_uuid(fd);
+	if (get_ocp_log(drive, &ocp) == 0 && memcmp(ocp.guid, ocp_guid, sizeof(ocp_guid)) == 0 &&
+	    little_endian_128(ocp.media_bytes_written) > 0)
+		drive->media_log = MEDIA_LOG_OCP;
+}
+
+int nvme_drive_open(struct nvme_drive *drive, const char *root, const char *name, struct error *err)
+{
+	/* The namespace's node: under multipath, /dev/nvmeX may be another drive. */
+	auto_free char *path = xasprintf("%s/dev/%s", root, name);
+
+	*drive = (struct nvme_drive){ .fd = -1 };
+	if (!text_after(name, "nvme")) {
+		(void)fail_host(err, "%s is not an NVMe drive", name);
+		return with_remedy(err, "put tiers.ssd on one");
+	}
+	drive->fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (drive->fd < 0) {
+		(void)fail_errno(err, "cannot open %s", path);
+		return with_remedy(err, "run as root");
+	}
+	probe(drive, drive->fd);
+	return 0;
+}
+
+int nvme_drive_read_smart(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err)
+{
+	struct nvme_smart_log smart = { 0 };
+
+	/* `true` retains pending health events for whoever else is waiting for them. */
+	TRY(check(nvme_get_log_smart(drive->fd, NVME_NSID_ALL, true, &smart), "SMART", err));
+	*wear = (struct nvme_wear){
+		.data_units_written = little_endian_128(smart.data_units_written),
+		.media_errors = little_endian_128(smart.media_errors),
+		.media_bytes = NAN,
+		.media_unit_bytes = NAN,
+		.endurance_bytes = NAN,
+		.percent_used = smart.percent_used,
+		.critical_warning = smart.critical_warning,
+		.temperature_k = smart.temperature[0] | (unsigned int)smart.temperature[1] << 8,
+	};
+	return 0;
+}
+
+int nvme_drive_read(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err)
+{
+	struct nvme_endurance_group_log group = { 0 };
+	struct ocp_log ocp = { 0 };
+
+	TRY(nvme_drive_read_smart(drive, wear, err));
+	if (drive->endurance_group) {
+		TRY(check(nvme_get_log_endurance_group(drive->fd, drive->endurance_group, &group),
+		          "endurance-group", err));
+		if (little_endian_128(group.endurance_estimate) > 0)
+			wear->endurance_bytes =
+				little_endian_128(group.endurance_estimate) * ENDURANCE_UNIT_BYTES;
+	}
+	if (drive->media_log == MEDIA_LOG_ENDURANCE_GROUP) {
+		wear->media_unit_bytes = ENDURANCE_UNIT_BYTES;
+		wear->media_bytes =
+			little_endian_128(group.media_units_written) * ENDURANCE_UNIT_BYTES;
+	} else if (drive->media_log == MEDIA_LOG_OCP) {
+		TRY(check(get_ocp_log(drive, &ocp), "OCP", err));
+		wear->media_unit_bytes = 1;
+		wear->media_bytes = little_endian_128(ocp.media_bytes_written);
+	}
+	return 0;
+}

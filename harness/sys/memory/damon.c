@@ -1,0 +1,177 @@
+#include "sys/memory/damon.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "sys/kfile.h"
+#include "sys/memory/zoneinfo.h"
+#include "sys/mounts.h"
+
+#define THREAD DAMON_FOLDER "/0"
+#define CONTEXT THREAD "/contexts/0"
+#define SAMPLES_PER_INTERVAL 20
+#define REGIONS_MIN 100 /* most of the memory may be a balloon's, and must not hide the rest */
+#define REGIONS_MAX 1000
+
+/* Which actions a kernel has shows only once a scheme exists, and looking must change nothing. */
+enum damon_state damon_probe(const char *root)
+{
+	auto_free char *release = kfile_read(root, "/proc/sys/kernel/osrelease");
+
+	if (!kfile_exists(root, DAMON_COUNT_FILE) || strverscmp(release ?: "", "6.11") < 0)
+		return DAMON_ABSENT;
+	return kfile_exists(root, THREAD "/state") ? DAMON_TAKEN : DAMON_FREE;
+}
+
+/* `settings` is lines of "file=value", written in turn: a count makes the folders that follow. */
+static PRINTF(3) int configure(const char *folder, struct error *err, const char *settings, ...)
+{
+	auto_free char *text = NULL;
+	va_list args;
+
+	va_start(args, settings);
+	text = xvasprintf(settings, args);
+	va_end(args);
+	for_each_line(line, text) {
+		char *value = line;
+		auto_free char *path = xasprintf("%s/%s", folder, strsep(&value, "="));
+
+		TRY(kfile_write(path, value, err));
+	}
+	return 0;
+}
+
+struct span {
+	uint64_t start, end;
+	size_t route;
+};
+
+static int by_start(const void *a, const void *b)
+{
+	const struct span *x = a, *y = b;
+
+	return (x->start > y->start) - (x->start < y->start);
+}
+
+/* Each route's node, from its first frame to its last, by rising address. */
+static int find_spans(const struct damon_request *request, struct span *spans, struct error *err)
+{
+	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
+
+	TRY(zoneinfo_read("", &info, err));
+	for (size_t r = 0; r < request->route_count; r++) {
+		spans[r] = (struct span){ UINT64_MAX, 0, r };
+		for (const struct zone *zone = info.zones; zone < info.zones + info.count; zone++) {
+			if (zone->node != request->routes[r].from || !zone->managed)
+				continue;
+			spans[r].start = MIN(spans[r].start, zone->first_frame * info.page_bytes);
+			spans[r].end = MAX(spans[r].end,
+			                   (zone->first_frame + zone->spanned) * info.page_bytes);
+		}
+	}
+	qsort(spans, request->route_count, sizeof(*spans), by_start);
+	for (size_t r = 0; r < request->route_count; r++)
+		if (!spans[r].end || (r && spans[r].start < spans[r - 1].end))
+			return fail_host(err,
+			                 "node %d has no range of physical addresses to itself, so "
+			                 "DAMON cannot tell its pages from another node's",
+			                 request->routes[spans[r].route].from);
+	return 0;
+}
+
+/*
+ * A filter leaves out what matches, or with N what does not. On Linux 6.12 an address filter with N
+ * leaves out every page, so two with Y fence the node in. Regions mix hot and cold pages, so the
+ * last filter asks each page. With no priorities, the quota goes round all regions in turn.
+ */
+static int add_scheme(const struct damon_request *request, struct span span, const char *cgroup,
+                      struct error *err)
+{
+	const struct damon_route *route = &request->routes[span.route];
+	auto_free char *scheme = xasprintf(CONTEXT "/schemes/%zu", span.route);
+	uint64_t interval_ms = request->interval_ns / NS_PER_MS;
+
+	TRY(configure(scheme, err,
+	              "action=%s\ntarget_nid=%d\nquotas/ms=%.0f\nquotas/reset_interval_ms=%" PRIu64,
+	              route->hot ? "migrate_hot" : "migrate_cold", route->to,
+	              ceil(request->cpu_share * (double)interval_ms), interval_ms));
+	TRY(configure(scheme, err, "access_pattern/sz/max=%" PRIu64 "\naccess_pattern/age/max=%u\n",
+	              UINT64_MAX, UINT32_MAX));
+	TRY(route->hot
+	            ? configure(
+			      scheme, err,
+			      "access_pattern/nr_accesses/min=1\naccess_pattern/nr_accesses/max=%u",
+			      UINT32_MAX)
+	            : configure(scheme, err, "access_pattern/age/min=%" PRIu64,
+	                        divide_up(request->cold_age_ns, request->interval_ns)));
+	TRY(configure(scheme, err,
+	              "filters/nr_filters=4\nfilters/0/type=addr\nfilters/0/matching=Y\nfilters/0/"
+	              "addr_end=%" PRIu64,
+	              span.start));
+	TRY(configure(scheme, err,
+	              "filters/1/type=addr\nfilters/1/matching=Y\nfilters/1/addr_start=%" PRIu64
+	              "\nfilters/1/addr_end=%" PRId64,
+	              span.end, INT64_MAX));
+	TRY(configure(scheme, err,
+	              "filters/2/type=memcg\nfilters/2/matching=N\nfilters/2/memcg_path=%s",
+	              cgroup));
+	return configure(scheme, err, "filters/3/type=young\nfilters/3/matching=%s",
+	                 route->hot ? "N" : "Y");
+}
+
+int damon_start(const struct damon_request *request, struct journal *journal, struct error *err)
+{
+	auto_free struct span *spans = xcalloc(request->route_count, sizeof(*spans));
+	auto_mount struct mount mount = mounts_of_type("", "cgroup2");
+	const char *cgroup =
+		request->cgroup && mount.point ? text_after(request->cgroup, mount.point) : NULL;
+	uint64_t interval_us = request->interval_ns / 1000;
+
+	if (damon_probe("") != DAMON_FREE || !cgroup)
+		return fail_host(err, "DAMON or cgroup2 changed after the run was planned");
+	TRY(find_spans(request, spans, err));
+	TRY(journal_record(journal, CHANGE_DAMON, DAMON_FOLDER, "", err));
+	TRY(configure(DAMON_FOLDER, err, "nr_kdamonds=1\n0/contexts/nr_contexts=1"));
+	TRY(configure(CONTEXT, err,
+	              "operations=paddr\ntargets/nr_targets=1\ntargets/0/regions/"
+	              "nr_regions=%zu\nschemes/nr_schemes=%zu",
+	              request->route_count, request->route_count));
+	TRY(configure(CONTEXT "/monitoring_attrs", err,
+	              "intervals/sample_us=%" PRIu64 "\nintervals/aggr_us=%" PRIu64 "\n"
+	              "nr_regions/min=%d\nnr_regions/max=%d",
+	              interval_us / SAMPLES_PER_INTERVAL, interval_us, REGIONS_MIN, REGIONS_MAX));
+	for (size_t i = 0; i < request->route_count; i++) {
+		TRY(configure(CONTEXT "/targets/0/regions", err,
+		              "%zu/start=%" PRIu64 "\n%zu/end=%" PRIu64, i, spans[i].start, i,
+		              spans[i].end));
+		TRY(add_scheme(request, spans[i], cgroup, err));
+	}
+	if (configure(THREAD, err, "state=on") < 0)
+		return with_remedy(err, "turn off DAMON's own modules, such as damon_reclaim, and "
+		                        "run outside a cgroup namespace");
+	return 0;
+}
+
+int damon_read(const struct damon_request *request, uint64_t *hot_bytes, uint64_t *cold_bytes,
+               struct error *err)
+{
+	TRY(configure(THREAD, err, "state=update_schemes_stats"));
+	*hot_bytes = *cold_bytes = 0;
+	for (size_t r = 0; r < request->route_count; r++) {
+		double bytes = kfile_number("", CONTEXT "/schemes/%zu/stats/sz_applied", r);
+
+		if (isnan(bytes))
+			return fail_host(err, "DAMON's schemes were changed during the trial");
+		*(request->routes[r].hot ? hot_bytes : cold_bytes) += (uint64_t)bytes;
+	}
+	return 0;
+}
+
+int damon_remove(struct error *err)
+{
+	if (!kfile_exists("", THREAD "/state"))
+		return 0;
+	/* This fails if it is not running. If it still is, so does the next. */
+	configure(THREAD, err, "state=off");
+	return configure(DAMON_FOLDER, err, "nr_kdamonds=0");
+}

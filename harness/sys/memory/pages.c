@@ -1,0 +1,112 @@
+#include "sys/memory/pages.h"
+
+#include <fcntl.h>
+#include <numaif.h>
+#include <string.h>
+
+#include "sys/memory/zoneinfo.h"
+
+#define NUMA_CALL_REMEDY                                                                           \
+	"it takes a NUMA kernel and, in a container, CAP_SYS_NICE and a seccomp profile that "     \
+	"allows mbind and move_pages"
+
+#define PAGEMAP_PRESENT (UINT64_C(1) << 63)
+#define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
+#define PAGEMAP_FRAME ((UINT64_C(1) << 55) - 1)
+
+int pages_place(void *start, uint64_t bytes, enum pages_mode mode, hwloc_const_bitmap_t nodes,
+                struct error *err)
+{
+	unsigned long mask[IDSET_NODE_LIMIT / (8 * sizeof(unsigned long))];
+	auto_free char *list = idset_text(nodes);
+
+	hwloc_bitmap_to_ulongs(nodes, ARRAY_SIZE(mask), mask);
+	/* The kernel reads one bit fewer than it is told. */
+	if ((start ? mbind(start, bytes, (int)mode, mask, IDSET_NODE_LIMIT + 1, 0)
+	           : set_mempolicy((int)mode, mask, IDSET_NODE_LIMIT + 1)) == 0)
+		return 0;
+	(void)fail_errno(err, "cannot place memory on node %s", list);
+	return with_remedy(err, NUMA_CALL_REMEDY);
+}
+
+/*
+ * move_pages() fails alike for a page that is swapped, untouched or, on 6.1, resident but armed
+ * for a NUMA hint fault. The page table tells them apart, and shows root the frame.
+ */
+static int place_of_entry(uint64_t entry, struct zoneinfo *zones)
+{
+	struct error ignored;
+	int node;
+
+	if (!(entry & PAGEMAP_PRESENT))
+		return entry & PAGEMAP_SWAPPED ? PAGE_SWAPPED : PAGE_UNTOUCHED;
+	if (!zones->count && (entry & PAGEMAP_FRAME))
+		zoneinfo_read("", zones, &ignored);
+	node = zoneinfo_node_of_frame(zones, entry & PAGEMAP_FRAME);
+	return node < 0 ? PAGE_NODE_UNKNOWN : node;
+}
+
+int pages_locate(pid_t pid, void **addresses, size_t count, int *places, struct error *err)
+{
+	CLEANUP(zoneinfo_free) struct zoneinfo zones = { 0 };
+	auto_free char *path = xasprintf("/proc/%d/pagemap", pid);
+	auto_fd int pagemap = -1;
+
+	if (move_pages(pid, count, addresses, NULL, places, 0) < 0) {
+		(void)fail_errno(err, "cannot ask where pages are");
+		return with_remedy(err, NUMA_CALL_REMEDY);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint64_t entry;
+
+		if (places[i] >= 0)
+			continue;
+		if (pagemap < 0)
+			pagemap = open(path, O_RDONLY | O_CLOEXEC);
+		if (pagemap < 0 || pread(pagemap, &entry, sizeof(entry),
+		                         (off_t)((uintptr_t)addresses[i] / page_size() *
+		                                 sizeof(entry))) != sizeof(entry))
+			return fail_errno(err, "cannot read %s", path);
+		places[i] = place_of_entry(entry, &zones);
+	}
+	return 0;
+}
+
+int pages_nodes(void **addresses, size_t count, int *nodes, struct error *err)
+{
+	if (!count || move_pages(0, count, addresses, NULL, nodes, 0) == 0)
+		return 0;
+	(void)fail_errno(err, "cannot ask where pages are");
+	return with_remedy(err, NUMA_CALL_REMEDY);
+}
+
+int pages_send(void **addresses, size_t count, const int *targets, int *statuses, struct error *err)
+{
+	if (!count || move_pages(0, count, addresses, targets, statuses, MPOL_MF_MOVE) >= 0 ||
+	    errno == ENOMEM)
+		return 0;
+	(void)fail_errno(err, "cannot move pages to node %d", targets[0]);
+	return with_remedy(err, NUMA_CALL_REMEDY);
+}
+
+/*
+ * After a failure the kernel leaves statuses unwritten, even of pages that went, so it is asked
+ * again. That alone would miss a page that has moved on since.
+ */
+long pages_move(void **addresses, size_t count, int *targets, struct error *err)
+{
+	auto_free int *statuses = xcalloc(2 * count + 1, sizeof(*statuses));
+	int *after = statuses + count;
+	long moved = 0;
+
+	memset(statuses, -1, count * sizeof(*statuses));
+	TRY(pages_send(addresses, count, targets, statuses, err));
+	TRY(pages_nodes(addresses, count, after, err));
+	for (size_t i = 0; i < count; i++) {
+		if (statuses[i] == targets[i] || after[i] == targets[i])
+			moved++;
+		else
+			targets[i] = -1;
+	}
+	return moved;
+}

@@ -1,0 +1,174 @@
+#include "reports/analysis/stats.h"
+
+#define NORMAL_QUARTILE 0.6744897501960817
+#define JUMP_DEVIATIONS 5
+
+static int compare(const void *a, const void *b)
+{
+	double x = *(const double *)a, y = *(const double *)b;
+
+	return (x > y) - (x < y);
+}
+
+struct sample sample_from_json(const json_t *array)
+{
+	struct sample sample = { xcalloc(json_array_size(array), sizeof(double)),
+		                 json_array_size(array) };
+
+	for (size_t i = 0; i < sample.count; i++) {
+		sample.values[i] = doc_number(json_array_get(array, i), "");
+		if (isnan(sample.values[i]))
+			sample.count = 0;
+	}
+	sample_sort(&sample);
+	return sample;
+}
+
+void sample_add(struct sample *sample, double value)
+{
+	*APPEND(sample->values, sample->count) = value;
+}
+
+void sample_sort(struct sample *sample)
+{
+	if (sample->count)
+		qsort(sample->values, sample->count, sizeof(double), compare);
+}
+
+void sample_free(struct sample *sample)
+{
+	free(sample->values);
+}
+
+double sample_median(const struct sample *sample)
+{
+	return sample->count ? (sample->values[(sample->count - 1) / 2] +
+	                        sample->values[sample->count / 2]) /
+	                               2
+	                     : NAN;
+}
+
+static double mean_of(const struct sample *sample)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < sample->count; i++)
+		sum += sample->values[i];
+	return sum / (double)sample->count;
+}
+
+static double variance_of_mean(const struct sample *sample)
+{
+	double mean = mean_of(sample), sum = 0, n = (double)sample->count;
+
+	for (size_t i = 0; i < sample->count; i++)
+		sum += (sample->values[i] - mean) * (sample->values[i] - mean);
+	return sum / (n - 1) / n;
+}
+
+/* The regularized incomplete beta function, by its continued fraction (DLMF 8.17.22). */
+static double incomplete_beta(double x, double a, double b)
+{
+	double fraction = 0;
+
+	if (x <= 0)
+		return 0;
+	if (x > (a + 1) / (a + b + 2))
+		return 1 - incomplete_beta(1 - x, b, a);
+	/* It converges in about sqrt(a) terms, and a is at most the number of trials. */
+	for (int m = 500; m >= 0; m--) {
+		double even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2));
+		double odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1));
+
+		fraction = odd / (1 + even / (1 + fraction));
+	}
+	return exp(a * log(x) + b * log1p(-x) + lgamma(a + b) - lgamma(a) - lgamma(b)) / a /
+	       (1 + fraction);
+}
+
+static double two_sided_p(double t, double freedom)
+{
+	return incomplete_beta(freedom / (freedom + t * t), freedom / 2, 0.5);
+}
+
+struct estimate stats_estimate(const struct sample *sample)
+{
+	return (struct estimate){ mean_of(sample),
+		                  sample->count > 1 ? variance_of_mean(sample) : NAN,
+		                  (double)sample->count - 1 };
+}
+
+struct estimate stats_difference(struct estimate a, struct estimate b)
+{
+	double variance = a.variance + b.variance;
+
+	return (struct estimate){ a.mean - b.mean, variance,
+		                  variance > 0 ? variance * variance /
+		                                         (a.variance * a.variance / a.freedom +
+		                                          b.variance * b.variance / b.freedom)
+		                               : a.freedom + b.freedom };
+}
+
+double stats_t_critical(double alpha, double freedom)
+{
+	double low = 1e-3, high = 1e12;
+
+	if (!(freedom > 0))
+		return NAN;
+	for (int i = 0; i < 36; i++) {
+		double middle = sqrt(low * high);
+
+		*(two_sided_p(middle, freedom) > alpha ? &low : &high) = middle;
+	}
+	return high;
+}
+
+double stats_half_width(struct estimate estimate, double alpha)
+{
+	return estimate.variance > 0
+	               ? stats_t_critical(alpha, estimate.freedom) * sqrt(estimate.variance)
+	               : estimate.variance;
+}
+
+double stats_welch_p(const struct sample *a, const struct sample *b)
+{
+	struct estimate gap = stats_difference(stats_estimate(a), stats_estimate(b));
+
+	if (isnan(gap.variance))
+		return NAN;
+	return gap.variance == 0 ? gap.mean == 0
+	                         : two_sided_p(gap.mean / sqrt(gap.variance), gap.freedom);
+}
+
+double stats_robust_deviation(const struct sample *sample, double centre)
+{
+	CLEANUP(sample_free) struct sample gaps = { 0 };
+
+	for (size_t i = 0; i < sample->count; i++)
+		sample_add(&gaps, fabs(sample->values[i] - centre));
+	sample_sort(&gaps);
+	return sample_median(&gaps) / NORMAL_QUARTILE;
+}
+
+/* A difference has twice a value's variance, and neighbours share a value, which costs a third. */
+struct estimate stats_noise(const struct sample *differences, size_t lag)
+{
+	CLEANUP(sample_free) struct sample sizes = { 0 };
+	double limit = JUMP_DEVIATIONS * stats_robust_deviation(differences, 0), sum = 0, count = 0;
+	/* One jump is in `lag` of the differences. */
+	size_t jumps_max = lag * MAX(2, differences->count / 10);
+
+	/* Many jumps are the noise of a coarse figure, such as a percentile between two buckets. */
+	for (size_t i = 0; i < differences->count; i++)
+		sample_add(&sizes, fabs(differences->values[i]));
+	sample_sort(&sizes);
+	if (sizes.count > jumps_max && sizes.values[sizes.count - 1 - jumps_max] > limit)
+		limit = sizes.values[sizes.count - 1 - jumps_max];
+	for (size_t i = 0; i < differences->count; i++) {
+		if (fabs(differences->values[i]) <= limit) {
+			sum += differences->values[i] * differences->values[i];
+			count++;
+		}
+	}
+	return (struct estimate){ 0, sum / count / 2, count * 2 / 3 };
+}

@@ -1,0 +1,93 @@
+/*
+ * Optimal partitioning (Jackson and others, 2005): the levels that make the least squared error,
+ * with a price on each step. That price is what a t test at every point would ask of a single step.
+ */
+#include "reports/analysis/trend/steps.h"
+
+#define SPIKE_DEVIATIONS 4
+#define LEVEL_POINTS_MIN 2
+/* A series of equal values still has its rounding. */
+#define VARIANCE_MIN 1e-12
+
+static struct estimate noise_of(const double *values, size_t count)
+{
+	CLEANUP(sample_free) struct sample differences = { 0 };
+	struct estimate noise;
+
+	for (size_t i = 1; i < count; i++)
+		sample_add(&differences, values[i] - values[i - 1]);
+	noise = stats_noise(&differences, 1);
+	noise.variance = fmax(noise.variance, VARIANCE_MIN);
+	return noise;
+}
+
+/* One bad night is no change of level, and nor is the latest until the next bears it out. */
+static double *without_spikes(const double *values, size_t count, double deviation)
+{
+	double *cleaned = xcalloc(count, sizeof(*cleaned));
+
+	for (size_t i = 0; i < count; i++) {
+		double left = values[i ? i - 1 : 1], right = values[i + 1 < count ? i + 1 : i - 1];
+		double nearest = fmin(fmax(values[i], fmin(left, right)), fmax(left, right));
+
+		cleaned[i] = fabs(values[i] - nearest) > SPIKE_DEVIATIONS * deviation ? nearest
+		                                                                      : values[i];
+	}
+	return cleaned;
+}
+
+/* Costs leave out the sum of squares, which is the same for every fit. Returns the least. */
+static double partition(struct steps *steps, const double *sums, size_t count, double price)
+{
+	auto_free double *costs = xcalloc(count + 1, sizeof(*costs));
+	auto_free size_t *starts = xcalloc(count + 1, sizeof(*starts));
+
+	for (size_t end = 1; end <= count; end++) {
+		costs[end] = INFINITY;
+		for (size_t start = 0; start + LEVEL_POINTS_MIN <= end; start++) {
+			double sum = sums[end] - sums[start];
+			double cost = costs[start] + (start ? price : 0) -
+			              sum * sum / (double)(end - start);
+
+			if (cost < costs[end]) {
+				costs[end] = cost;
+				starts[end] = start;
+			}
+		}
+	}
+	for (size_t at = starts[count]; at; at = starts[at])
+		steps->count++;
+	steps->starts = xcalloc(steps->count, sizeof(*steps->starts));
+	for (size_t at = starts[count], i = steps->count; at; at = starts[at])
+		steps->starts[--i] = at;
+	return costs[count];
+}
+
+struct steps steps_find(const double *values, size_t count, double alpha)
+{
+	auto_free double *sums = xcalloc(count + 1, sizeof(*sums));
+	double n = (double)count, spread = n * (n * n - 1) / 12, moment = 0, price, cost;
+	struct steps steps = { .noise = { 0, NAN, 0 } };
+
+	if (count < STEPS_POINTS_MIN)
+		return steps;
+	steps.noise = noise_of(values, count);
+	steps.cleaned = without_spikes(values, count, sqrt(steps.noise.variance));
+	for (size_t i = 0; i < count; i++) {
+		sums[i + 1] = sums[i] + steps.cleaned[i] - steps.cleaned[0];
+		moment += ((double)i - (n - 1) / 2) * (steps.cleaned[i] - steps.cleaned[0]);
+	}
+	price = pow(stats_t_critical(alpha / n, steps.noise.freedom), 2) * steps.noise.variance;
+	cost = partition(&steps, sums, count, price);
+	if (price - sums[count] * sums[count] / n - moment * moment / spread < cost) {
+		steps.count = 0;
+		steps.slope = moment / spread;
+	}
+	return steps;
+}
+
+void steps_free(struct steps *steps)
+{
+	free(steps->starts);
+	free(steps->cleaned);
+}

@@ -1,0 +1,31 @@
+/* Reads the lookups of a trace or a click log, line by line, in a fixed amount of memory. */
+#pragma once
+
+#include "workloads/embedding/spec.h"
+#include "workloads/streams/log_file.h"
+#include "workloads/streams/log_layout.h"
+
+struct log {
+	struct log_file file;
+	struct log_layout layout;
+	uint8_t kinds[256]; /* of each byte: a digit's value, or what else it is */
+
+	/* Of the last line. A click log's line has one for each cell that is not empty. */
+	struct lookup *lookups;
+	size_t count;
+	uint64_t step;
+};
+
+/* Call log_close() even after a failure. */
+int log_open(struct log *log, const char *path, const struct log_options *options,
+             struct error *err);
+/* Returns 1 for a line, and 0 at the end. A malformed line is an error that has its number. */
+int log_next(struct log *log, struct error *err);
+/* The same for as many lines as make about a thousand lookups. */
+int log_next_many(struct log *log, struct error *err);
+void log_close(struct log *log);
+/* The error for a log that has come to its end without a lookup. */
+int log_fail_empty(const struct log *log, struct error *err);
+
+/* Whether a path names a log, as opposed to a profile. */
+bool log_recognize(const char *path);

@@ -1,0 +1,283 @@
+#include "workloads/streams/log_layout.h"
+
+#include <ctype.h>
+
+#include "base/option.h"
+
+/* Criteo's logs: a label, 13 counts, and 26 ids. */
+#define CRITEO_FIELDS 40
+#define CRITEO_FIRST_ID 14
+
+#define FIELDS_MAX 4096
+#define HEX_ID_MIN 6
+#define NUMBERED_COLUMNS_MIN 8
+#define DIGITS "0123456789"
+#define HEX_LETTERS "abcdefABCDEFxX"
+
+void log_layout_split(const struct log_layout *layout, const char *line, struct words *fields)
+{
+	auto_free char *stops = xasprintf("%s\n", layout->separators);
+
+	line = text_after(line, "\xef\xbb\xbf") ?: line;
+	for (bool more = true; more && fields->count <= FIELDS_MAX; line++) {
+		const char *start = line, *end;
+
+		if (*line == '"')
+			line += 1 + strcspn(line + 1, "\"\n");
+		end = line += strcspn(line, stops);
+		while (start < end && strchr(" \"\r", *start))
+			start++;
+		while (end > start && strchr(" \"\r", end[-1]))
+			end--;
+		words_add(fields, "%.*s", (int)(end - start), start);
+		more = *line && *line != '\n';
+	}
+}
+
+static bool is_blank(const char *line)
+{
+	return line[strspn(line, ",;\t \"\r")] == '\n';
+}
+
+static size_t position_of(const struct words *names, const char *name)
+{
+	size_t at = 0;
+
+	while (at < names->count && !text_equal_nocase(names->items[at], name))
+		at++;
+	return at;
+}
+
+static void set_field_count(struct log_layout *layout, size_t count)
+{
+	free(layout->fields);
+	layout->fields = xcalloc(count, sizeof(*layout->fields));
+	layout->field_count = count;
+	for (size_t i = 0; i < count; i++)
+		layout->fields[i] = FIELD_IGNORED;
+}
+
+/* A data frame's export may have other columns, and these in any order. */
+static bool take_lookup_header(struct log_layout *layout, const struct words *names)
+{
+	size_t step = position_of(names, "step"), table = position_of(names, "table"),
+	       row = position_of(names, "row");
+
+	if (table == names->count || row == names->count)
+		return false;
+	set_field_count(layout, names->count);
+	layout->fields[table] = FIELD_TABLE;
+	layout->fields[row] = FIELD_ROW;
+	if (step < names->count)
+		layout->fields[step] = FIELD_STEP;
+	return true;
+}
+
+bool log_layout_skips(struct log_layout *layout, const char *line)
+{
+	auto_words struct words fields = { 0 };
+	bool same = true;
+
+	log_layout_split(layout, line, &fields);
+	if (!layout->is_click_log)
+		return is_blank(line) || take_lookup_header(layout, &fields);
+	for (size_t i = 0; i < fields.count && i < layout->header.count; i++)
+		same &= text_equal(fields.items[i], layout->header.items[i]);
+	return is_blank(line) || (same && fields.count == layout->header.count);
+}
+
+/* C7, cat_7 or sparse_7, as the usual conversions of Criteo's logs name them. */
+static bool names_ids(const char *name)
+{
+	static const char *const prefixes[] = { "c", "cat_", "cat", "sparse_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		size_t length = strlen(prefixes[i]), digits;
+
+		if (strncasecmp(name, prefixes[i], length) != 0)
+			continue;
+		digits = strspn(name + length, DIGITS);
+		if (digits >= 1 && digits <= 3 && !name[length + digits])
+			return true;
+	}
+	return false;
+}
+
+/* A header has no field that is a plain number or a long hex id, and some that cannot be an id. */
+static bool is_header(const struct words *fields)
+{
+	bool has_name = false;
+
+	for (size_t i = 0; i < fields->count; i++) {
+		const char *field = fields->items[i];
+
+		if (strpbrk(field, DIGITS) &&
+		    !field[strspn(field, strlen(field) < HEX_ID_MIN ? DIGITS : DIGITS HEX_LETTERS)])
+			return false;
+		has_name |= names_ids(field) || field[strspn(field, DIGITS HEX_LETTERS "+-.")];
+	}
+	return has_name;
+}
+
+/* The first may be the empty name of a frame's index. */
+static bool counts_up(const struct words *fields)
+{
+	size_t first = !*fields->items[0];
+
+	for (size_t i = first; i < fields->count; i++)
+		if (!*fields->items[i] || strtoul(fields->items[i], NULL, 10) != i - first ||
+		    fields->items[i][strspn(fields->items[i], DIGITS)])
+			return false;
+	return fields->count >= NUMBERED_COLUMNS_MIN;
+}
+
+/* Unless every one of Criteo's 40 has such a name, when the label and the counts are among them. */
+static bool header_names_ids(const struct log_layout *layout, size_t at)
+{
+	return names_ids(layout->header.items[at]) &&
+	       !(layout->field_count == CRITEO_FIELDS && names_ids(layout->header.items[0]));
+}
+
+static bool is_label(const char *field)
+{
+	char *end;
+	double value = strtod(field, &end);
+
+	return end > field && !*end && (value == 0 || value == 1);
+}
+
+/* What the whole lines of the head have in common. */
+struct survey {
+	size_t widest;
+	size_t lines, labelled; /* those that start with 0 or 1 */
+	bool has_letters[FIELDS_MAX + 1];
+};
+
+static void survey_lines(struct log_layout *layout, const char *line, struct survey *survey)
+{
+	for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
+		auto_words struct words fields = { 0 };
+
+		log_layout_split(layout, line, &fields);
+		if (log_layout_skips(layout, line))
+			continue;
+		survey->widest = MAX(survey->widest, fields.count);
+		survey->lines++;
+		survey->labelled += is_label(fields.items[0]);
+		for (size_t i = 0; i < fields.count; i++)
+			survey->has_letters[i] |= strpbrk(fields.items[i], HEX_LETTERS) != NULL;
+	}
+}
+
+static int find_column(const struct log_layout *layout, const char *word, size_t *at,
+                       struct error *err)
+{
+	bool is_number = *word && !word[strspn(word, DIGITS)];
+
+	*at = is_number ? strtoul(word, NULL, 10) - 1 : position_of(&layout->header, word);
+	if (*at < (is_number ? layout->field_count : layout->header.count))
+		return 0;
+	if (!is_number && layout->header.count)
+		return fail_unknown(err, "column", word, &layout->header);
+	(void)fail_input(err, "there is no column '%.60s'", word);
+	return with_remedy(err, "use numbers from 1 to %zu", layout->field_count);
+}
+
+static int choose_columns(struct log_layout *layout, const char *word, struct error *err)
+{
+	auto_words struct words ends = { 0 };
+	size_t first, last;
+
+	words_split(&ends, word, words_contain(&layout->header, word) ? '\0' : '-');
+	TRY(find_column(layout, ends.count == 2 ? ends.items[0] : word, &first, err));
+	TRY(find_column(layout, ends.count == 2 ? ends.items[1] : word, &last, err));
+	if (last < first)
+		return fail_input(err, "the columns '%.60s' run backwards", word);
+	for (size_t at = first; at <= last; at++) {
+		if (layout->fields[at] != FIELD_IGNORED)
+			return fail_input(err, "column %zu is chosen twice", at + 1);
+		layout->fields[at] = (int)layout->table_count++;
+	}
+	return 0;
+}
+
+static int find_click_log(struct log_layout *layout, const char *first_line,
+                          const struct log_options *options, struct error *err)
+{
+	auto_free struct survey *survey = xcalloc(1, sizeof(*survey));
+	auto_free char *line = must(strndup(first_line, strcspn(first_line, "\n")));
+	bool is_criteo;
+
+	/* One separator only, as a count may have a decimal comma. */
+	*layout = (struct log_layout){ true,
+		                       { strchr(line, '\t')  ? '\t'
+		                         : strchr(line, ';') ? ';'
+		                                             : ',' } };
+	log_layout_split(layout, first_line, &layout->header);
+	layout->numbers_columns = counts_up(&layout->header);
+	if (!is_header(&layout->header))
+		words_free(&layout->header);
+	survey_lines(layout, first_line, survey);
+	/* A few lines may be malformed, and are then reported as such. */
+	is_criteo = !layout->header.count && survey->labelled &&
+	            survey->lines - survey->labelled <= 1 + survey->lines / 10 &&
+	            survey->widest > CRITEO_FIELDS / 2;
+	set_field_count(layout, layout->header.count
+	                                ?: is_criteo && !options->columns->count ? CRITEO_FIELDS
+	                                                                         : survey->widest);
+	if (layout->field_count > FIELDS_MAX)
+		return fail_input(err, "a line may have at most %d fields", FIELDS_MAX);
+
+	for (size_t i = 0; i < options->columns->count; i++)
+		TRY(choose_columns(layout, options->columns->items[i], err));
+	for (size_t i = 0; !options->columns->count && i < layout->field_count; i++)
+		if (layout->header.count ? header_names_ids(layout, i)
+		                         : is_criteo && i >= CRITEO_FIRST_ID)
+			layout->fields[i] = (int)layout->table_count++;
+	for (size_t i = 0; i < layout->field_count; i++)
+		layout->hex |= layout->fields[i] >= 0 && survey->has_letters[i];
+	layout->hex = options->ids == IDS_AUTO ? layout->hex : options->ids == IDS_HEX;
+	if (layout->table_count)
+		return 0;
+	(void)fail_input(
+		err,
+		"its lines are neither step,table,row nor Criteo's label, 13 counts and 26 ids");
+	return with_remedy(err,
+	                   "choose the columns of ids with --columns, or workload.trace_columns");
+}
+
+int log_layout_find(struct log_layout *layout, const char *head, const struct log_options *options,
+                    struct error *err)
+{
+	auto_words struct words first = { 0 };
+
+	*layout = (struct log_layout){ .separators = ",;\t" };
+	head = text_after(head, "\xef\xbb\xbf") ?: head;
+	while (is_blank(head))
+		head = strchr(head, '\n') + 1;
+	log_layout_split(layout, head, &first);
+	if (options->columns->count)
+		return find_click_log(layout, head, options, err);
+	if (take_lookup_header(layout, &first))
+		return 0;
+	if (first.count > 3 || (is_header(&first) && names_ids(first.items[first.count - 1])))
+		return find_click_log(layout, head, options, err);
+	set_field_count(layout, 3);
+	memcpy(layout->fields, (int[]){ FIELD_STEP, FIELD_TABLE, FIELD_ROW }, 3 * sizeof(int));
+	return 0;
+}
+
+bool log_layout_has_steps(const struct log_layout *layout)
+{
+	for (size_t i = 0; i < layout->field_count; i++)
+		if (layout->fields[i] == FIELD_STEP)
+			return true;
+	return false;
+}
+
+void log_layout_free(struct log_layout *layout)
+{
+	free(layout->fields);
+	words_free(&layout->header);
+	layout->fields = NULL;
+}

@@ -1,0 +1,130 @@
+#include "workloads/streams/log_shape.h"
+
+#include <sys/stat.h>
+
+#include "workloads/embedding/cutter.h"
+
+/* A trace's head is whole steps, of at least this many lookups. */
+#define HEAD_LOOKUPS 2000000
+#define STEP_LOOKUPS_MAX 50000000
+#define BAG_MAX 65536
+
+struct head {
+	uint64_t lookups, step;
+	bool starts_step;
+};
+
+static int next_in_head(struct log *log, struct head *head, struct error *err)
+{
+	int found = log_next(log, err);
+
+	head->starts_step = !head->lookups || log->step != head->step;
+	head->step = log->step;
+	if (found <= 0 || (++head->lookups > HEAD_LOOKUPS &&
+	                   (head->starts_step || !log_layout_has_steps(&log->layout))))
+		return MIN(found, 0);
+	if (head->lookups <= STEP_LOOKUPS_MAX)
+		return 1;
+	(void)fail_input(err, "a step of %s has over %d lookups", log->file.name, STEP_LOOKUPS_MAX);
+	return with_remedy(err, "drop its step column, and set workload.batch");
+}
+
+/* A table's bag is its longest run of lookups; but if the tables never start over, nothing shows
+ * it. */
+static int read_bags(struct log *log, struct log_shape *shape, struct error *err)
+{
+	struct head head = { 0 };
+	uint64_t last = 0, run = 0;
+	bool shows_samples = false;
+	int found;
+
+	while ((found = next_in_head(log, &head, err)) > 0) {
+		uint64_t table = log->lookups[0].table;
+
+		shows_samples |= !head.starts_step && table < last;
+		run = !head.starts_step && table == last ? run + 1 : 1;
+		last = table;
+		while (shape->table_count <= table)
+			(void)APPEND(shape->bags, shape->table_count);
+		shape->bags[table] = fmin(fmax(shape->bags[table], (double)run), BAG_MAX);
+	}
+	for (size_t t = 0; t < shape->table_count; t++) {
+		shape->idle_table = shape->bags[t] == 0 ? (int)t : shape->idle_table;
+		shape->bags[t] = shows_samples ? fmax(shape->bags[t], 1) : 1;
+	}
+	shape->has_steps = log_layout_has_steps(&log->layout);
+	return found < 0 || head.lookups ? found : log_fail_empty(log, err);
+}
+
+int log_shape_batch(const char *path, const double *bags, size_t table_count, uint64_t *batch,
+                    struct error *err)
+{
+	auto_free struct seat *seats = xcalloc(table_count, sizeof(*seats));
+	struct cutter cutter = cutter_start(seats, table_count);
+	CLEANUP(log_close) struct log log = { 0 };
+	struct head head = { 0 };
+	int found;
+
+	*batch = 1;
+	TRY(log_open(&log, path, &(struct log_options){ &(struct words){ 0 } }, err));
+	while ((found = next_in_head(&log, &head, err)) > 0 && log.lookups[0].table < table_count) {
+		uint64_t table = log.lookups[0].table, sample;
+
+		if (head.starts_step)
+			cutter = cutter_start(seats, table_count);
+		sample = cutter_seat(&cutter, table, (uint64_t)bags[table]).sample;
+		*batch = MAX(*batch, sample + 1);
+	}
+	return MIN(found, 0);
+}
+
+static int read_first_samples(struct log *log, struct log_shape *shape, struct error *err)
+{
+	uint64_t head_bytes = log->file.read_bytes, lookups = 0;
+	int found = 0;
+
+	while (shape->table_count < log->layout.table_count)
+		*APPEND(shape->bags, shape->table_count) = 1;
+	while ((!lookups || log->file.read_bytes == head_bytes) && (found = log_next(log, err)) > 0)
+		lookups += log->count;
+	return found < 0 ? found : lookups ? 0 : log_fail_empty(log, err);
+}
+
+/* A log may be terabytes, so it is known by its size and its head. */
+static json_t *identify(const struct log *log, const struct log_options *options, off_t bytes)
+{
+	auto_json json_t *head = json_array();
+	json_t *identity = json_object();
+
+	json_array_append_new(head, doc_new_text(log->file.buffer));
+	doc_set_hash(identity, "head", head);
+	doc_set_count(identity, "bytes", (uint64_t)bytes);
+	doc_set_flag(identity, "hex", log->layout.hex);
+	for (size_t i = 0; i < options->columns->count; i++)
+		json_array_append_new(doc_array(identity, "columns"),
+		                      doc_new_text(options->columns->items[i]));
+	return identity;
+}
+
+int log_shape_read(struct log_shape *shape, const char *path, const struct log_options *options,
+                   struct error *err)
+{
+	CLEANUP(log_close) struct log log = { 0 };
+	struct stat info = { 0 };
+
+	*shape = (struct log_shape){ .idle_table = -1 };
+	if (text_equal(path, "-") || (stat(path, &info) == 0 && !S_ISREG(info.st_mode)))
+		return fail_input(err, "%s is not a file, and each trial has to read it anew",
+		                  path);
+	TRY(log_open(&log, path, options, err));
+	shape->identity = identify(&log, options, info.st_size);
+	return log.layout.is_click_log ? read_first_samples(&log, shape, err)
+	                               : read_bags(&log, shape, err);
+}
+
+void log_shape_free(struct log_shape *shape)
+{
+	free(shape->bags);
+	json_decref(shape->identity);
+	*shape = (struct log_shape){ 0 };
+}

@@ -1,0 +1,204 @@
+#include "workloads/streams/reuse.h"
+
+#include "base/units.h"
+
+#define TOLERANCE 0.0095
+
+struct planner {
+	const struct embedding_spec *spec;
+	struct reuse_table *tables;
+	uint64_t window_samples; /* that lie wholly in every window */
+	uint64_t lookups_left;
+};
+
+static uint64_t least_uses(int bin)
+{
+	return bin ? (UINT64_C(1) << (bin - 1)) + 1 : 1;
+}
+
+static uint64_t most_uses(int bin)
+{
+	return bin == REUSE_BINS - 1 ? UINT32_MAX : UINT64_C(1) << bin;
+}
+
+/* The geometric middle of a bin, which is close to the means in Meta's data. */
+static double usual_uses(int bin)
+{
+	return bin < 2 ? bin + 1 : sqrt((double)least_uses(bin) * (double)(UINT64_C(1) << bin));
+}
+
+static uint64_t lookups_left(const struct planner *planner, size_t t)
+{
+	return planner->window_samples * planner->spec->tables[t].bag - planner->tables[t].lookups;
+}
+
+static uint64_t rows_left(const struct planner *planner, size_t t)
+{
+	return planner->spec->tables[t].rows - planner->tables[t].rows;
+}
+
+/* Gives a table up to `rows` rows, each used about `uses` times. Returns the lookups given. */
+static uint64_t give(struct planner *planner, size_t t, int bin, uint64_t rows, double uses)
+{
+	struct reuse_table *table = &planner->tables[t];
+	struct reuse_group *group = &table->groups[REUSE_BINS - 1 - bin];
+	uint64_t lookups;
+
+	rows = MIN(rows, rows_left(planner, t));
+	lookups = MIN((uint64_t)round((double)rows * uses), lookups_left(planner, t));
+	/* Fewer lookups than planned go to fewer rows, which then stay in their bin. */
+	rows = MIN(rows, MAX(lookups / least_uses(bin), lookups > 0));
+	group->rows += rows;
+	group->lookups += lookups;
+	table->rows += rows;
+	table->lookups += lookups;
+	planner->lookups_left -= lookups;
+	return lookups;
+}
+
+/* A table whose rows could not take its lookups at a colder bin's rate must have these. */
+static double serve_tight_tables(struct planner *planner, int bin, double uses, double colder_uses)
+{
+	double given = 0;
+
+	for (size_t t = 0; t < planner->spec->table_count; t++) {
+		double excess = (double)lookups_left(planner, t) -
+		                (double)rows_left(planner, t) * colder_uses;
+		uint64_t rows = excess > 0 ? (uint64_t)ceil(excess / (uses - colder_uses)) : 0;
+
+		given += (double)give(planner, t, bin, rows, uses);
+	}
+	return given;
+}
+
+static bool has_room(const struct planner *planner, size_t t, int bin)
+{
+	return rows_left(planner, t) && lookups_left(planner, t) >= least_uses(bin);
+}
+
+/* In proportion to what each table still needs. Rounding carries over to the next table. */
+static void serve_all_tables(struct planner *planner, int bin, double uses, double lookups)
+{
+	double pool = 0;
+
+	for (size_t t = 0; t < planner->spec->table_count; t++)
+		pool += has_room(planner, t, bin) ? (double)lookups_left(planner, t) : 0;
+	for (size_t t = 0; t < planner->spec->table_count && lookups > 0; t++) {
+		double need = (double)lookups_left(planner, t);
+
+		if (!has_room(planner, t, bin))
+			continue;
+		lookups -= (double)give(planner, t, bin,
+		                        (uint64_t)round(lookups / uses * need / pool), uses);
+		pool -= need;
+	}
+}
+
+static void plan_bin(struct planner *planner, int bin)
+{
+	const double *shares = planner->spec->reuse_shares;
+	double colder_shares = 0, colder_uses = 0, lookups, uses;
+
+	for (int b = 0; b < bin; b++) {
+		colder_shares += shares[b];
+		colder_uses = shares[b] > 0 ? usual_uses(b) : colder_uses;
+	}
+	/* Of what is left, so that one bin's rounding is spread over all the colder ones. */
+	lookups = (double)planner->lookups_left * shares[bin] / (shares[bin] + colder_shares);
+	uses = lookups / fmax(1, round(lookups / usual_uses(bin)));
+	uses = fmin(fmax(uses, (double)least_uses(bin)), (double)most_uses(bin));
+	lookups -= serve_tight_tables(planner, bin, uses, colder_uses);
+	serve_all_tables(planner, bin, uses, lookups);
+}
+
+/* Numbers the lookups and ranks, and returns the largest error of any bin's share. */
+static double close_plan(struct planner *planner)
+{
+	const struct embedding_spec *spec = planner->spec;
+	double seen[REUSE_BINS] = { 0 }, window = (double)spec->reuse_window, worst = 0;
+
+	for (struct reuse_table *table = planner->tables;
+	     table < planner->tables + spec->table_count; table++) {
+		uint64_t lookup = 0, rank = 0;
+
+		for (int g = 0; g < REUSE_BINS; g++) {
+			struct reuse_group *group = &table->groups[g];
+			uint64_t uses = group->rows ? group->lookups / group->rows : 0;
+			uint64_t busier = group->lookups - uses * group->rows;
+
+			seen[reuse_bin_of(uses)] += (double)(uses * (group->rows - busier));
+			seen[reuse_bin_of(uses + 1)] += (double)((uses + 1) * busier);
+			group->first_lookup = lookup;
+			group->first_rank = rank;
+			lookup += group->lookups;
+			rank += group->rows;
+			if (REUSE_BINS - 1 - g >= REUSE_FIRST_HOT_BIN)
+				table->hot_rows = rank;
+		}
+	}
+	for (int b = 0; b < REUSE_BINS; b++)
+		worst = fmax(worst, fabs(seen[b] / window - spec->reuse_shares[b]));
+	/* The lookups of a sample that straddles two windows are outside the plan. */
+	return worst + (double)(spec->reuse_window % spec->sample_lookups) / window;
+}
+
+static int fail_too_small(const struct embedding_spec *spec, double rows_needed, struct error *err)
+{
+	double row_bytes =
+		(double)(embedding_row_floats(spec->dim, spec->optimizer) * sizeof(float));
+	double size_needed = 0;
+
+	for (const struct table *table = spec->tables; table < spec->tables + spec->table_count;
+	     table++) {
+		double rows = rows_needed * (double)table->bag / (double)spec->sample_lookups;
+
+		size_needed = fmax(size_needed,
+		                   rows / (double)table->rows * (double)spec->rows * row_bytes);
+	}
+	error_set(err, -ENOSPC, STATUS_BAD_INPUT,
+	          "the tables are too small for the reuse distribution: a window of %s lookups "
+	          "uses %s distinct rows, "
+	          "spread over the tables by their bags, and they have %s",
+	          units_count((double)spec->reuse_window).text, units_count(rows_needed).text,
+	          units_count((double)spec->rows).text);
+	return with_remedy(err, "raise size to %s, lower reuse_window, or use zipf",
+	                   units_bytes(1.05 * size_needed).text);
+}
+
+double reuse_rows_needed(const double *shares, uint64_t window)
+{
+	double rows = 0;
+
+	for (int bin = 0; bin < REUSE_BINS; bin++)
+		rows += shares[bin] * (double)window / usual_uses(bin);
+	return rows;
+}
+
+int reuse_plan(const struct embedding_spec *spec, struct reuse_table *tables, struct error *err)
+{
+	struct planner planner = { spec, tables,
+		                   .window_samples = spec->reuse_window / spec->sample_lookups };
+	double rows_needed = reuse_rows_needed(spec->reuse_shares, spec->reuse_window);
+	bool lacks_rows = false;
+
+	planner.lookups_left = planner.window_samples * spec->sample_lookups;
+	for (int bin = REUSE_BINS - 1; bin >= 0; bin--)
+		if (spec->reuse_shares[bin] > 0)
+			plan_bin(&planner, bin);
+	if (close_plan(&planner) <= TOLERANCE && !planner.lookups_left)
+		return 0;
+
+	for (const struct table *table = spec->tables; table < spec->tables + spec->table_count;
+	     table++)
+		lacks_rows |= (double)table->rows * (double)spec->sample_lookups <
+		              1.05 * rows_needed * (double)table->bag;
+	if (lacks_rows)
+		return fail_too_small(spec, rows_needed, err);
+	(void)fail_input(err,
+	                 "a window of %s lookups over %zu table%s is too short for the hottest "
+	                 "rows of reuse_shares",
+	                 units_count((double)spec->reuse_window).text, spec->table_count,
+	                 spec->table_count == 1 ? "" : "s");
+	return with_remedy(err,
+	                   "raise reuse_window, or move the last bins' shares to earlier ones");
+}

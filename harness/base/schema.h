@@ -1,0 +1,75 @@
+/*
+ * One table for each struct says what it looks like as JSON. Reading, writing and freeing all
+ *follow that table, so a key is spelt once, and the compiler checks every other use of the field.
+ *
+ *	#define SCHEMA_OWNER struct warmup
+ *	const struct schema warmup_schema = SCHEMA(FIELD(steps), FIELD_AS("ns", duration_ns));
+ *	#undef SCHEMA_OWNER
+ *
+ * What is absent, null or of another type reads as NAN, 0, false, NULL or an empty list. So give an
+ * enum's 0 the meaning that is safe when nothing is known: never "valid" or "pass".
+ */
+#pragma once
+
+#include "base/doc.h"
+#include "base/option.h"
+
+struct schema {
+	size_t size;
+	/* For a struct: its fields, ended by one that has no key. */
+	const struct field *fields;
+	/* For an enum: the text of each value. A value whose text is NULL is written as null. */
+	const char *const *names;
+	size_t name_count;
+	/* For anything else. `json` may be NULL, `value` starts zeroed, and free() may be NULL. */
+	void (*read)(const json_t *json, void *value);
+	json_t *(*write)(const void *value);
+	void (*free)(void *value);
+};
+
+enum field_shape {
+	SHAPE_VALUE,
+	SHAPE_POINTER, /* to a value on the heap, or NULL */
+	SHAPE_LIST,    /* a heap array, whose length is another member */
+};
+
+struct field {
+	const char *key; /* keys joined by dots; "" puts a struct's fields beside its owner's */
+	const struct schema *schema;
+	enum field_shape shape;
+	size_t offset, size, count_offset;
+	bool optional; /* it is left out when it is NAN, NULL, false, empty or a count of 0 */
+};
+
+extern const struct schema schema_count, schema_int, schema_number, schema_flag, schema_text,
+	schema_words, schema_numbers;
+/* For data whose keys are not ours to fix, such as a user's settings. It is shared, not copied. */
+extern const struct schema schema_json;
+
+/* clang-format off */
+#define SCHEMA(...) { sizeof(SCHEMA_OWNER), (const struct field[]){ __VA_ARGS__, { 0 } } }
+#define SCHEMA_ENUM(texts) { sizeof(int), .names = (texts), .name_count = ARRAY_SIZE(texts) }
+
+#define SCHEMA_MEMBER(member) (((SCHEMA_OWNER *)0)->member)
+#define SCHEMA_OF(member) _Generic(SCHEMA_MEMBER(member), \
+	uint64_t: &schema_count, int: &schema_int, double: &schema_number, bool: &schema_flag, \
+	char *: &schema_text, struct words: &schema_words, struct numbers: &schema_numbers, \
+	json_t *: &schema_json)
+
+/* Each of these may end with `.optional = true`. The first two know the type from the member's. */
+#define FIELD(member, ...) FIELD_AS(#member, member, __VA_ARGS__)
+#define FIELD_AS(key, member, ...) FIELD_OF(key, member, *SCHEMA_OF(member), __VA_ARGS__)
+#define FIELD_OF(key, member, schema, ...) { key, &(schema), SHAPE_VALUE, \
+	offsetof(SCHEMA_OWNER, member), sizeof(__typeof__(SCHEMA_MEMBER(member))), __VA_ARGS__ }
+#define FIELD_POINTER(key, member, schema, ...) { key, &(schema), SHAPE_POINTER, \
+	offsetof(SCHEMA_OWNER, member), sizeof(*SCHEMA_MEMBER(member)), __VA_ARGS__ }
+#define FIELD_LIST(key, member, count, schema, ...) { key, &(schema), SHAPE_LIST, \
+	offsetof(SCHEMA_OWNER, member), sizeof(*SCHEMA_MEMBER(member)), \
+	offsetof(SCHEMA_OWNER, count), __VA_ARGS__ }
+/* clang-format on */
+
+/* Overwrites all of `value`. With NULL for `json`, it makes one in which everything is missing. */
+void schema_read(const struct schema *schema, const json_t *json, void *value);
+json_t *schema_write(const struct schema *schema, const void *value);
+/* Frees what the value owns, and zeroes it. */
+void schema_free(const struct schema *schema, void *value);

@@ -1,6 +1,6 @@
 /*
  * One table for each struct says what it looks like as JSON. Reading, writing and freeing all
- *follow that table, so a key is spelt once, and the compiler checks every other use of the field.
+ * follow that table, so a key is spelt once, and the compiler checks every other use of it.
  *
  *	#define SCHEMA_OWNER struct warmup
  *	const struct schema warmup_schema = SCHEMA(FIELD(steps), FIELD_AS("ns", duration_ns));

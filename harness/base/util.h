@@ -21,7 +21,7 @@
 
 /*
  * These serve bookkeeping of bounded size, and abort if even that is refused; the journal still
- * undoes the run. Memory whose size the user chooses is mapped and checked where it is used.
+ * undoes the run. For memory whose size the user sets, see base/alloc.h.
  */
 __attribute__((returns_nonnull)) void *must(void *allocation);
 __attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);

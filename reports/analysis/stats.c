@@ -3,11 +3,24 @@
 #define NORMAL_QUARTILE 0.6744897501960817
 #define JUMP_DEVIATIONS 5
 
-static int compare(const void *a, const void *b)
+static int rising(const void *a, const void *b)
 {
 	double x = *(const double *)a, y = *(const double *)b;
 
 	return (x > y) - (x < y);
+}
+
+struct sample sample_of(const double *values, size_t count)
+{
+	struct sample sample = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		if (isnan(values[i]))
+			return sample;
+	for (size_t i = 0; i < count; i++)
+		sample_add(&sample, values[i]);
+	sample_sort(&sample);
+	return sample;
 }
 
 struct sample sample_from_json(const json_t *array)
@@ -32,7 +45,7 @@ void sample_add(struct sample *sample, double value)
 void sample_sort(struct sample *sample)
 {
 	if (sample->count)
-		qsort(sample->values, sample->count, sizeof(double), compare);
+		qsort(sample->values, sample->count, sizeof(double), rising);
 }
 
 void sample_free(struct sample *sample)
@@ -142,7 +155,7 @@ double stats_welch_p(const struct sample *a, const struct sample *b)
 
 double stats_robust_deviation(const struct sample *sample, double centre)
 {
-	CLEANUP(sample_free) struct sample gaps = { 0 };
+	auto_sample struct sample gaps = { 0 };
 
 	for (size_t i = 0; i < sample->count; i++)
 		sample_add(&gaps, fabs(sample->values[i] - centre));
@@ -153,7 +166,7 @@ double stats_robust_deviation(const struct sample *sample, double centre)
 /* A difference has twice a value's variance, and neighbours share a value, which costs a third. */
 struct estimate stats_noise(const struct sample *differences, size_t lag)
 {
-	CLEANUP(sample_free) struct sample sizes = { 0 };
+	auto_sample struct sample sizes = { 0 };
 	double limit = JUMP_DEVIATIONS * stats_robust_deviation(differences, 0), sum = 0, count = 0;
 	/* One jump is in `lag` of the differences. */
 	size_t jumps_max = lag * MAX(2, differences->count / 10);

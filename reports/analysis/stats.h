@@ -4,18 +4,21 @@
 #include "base/doc.h"
 
 struct sample {
-	double *values; /* rising */
+	double *values;
 	size_t count;
 };
 
-/* Empty unless every element is a number: dropping the missing ones would bias the rest. */
+#define auto_sample CLEANUP(sample_free)
+
+/* A sorted copy. It is empty if any value is missing, as dropping that would bias the rest. */
+struct sample sample_of(const double *values, size_t count);
 struct sample sample_from_json(const json_t *array);
-/* For one that starts empty. Sort it before taking its median. */
+/* For one that starts empty. It leaves the sample unsorted. */
 void sample_add(struct sample *sample, double value);
 void sample_sort(struct sample *sample);
 void sample_free(struct sample *sample);
 
-/* NAN if the sample is empty. */
+/* Of a sorted sample; NAN if it is empty. */
 double sample_median(const struct sample *sample);
 
 /* Welch's two-sided test that two means are equal. NAN with fewer than two values on a side. */

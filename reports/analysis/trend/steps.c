@@ -11,7 +11,7 @@
 
 static struct estimate noise_of(const double *values, size_t count)
 {
-	CLEANUP(sample_free) struct sample differences = { 0 };
+	auto_sample struct sample differences = { 0 };
 	struct estimate noise;
 
 	for (size_t i = 1; i < count; i++)

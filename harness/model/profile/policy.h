@@ -1,17 +1,9 @@
 /* A tiering configuration, as data: knobs, a placement, a store and controllers. */
 #pragma once
 
-#include "base/doc.h"
-#include "base/option.h"
+#include "model/mechanism.h"
 
 struct knob;
-
-enum placement {
-	PLACEMENT_FIRST_TOUCH,
-	PLACEMENT_FAST,
-	PLACEMENT_SLOW,
-	PLACEMENT_INTERLEAVE,
-};
 
 enum weighting {
 	WEIGHTING_BANDWIDTH,

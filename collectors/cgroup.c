@@ -1,5 +1,4 @@
-/* Memory and I/O charged to the worker's cgroup. In memory.stat, sizes are bytes and events pages.
- */
+/* Memory and I/O charged to the worker's cgroup. memory.stat counts events in pages. */
 #include "sys/process/cgroup.h"
 #include "collectors/collectors.h"
 #include "sys/devices/drive.h"

@@ -12,6 +12,7 @@
 #include "sys/kfile.h"
 #include "sys/knob.h"
 #include "sys/memory/zoneinfo.h"
+#include "sys/mounts.h"
 #include "sys/process/process.h"
 #include "sys/process/spawn.h"
 
@@ -40,6 +41,41 @@ TREE_TEST(a_tier_is_what_lies_above_the_reserves)
 	assert_int_equal(zoneinfo_tier_bytes(&info, 3, 1000 * page_size()), 600 * page_size());
 	assert_int_equal(zoneinfo_node_of_frame(&info, 20999), 3);
 	assert_int_equal(zoneinfo_node_of_frame(&info, 21000), -1);
+}
+
+TREE_TEST(a_path_is_on_the_last_mount_of_its_nearest_folder)
+{
+	static const struct {
+		const char *path, *point, *type;
+		bool read_only;
+	} cases[] = {
+		{ "/", "/", "ext4", false },
+		{ "/mnt/scratchpad", "/", "ext4", false },
+		{ "/mnt/scratch", "/mnt/scratch", "btrfs", false },
+		{ "/mnt/scratch/my disk/runs", "/mnt/scratch/my disk", "xfs", true },
+		{ "/mnt/failed/runs", "/mnt/failed", "ext4", true },
+	};
+	auto_mount struct mount xfs = { 0 };
+	auto_mount struct mount absent = mounts_of_path(*state, "/");
+
+	assert_null(absent.point);
+	tree_write(*state, "/proc/self/mountinfo",
+	           "1 0 8:1 / / rw shared:1 - ext4 /dev/sda1 rw,errors=remount-ro\n"
+	           "not a mount\n"
+	           "2 1 259:1 / /mnt/scratch rw - xfs /dev/nvme0n1p1 rw\n"
+	           "3 2 0:40 / /mnt/scratch rw - btrfs /dev/nvme1n1 rw,rootcontext=x\n"
+	           "4 3 259:2 / /mnt/scratch/my\\040disk ro - xfs /dev/nvme0n1p2 rw\n"
+	           "5 1 8:2 / /mnt/failed rw - ext4 /dev/sda2 ro\n");
+	for_each(expected, cases, ARRAY_SIZE(cases)) {
+		auto_mount struct mount mount = mounts_of_path(*state, expected->path);
+
+		assert_string_equal(mount.point, expected->point);
+		assert_string_equal(mount.type, expected->type);
+		assert_int_equal(mount.read_only, expected->read_only);
+	}
+	xfs = mounts_of_type(*state, "xfs");
+	assert_string_equal(xfs.source, "/dev/nvme0n1p1");
+	assert_int_equal(xfs.device, makedev(259, 1));
 }
 
 static void add_disk(const char *root, const char *name, int sectors_written, const char *serial)
@@ -250,6 +286,7 @@ TREE_TEST(kvm_needs_both_the_flag_and_the_device)
 }
 
 RUN_TESTS(WITH_TREE(a_tier_is_what_lies_above_the_reserves),
+          WITH_TREE(a_path_is_on_the_last_mount_of_its_nearest_folder),
           WITH_TREE(a_stack_of_devices_leads_to_its_drives),
           cmocka_unit_test(knobs_are_read_in_the_kernels_spelling),
           WITH_TREE(the_next_run_undoes_a_killed_one),

@@ -145,19 +145,3 @@ int kfile_read_pairs(const char *root, const char *path, const char *const *pref
 	}
 	return 0;
 }
-
-char *kfile_unescape(char *path)
-{
-	char *to = path;
-
-	for (const char *from = path; *from; to++) {
-		if (from[0] == '\\' && strspn(from + 1, "01234567") >= 3) {
-			*to = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
-			from += 4;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-	return path;
-}

@@ -33,6 +33,3 @@ int kfile_write(const char *path, const char *value, struct error *err);
 /* Copies the "key value" lines whose key starts with one of the NULL-terminated prefixes. */
 int kfile_read_pairs(const char *root, const char *path, const char *const *prefixes, json_t *into,
                      struct error *err);
-
-/* Decodes, in place, the \040 escapes in the paths of /proc/swaps and mountinfo. */
-char *kfile_unescape(char *path);

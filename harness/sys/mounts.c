@@ -1,64 +1,69 @@
 #include "sys/mounts.h"
 
-#include <sys/sysmacros.h>
+#include <libmount.h>
 
 #include "sys/kfile.h"
 
-/* "id parent MAJOR:MINOR root POINT OPTIONS [tags...] - TYPE SOURCE OPTIONS" */
-static bool parse_mount(char *line, struct mount *mount)
+static void release_table(struct libmnt_table **table)
 {
-	char *tail = strstr(line, " - "), *fields[6], *minor;
-	unsigned int major;
-
-	if (!tail)
-		return false;
-	*tail = '\0';
-	tail += strlen(" - ");
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		fields[i] = strsep(&line, " ");
-	mount->type = strsep(&tail, " ");
-	if (!fields[5] || !tail)
-		return false;
-	major = (unsigned int)strtoul(fields[2], &minor, 10);
-	mount->device = makedev(major, (unsigned int)strtoul(minor + (*minor == ':'), NULL, 10));
-	mount->point = kfile_unescape(fields[4]);
-	mount->source = kfile_unescape(strsep(&tail, " "));
-	mount->read_only = text_after(fields[5], "ro") || (tail && text_after(tail, "ro"));
-	return true;
+	mnt_unref_table(*table);
 }
 
-static struct mount copy_of(struct mount mount)
+/* The text comes through kfile, so that `doctor --capture` and `--sysroot` cover it. */
+static struct libmnt_table *read_table(const char *root)
 {
-	if (!mount.point)
-		return mount;
-	return (struct mount){ xstrdup(mount.point), xstrdup(mount.type), xstrdup(mount.source),
-		               mount.device, mount.read_only };
+	auto_free char *text = kfile_read(root, "/proc/self/mountinfo");
+	auto_file FILE *stream = text ? fmemopen(text, strlen(text), "r") : NULL;
+	struct libmnt_table *table = must(mnt_new_table());
+
+	if (stream)
+		mnt_table_parse_stream(table, stream, "mountinfo");
+	return table;
+}
+
+static struct mount mount_of(struct libmnt_fs *entry)
+{
+	if (!entry)
+		return (struct mount){ 0 };
+	return (struct mount){
+		.point = xstrdup(mnt_fs_get_target(entry)),
+		.type = xstrdup(mnt_fs_get_fstype(entry) ?: ""),
+		.source = xstrdup(mnt_fs_get_source(entry) ?: ""),
+		.device = mnt_fs_get_devno(entry),
+		.read_only = mnt_fs_match_options(entry, "ro"),
+	};
+}
+
+static int has_type(struct libmnt_fs *entry, void *type)
+{
+	return mnt_fs_match_fstype(entry, type);
 }
 
 struct mount mounts_of_type(const char *root, const char *type)
 {
-	auto_free char *text = kfile_read(root, "/proc/self/mountinfo") ?: xstrdup("");
-	struct mount mount;
+	CLEANUP(release_table) struct libmnt_table *table = read_table(root);
+	struct libmnt_iter *order = must(mnt_new_iter(MNT_ITER_FORWARD));
+	struct libmnt_fs *entry = NULL;
 
-	for_each_line(line, text)
-		if (parse_mount(line, &mount) && text_equal(mount.type, type))
-			return copy_of(mount);
-	return (struct mount){ 0 };
+	mnt_table_find_next_fs(table, order, has_type, (void *)type, &entry);
+	mnt_free_iter(order);
+	return mount_of(entry);
 }
 
+/* Not mnt_table_find_mountpoint(), which wants the path to exist on this machine. */
 struct mount mounts_of_path(const char *root, const char *path)
 {
-	auto_free char *text = kfile_read(root, "/proc/self/mountinfo") ?: xstrdup("");
-	struct mount mount, best = { 0 };
+	CLEANUP(release_table) struct libmnt_table *table = read_table(root);
+	auto_free char *folder = xstrdup(path);
 
-	for_each_line(line, text) {
-		const char *rest = parse_mount(line, &mount) ? text_after(path, mount.point) : NULL;
+	for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+		/* Backwards, because a later mount hides an earlier one at the same place. */
+		struct libmnt_fs *entry = mnt_table_find_target(table, folder, MNT_ITER_BACKWARD);
 
-		if (rest && (!*rest || *rest == '/' || text_equal(mount.point, "/")) &&
-		    (!best.point || strlen(mount.point) >= strlen(best.point)))
-			best = mount;
+		if (entry)
+			return mount_of(entry);
 	}
-	return copy_of(best);
+	return mount_of(mnt_table_find_target(table, "/", MNT_ITER_BACKWARD));
 }
 
 void mount_free(struct mount *mount)

@@ -1,4 +1,4 @@
-/* Look-ups in /proc/self/mountinfo. */
+/* Look-ups in the mount table, /proc/self/mountinfo. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,5 +1,4 @@
-/* From a folder, through partitions, device mapper, md and multipath, to the drives that hold it.
- */
+/* Finds the drives that hold a folder, through partitions, device mapper, md and multipath. */
 #pragma once
 
 #include <sys/types.h>

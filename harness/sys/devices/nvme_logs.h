@@ -27,8 +27,7 @@ struct nvme_wear {
 	unsigned int percent_used, critical_warning, temperature_k;
 };
 
-/* Opens a namespace such as nvme0n1, and finds out which logs its drive has. The caller closes it.
- */
+/* Opens a namespace such as nvme0n1, and finds which logs its drive has. The caller closes it. */
 int nvme_drive_open(struct nvme_drive *drive, const char *root, const char *name,
                     struct error *err);
 /* Asks for the SMART log alone. */

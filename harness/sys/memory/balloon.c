@@ -28,10 +28,10 @@ struct reply {
 	struct error err;
 };
 
-/* The child's side. The first `held` bytes of the region are locked. */
-struct bladder {
+/* The balloon as its own process sees it: a mapping whose first `held` bytes are locked. */
+struct locked_region {
 	int node;
-	char *region;
+	char *start;
 	uint64_t capacity, held;
 	size_t threads;
 };
@@ -52,16 +52,16 @@ static void *touch(void *context)
 	return NULL;
 }
 
-static int grow(struct bladder *bladder, uint64_t bytes, struct error *err)
+static int grow(struct locked_region *locked, uint64_t bytes, struct error *err)
 {
-	size_t count = MAX(1, MIN(bladder->threads, bytes / SLICE_MIN));
+	size_t count = MAX(1, MIN(locked->threads, bytes / SLICE_MIN));
 	uint64_t each = roundup(divide_up(bytes, count), page_size());
-	char *start = bladder->region + bladder->held;
+	char *start = locked->start + locked->held;
 	struct slice slices[THREADS_MAX];
 
 	/* Locked on fault, so that the threads share the faults and no page is ever evictable. */
 	if (mlock2(start, bytes, MLOCK_ONFAULT) < 0)
-		return fail_errno(err, "cannot lock a balloon on node %d", bladder->node);
+		return fail_errno(err, "cannot lock a balloon on node %d", locked->node);
 	for (size_t i = 0; i < count; i++) {
 		slices[i].start = start + i * each;
 		slices[i].end = start + MIN((i + 1) * each, bytes);
@@ -74,21 +74,21 @@ static int grow(struct bladder *bladder, uint64_t bytes, struct error *err)
 		else
 			touch(&slices[i]);
 	}
-	bladder->held += bytes;
+	locked->held += bytes;
 	return 0;
 }
 
-static int shrink(struct bladder *bladder, uint64_t bytes, struct error *err)
+static int shrink(struct locked_region *locked, uint64_t bytes, struct error *err)
 {
-	bladder->held -= bytes;
-	if (munlock(bladder->region + bladder->held, bytes) < 0 ||
-	    madvise(bladder->region + bladder->held, bytes, MADV_DONTNEED) < 0)
-		return fail_errno(err, "cannot shrink the balloon on node %d", bladder->node);
+	locked->held -= bytes;
+	if (munlock(locked->start + locked->held, bytes) < 0 ||
+	    madvise(locked->start + locked->held, bytes, MADV_DONTNEED) < 0)
+		return fail_errno(err, "cannot shrink the balloon on node %d", locked->node);
 	return 0;
 }
 
 /* Halves the distance each round: page tables and other processes take memory meanwhile. */
-static int adjust(struct bladder *bladder, uint64_t target, struct error *err)
+static int adjust(struct locked_region *locked, uint64_t target, struct error *err)
 {
 	for (int round = 0, stalls = 0; round < ROUNDS_MAX && stalls < STALLS_MAX; round++) {
 		CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
@@ -96,14 +96,14 @@ static int adjust(struct bladder *bladder, uint64_t target, struct error *err)
 
 		kfile_write("/proc/sys/vm/stat_refresh", "1", err);
 		TRY(zoneinfo_read("", &info, err));
-		available = zoneinfo_available_bytes(&info, bladder->node);
+		available = zoneinfo_available_bytes(&info, locked->node);
 		if (available > target) {
 			step = MAX((available - target) / 2, MIN(available - target, LAST_STEP));
 			/* Free memory only: to force reclaim here could end in the OOM killer. */
-			step = MIN(step, zoneinfo_free_bytes(&info, bladder->node));
-			step = MIN(step, bladder->capacity - bladder->held);
+			step = MIN(step, zoneinfo_free_bytes(&info, locked->node));
+			step = MIN(step, locked->capacity - locked->held);
 		} else {
-			step = MIN(target - available, bladder->held);
+			step = MIN(target - available, locked->held);
 		}
 		if (MAX(available, target) - MIN(available, target) < CLOSE_ENOUGH)
 			break;
@@ -111,42 +111,42 @@ static int adjust(struct bladder *bladder, uint64_t target, struct error *err)
 		stalls = step < CLOSE_ENOUGH ? stalls + 1 : 0;
 		step -= step % page_size();
 		if (step)
-			TRY(available > target ? grow(bladder, step, err)
-			                       : shrink(bladder, step, err));
+			TRY(available > target ? grow(locked, step, err)
+			                       : shrink(locked, step, err));
 	}
 	return 0;
 }
 
-static int reserve(struct bladder *bladder, struct error *err)
+static int reserve(struct locked_region *locked, struct error *err)
 {
 	auto_bitmap hwloc_bitmap_t nodes = idset_new();
 
-	bladder->region = mmap(NULL, bladder->capacity, PROT_READ | PROT_WRITE,
-	                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (bladder->region == MAP_FAILED)
-		return fail_errno(err, "cannot map a balloon for node %d", bladder->node);
+	locked->start = mmap(NULL, locked->capacity, PROT_READ | PROT_WRITE,
+	                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (locked->start == MAP_FAILED)
+		return fail_errno(err, "cannot map a balloon for node %d", locked->node);
 	/* Base pages use up the fragments first, and leave whole huge pages to the workload. */
-	madvise(bladder->region, bladder->capacity, MADV_NOHUGEPAGE);
-	idset_add(nodes, bladder->node);
-	return pages_place(bladder->region, bladder->capacity, PAGES_BIND, nodes, err);
+	madvise(locked->start, locked->capacity, MADV_NOHUGEPAGE);
+	idset_add(nodes, locked->node);
+	return pages_place(locked->start, locked->capacity, PAGES_BIND, nodes, err);
 }
 
-static __attribute__((noreturn)) void serve(struct bladder *bladder, int channel)
+static __attribute__((noreturn)) void serve(struct locked_region *locked, int channel)
 {
 	struct reply reply = { 0 };
 	struct error ignored;
 	uint64_t target;
 
 	prctl(PR_SET_NAME, "tierbench-hold");
-	reply.result = reserve(bladder, &reply.err);
+	reply.result = reserve(locked, &reply.err);
 	while (recv(channel, &target, sizeof(target), 0) == sizeof(target)) {
 		/* The OOM killer's first choice while it grows; after that, the worker is. */
 		kfile_write("/proc/self/oom_score_adj", "1000", &ignored);
 		if (reply.result == 0)
-			reply.result = adjust(bladder, target, &reply.err);
+			reply.result = adjust(locked, target, &reply.err);
 		kfile_write("/proc/self/oom_score_adj", "-500", &ignored);
-		reply.held_bytes = bladder->held;
-		reply.region = bladder->region;
+		reply.held_bytes = locked->held;
+		reply.region = locked->start;
 		send(channel, &reply, sizeof(reply), MSG_NOSIGNAL);
 	}
 	_exit(0);
@@ -155,9 +155,9 @@ static __attribute__((noreturn)) void serve(struct bladder *bladder, int channel
 int balloon_start(struct balloon *balloon, int node, uint64_t node_bytes, size_t threads,
                   struct error *err)
 {
-	struct bladder bladder = { .node = node,
-		                   .capacity = node_bytes,
-		                   .threads = MIN(threads, THREADS_MAX) };
+	struct locked_region locked = { .node = node,
+		                        .capacity = node_bytes,
+		                        .threads = MIN(threads, THREADS_MAX) };
 	int ends[2];
 
 	*balloon = (struct balloon){ .node = node, .channel = -1 };
@@ -166,7 +166,7 @@ int balloon_start(struct balloon *balloon, int node, uint64_t node_bytes, size_t
 	balloon->channel = ends[0];
 	balloon->pid = spawn_fork(&ends[1], 1);
 	if (balloon->pid == 0)
-		serve(&bladder, SPAWN_FIRST_FD);
+		serve(&locked, SPAWN_FIRST_FD);
 	close(ends[1]);
 	return balloon->pid < 0 ? fail_errno(err, "cannot start a balloon") : 0;
 }

@@ -4,8 +4,8 @@
 #include "sys/memory/topology.h"
 
 #define HBM_BANDWIDTH_RATIO 2.0
-#define HBM_LATENCY_RATIO                                                                          \
-	1.5 /* interleaved cards can have the bandwidth too, but are further off */
+/* Interleaved CXL cards can match the bandwidth of HBM, but their latency is higher than this. */
+#define HBM_LATENCY_RATIO 1.5
 
 const char *node_kind_name(enum node_kind kind)
 {

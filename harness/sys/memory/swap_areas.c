@@ -1,5 +1,7 @@
 #include "sys/memory/swap_areas.h"
 
+#include <libmount.h>
+
 #include "sys/kfile.h"
 
 int swap_areas_read(const char *root, struct swap_areas *areas, struct error *err)
@@ -20,7 +22,7 @@ int swap_areas_read(const char *root, struct swap_areas *areas, struct error *er
 		if (!type)
 			continue;
 		area = APPEND(areas->items, areas->count);
-		area->path = xstrdup(kfile_unescape(path));
+		area->path = must(mnt_unmangle(path)); /* a space is written \040 */
 		area->is_file = text_equal(type, "file");
 		area->bytes = strtoull(rest, &rest, 10) * KIB;
 		area->used_bytes = strtoull(rest, &rest, 10) * KIB;
@@ -33,10 +35,9 @@ uint64_t swap_areas_used_elsewhere(const struct swap_areas *areas, const char *p
 {
 	uint64_t bytes = 0;
 
-	for (size_t i = 0; i < areas->count; i++)
-		bytes += path && text_equal(areas->items[i].path, path)
-		                 ? 0
-		                 : areas->items[i].used_bytes;
+	for_each(area, areas->items, areas->count)
+		if (!path || !text_equal(area->path, path))
+			bytes += area->used_bytes;
 	return bytes;
 }
 

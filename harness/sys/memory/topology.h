@@ -52,8 +52,7 @@ struct topology {
 	for (struct node * (item) = (topology)->nodes;                                             \
 	     (item) && (item) < (topology)->nodes + (topology)->node_count; (item)++)
 
-/* A partial copy gives what it has, which may be no node at all. Call topology_free() in any case.
- */
+/* A partial copy of /sys may give no node at all. Call topology_free() even after a failure. */
 int topology_load(const char *root, struct topology *topology, struct error *err);
 void topology_free(struct topology *topology);
 
@@ -63,13 +62,11 @@ uint64_t topology_available_bytes(const struct topology *topology, hwloc_const_b
 /* The memory that a socket's CPUs have to themselves: what "slower" is measured against. */
 const struct node *topology_reference(const struct topology *topology, int socket);
 
-/* In topology_hwloc.c: the variable with which hwloc is told to describe another machine, or NULL.
- */
+/* In topology_hwloc.c: the environment variable that points hwloc at another machine, or NULL. */
 const char *topology_foreign_variable(void);
 /* For topology.c: CPUs, sockets, firmware's figures and, from XML, CXL devices. */
 int topology_ask_hwloc(const char *root, struct topology *topology, struct error *err);
 
-/* In node_kind.c: sets each node's kind and evidence, and the nodes of CXL devices that lack them.
- */
+/* In node_kind.c: sets each node's kind and evidence, and matches CXL devices to nodes. */
 void topology_classify(const char *root, struct topology *topology);
 const char *node_kind_name(enum node_kind kind);

@@ -27,7 +27,7 @@ LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DTIERBENCH_VERSION='"$(VERSION)"' -iquote h
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 
 WORKER_MAIN := workloads/worker.c
-CLI_SOURCES := $(wildcard harness/cli/*.c)
+CLI_SOURCES := $(sort $(shell find harness/cli -name '*.c'))
 SOURCES := $(sort $(shell find harness workloads collectors reports -name '*.c'))
 LIBRARY_SOURCES := $(filter-out $(WORKER_MAIN) $(CLI_SOURCES),$(SOURCES))
 EMBEDDED := $(sort $(wildcard profiles/*.ini profiles/policies/*.ini harness/lab/*.sh \

@@ -22,6 +22,8 @@ struct whole {
 	json_t *settings;
 	struct part beside, *spare, *parts;
 	size_t part_count;
+	double margin;
+	bool has_margin;
 };
 
 static const char *const colour_names[] = { [COLOUR_RED] = "red" };
@@ -35,7 +37,8 @@ static const struct schema whole_schema =
                FIELD(name), FIELD_OF("colour", colour, colour_schema), FIELD(tags), FIELD(values),
                FIELD(settings, .optional = true), FIELD_OF("", beside, part_schema),
                FIELD_POINTER("spare", spare, part_schema, .optional = true),
-               FIELD_LIST("parts", parts, part_count, part_schema, .optional = true));
+               FIELD_LIST("parts", parts, part_count, part_schema, .optional = true),
+               FIELD(margin, WHEN(has_margin)));
 #undef SCHEMA_OWNER
 
 static void assert_written_as(struct whole *whole, const char *text)
@@ -76,5 +79,21 @@ TEST(what_is_absent_or_mistyped_is_missing)
 	                  "\"colour\": null, \"tags\": [], \"values\": [], \"id\": 0}");
 }
 
-RUN_TESTS(cmocka_unit_test(every_kind_of_field_comes_back),
+TEST(a_null_or_empty_value_is_not_an_absent_one)
+{
+	auto_json json_t *json = json_pack("{sns[]}", "margin", "settings");
+	auto_json json_t *written = NULL;
+	struct whole whole, copy;
+
+	schema_read(&whole_schema, json, &whole);
+	schema_copy(&whole_schema, &whole, &copy);
+	schema_free(&whole_schema, &whole);
+	written = schema_write(&whole_schema, &copy);
+	assert_true(json_is_null(doc_get(written, "margin")));
+	assert_true(json_is_array(doc_get(written, "settings")));
+	schema_free(&whole_schema, &copy);
+}
+
+RUN_TESTS(cmocka_unit_test(a_null_or_empty_value_is_not_an_absent_one),
+          cmocka_unit_test(every_kind_of_field_comes_back),
           cmocka_unit_test(what_is_absent_or_mistyped_is_missing))

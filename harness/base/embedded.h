@@ -1,5 +1,4 @@
-/* Files of the source tree that the build puts into the program, so that it needs none beside it.
- */
+/* Files of the source tree that are built into the program, so that it needs none beside it. */
 #pragma once
 
 struct embedded_file {

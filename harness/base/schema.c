@@ -93,6 +93,7 @@ const struct schema schema_int = { sizeof(int), .read = read_int, write_int };
 const struct schema schema_number = { sizeof(double), .read = read_number, write_number };
 const struct schema schema_flag = { sizeof(bool), .read = read_flag, write_flag };
 const struct schema schema_text = { sizeof(char *), .read = read_text, write_text, free_pointer };
+const struct schema schema_borrowed_text = { sizeof(char *), .write = write_text };
 const struct schema schema_json = { sizeof(json_t *), .read = read_json, write_json, free_json };
 const struct schema schema_words = { sizeof(struct words), .read = read_words, write_words,
 	                             free_words };
@@ -113,6 +114,8 @@ static void read_field(const struct field *field, const json_t *json, char *owne
 	char **items = (char **)(owner + field->offset);
 
 	assert(field->size == field->schema->size);
+	if (field->is_conditional && json)
+		*(bool *)(owner + field->condition_offset) = true;
 	if (field->shape == SHAPE_VALUE) {
 		schema_read(field->schema, json, owner + field->offset);
 	} else if (field->shape == SHAPE_LIST) {
@@ -159,10 +162,20 @@ static json_t *write_field(const struct field *field, const char *owner)
 
 static bool is_empty(const struct field *field, const json_t *json)
 {
-	return json_is_null(json) || (json_is_false(json) && field->shape == SHAPE_VALUE) ||
-	       (json_is_array(json) && !json_array_size(json)) ||
-	       (field->schema == &schema_count && field->shape == SHAPE_VALUE &&
-	        !json_integer_value(json));
+	const struct schema *plain = field->shape == SHAPE_VALUE ? field->schema : NULL;
+
+	if (field->shape == SHAPE_LIST || plain == &schema_words || plain == &schema_numbers)
+		return !json_array_size(json);
+	if (plain == &schema_count)
+		return !json_integer_value(json);
+	return plain == &schema_flag ? json_is_false(json) : json_is_null(json);
+}
+
+static bool is_left_out(const struct field *field, const char *owner, const json_t *json)
+{
+	if (field->is_conditional)
+		return !*(const bool *)(owner + field->condition_offset);
+	return field->optional && is_empty(field, json);
 }
 
 static void set_path(json_t *object, const char *path, json_t *json)
@@ -187,7 +200,7 @@ json_t *schema_write(const struct schema *schema, const void *value)
 	for (const struct field *field = schema->fields; field->key; field++) {
 		auto_json json_t *json = write_field(field, value);
 
-		if (field->optional && is_empty(field, json))
+		if (is_left_out(field, value, json))
 			continue;
 		if (*field->key)
 			set_path(object, field->key, json);
@@ -197,6 +210,13 @@ json_t *schema_write(const struct schema *schema, const void *value)
 			json_object_update(object, json);
 	}
 	return TAKE(object);
+}
+
+void schema_copy(const struct schema *schema, const void *from, void *to)
+{
+	auto_json json_t *json = schema_write(schema, from);
+
+	schema_read(schema, json, to);
 }
 
 void schema_free(const struct schema *schema, void *value)

@@ -39,12 +39,18 @@ struct field {
 	enum field_shape shape;
 	size_t offset, size, count_offset;
 	bool optional; /* it is left out when it is NAN, NULL, false, empty or a count of 0 */
+	/* Set by WHEN(): the key is there, even as null, exactly when the bool at this offset is.
+	 */
+	bool is_conditional;
+	size_t condition_offset;
 };
 
 extern const struct schema schema_count, schema_int, schema_number, schema_flag, schema_text,
 	schema_words, schema_numbers;
 /* For data whose keys are not ours to fix, such as a user's settings. It is shared, not copied. */
 extern const struct schema schema_json;
+/* For a `const char *` that the struct does not own. It is only written: it reads as NULL. */
+extern const struct schema schema_borrowed_text;
 
 /* clang-format off */
 #define SCHEMA(...) { sizeof(SCHEMA_OWNER), (const struct field[]){ __VA_ARGS__, { 0 } } }
@@ -54,9 +60,11 @@ extern const struct schema schema_json;
 #define SCHEMA_OF(member) _Generic(SCHEMA_MEMBER(member), \
 	uint64_t: &schema_count, int: &schema_int, double: &schema_number, bool: &schema_flag, \
 	char *: &schema_text, struct words: &schema_words, struct numbers: &schema_numbers, \
-	json_t *: &schema_json)
+	const char *: &schema_borrowed_text, json_t *: &schema_json)
 
-/* Each of these may end with `.optional = true`. The first two know the type from the member's. */
+#define WHEN(flag) .is_conditional = true, .condition_offset = offsetof(SCHEMA_OWNER, flag)
+
+/* Each may end with `.optional = true` or WHEN(flag). The first two know the member's type. */
 #define FIELD(member, ...) FIELD_AS(#member, member, __VA_ARGS__)
 #define FIELD_AS(key, member, ...) FIELD_OF(key, member, *SCHEMA_OF(member), __VA_ARGS__)
 #define FIELD_OF(key, member, schema, ...) { key, &(schema), SHAPE_VALUE, \
@@ -71,5 +79,7 @@ extern const struct schema schema_json;
 /* Overwrites all of `value`. With NULL for `json`, it makes one in which everything is missing. */
 void schema_read(const struct schema *schema, const json_t *json, void *value);
 json_t *schema_write(const struct schema *schema, const void *value);
+/* Overwrites all of `to` with the fields of `from` that the schema lists. */
+void schema_copy(const struct schema *schema, const void *from, void *to);
 /* Frees what the value owns, and zeroes it. */
 void schema_free(const struct schema *schema, void *value);

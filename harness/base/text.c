@@ -81,6 +81,20 @@ void words_add(struct words *words, const char *format, ...)
 	words->items[words->count] = NULL;
 }
 
+void words_add_once(struct words *words, const char *format, ...)
+{
+	auto_free char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	for_each(word, words->items, words->count)
+		if (text_equal(*word, text))
+			return;
+	words_add(words, "%s", text);
+}
+
 void words_split(struct words *words, const char *text, char separator)
 {
 	auto_free char *copy = xstrdup(text);

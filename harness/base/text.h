@@ -44,8 +44,11 @@ struct words {
 };
 
 PRINTF(2) void words_add(struct words *words, const char *format, ...);
+/* The same, unless exactly that text is there already. */
+PRINTF(2) void words_add_once(struct words *words, const char *format, ...);
 /* Adds each trimmed part of the text, empty ones included. */
 void words_split(struct words *words, const char *text, char separator);
+/* In any letter case. */
 bool words_contain(const struct words *words, const char *word);
 char *words_join(const struct words *words, const char *separator);
 char *words_shell_command(const struct words *words);

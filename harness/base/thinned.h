@@ -1,5 +1,4 @@
-/* An evenly spaced choice from any number of lines: when it is full, every second one is dropped.
- */
+/* An evenly spaced choice of lines. When it is full, every second line is dropped. */
 #pragma once
 
 #include "base/text.h"

@@ -37,7 +37,7 @@ __attribute__((returns_nonnull)) void *array_grow(void *array, size_t count, siz
 
 /* Declares `item`, a pointer that visits each element of an array in turn. */
 #define for_each(item, array, count)                                                               \
-	for (__typeof__(&(array)[0]) item = (array); (size_t)((item) - (array)) < (count); (item)++)
+	for (__typeof__(*(array)) *(item) = (array); (size_t)((item) - (array)) < (count); (item)++)
 
 static inline uint64_t divide_up(uint64_t value, uint64_t unit)
 {

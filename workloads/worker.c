@@ -80,9 +80,9 @@ static int run(struct worker *worker, const json_t *order, json_t *reply, struct
 {
 	auto_free struct histogram *step_ns = xcalloc(1, sizeof(*step_ns));
 	auto_free struct histogram *access_ns = xcalloc(1, sizeof(*access_ns));
-	uint64_t limit = doc_get(order, "steps") ? doc_count(order, "steps") : UINT64_MAX;
+	uint64_t limit = doc_count(order, "ns") ? UINT64_MAX : doc_count(order, "steps");
 	uint64_t start_ns = clock_now_ns(), now_ns = start_ns;
-	uint64_t end_ns = doc_get(order, "ns") ? start_ns + doc_count(order, "ns") : UINT64_MAX;
+	uint64_t end_ns = doc_count(order, "ns") ? start_ns + doc_count(order, "ns") : UINT64_MAX;
 	bool is_paced = !isnan(worker->period_ns);
 
 	while (step_ns->count < limit && now_ns < end_ns && !worker->progress->stop) {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "model/workload.h"
+#include "base/clock.h"
 #include "sys/process/spawn.h"
 
 #define DIAGNOSTIC_MAX 400
@@ -12,7 +12,7 @@ static const char *const patterns[] = { "read",      "write",  "randread",
 	                                "randwrite", "randrw", "calibrate" };
 
 const struct option_row fio_options[] = {
-	WORKLOAD_TYPE_OPTION("fio"),
+	{ "type", OPTION_TEXT, AT(type), "fio", .help = "Which workload this is" },
 	{ "pattern", OPTION_CHOICE, AT(pattern), "randread",
 	  .choices = "read, write, randread, randwrite, randrw, calibrate",
 	  .help = "As fio's rw; calibrate writes the file once, to test the drive's logs" },
@@ -33,30 +33,56 @@ const struct option_row fio_options[] = {
 	{ 0 },
 };
 
-json_t *fio_job_to_json(const struct fio_options *options)
+static const struct schema pattern_schema = SCHEMA_ENUM(patterns);
+
+#define SCHEMA_OWNER struct fio_job
+const struct schema fio_job_schema =
+	SCHEMA(FIELD_OF("pattern", pattern, pattern_schema), FIELD(file_bytes), FIELD(block_bytes),
+               FIELD(queue), FIELD(threads), FIELD(rate_bytes_per_s));
+#undef SCHEMA_OWNER
+
+struct fio_job fio_job_resolve(const struct fio_options *options)
 {
 	bool is_random = options->pattern >= FIO_RANDREAD && options->pattern <= FIO_RANDRW;
-	uint64_t block_bytes = roundup(options->block_bytes
-	                                       ?: is_random ? 4 * KIB
-	                                                    : MIB,
-	                               page_size());
-	uint64_t threads = options->pattern == FIO_CALIBRATE ? 1 : options->threads;
-	json_t *job = json_object();
+	uint64_t usual_bytes = is_random ? 4 * KIB : MIB;
+	uint64_t block_bytes = roundup(options->block_bytes ?: usual_bytes, page_size());
 
-	doc_set_text(job, "pattern", "%s", patterns[options->pattern]);
-	doc_set_count(job, "file_bytes",
-	              roundup(MIN(options->bytes, options->max_bytes ?: UINT64_MAX), block_bytes));
-	doc_set_count(job, "block_bytes", block_bytes);
-	doc_set_count(job, "queue", options->queue);
-	doc_set_count(job, "threads", threads);
-	doc_set_count(job, "rate_bytes_per_s", options->rate_bytes);
-	return job;
+	return (struct fio_job){
+		.pattern = (enum fio_pattern)options->pattern,
+		.file_bytes =
+			roundup(MIN(options->bytes, options->max_bytes ?: UINT64_MAX), block_bytes),
+		.block_bytes = block_bytes,
+		.queue = options->queue,
+		.threads = options->pattern == FIO_CALIBRATE ? 1 : options->threads,
+		.rate_bytes_per_s = options->rate_bytes,
+	};
+}
+
+const char *fio_pattern_name(enum fio_pattern pattern)
+{
+	return patterns[pattern];
+}
+
+json_t *fio_job_to_json(const struct fio_options *options)
+{
+	struct fio_job job = fio_job_resolve(options);
+
+	return schema_write(&fio_job_schema, &job);
 }
 
 int fio_command(const json_t *job, uint64_t duration_ns, struct words *argv, struct error *err)
 {
+	struct fio_job typed;
+
+	schema_read(&fio_job_schema, job, &typed);
+	return fio_job_command(&typed, duration_ns, argv, err);
+}
+
+int fio_job_command(const struct fio_job *job, uint64_t duration_ns, struct words *argv,
+                    struct error *err)
+{
 	auto_free char *program = spawn_find_program("fio");
-	bool calibrates = text_equal(doc_text(job, "pattern"), "calibrate");
+	bool calibrates = job->pattern == FIO_CALIBRATE;
 
 	if (!program) {
 		(void)fail_host(err, "fio is not installed");
@@ -69,17 +95,15 @@ int fio_command(const json_t *job, uint64_t duration_ns, struct words *argv, str
 	            "--filename=/proc/self/fd/3 --allow_file_create=0 --group_reporting "
 	            "--norandommap --lat_percentiles=1",
 	            ' ');
-	words_add(argv, "--rw=%s", calibrates ? "write" : doc_text(job, "pattern"));
-	words_add(argv, "--size=%" PRIu64, doc_count(job, "file_bytes"));
-	words_add(argv, "--bs=%" PRIu64, doc_count(job, "block_bytes"));
-	words_add(argv, "--iodepth=%" PRIu64, doc_count(job, "queue"));
-	words_add(argv, "--numjobs=%" PRIu64, doc_count(job, "threads"));
-	if (doc_count(job, "rate_bytes_per_s"))
+	words_add(argv, "--rw=%s", patterns[calibrates ? FIO_WRITE : job->pattern]);
+	words_add(argv, "--size=%" PRIu64, job->file_bytes);
+	words_add(argv, "--bs=%" PRIu64, job->block_bytes);
+	words_add(argv, "--iodepth=%" PRIu64, job->queue);
+	words_add(argv, "--numjobs=%" PRIu64, job->threads);
+	if (job->rate_bytes_per_s)
 		words_add(argv, "--rate=%" PRIu64,
-		          MAX(doc_count(job, "rate_bytes_per_s") / doc_count(job, "threads"),
-		              doc_count(job, "block_bytes")));
-	/* A drive that compresses or deduplicates would write less to its media than it was given.
-	 */
+		          MAX(job->rate_bytes_per_s / job->threads, job->block_bytes));
+	/* A drive that compresses or deduplicates would write less than it was given. */
 	if (calibrates) {
 		words_split(argv, "--refill_buffers --end_fsync=1", ' ');
 	} else {

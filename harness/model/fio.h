@@ -1,8 +1,7 @@
 /* A job for fio, as a workload or as background load: its keys, its command line and its output. */
 #pragma once
 
-#include "base/doc.h"
-#include "base/option.h"
+#include "base/schema.h"
 
 enum fio_pattern {
 	FIO_READ,
@@ -22,12 +21,30 @@ struct fio_options {
 /* As a workload's table. Background load has the same keys, but the first and the last. */
 extern const struct option_row fio_options[];
 
-/* The job, resolved. */
-json_t *fio_job_to_json(const struct fio_options *options);
+struct fio_job {
+	enum fio_pattern pattern;
+	uint64_t file_bytes, block_bytes, queue, threads;
+	uint64_t rate_bytes_per_s; /* 0: no limit */
+};
+
+extern const struct schema fio_job_schema;
+
+struct fio_job fio_job_resolve(const struct fio_options *options);
+const char *fio_pattern_name(enum fio_pattern pattern);
+
+static inline bool fio_job_writes(const struct fio_job *job)
+{
+	return job->pattern != FIO_READ && job->pattern != FIO_RANDREAD;
+}
+
 /*
  * fio gets its file as its descriptor 3, so no path of the user's meets its quoting rules. A job
  * runs for `duration_ns`; a calibration writes the file once.
  */
+int fio_job_command(const struct fio_job *job, uint64_t duration_ns, struct words *argv,
+                    struct error *err);
+
+json_t *fio_job_to_json(const struct fio_options *options);
 int fio_command(const json_t *job, uint64_t duration_ns, struct words *argv, struct error *err);
 
 /*

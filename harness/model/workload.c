@@ -48,6 +48,21 @@ int workload_resolve(const struct workload_type *type, const struct settings *se
 	return result;
 }
 
+int workload_spec_resolve(const struct workload_type *type, const struct settings *settings,
+                          const struct workload_context *context, struct workload_spec *spec,
+                          struct error *err)
+{
+	auto_json json_t *json = NULL;
+
+	TRY(workload_resolve(type, settings, context, &json, err));
+	if (!context)
+		return 0;
+	schema_read(&workload_spec_schema, json, spec);
+	if (type->describe_step)
+		spec->step = type->describe_step(json);
+	return 0;
+}
+
 void workload_progress_to_json(const struct workload_progress *progress, json_t *work)
 {
 	static const char *const names[TALLIES] = {

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/histogram.h"
-#include "base/option.h"
+#include "model/workload_spec.h"
 
 /* What a profile's relative values refer to. */
 struct workload_context {
@@ -15,14 +15,6 @@ struct workload_context {
 	uint64_t cores;        /* of the run; for a probe, of its node */
 	uint64_t cache_bytes;
 	uint64_t window_ns; /* run.duration, or 0 */
-};
-
-/* What one step asks of memory, for estimating a run's time and writes. */
-struct workload_step {
-	double lookups, lookup_bytes;
-	double swapped_bytes; /* that it pages out itself, even with memory to spare */
-	bool writes;
-	double scratch_bytes; /* about what its threads need, beside the rows */
 };
 
 /* Whether a workload makes a cell for each pair of CPU node and memory node. */
@@ -159,6 +151,11 @@ int workload_type_of(const struct workload_type *const *types, const struct sett
  */
 int workload_resolve(const struct workload_type *type, const struct settings *settings,
                      const struct workload_context *context, json_t **spec, struct error *err);
+
+/* Checks the settings and, given a context, resolves them. After a failure there is no spec. */
+int workload_spec_resolve(const struct workload_type *type, const struct settings *settings,
+                          const struct workload_context *context, struct workload_spec *spec,
+                          struct error *err);
 
 /* A key that would silently do nothing is a mistake, unless a sweep of `needed` gives it a turn. */
 int workload_check_effect(const struct settings *settings, const char *key, bool has_effect,

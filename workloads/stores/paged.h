@@ -1,14 +1,7 @@
 /* The plain store: anonymous memory, placed as the policy says and then left to the kernel. */
 #pragma once
 
-#include "base/doc.h"
-#include "base/error.h"
-
-enum huge_pages {
-	HUGE_PAGES_NO,
-	HUGE_PAGES_YES,
-	HUGE_PAGES_SYSTEM,
-};
+#include "model/workload_spec.h"
 
 /* What a spec's "huge_pages" says. */
 enum huge_pages paged_huge_pages(const json_t *spec);

@@ -50,7 +50,7 @@ int store_open(struct store *store, const struct embedding_spec *spec, const jso
 		                 .row_floats = embedding_row_floats(spec->dim, spec->optimizer),
 		                 .progress = progress,
 		                 .cache_bytes = doc_count(job, "accelerator_bytes") };
-	if (doc_get(job, "managed"))
+	if (doc_get(job, "mechanisms.managed"))
 		return managed_open(&store->managed, spec, job, progress, &store->tables, err);
 	TRY(paged_store_open(&store->tables, doc_count(job, "workload.bytes"),
 	                     paged_huge_pages(doc_get(job, "workload")), doc_get(job, "placement"),

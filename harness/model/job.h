@@ -1,0 +1,51 @@
+/* What the supervisor sends a worker: first the job, and then orders. See channel.h. */
+#pragma once
+
+#include "model/workload_spec.h"
+#include "sys/memory/pages.h"
+
+struct job {
+	char *version; /* TIERBENCH_VERSION; the worker must have the same */
+	struct workload_spec workload;
+	json_t *stores; /* by job_add_store(); with none, the items are in plain paged memory */
+
+	enum pages_mode placement_mode;
+	hwloc_bitmap_t placement_nodes, fast_nodes, slow_nodes;
+	uint64_t fast_bytes, slow_bytes, accelerator_bytes;
+	int *cpus; /* one for each of the workload's threads */
+	size_t cpu_count;
+	hwloc_bitmap_t all_cpus; /* of the run */
+
+	int cpu_node, memory_node; /* of a probe */
+	bool has_swap;             /* likewise */
+	char *ssd;                 /* a folder on the drive under test, or NULL */
+	char *output;              /* a file for what a foreign program prints */
+	bool describe;             /* it is to measure its stream's reuse at the end */
+};
+
+/* A set of nodes or CPUs that is NULL is written as an empty one. */
+extern const struct schema job_schema;
+
+/* Turns on the store of this name in workloads/stores/list.h. The parameters are copied. */
+void job_add_store(struct job *job, const char *name, const struct schema *schema,
+                   const void *parameters);
+
+enum order_kind {
+	ORDER_FINISH, /* verify, say all that is known, and exit */
+	ORDER_RUN,    /* run steps */
+	ORDER_FOLLOW, /* let a foreign program run, until it marks its window or ends */
+};
+
+/* Asks for the floor of the steps from `first_step` on. */
+struct floor_order {
+	uint64_t first_step, memory_bytes;
+	uint64_t exact_lookups; /* beyond about this many, it samples */
+};
+
+struct order {
+	enum order_kind kind;
+	uint64_t steps, ns;        /* a run takes this long or, if `ns` is 0, this many steps */
+	struct floor_order *floor; /* for a finish, or NULL */
+};
+
+extern const struct schema order_schema;

@@ -1,0 +1,57 @@
+#include "model/job_reply.h"
+
+#define SCHEMA_OWNER struct locality_facts
+const struct schema locality_facts_schema = SCHEMA(
+	FIELD(lookups), FIELD(distinct_rows), FIELD(reuse_window), FIELD(windows),
+	FIELD(reuse_shares),
+	FIELD_POINTER("whole_window", whole_window, locality_facts_schema, .optional = true));
+#undef SCHEMA_OWNER
+
+#define SCHEMA_OWNER struct floor_traffic
+static const struct schema traffic_schema =
+	SCHEMA(FIELD(one_in), FIELD(refill_bytes), FIELD(write_bytes));
+#undef SCHEMA_OWNER
+
+#define SCHEMA_OWNER struct floor_facts
+const struct schema floor_facts_schema =
+	SCHEMA(FIELD(table_bytes), FIELD(epoch_steps), FIELD(memory_bytes),
+               FIELD_OF("page", page, traffic_schema), FIELD_OF("row", row, traffic_schema));
+#undef SCHEMA_OWNER
+
+#define SCHEMA_OWNER struct worker_facts
+const struct schema worker_facts_schema =
+	SCHEMA(FIELD(timer_ns, .optional = true), FIELD(address, .optional = true),
+               FIELD(bytes, .optional = true), FIELD(huge_page_bytes, .optional = true),
+               FIELD(isa, .optional = true), FIELD(input_method, .optional = true),
+               FIELD(output, .optional = true), FIELD(checksum, .optional = true),
+               FIELD(verified_bytes, .optional = true), FIELD(peak_bytes, .optional = true),
+               FIELD_POINTER("locality", locality, locality_facts_schema, .optional = true),
+               FIELD_POINTER("floor", floor, floor_facts_schema, .optional = true),
+               FIELD(invalid, .optional = true), FIELD(flags, .optional = true));
+#undef SCHEMA_OWNER
+
+#define SCHEMA_OWNER struct window_reply
+const struct schema window_reply_schema =
+	SCHEMA(FIELD(run_ns), FIELD(behind_ns, .optional = true), FIELD(step_histogram),
+               FIELD(access_histogram), FIELD(storm_histogram, .optional = true),
+               FIELD(probe, .optional = true), FIELD(begins, .optional = true),
+               FIELD(exited, .optional = true), FIELD(unreported, .optional = true));
+#undef SCHEMA_OWNER
+
+void worker_facts_flag(struct worker_facts *facts, const char *name, const char *format, ...)
+{
+	auto_free char *sentence = NULL;
+	va_list args;
+
+	va_start(args, format);
+	sentence = xvasprintf(format, args);
+	va_end(args);
+	facts->flags = facts->flags ?: json_object();
+	doc_set_optional(facts->flags, name, sentence);
+}
+
+void worker_facts_invalidate(struct worker_facts *facts, char *why)
+{
+	free(facts->invalid);
+	facts->invalid = why;
+}

@@ -1,0 +1,62 @@
+/* What a worker answers. A trial's record keeps these as they come. See channel.h. */
+#pragma once
+
+#include "base/schema.h"
+
+/* How often a stream uses its rows again. */
+struct locality_facts {
+	uint64_t lookups, distinct_rows, reuse_window;
+	uint64_t windows;            /* complete ones */
+	struct numbers reuse_shares; /* over those or, if there is none, over what there is */
+	struct locality_facts *whole_window; /* if the trial ran only a part of one, or NULL */
+};
+
+/* The least traffic at one grain, for each of the floor's sizes of memory. */
+struct floor_traffic {
+	uint64_t one_in; /* pages or rows was followed */
+	struct numbers refill_bytes, write_bytes;
+};
+
+struct floor_facts {
+	uint64_t table_bytes, epoch_steps;
+	struct numbers memory_bytes; /* the window's own, and then rising towards `table_bytes` */
+	struct floor_traffic page, row;
+};
+
+/* The answer to the job, and again to the finish. What is not known is NAN, 0 or NULL. */
+struct worker_facts {
+	uint64_t address; /* of the workload's memory; it is for the collectors, not the record */
+	uint64_t bytes;   /* from there */
+	double huge_page_bytes, timer_ns;
+	char *isa, *input_method;
+	char *output; /* the name of a foreign program's file in the result folder */
+
+	char *checksum;
+	double verified_bytes, peak_bytes;
+	struct locality_facts *locality;
+	struct floor_facts *floor;
+
+	char *invalid; /* why the trial does not count */
+	json_t *flags; /* warnings: a sentence for each name */
+};
+
+/* The answer to a run or a follow. A histogram is as histogram_to_json() makes it, or NULL. */
+struct window_reply {
+	uint64_t run_ns;
+	double behind_ns; /* at a fixed rate, or else NAN */
+	json_t *step_histogram, *access_histogram, *storm_histogram;
+	json_t *probe; /* a probe's own figures, which the metric table names */
+
+	/* Of a foreign program. */
+	bool begins; /* it marked its window's start, so it is to be followed again */
+	bool exited;
+	json_t *unreported; /* for each count that it cannot give: why not */
+};
+
+extern const struct schema locality_facts_schema, floor_facts_schema, worker_facts_schema,
+	window_reply_schema;
+
+PRINTF(3)
+void worker_facts_flag(struct worker_facts *facts, const char *name, const char *format, ...);
+/* Takes the sentence, which is on the heap. */
+void worker_facts_invalidate(struct worker_facts *facts, char *why);

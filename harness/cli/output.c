@@ -43,9 +43,7 @@ static bool is_stdout(const struct output *output)
 	return !output->path || text_equal(output->path, "-");
 }
 
-/* The real folder of the file, whatever links lead to it; or the current one. The caller frees it.
- */
-static char *folder_of(const struct output *output)
+char *output_folder(const struct output *output)
 {
 	auto_free char *path = is_stdout(output) ? xstrdup("x") : realpath(output->path, NULL) ?: xstrdup(output->path);
 
@@ -54,7 +52,7 @@ static char *folder_of(const struct output *output)
 
 int output_write(const struct output *output, const char *text, struct error *err)
 {
-	auto_free char *folder = folder_of(output);
+	auto_free char *folder = output_folder(output);
 	auto_free char *trials = xasprintf("%s/trials.jsonl", folder);
 	auto_file FILE *out = NULL;
 
@@ -73,10 +71,61 @@ int output_write(const struct output *output, const char *text, struct error *er
 	return out ? error_code(err) : as_input_error(err);
 }
 
+/* "text, markdown or html": those that read one of the inputs. The caller frees it. */
+static char *list_formats(unsigned inputs)
+{
+	const char *last = NULL;
+	char *list = NULL;
+
+	for (unsigned input = 1; input <= inputs; input <<= 1) {
+		for (const struct format *const *each = formats; *each; each++) {
+			if (!((*each)->input & input & inputs))
+				continue;
+			if (last)
+				text_append(&list, ", ", "%s", last);
+			last = (*each)->name;
+		}
+	}
+	text_append(&list, " or ", "%s", last);
+	return list;
+}
+
+int output_choose(const struct output *output, const char *what, unsigned inputs,
+                  const struct format **format, struct error *err)
+{
+	const struct report_format *named;
+	auto_free char *possible = list_formats(inputs);
+
+	TRY(output_format(output, &named, err));
+	for (const struct format *const *each = formats; *each; each++) {
+		*format = *each;
+		if (text_equal(named->name, (*each)->name) && (*each)->input & inputs)
+			return 0;
+	}
+	(void)fail_input(err, "a %s cannot be written as %s", what, named->name);
+	return with_remedy(err, "use %s", possible);
+}
+
+int output_report(const struct output *output, const struct format *format,
+                  const struct report *report, struct error *err)
+{
+	auto_free char *folder = output_folder(output);
+	auto_free char *text = format_render(format, report);
+
+	if (!report->summary && !is_stdout(output) && access(output->path, F_OK) == 0 &&
+	    !results_are_in(folder) &&
+	    (text_equal(text_last_part(output->path), "summary.json") ||
+	     text_equal(text_last_part(output->path), "report.html"))) {
+		(void)fail_input(err, "%s is a run's own summary or report", output->path);
+		return with_remedy(err, "name another file with -o");
+	}
+	return output_write(output, text, err);
+}
+
 int output_write_view(const struct output *output, const struct view *view, const json_t *doc,
                       struct error *err)
 {
-	auto_free char *folder = folder_of(output);
+	auto_free char *folder = output_folder(output);
 	auto_free char *text = NULL;
 	const char *format;
 
@@ -107,7 +156,7 @@ static char *relative_path(const char *folder, const char *target)
 
 void output_link(const struct output *output, json_t *results)
 {
-	auto_free char *folder = folder_of(output);
+	auto_free char *folder = output_folder(output);
 	json_t *result;
 	size_t i;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "reports/formats/format.h"
 #include "reports/formats/formats.h"
 #include "reports/formats/view.h"
 
@@ -17,6 +18,18 @@ struct output {
 	{ "gate", "METRIC,...", "The metrics that decide. Default: the WAFs, TLB share, P99s, throughput, latency and bandwidth", .value = &(metrics) }, \
 	{ "threshold", "SHARE", "The smallest change that matters. Default: 2%", .value = &(threshold) }
 /* clang-format on */
+
+/*
+ * The format named or, without a name, that of the file's extension, or else text. `inputs` is each
+ * enum format_input that the command can give, and `what` names its report, as in "comparison".
+ */
+int output_choose(const struct output *output, const char *what, unsigned inputs,
+                  const struct format **format, struct error *err);
+/* It never overwrites a raw record, nor a run's own summary or report with one of several runs. */
+int output_report(const struct output *output, const struct format *format,
+                  const struct report *report, struct error *err);
+/* The real folder that it goes to, whatever links lead there. The caller frees it. */
+char *output_folder(const struct output *output);
 
 /* Without a name, the file's extension decides, and failing that it is text. */
 int output_format(const struct output *output, const struct report_format **format,

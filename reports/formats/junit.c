@@ -1,8 +1,5 @@
-/* JUnit XML, for CI servers: a case for the run, for each cell, and for each check. */
-#include "reports/formats/junit.h"
-
-#include "reports/analysis/verdicts.h"
-#include "reports/formats/formats.h"
+/* A document's cases as one suite of JUnit XML, for CI servers. */
+#include "reports/formats/format.h"
 
 /* XML has no way to write a control character, U+FFFE or U+FFFF. */
 static void write_escaped(FILE *out, const char *text)
@@ -24,96 +21,49 @@ static void write_attribute(FILE *out, const char *name, const char *text)
 	fputc('"', out);
 }
 
-void junit_start(struct junit *suite)
+static void write_case(FILE *out, const struct test_case *test)
 {
-	*suite = (struct junit){ 0 };
-	suite->cases = must(open_memstream(&suite->text, &suite->size));
-}
+	static const char *const tags[] = {
+		[CASE_ERROR] = "error", [CASE_FAILED] = "failure", [CASE_SKIPPED] = "skipped"
+	};
 
-void junit_add(struct junit *suite, const char *group, const char *name, enum junit_outcome outcome,
-               const char *message)
-{
-	static const char *const tags[] = { NULL, "failure", "error", "skipped" };
-
-	suite->counts[outcome]++;
-	fputs("    <testcase", suite->cases);
-	write_attribute(suite->cases, "classname", group);
-	write_attribute(suite->cases, "name", name);
-	fputc('>', suite->cases);
-	if (outcome != JUNIT_PASSED) {
-		fprintf(suite->cases, "<%s", tags[outcome]);
-		write_attribute(suite->cases, "message", message);
-		fputs("/>", suite->cases);
-	} else if (*message) {
-		fputs("<system-out>", suite->cases);
-		write_escaped(suite->cases, message);
-		fputs("</system-out>", suite->cases);
+	fputs("    <testcase", out);
+	write_attribute(out, "classname", test->group);
+	write_attribute(out, "name", test->name);
+	fputc('>', out);
+	if (test->outcome != CASE_PASSED) {
+		fprintf(out, "<%s", tags[test->outcome]);
+		write_attribute(out, "message", test->message);
+		fputs("/>", out);
+	} else if (*test->message) {
+		fputs("<system-out>", out);
+		write_escaped(out, test->message);
+		fputs("</system-out>", out);
 	}
-	fputs("</testcase>\n", suite->cases);
+	fputs("</testcase>\n", out);
 }
 
-void junit_add_verdict(struct junit *suite, const char *group, const char *name,
-                       const json_t *judged)
+static void write_suite(FILE *out, const struct report *report)
 {
-	static const enum junit_outcome outcomes[] = { JUNIT_PASSED, JUNIT_PASSED, JUNIT_SKIPPED,
-		                                       JUNIT_FAILURE };
-	auto_free char *message =
-		xasprintf("%s%s", verdict_of(judged) == VERDICT_WARN ? "warn: " : "",
-	                  doc_text(judged, "reason"));
+	const struct document *doc = report->document;
+	size_t counts[CASE_OUTCOMES] = { 0 };
 
-	junit_add(suite, group, name, outcomes[verdict_of(judged)], message);
-}
-
-void junit_finish(struct junit *suite, FILE *out, const char *name, const json_t *summary)
-{
-	const size_t *counts = suite->counts;
-
-	fclose(suite->cases);
-	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"tierbench\">\n  "
-	      "<testsuite",
+	for_each(test, doc->cases, doc->case_count)
+		counts[test->outcome]++;
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+	      "<testsuites name=\"tierbench\">\n  <testsuite",
 	      out);
-	write_attribute(out, "name", name);
-	if (summary) {
-		write_attribute(out, "hostname", doc_text(summary, "platform.hostname"));
-		write_attribute(out, "timestamp", doc_text(summary, "started"));
-		fprintf(out, " time=\"%.3f\"", (double)doc_count(summary, "duration_ns") / 1e9);
+	write_attribute(out, "name", doc->suite.name);
+	if (doc->suite.host) {
+		write_attribute(out, "hostname", doc->suite.host);
+		write_attribute(out, "timestamp", doc->suite.started);
+		fprintf(out, " time=\"%.3f\"", (double)doc->suite.duration_ns / 1e9);
 	}
-	fprintf(out,
-	        " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s  "
-	        "</testsuite>\n</testsuites>\n",
-	        counts[JUNIT_PASSED] + counts[JUNIT_FAILURE] + counts[JUNIT_ERROR] +
-	                counts[JUNIT_SKIPPED],
-	        counts[JUNIT_FAILURE], counts[JUNIT_ERROR], counts[JUNIT_SKIPPED], suite->text);
-	free(suite->text);
+	fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+	        doc->case_count, counts[CASE_FAILED], counts[CASE_ERROR], counts[CASE_SKIPPED]);
+	for_each(test, doc->cases, doc->case_count)
+		write_case(out, test);
+	fputs("  </testsuite>\n</testsuites>\n", out);
 }
 
-static int write_junit(FILE *out, const json_t *summary, UNUSED const struct record *record,
-                       UNUSED struct error *err)
-{
-	struct junit suite;
-	const json_t *item;
-	size_t i;
-
-	junit_start(&suite);
-	junit_add(&suite, "tierbench.run", "complete",
-	          text_equal(doc_text(summary, "status"), "complete") ? JUNIT_PASSED : JUNIT_ERROR,
-	          doc_text(summary, "reason"));
-	if (doc_flag(summary, "corrupt"))
-		junit_add(&suite, "tierbench.run", "data intact", JUNIT_FAILURE,
-		          doc_text(summary, "corruption"));
-	if (doc_get(summary, "qualification"))
-		junit_add_verdict(&suite, "tierbench.run", "qualified",
-		                  doc_get(summary, "qualification"));
-	json_array_foreach(doc_get(summary, "cells"), i, item)
-		junit_add(&suite, "tierbench.cell", doc_text(item, "name"),
-		          summary_cell_valid(item)                          ? JUNIT_PASSED
-		          : text_equal(doc_text(item, "status"), "skipped") ? JUNIT_SKIPPED
-		                                                            : JUNIT_ERROR,
-		          doc_text(item, "reason"));
-	json_array_foreach(doc_get(summary, "checks"), i, item)
-		junit_add_verdict(&suite, "tierbench.check", doc_text(item, "name"), item);
-	junit_finish(&suite, out, doc_text(summary, "profile.name"), summary);
-	return 0;
-}
-
-const struct report_format junit_format = { "junit", ".xml", write_junit };
+const struct format format_junit = { "junit", ".xml", FORMAT_OF_CASES, write_suite };

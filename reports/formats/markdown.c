@@ -1,10 +1,7 @@
-/* The report for a pull request or a wiki. */
+/* A document for a pull request or a wiki. */
 #include <ctype.h>
 
-#include "reports/formats/formats.h"
-#include "reports/formats/html/markup.h"
-#include "reports/formats/view.h"
-#include "reports/pages/features.h"
+#include "reports/formats/format.h"
 
 static void write_escaped(FILE *out, const char *text)
 {
@@ -30,79 +27,71 @@ static void write_line(FILE *out, const char *before, const char *text, const ch
 	fputs(after, out);
 }
 
-void grid_write_markdown(FILE *out, const struct grid *grid, size_t text_columns)
+void markdown_write_table(FILE *out, const struct table *table)
 {
-	for (size_t r = 0; r < grid_rows(grid); r++) {
-		for (size_t c = 0; c < grid->columns; c++)
-			write_line(out, "| ", grid_at(grid, r, c), " ");
+	for (size_t r = 0; r < table_rows(table); r++) {
+		for (size_t c = 0; c < table->columns; c++)
+			write_line(out, "| ", table_at(table, r, c)->text, " ");
 		fputs("|\n", out);
-		for (size_t c = 0; r == 0 && c < grid->columns; c++)
-			fprintf(out, "|%s%s", c < text_columns ? "---" : "--:",
-			        c + 1 == grid->columns ? "|\n" : "");
+		for (size_t c = 0; r == 0 && c < table->columns; c++)
+			fprintf(out, "|%s%s", c < table->text_columns ? "---" : "--:",
+			        c + 1 == table->columns ? "|\n" : "");
 	}
 }
 
-static void write_feature(FILE *out, const char *title, const struct grid *grid)
+/* No line of the code can close a fence that is longer than any run of backticks in it. */
+static void write_code(FILE *out, const char *code)
 {
-	if (grid->is_folded)
-		markup_wrap(out, "<details><summary>", "</summary>\n\n", "%s", title);
-	else
-		write_line(out, "### ", title, "\n\n");
-	grid_write_markdown(out, grid, grid->is_text ? grid->columns : 1);
-	fputs(grid->is_folded ? "\n</details>\n\n" : "\n", out);
+	auto_free char *fence = xstrdup("```");
+
+	while (strstr(code, fence))
+		text_append(&fence, "", "`");
+	fprintf(out, "\n%s\n%s\n%s\n", fence, code, fence);
 }
 
-static int write_markdown(FILE *out, const json_t *summary, UNUSED const struct record *record,
-                          UNUSED struct error *err)
+static bool is_in_list(const struct block *block)
 {
-	auto_json json_t *policies = tables_without_probes(summary);
-	CLEANUP(grid_free) struct grid headline = tables_headline(policies);
-	CLEANUP(grid_free) struct grid bytes = tables_bytes(policies);
-	auto_free char *title = tables_title(summary);
-	auto_words struct words identity = { 0 };
-	auto_words struct words lines = { 0 };
+	return block->kind == BLOCK_TEXT && block->style >= TEXT_LINE;
+}
 
-	write_line(out, "## ", title, "\n\n");
-	write_line(out, "**", doc_text(summary, "finding"), "**\n\n");
-	probes_identify(summary, &identity);
-	for (size_t i = 0; i < identity.count; i++)
-		write_line(out, "- ", identity.items[i], i + 1 < identity.count ? "\n" : "\n\n");
-	if (!summary_only_probes(summary)) {
-		grid_write_markdown(out, &headline, 1);
+/* Each block starts with a blank line, unless it goes on with a list. */
+static void write_block(FILE *out, const struct block *block, bool follows_list)
+{
+	static const char *const prefixes[] = {
+		[TEXT_PARAGRAPH] = "\n", [TEXT_HEADING] = "\n#### ", [TEXT_FOOTNOTE] = "\n\\* "
+	};
+
+	if (block->kind == BLOCK_SECTION) {
+		if (block->section.title)
+			write_line(out, "\n### ", block->section.title, "\n");
+		if (block->section.introduction)
+			write_line(out, "\n", block->section.introduction, "\n");
+	} else if (block->kind == BLOCK_TABLE) {
+		if (block->table->caption)
+			write_line(out, "\n#### ", block->table->caption, "\n");
 		fputc('\n', out);
-		grid_write_markdown(out, &bytes, 1);
-		fputc('\n', out);
+		markdown_write_table(out, block->table);
+	} else if (is_in_list(block)) {
+		fputs(follows_list ? "" : "\n", out);
+		write_line(out, block->style == TEXT_WARNING ? "- ⚠ " : "- ", block->text, "\n");
+	} else if (block->style == TEXT_CODE) {
+		write_code(out, block->text);
+	} else {
+		write_line(out, prefixes[block->style], block->text, "\n");
 	}
-	probes_write_matrices(out, summary, write_feature);
-	features_write(out, summary, write_feature);
-	probes_write_health(out, summary, write_feature);
-	if (doc_get(summary, "qualification"))
-		probes_write_checks(out, summary, write_feature);
-	if (doc_get(summary, "notice"))
-		write_line(out, "\\* ", doc_text(summary, "notice"), "\n\n");
-	tables_cliffs(summary, &lines);
-	tables_checks(summary, &lines);
-	tables_warnings(summary, &lines);
-	tables_notes(summary, &lines);
-	for (size_t i = 0; i < lines.count; i++)
-		write_line(out, "- ", lines.items[i], "\n");
-	return 0;
 }
 
-const struct report_format markdown_format = { "markdown", ".md", write_markdown };
-
-static void open_view(FILE *out, const char *title, const char *headline,
-                      UNUSED const char *verdict)
+static void write_document(FILE *out, const struct report *report)
 {
-	write_line(out, "## ", title, "\n\n");
-	write_line(out, "**", headline, "**\n\n");
+	const struct document *doc = report->document;
+	size_t count;
+	auto_free struct block *blocks = document_select(doc, true, &count);
+
+	if (doc->title)
+		write_line(out, "## ", doc->title, "\n\n");
+	write_line(out, "**", doc->headline, "**\n");
+	for_each(block, blocks, count)
+		write_block(out, block, block > blocks && is_in_list(block - 1));
 }
 
-static void write_lines(FILE *out, const struct words *lines, bool are_warnings)
-{
-	for (size_t i = 0; i < lines->count; i++)
-		write_line(out, are_warnings ? "- ⚠ " : "- ", lines->items[i], "\n");
-	fputc('\n', out);
-}
-
-const struct layout markdown_layout = { "markdown", open_view, write_lines, write_feature };
+const struct format format_markdown = { "markdown", ".md", FORMAT_OF_BLOCKS, write_document };

@@ -1,9 +1,7 @@
-/* The report for a terminal. */
+/* A document for a terminal. */
 #include <libsmartcols.h>
 
-#include "reports/formats/formats.h"
-#include "reports/formats/view.h"
-#include "reports/pages/features.h"
+#include "reports/formats/format.h"
 
 #define WRAP_COLUMNS 100
 
@@ -32,33 +30,38 @@ static char *to_ascii(const char *text)
 
 static char *for_terminal(const char *text)
 {
-	return MB_CUR_MAX > 1 ? xstrdup(text) : to_ascii(text);
+	return text_flatten(MB_CUR_MAX > 1 ? xstrdup(text) : to_ascii(text));
 }
 
-void grid_write_text(FILE *out, const struct grid *grid, size_t text_columns)
+void text_write_table(FILE *out, const struct table *table)
 {
-	struct libscols_table *table = must(scols_new_table());
+	struct libscols_table *aligned = must(scols_new_table());
 	auto_free char *text = NULL;
 
-	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	scols_table_set_column_separator(table, "  ");
-	for (size_t c = 0; c < grid->columns; c++)
-		must(scols_table_new_column(table, grid_at(grid, 0, c), 0,
-		                            c < text_columns ? 0 : SCOLS_FL_RIGHT));
-	for (size_t r = 1; r < grid_rows(grid); r++) {
-		struct libscols_line *line = must(scols_table_new_line(table, NULL));
+	scols_table_set_termforce(aligned, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_column_separator(aligned, "  ");
+	scols_table_enable_noheadings(aligned, table->style == TABLE_FACTS);
+	for (size_t c = 0; c < table->columns; c++) {
+		auto_free char *name = for_terminal(table_at(table, 0, c)->text);
 
-		for (size_t c = 0; c < grid->columns; c++)
-			scols_line_refer_data(line, c, for_terminal(grid_at(grid, r, c)));
+		must(scols_table_new_column(aligned, name, 0,
+		                            c < table->text_columns ? 0 : SCOLS_FL_RIGHT));
 	}
-	if (scols_print_table_to_string(table, &text) == 0)
+	for (size_t r = 1; r < table_rows(table); r++) {
+		struct libscols_line *line = must(scols_table_new_line(aligned, NULL));
+
+		for (size_t c = 0; c < table->columns; c++)
+			scols_line_refer_data(line, c, for_terminal(table_at(table, r, c)->text));
+	}
+	if (scols_print_table_to_string(aligned, &text) == 0)
 		fprintf(out, "%s\n", text);
-	scols_unref_table(table);
+	scols_unref_table(aligned);
 }
 
-void text_write_wrapped(FILE *out, const char *prefix, const char *paragraph)
+/* Later lines are indented as far as the prefix reaches. */
+static void write_wrapped(FILE *out, const char *prefix, const char *paragraph)
 {
-	auto_free char *copy = text_flatten(for_terminal(paragraph));
+	auto_free char *copy = for_terminal(paragraph);
 	size_t indent = strlen(prefix), column = indent;
 
 	fputs(prefix, out);
@@ -70,71 +73,70 @@ void text_write_wrapped(FILE *out, const char *prefix, const char *paragraph)
 	fputc('\n', out);
 }
 
-static void write_list(FILE *out, const char *prefix,
-                       void (*collect)(const json_t *, struct words *), const json_t *summary)
+static void write_unwrapped(FILE *out, const char *text, const char *after)
 {
-	auto_words struct words lines = { 0 };
+	auto_free char *copy = for_terminal(text);
 
-	collect(summary, &lines);
-	for (size_t i = 0; i < lines.count; i++)
-		text_write_wrapped(out, prefix, lines.items[i]);
+	fprintf(out, "%s%s", copy, after);
 }
 
-static void write_feature(FILE *out, const char *title, const struct grid *grid)
+static void write_code(FILE *out, const char *code)
 {
-	fprintf(out, "%s:\n", title);
-	grid_write_text(out, grid, grid->is_text ? grid->columns : 1);
-	fputc('\n', out);
+	auto_free char *copy = xstrdup(code);
+
+	for_each_line(line, copy)
+		write_unwrapped(out, line, "\n");
 }
 
-static int write_text(FILE *out, const json_t *summary, UNUSED const struct record *record,
-                      UNUSED struct error *err)
+static void write_block(FILE *out, const struct block *block)
 {
-	auto_json json_t *policies = tables_without_probes(summary);
-	CLEANUP(grid_free) struct grid headline = tables_headline(policies);
-	CLEANUP(grid_free) struct grid bytes = tables_bytes(policies);
-	auto_free char *title = tables_title(summary);
+	static const char *const prefixes[] = {
+		[TEXT_FOOTNOTE] = "* ", [TEXT_INDENTED] = "  ", [TEXT_ITEM] = "- ",
+		[TEXT_NOTE] = "- ",     [TEXT_WARNING] = "! ",
+	};
 
-	fprintf(out, "%s\n\n", title);
-	text_write_wrapped(out, "", doc_text(summary, "finding"));
-	write_list(out, "  ", probes_identify, summary);
-	fputc('\n', out);
-	if (!summary_only_probes(summary)) {
-		grid_write_text(out, &headline, 1);
-		fputc('\n', out);
-		grid_write_text(out, &bytes, 1);
-		fputc('\n', out);
+	if (block->kind == BLOCK_SECTION) {
+		if (block->section.title)
+			write_unwrapped(out, block->section.title, ":\n");
+		if (block->section.introduction)
+			write_wrapped(out, "", block->section.introduction);
+	} else if (block->kind == BLOCK_TABLE) {
+		if (block->table->caption)
+			write_unwrapped(out, block->table->caption, ":\n");
+		text_write_table(out, block->table);
+	} else if (block->style == TEXT_CODE) {
+		write_code(out, block->text);
+	} else {
+		write_wrapped(out, prefixes[block->style] ?: "", block->text);
 	}
-	probes_write_matrices(out, summary, write_feature);
-	features_write(out, summary, write_feature);
-	probes_write_health(out, summary, write_feature);
-	if (doc_get(summary, "qualification"))
-		probes_write_checks(out, summary, write_feature);
-	write_list(out, "", tables_cliffs, summary);
-	write_list(out, "! ", tables_warnings, summary);
-	if (doc_get(summary, "notice"))
-		text_write_wrapped(out, "* ", doc_text(summary, "notice"));
-	write_list(out, "- ", tables_notes, summary);
-	write_list(out, doc_get(summary, "qualification") ? "! " : "", tables_checks, summary);
-	return 0;
 }
 
-const struct report_format text_format = { "text", ".txt", write_text };
-
-static void open_view(FILE *out, const char *title, const char *headline,
-                      UNUSED const char *verdict)
+/* Sections, tables and paragraphs stand apart, and so do the remarks; other lines stay together. */
+static bool needs_gap(const struct block *previous, const struct block *block)
 {
-	text_write_wrapped(out, "", title);
-	fputc('\n', out);
-	text_write_wrapped(out, "", headline);
-	fputc('\n', out);
+	if (!previous)
+		return block->kind != BLOCK_TEXT || block->style != TEXT_INDENTED ||
+		       block->detail != DETAIL_MAIN;
+	if (previous->kind == BLOCK_SECTION)
+		return false;
+	return previous->kind != BLOCK_TEXT || block->kind != BLOCK_TEXT ||
+	       block->style <= TEXT_HEADING || block->detail != previous->detail;
 }
 
-static void write_lines(FILE *out, const struct words *lines, bool are_warnings)
+static void write_document(FILE *out, const struct report *report)
 {
-	for (size_t i = 0; i < lines->count; i++)
-		text_write_wrapped(out, are_warnings ? "! " : "- ", lines->items[i]);
-	fputc('\n', out);
+	const struct document *doc = report->document;
+	size_t count;
+	auto_free struct block *blocks = document_select(doc, true, &count);
+
+	if (doc->title)
+		write_unwrapped(out, doc->title, "\n\n");
+	write_wrapped(out, "", doc->headline);
+	for_each(block, blocks, count) {
+		if (needs_gap(block == blocks ? NULL : block - 1, block))
+			fputc('\n', out);
+		write_block(out, block);
+	}
 }
 
-const struct layout text_layout = { "text", open_view, write_lines, write_feature };
+const struct format format_text = { "text", ".txt", FORMAT_OF_BLOCKS, write_document };

@@ -26,7 +26,7 @@ static void draw_bandwidth(FILE *out, const json_t *summary, json_t *left, struc
 
 	*chart = (struct chart){
 		title,           "threads",
-		y_title,         rate_label,
+		y_title,         .format = rate_label,
 		.binary = true,  .points = MIN(json_array_size(curve), CHART_POINTS_MAX),
 		.label_every = 1
 	};
@@ -70,10 +70,10 @@ static void draw_loaded(FILE *out, const json_t *summary, json_t *left, struct c
 	auto_free char *y_title = xasprintf("latency%s", html_time_mark(summary));
 	double *y;
 
-	*chart =
-		(struct chart){ doc_text(cell, "name"), "bandwidth, GiB/s", y_title, units_duration,
-		                .points = MIN(json_array_size(doc_get(cell, "curve")),
-		                              CHART_POINTS_MAX) };
+	*chart = (struct chart){
+		doc_text(cell, "name"), "bandwidth, GiB/s", y_title, .format = units_duration,
+		.points = MIN(json_array_size(doc_get(cell, "curve")), CHART_POINTS_MAX)
+	};
 	for (size_t i = 0; i < chart->points; i++)
 		points[i] = json_array_get(doc_get(cell, "curve"), i);
 	qsort(points, chart->points, sizeof(json_t *), by_bandwidth);

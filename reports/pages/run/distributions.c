@@ -2,43 +2,17 @@
 #include "base/histogram.h"
 #include "reports/pages/run/sections.h"
 
-#define POINTS_PER_NINE 4
-#define NINES_MAX 6
-
-/* x counts nines: 1 is P90, 2 is P99. Below P90 the axis is linear from the median at 0. */
-static double quantile_at(double x)
-{
-	return x < 1 ? 0.5 + 0.4 * x : 1 - pow(10, -x);
-}
-
 void html_start_tail(struct chart *chart, const json_t *summary, const char *title)
 {
-	*chart = (struct chart){ title,
-		                 "percentile",
-		                 doc_flag(summary, "platform.emulated")
-		                         ? "time (emulated), log scale"
-		                         : "time, log scale",
-		                 units_duration,
-		                 .logarithmic = true,
-		                 .points = 1,
-		                 .label_every = POINTS_PER_NINE };
-	for (size_t i = 0; i <= NINES_MAX * POINTS_PER_NINE; i++) {
-		chart->x[i] = (double)i / POINTS_PER_NINE;
-		snprintf(chart->x_labels[i].text, sizeof(chart->x_labels[i].text), "P%.*g",
-		         2 + MAX((int)ceil(chart->x[i]) - 1, 0), 100 * quantile_at(chart->x[i]));
-	}
+	chart_start_tails(chart, title, doc_flag(summary, "platform.emulated"));
 }
 
 void html_add_tail(struct chart *chart, const json_t *entry, const char *name, size_t colour)
 {
 	auto_free struct histogram *histogram = xcalloc(1, sizeof(*histogram));
-	double *y = chart_add_series(chart, name, colour);
 
 	histogram_merge_json(histogram, doc_get(entry, "histogram"));
-	for (size_t i = 0; i <= NINES_MAX * POINTS_PER_NINE; i++) {
-		y[i] = histogram_quantile(histogram, quantile_at(chart->x[i]));
-		chart->points = isnan(y[i]) ? chart->points : MAX(chart->points, i + 1);
-	}
+	chart_add_tail(chart, histogram, name, colour);
 }
 
 static void write_tail(FILE *out, const json_t *summary, size_t first, size_t end,
@@ -111,7 +85,7 @@ static void write_reuse_chart(FILE *out, const json_t *cell, const char *title)
 	*chart = (struct chart){ title,
 		                 "times a row is used in the window",
 		                 "share of lookups",
-		                 units_percent,
+		                 .format = units_percent,
 		                 .points = MIN(json_array_size(seen), CHART_POINTS_MAX),
 		                 .label_every = 4 };
 	for (size_t b = 0; b < chart->points; b++) {

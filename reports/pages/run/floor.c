@@ -17,7 +17,7 @@ static void draw(FILE *out, const json_t *cell, const char *kind, const char *wh
 	*chart = (struct chart){ title,
 		                 x_title,
 		                 "bytes a lookup",
-		                 units_bytes,
+		                 .format = units_bytes,
 		                 .binary = true,
 		                 .points = MIN(json_array_size(sizes), CHART_POINTS_MAX),
 		                 .label_every = 5 };

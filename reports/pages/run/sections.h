@@ -1,10 +1,7 @@
 /* The sections of the HTML report, each in a file of its own. */
 #pragma once
 
-#include "reports/formats/html/chart.h"
-
-/* Past this many cells or groups, only the tables go on. */
-#define CHARTED_MAX 24
+#include "reports/formats/html/old_markup.h"
 
 void html_open(FILE *out, const char *title);
 void html_close(FILE *out);

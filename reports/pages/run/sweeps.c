@@ -53,7 +53,7 @@ static void write_lines(FILE *out, const json_t *summary, const struct panel *pa
 	*chart = (struct chart){ title,
 		                 sweep_key_label(key),
 		                 "median",
-		                 panel->format,
+		                 .format = panel->format,
 		                 .binary = panel->format == units_bytes,
 		                 .points = points,
 		                 .label_every = divide_up(points, X_LABELS_MAX) };

@@ -1,4 +1,6 @@
-#include "reports/formats/html/chart.h"
+#include "reports/formats/html/svg.h"
+
+#include "reports/formats/html/markup.h"
 
 #define WIDTH 360
 #define HEIGHT 216
@@ -13,79 +15,9 @@ struct frame {
 	double x_low, x_high, y_low, y_high, y_step;
 };
 
-void chart_start(struct chart *chart, const char *title, const char *x_title,
-                 const struct metric *metric)
-{
-	*chart = (struct chart){ title,
-		                 x_title,
-		                 metric->name,
-		                 .metric = metric,
-		                 .is_zoomed = true,
-		                 .binary = metric->unit == UNIT_BYTES ||
-		                           metric->unit == UNIT_BYTES_PER_S };
-}
-
-void chart_set_ranks(struct chart *chart, size_t count)
-{
-	chart->points = MIN(MAX(count, 2), CHART_POINTS_MAX);
-	chart->label_every = chart->points - 1;
-	for (size_t i = 0; i < chart->points; i++) {
-		chart->x[i] = (double)i / (double)(chart->points - 1);
-		snprintf(chart->x_labels[i].text, sizeof(chart->x_labels[i].text), "P%.0f",
-		         100 * chart->x[i]);
-	}
-	chart->x_labels[0] = (struct label){ "lowest" };
-	chart->x_labels[chart->points - 1] = (struct label){ "highest" };
-}
-
-void chart_add_ranked(struct chart *chart, const struct sample *values, const char *name,
-                      size_t colour)
-{
-	double *y = chart_add_series(chart, name, colour);
-
-	for (size_t i = 0; values->count && i < chart->points; i++)
-		y[i] = values->values[lround(chart->x[i] * (double)(values->count - 1))];
-}
-
-double *chart_add_series(struct chart *chart, const char *name, size_t colour)
-{
-	struct chart_series *series = &chart->series[chart->series_count++];
-
-	series->name = name;
-	series->colour = colour % MARKUP_COLOURS;
-	for (size_t i = 0; i < CHART_POINTS_MAX; i++)
-		series->y[i] = NAN;
-	return series->y;
-}
-
 static struct label label_of(const struct chart *chart, double y)
 {
 	return chart->format ? chart->format(y) : metric_label(chart->metric, y);
-}
-
-/* Where series `s` is drawn at point `i`: on top of the earlier ones, if stacked. */
-static double height_of(const struct chart *chart, size_t s, size_t i)
-{
-	double y = chart->series[s].y[i];
-
-	while (chart->stacked && s-- > 0)
-		y += chart->series[s].y[i];
-	return y;
-}
-
-static double extreme(const struct chart *chart, double (*pick)(double, double))
-{
-	double found = NAN;
-
-	for (size_t s = 0; s < chart->series_count; s++)
-		for (size_t i = 0; i < chart->points; i++)
-			found = pick(found, height_of(chart, s, i));
-	return found;
-}
-
-double chart_peak(const struct chart *chart)
-{
-	return extreme(chart, fmax);
 }
 
 /* 1, 2 or 5 times a power of ten, giving at most about five steps. */
@@ -106,7 +38,7 @@ static struct frame frame_of(const struct chart *chart)
 	if (frame.x_high <= frame.x_low)
 		frame.x_high = frame.x_low + 1;
 	if (chart->logarithmic) {
-		frame.y_low = floor(log10(fmax(extreme(chart, fmin), 1)));
+		frame.y_low = floor(log10(fmax(chart_trough(chart), 1)));
 		frame.y_high = fmax(ceil(log10(fmax(peak, 1))), frame.y_low + 1);
 		frame.y_step = 1;
 		return frame;
@@ -114,7 +46,7 @@ static struct frame frame_of(const struct chart *chart)
 	peak = peak > 0 ? peak : chart->binary ? MIB : 0.01;
 	unit = chart->binary ? pow(1024, floor(log2(fmax(peak, 1)) / 10)) : 1;
 	/* Ticks closer than this would have the same three digits. */
-	floor_y = chart->is_zoomed ? fmax(fmin(extreme(chart, fmin), 0.92 * peak), 0) : 0;
+	floor_y = chart->is_zoomed ? fmax(fmin(chart_trough(chart), 0.92 * peak), 0) : 0;
 	frame.y_step = round_step((peak - floor_y) / unit) * unit;
 	frame.y_low = floor(floor_y / frame.y_step) * frame.y_step;
 	frame.y_high = ceil(peak / frame.y_step - 1e-9) * frame.y_step;
@@ -187,9 +119,9 @@ static void write_series(FILE *out, const struct frame *frame, size_t s)
 	        chart->stacked            ? "area"
 	        : chart->series[s].dashed ? "line dashed"
 	                                  : "line",
-	        chart->series[s].colour);
+	        chart->series[s].colour % CHART_COLOURS);
 	for (size_t i = 0; i <= chart->points; i++) {
-		double y = i < chart->points ? height_of(chart, s, i) : NAN;
+		double y = i < chart->points ? chart_height(chart, s, i) : NAN;
 
 		if (isnan(y) && !drawing)
 			continue;
@@ -228,16 +160,10 @@ static void write_hover_bands(FILE *out, const struct frame *frame)
 	}
 }
 
-void chart_write(FILE *out, const struct chart *chart)
+static void write_svg(FILE *out, const struct chart *chart)
 {
-	struct frame frame;
+	struct frame frame = frame_of(chart);
 
-	markup_wrap(out, "<figure><figcaption>", "</figcaption>", "%s", chart->title);
-	if (!chart->points || isnan(chart_peak(chart))) {
-		fputs("<p class=\"note\">Not measured, or too few samples.</p></figure>\n", out);
-		return;
-	}
-	frame = frame_of(chart);
 	fprintf(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" ", WIDTH, HEIGHT);
 	markup_wrap(out, "aria-label=\"", "\">", "%s: %s against %s", chart->title, chart->y_title,
 	            chart->x_title);
@@ -255,5 +181,17 @@ void chart_write(FILE *out, const struct chart *chart)
 	fputs("</svg><p class=\"legend\">", out);
 	for (size_t s = 0; s < chart->series_count; s++)
 		markup_legend_item(out, chart->series[s].colour, chart->series[s].name);
-	fputs("</p></figure>\n", out);
+	fputs("</p>", out);
+}
+
+void svg_figure(FILE *out, const struct chart *chart)
+{
+	markup_wrap(out, "<figure><figcaption>", "</figcaption>", "%s", chart->title);
+	if (isnan(chart_peak(chart)))
+		fputs("<p class=\"note\">Not measured, or too few samples.</p>", out);
+	else
+		write_svg(out, chart);
+	if (chart->note)
+		markup_wrap(out, "<p class=\"note\">", "</p>", "%s", chart->note);
+	fputs("</figure>\n", out);
 }

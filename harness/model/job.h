@@ -7,7 +7,9 @@
 struct job {
 	char *version; /* TIERBENCH_VERSION; the worker must have the same */
 	struct workload_spec workload;
-	json_t *stores; /* by job_add_store(); with none, the items are in plain paged memory */
+	json_t *controllers; /* the options of each mechanism that is on, stores among them, by name
+	                      */
+	json_t *store;       /* the layout that the plan gave a store, or NULL */
 
 	enum pages_mode placement_mode;
 	hwloc_bitmap_t placement_nodes, fast_nodes, slow_nodes;
@@ -25,10 +27,6 @@ struct job {
 
 /* A set of nodes or CPUs that is NULL is written as an empty one. */
 extern const struct schema job_schema;
-
-/* Turns on the store of this name in workloads/stores/list.h. The parameters are copied. */
-void job_add_store(struct job *job, const char *name, const struct schema *schema,
-                   const void *parameters);
 
 enum order_kind {
 	ORDER_FINISH, /* verify, say all that is known, and exit */

@@ -394,8 +394,7 @@ static int bind_to_tiers(const struct managed *store, const struct paged_store *
 int managed_open(struct managed **store, const struct embedding_spec *spec, const json_t *job,
                  struct workload_progress *progress, struct paged_store *slots, struct error *err)
 {
-	const struct managed_layout layout = managed_layout_from_json(
-		doc_get(job, "managed") ?: doc_get(job, "mechanisms.managed"));
+	const struct managed_layout layout = managed_layout_from_json(doc_get(job, "managed"));
 	enum huge_pages huge_pages = paged_huge_pages(doc_get(job, "workload"));
 	struct managed *self = *store = xcalloc(1, sizeof(*self));
 

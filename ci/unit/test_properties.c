@@ -168,11 +168,11 @@ TREE_TEST(a_record_cut_anywhere_keeps_its_whole_lines_and_can_go_on)
 
 		tree_write(*state, "/trials.jsonl", "%.*s", (int)cut, lines);
 		assert_ok(record_load(&torn, *state, &err));
-		assert_int_equal(json_array_size(torn.trials), whole);
-		assert_ok(record_reopen(*state, torn.manifest, &err));
+		assert_int_equal(json_array_size(torn.all_trials), whole);
+		assert_ok(record_reopen(*state, torn.source, &err));
 		assert_ok(record_add_trial(*state, next, "", &err));
 		assert_ok(record_load(&mended, *state, &err));
-		assert_int_equal(json_array_size(mended.trials), whole + 1);
+		assert_int_equal(json_array_size(mended.all_trials), whole + 1);
 	}
 }
 

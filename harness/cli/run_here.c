@@ -115,7 +115,7 @@ static int start_or_resume(const struct run_arguments *args, struct plan *plan,
 {
 	CLEANUP(target_free) struct target target = { 0 };
 	struct run run = { .plan = plan, .collectors = collectors, .folder = args->folder };
-	bool was_complete = text_equal(doc_text(earlier->manifest, "status"), "complete");
+	bool was_complete = text_equal(doc_text(earlier->source, "status"), "complete");
 	auto_json json_t *fresh = NULL;
 
 	if (plan->ssd && find_target(plan, &target, err) < 0)
@@ -125,20 +125,20 @@ static int start_or_resume(const struct run_arguments *args, struct plan *plan,
 	run.manifest = fresh = manifest_of_plan(plan, run.storage);
 	doc_set_text(fresh, "command", "%s", args->command_line);
 	doc_set_text(fresh, "label", "%s", args->label ?: "");
-	if (!earlier->manifest)
+	if (!earlier->source)
 		return carry_out(args, &run, err);
 
 	TRY(resume_prepare(earlier, plan, fresh, err));
-	json_array_clear(earlier->trials);
-	run.manifest = earlier->manifest;
+	json_array_clear(earlier->all_trials);
+	run.manifest = earlier->source;
 	if (plan->trial_count)
 		return carry_out(args, &run, err);
 	fprintf(stderr, "tierbench: every trial in %s is finished\n", args->folder);
 	if (args->dry_run)
 		return STATUS_OK;
 	if (!was_complete) {
-		doc_set_text(earlier->manifest, "status", "complete");
-		TRY(record_reopen(args->folder, earlier->manifest, err));
+		doc_set_text(earlier->source, "status", "complete");
+		TRY(record_reopen(args->folder, earlier->source, err));
 	}
 	return cli_finish_result(args->folder, args->redacts, err);
 }
@@ -193,11 +193,11 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	/* Anyone may see what root would do. */
 	machine.privileged |= args->dry_run;
 	TRY(plan_bind(profile, &machine, err));
-	if (args->like && !earlier.manifest)
+	if (args->like && !earlier.source)
 		TRY(like_load(args->like, profile, &machine, &like, err));
 	result = plan_make(&plan,
 	                   &(struct plan_request){ profile, &machine, cli_default_ssd(),
-	                                           earlier.manifest ?: like },
+	                                           earlier.source ?: like },
 	                   err);
 	if (result == 0)
 		return start_or_resume(args, &plan, &earlier, err);

@@ -1,14 +1,5 @@
 #include "model/mechanism.h"
 
-static const char *const placement_names[] = {
-	[PLACEMENT_FIRST_TOUCH] = "first-touch",
-	[PLACEMENT_FAST] = "fast",
-	[PLACEMENT_SLOW] = "slow",
-	[PLACEMENT_INTERLEAVE] = "interleave",
-};
-
-const struct schema placement_schema = SCHEMA_ENUM(placement_names);
-
 static void read_real(const json_t *json, void *value)
 {
 	*(double *)value = doc_number(json, "");

@@ -19,16 +19,6 @@ struct summary_cell;
 struct undoer;
 struct workload_progress;
 
-/* Where a policy has new and swapped-in pages go. */
-enum placement {
-	PLACEMENT_FIRST_TOUCH,
-	PLACEMENT_FAST,
-	PLACEMENT_SLOW,
-	PLACEMENT_INTERLEAVE,
-};
-
-extern const struct schema placement_schema;
-
 /* What the rest of the program must allow for while a mechanism is on. These are bits. */
 enum trait {
 	TRAIT_NEEDS_TIERS = 1 << 0,     /* the run keeps to the nodes of one socket */

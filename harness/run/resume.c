@@ -19,7 +19,7 @@ static int fail_changed(const struct record *record, const char *what, struct er
 	return with_remedy(err,
 	                   "start a new run; or add --resume to the same command, on the same "
 	                   "machine: %.300s",
-	                   doc_text(record->manifest, "command"));
+	                   doc_text(record->source, "command"));
 }
 
 static bool is_guard_key(const char *key)
@@ -94,7 +94,7 @@ static json_t *cards_of(const json_t *manifest)
 
 static int compare(const struct record *record, const json_t *fresh, struct error *err)
 {
-	const json_t *old = record->manifest, *cells = doc_get(old, "cells"), *cell;
+	const json_t *old = record->source, *cells = doc_get(old, "cells"), *cell;
 	json_t *then = doc_get(old, "profile.settings"), *now = doc_get(fresh, "profile.settings");
 	auto_json json_t *old_drives = drives_of(old);
 	auto_json json_t *drives = drives_of(fresh);
@@ -143,10 +143,10 @@ static void drop_finished(struct plan *plan, const struct record *record)
 	const json_t *trial;
 	size_t i, kept = 0;
 
-	json_array_foreach(record->trials, i, trial)
+	json_array_foreach(record->all_trials, i, trial)
 		if (doc_count(trial, "cell") < cells && doc_count(trial, "trial") < each)
 			finished[doc_count(trial, "cell") * each + doc_count(trial, "trial")] =
-				!was_cut_short(trial, record->manifest);
+				!was_cut_short(trial, record->source);
 	for (i = 0; i < plan->trial_count; i++)
 		if (!finished[plan->trials[i].cell * each + plan->trials[i].number])
 			plan->trials[kept++] = plan->trials[i];
@@ -156,14 +156,14 @@ static void drop_finished(struct plan *plan, const struct record *record)
 
 int resume_prepare(struct record *record, struct plan *plan, json_t *fresh, struct error *err)
 {
-	json_t *manifest = record->manifest, *sitting, *trial;
+	json_t *manifest = record->source, *sitting, *trial;
 	size_t i;
 
 	TRY(compare(record, fresh, err));
 	drop_finished(plan, record);
 
 	/* A killed run has only its trials to say how much it wrote. */
-	json_array_foreach(record->trials, i, trial)
+	json_array_foreach(record->all_trials, i, trial)
 		doc_set_count(manifest, "written_bytes",
 		              MAX(doc_count(manifest, "written_bytes"),
 		                  doc_count(trial, "written_bytes")));

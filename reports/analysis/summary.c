@@ -261,7 +261,7 @@ static void compare_checksums(json_t *summary, const json_t *trials)
 
 json_t *summary_build(const struct record *record)
 {
-	const json_t *manifest = record->manifest, *planned = doc_get(manifest, "cells");
+	const json_t *manifest = record->source, *planned = doc_get(manifest, "cells");
 	auto_json json_t *trials_of = json_array();
 	json_t *summary = json_object(), *item;
 	size_t i;
@@ -278,12 +278,12 @@ json_t *summary_build(const struct record *record)
 
 	json_array_foreach(planned, i, item)
 		json_array_append_new(trials_of, json_array());
-	json_array_foreach(record->trials, i, item)
+	json_array_foreach(record->all_trials, i, item)
 		json_array_append(json_array_get(trials_of, doc_count(item, "cell")), item);
 	json_array_foreach(planned, i, item)
 		json_array_append_new(doc_array(summary, "cells"),
 		                      summarize_cell(manifest, item, json_array_get(trials_of, i)));
-	compare_checksums(summary, record->trials);
+	compare_checksums(summary, record->all_trials);
 	summary_add_checks(summary, doc_get(manifest, "checks"));
 	summary_add_health(summary, doc_get(manifest, "health"));
 	summary_add_qualification(summary);

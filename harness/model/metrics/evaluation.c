@@ -1,7 +1,5 @@
 #include "model/metrics/evaluation.h"
 
-#include <string.h>
-
 double evaluation_missing(struct evaluation *e, const char *format, ...)
 {
 	va_list args;
@@ -16,23 +14,21 @@ double evaluation_missing(struct evaluation *e, const char *format, ...)
 /* A collector says why a value is absent in "why", and the sampler why a collector is. */
 double evaluation_absent(struct evaluation *e, const char *path)
 {
-	int length = (int)strcspn(path, ".");
-	auto_free char *collector = xasprintf("unavailable.%.*s", length, path);
-	auto_free char *why = NULL;
+	size_t length = strcspn(path, ".");
+	const char *counter = path[length] ? path + length + 1 : NULL;
+	const json_t *own = json_object_getn(e->end, path, length);
+	const json_t *why = json_object_getn(e->trial->unavailable, path, length);
 
-	if (*doc_text(e->trial, collector))
-		return evaluation_missing(e, "%s", doc_text(e->trial, collector));
-	if (doc_get(e->trial, "collector_cpu_ns") && path[length] &&
-	    !json_object_getn(doc_get(e->trial, "collector_cpu_ns"), path, (size_t)length) &&
-	    !json_object_getn(e->end, path, (size_t)length))
+	if (json_string_length(why))
+		return evaluation_missing(e, "%s", json_string_value(why));
+	if (counter && !own && e->trial->collector_cpu_ns &&
+	    !json_object_getn(e->trial->collector_cpu_ns, path, length))
 		return evaluation_missing(e,
 		                          "the version that made this result did not collect it");
-	if (path[length]) {
-		why = xasprintf("%.*s.why.%.*s", length, path, (int)strcspn(path + length + 1, "."),
-		                path + length + 1);
-		if (*doc_text(e->end, why))
-			return evaluation_missing(e, "%s", doc_text(e->end, why));
-	}
+	why = counter ? json_object_getn(doc_get(own, "why"), counter, strcspn(counter, "."))
+	              : NULL;
+	if (json_string_length(why))
+		return evaluation_missing(e, "%s", json_string_value(why));
 	return evaluation_missing(
 		e, "this kernel does not report %s; use a newer one, or one built with it", path);
 }
@@ -48,12 +44,10 @@ double evaluation_change(struct evaluation *e, const char *path)
 
 double evaluation_pages(struct evaluation *e, const char *path)
 {
-	return evaluation_change(e, path) * doc_number(e->manifest, "platform.page_bytes");
+	return evaluation_change(e, path) * e->manifest->facts.platform.page_bytes;
 }
 
-double evaluation_of(struct evaluation *e, const char *name)
+double evaluation_tally(const struct evaluation *e, const char *path)
 {
-	const struct metric *metric = metric_find(name);
-
-	return metric->formula(e, metric);
+	return (double)doc_count(e->end, path) - (double)doc_count(e->begin, path);
 }

@@ -1,7 +1,23 @@
 /* What formulas read a record with. Each gives NAN for what is missing, and notes why. */
 #pragma once
 
-#include "model/metrics/metric.h"
+#include "model/record/manifest.h"
+#include "model/record/trial.h"
+
+/* A formula's input, and what it has to say beside its value. */
+struct evaluation {
+	const struct manifest *manifest;
+	const struct trial *trial;
+	/* The two readings that a counter's change is taken between. */
+	const json_t *begin, *end;
+
+	char reason[512];   /* why the value is NAN */
+	bool lacks_feature; /* the reason is that the cell does not have the metric's feature */
+	char method[256];
+	double samples, uncertainty; /* or NAN */
+	bool lower_bound;
+	enum grain grain; /* of the floor, where one was read */
+};
 
 /* Keeps the first reason, which is the root cause. */
 PRINTF(2) double evaluation_missing(struct evaluation *e, const char *format, ...);
@@ -11,7 +27,12 @@ double evaluation_absent(struct evaluation *e, const char *path);
 /* Of a counter, between the two readings; and of a counter of pages, as bytes. */
 double evaluation_change(struct evaluation *e, const char *path);
 double evaluation_pages(struct evaluation *e, const char *path);
-/* Another metric. */
-double evaluation_of(struct evaluation *e, const char *name);
+/* The change of a counter that a reading leaves out while it is 0. */
+double evaluation_tally(const struct evaluation *e, const char *path);
+
+static inline const struct cell_facts *evaluation_cell(const struct evaluation *e)
+{
+	return &e->manifest->cells[e->trial->cell].facts;
+}
 
 #define SET_METHOD(e, ...) snprintf((e)->method, sizeof((e)->method), __VA_ARGS__)

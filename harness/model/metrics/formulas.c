@@ -1,8 +1,7 @@
 #include "model/metrics/formulas.h"
 
 #include "base/histogram.h"
-#include "base/text.h"
-#include "model/metrics/evaluation.h"
+#include "base/units.h"
 
 #define TLB_SAMPLES_MIN 100
 #define TLB_LOST_MAX 0.05
@@ -23,21 +22,16 @@ double formula_level(struct evaluation *e, const struct metric *metric)
 	return doc_number(e->end, metric->source);
 }
 
-static double tally(const struct evaluation *e, const char *path)
-{
-	return (double)doc_count(e->end, path) - (double)doc_count(e->begin, path);
-}
-
 double formula_tally(struct evaluation *e, const struct metric *metric)
 {
-	return tally(e, metric->source);
+	return evaluation_tally(e, metric->source);
 }
 
 double formula_tally_share(struct evaluation *e, const struct metric *metric)
 {
-	double whole = tally(e, metric->per);
+	double whole = evaluation_tally(e, metric->per);
 
-	return whole > 0 ? tally(e, metric->source) / whole
+	return whole > 0 ? evaluation_tally(e, metric->source) / whole
 	                 : evaluation_missing(e, "the worker could not count %s", metric->per);
 }
 
@@ -75,14 +69,15 @@ double formula_stall_share(struct evaluation *e, const struct metric *metric)
 double formula_quantile(struct evaluation *e, const struct metric *metric)
 {
 	auto_free struct histogram *histogram = xcalloc(1, sizeof(*histogram));
-	double timer_ns = doc_number(e->trial, "worker.timer_ns"), value;
+	double timer_ns = e->trial->worker.timer_ns, value;
 
-	histogram_merge_json(histogram, doc_get(e->trial, metric->source));
+	histogram_merge_json(histogram, e->trial->window.histograms[metric->histogram]);
 	if (!histogram->count && doc_count(e->end, "work.foreign"))
-		return evaluation_absent(e, strstr(metric->source, "access") ? "work.accesses"
-		                                                             : "work.step_times");
+		return evaluation_absent(e, metric->histogram == HISTOGRAM_ACCESS
+		                                    ? "work.accesses"
+		                                    : "work.step_times");
 	e->samples = (double)histogram->count;
-	if (!text_after(metric->source, "step") && !isnan(timer_ns))
+	if (metric->histogram != HISTOGRAM_STEP && !isnan(timer_ns))
 		SET_METHOD(e, "includes about %s of the timer's own",
 		           units_duration(timer_ns).text);
 	value = histogram_quantile(histogram, metric->quantile);
@@ -95,7 +90,7 @@ double formula_quantile(struct evaluation *e, const struct metric *metric)
 
 double formula_per_lookup(struct evaluation *e, const struct metric *metric)
 {
-	return evaluation_of(e, metric->source) / evaluation_change(e, "work.lookups");
+	return metric->of(e, metric) / evaluation_change(e, "work.lookups");
 }
 
 static double per_app_write(struct evaluation *e, double bytes)
@@ -112,24 +107,31 @@ static double per_app_write(struct evaluation *e, double bytes)
 
 double formula_per_app_write(struct evaluation *e, const struct metric *metric)
 {
-	return per_app_write(e, evaluation_of(e, metric->source));
+	return per_app_write(e, metric->of(e, metric));
+}
+
+/* From how many of the sampled pages were in one place. */
+static double scaled_to_workload(struct evaluation *e, double pages)
+{
+	if (!doc_get(e->end, "residency.sampled"))
+		return evaluation_absent(e, "residency");
+	e->samples = doc_number(e->end, "residency.sampled");
+	return pages == 0 ? 0 : round(pages / e->samples * doc_number(e->end, "residency.bytes"));
 }
 
 double formula_resident(struct evaluation *e, const struct metric *metric)
 {
-	const json_t *seen = doc_get(e->end, "residency"),
-		     *nodes = doc_get(e->manifest, metric->source);
-	double found = nodes ? 0 : doc_number(seen, metric->source);
+	const struct node_ids *nodes = &e->manifest->facts.tiers.nodes[metric->tier];
+	double pages = 0;
 
-	if (!doc_get(seen, "sampled"))
-		return evaluation_absent(e, "residency");
-	for (size_t i = 0; i < json_array_size(nodes); i++) {
-		auto_free char *path = xasprintf("nodes.%d", (int)doc_count_at(nodes, i));
+	for_each(node, nodes->items, nodes->count)
+		pages += reading_pages_on(e->end, *node);
+	return scaled_to_workload(e, pages);
+}
 
-		found += (double)doc_count(seen, path);
-	}
-	e->samples = doc_number(seen, "sampled");
-	return found == 0 ? 0 : round(found / e->samples * doc_number(seen, "bytes"));
+double formula_swapped(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	return scaled_to_workload(e, doc_number(e->end, "residency.swapped"));
 }
 
 /* The causes are disjoint, and kernels keep adding to them. */
@@ -151,11 +153,11 @@ static double demoted_by_reclaim(struct evaluation *e, const char *vmstat)
 
 double formula_demoted_from(struct evaluation *e, const struct metric *metric)
 {
-	const json_t *nodes = doc_get(e->manifest, metric->source);
+	const struct node_ids *nodes = &e->manifest->facts.tiers.nodes[metric->tier];
 	double bytes = 0;
 
-	for (size_t i = 0; i < json_array_size(nodes); i++) {
-		auto_free char *vmstat = xasprintf("vmstat.nodes.%d", (int)doc_count_at(nodes, i));
+	for_each(node, nodes->items, nodes->count) {
+		auto_free char *vmstat = xasprintf("vmstat.nodes.%d", *node);
 
 		bytes += demoted_by_reclaim(e, vmstat);
 	}
@@ -165,20 +167,22 @@ double formula_demoted_from(struct evaluation *e, const struct metric *metric)
 double formula_demote(struct evaluation *e, UNUSED const struct metric *metric)
 {
 	return demoted_by_reclaim(e, "vmstat") + evaluation_change(e, "work.moved_down_bytes") +
-	       tally(e, "control.damon_down_bytes") + tally(e, "work.copied_down_bytes");
+	       evaluation_tally(e, "control.damon_down_bytes") +
+	       evaluation_tally(e, "work.copied_down_bytes");
 }
 
 double formula_promote(struct evaluation *e, UNUSED const struct metric *metric)
 {
 	return evaluation_pages(e, "vmstat.pgpromote_success") +
-	       evaluation_change(e, "work.moved_up_bytes") + tally(e, "control.damon_up_bytes") +
-	       tally(e, "work.copied_up_bytes");
+	       evaluation_change(e, "work.moved_up_bytes") +
+	       evaluation_tally(e, "control.damon_up_bytes") +
+	       evaluation_tally(e, "work.copied_up_bytes");
 }
 
 double formula_migrate(struct evaluation *e, const struct metric *metric)
 {
 	/* True even of a kernel that has no tiering counters. */
-	if (json_array_size(doc_get(e->manifest, "platform.nodes")) == 1) {
+	if (e->manifest->facts.platform.node_count == 1) {
 		SET_METHOD(e, "the machine has one memory node");
 		return 0;
 	}
@@ -187,7 +191,8 @@ double formula_migrate(struct evaluation *e, const struct metric *metric)
 
 double formula_migrate_other(struct evaluation *e, const struct metric *metric)
 {
-	double copied = tally(e, "work.copied_down_bytes") + tally(e, "work.copied_up_bytes");
+	double copied = evaluation_tally(e, "work.copied_down_bytes") +
+	                evaluation_tally(e, "work.copied_up_bytes");
 
 	return at_least_zero(evaluation_pages(e, "vmstat.pgmigrate_success") -
 	                     (formula_migrate(e, metric) - copied));
@@ -195,12 +200,13 @@ double formula_migrate_other(struct evaluation *e, const struct metric *metric)
 
 static bool has_drive(const struct evaluation *e)
 {
-	return json_array_size(doc_get(e->manifest, "tiers.drives"));
+	return e->manifest->facts.tiers.drive_count;
 }
 
 double formula_refill(struct evaluation *e, UNUSED const struct metric *metric)
 {
-	double bytes = evaluation_pages(e, "vmstat.pswpin") + tally(e, "work.store_read_bytes");
+	double bytes =
+		evaluation_pages(e, "vmstat.pswpin") + evaluation_tally(e, "work.store_read_bytes");
 
 	return has_drive(e) || bytes == 0 || doc_get(e->end, "work.store_log_bytes")
 	               ? bytes
@@ -208,13 +214,13 @@ double formula_refill(struct evaluation *e, UNUSED const struct metric *metric)
 }
 
 /* Not over pswpout: a clean page is evicted without a write. Each came back, or is still out. */
-double formula_return_share(struct evaluation *e, UNUSED const struct metric *metric)
+double formula_return_share(struct evaluation *e, const struct metric *metric)
 {
-	double returned, still_out = evaluation_of(e, "swapped_bytes");
+	double returned, still_out = formula_swapped(e, metric);
 
-	if (doc_flag(e->manifest, "observed"))
+	if (e->manifest->facts.observed)
 		return evaluation_missing(e, "the job's evictions began before it was observed");
-	e->begin = doc_get(e->trial, "readings.start");
+	e->begin = e->trial->readings.start;
 	returned = evaluation_pages(e, "vmstat.pswpin");
 	if (evaluation_pages(e, "vmstat.pswpout") == 0)
 		return evaluation_missing(e, "%s",
@@ -224,9 +230,14 @@ double formula_return_share(struct evaluation *e, UNUSED const struct metric *me
 	return returned / (returned + still_out);
 }
 
+double formula_ssd_writes(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	return evaluation_change(e, "block.write_bytes");
+}
+
 double formula_tiering_writes(struct evaluation *e, const struct metric *metric)
 {
-	double bytes = evaluation_of(e, "ssd_write_bytes");
+	double bytes = formula_ssd_writes(e, metric);
 
 	if (!doc_count(e->end, "work.foreign") && !doc_get(e->end, "background"))
 		return bytes;
@@ -240,7 +251,7 @@ double formula_tiering_writes(struct evaluation *e, const struct metric *metric)
 /* An observed job's orphans take their counts to init. A command's come to the worker. */
 double formula_file_writes(struct evaluation *e, const struct metric *metric)
 {
-	e->lower_bound = doc_flag(e->manifest, "observed");
+	e->lower_bound = e->manifest->facts.observed;
 	SET_METHOD(e, "of its processes, and of the children that they waited for");
 	return formula_change(e, metric);
 }
@@ -270,7 +281,7 @@ double formula_tlb_share(struct evaluation *e, UNUSED const struct metric *metri
 	e->samples = busy;
 	/* A timer cannot interrupt a CPU that is answering a flush; arm64 inlines most of them. */
 	e->lower_bound =
-		!cycles || !text_equal(doc_text(e->manifest, "platform.architecture"), "x86_64");
+		!cycles || !text_equal(e->manifest->facts.platform.architecture ?: "", "x86_64");
 	SET_METHOD(e, "%s call-chain samples on all CPUs%s", doc_text(e->end, "tlb.event"),
 	           e->lower_bound ? "; lower bound" : "");
 	if (busy < TLB_SAMPLES_MIN)
@@ -294,14 +305,13 @@ double formula_tlb_ns(struct evaluation *e, const struct metric *metric)
 
 double formula_per_second(struct evaluation *e, const struct metric *metric)
 {
-	return evaluation_of(e, metric->source) * 1e9 / evaluation_change(e, "work.run_ns");
+	return metric->of(e, metric) * 1e9 / evaluation_change(e, "work.run_ns");
 }
 
-double formula_other_writes(struct evaluation *e, UNUSED const struct metric *metric)
+double formula_other_writes(struct evaluation *e, const struct metric *metric)
 {
-	return at_least_zero(evaluation_of(e, "ssd_write_bytes") -
-	                     evaluation_pages(e, "vmstat.pswpout") -
-	                     tally(e, "work.store_write_bytes"));
+	return at_least_zero(formula_ssd_writes(e, metric) - evaluation_pages(e, "vmstat.pswpout") -
+	                     evaluation_tally(e, "work.store_write_bytes"));
 }
 
 double formula_other_cpu(struct evaluation *e, UNUSED const struct metric *metric)

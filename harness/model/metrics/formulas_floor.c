@@ -1,84 +1,90 @@
 /* The formulas that read the floor, which the worker computed from the window's access stream. */
-#include "base/text.h"
-#include "model/metrics/evaluation.h"
+#include <inttypes.h>
+
 #include "model/metrics/formulas.h"
 
 #define RATED_LIFE_NS (5 * 365.25 * 86400e9)
 
-static const json_t *floor_of(const struct evaluation *e)
+static double first_of(const struct numbers *numbers)
 {
-	return doc_get(e->trial, "worker.floor");
+	return numbers->count ? numbers->items[0] : NAN;
 }
 
 /* What the policy moves. An accelerator holds rows, so pages would bound nothing. */
-static const char *own_grain(const struct evaluation *e)
+static enum grain own_grain(const struct evaluation *e)
 {
 	return doc_get(e->end, "work.store_slots") || doc_get(e->end, "work.cache_lookups")
-	               ? "row"
-	               : "page";
+	               ? GRAIN_ROW
+	               : GRAIN_PAGE;
 }
 
-static double at_own_memory(struct evaluation *e, const char *grain, const char *kind)
+/* Also notes the grain, and how the floor was found. */
+static const struct floor_traffic *use_floor(struct evaluation *e, enum grain grain)
 {
-	const json_t *floor = doc_get(floor_of(e), grain);
+	const struct floor_traffic *traffic = floor_at(e->trial->worker.floor, grain);
+	const char *name = grain_names[grain];
 
-	if (doc_count(floor, "one_in") > 1)
-		SET_METHOD(e, "computed at %s grain; an estimate from one %s in %.0f", grain, grain,
-		           doc_number(floor, "one_in"));
+	e->grain = grain;
+	if (traffic->one_in > 1)
+		SET_METHOD(e, "computed at %s grain; an estimate from one %s in %" PRIu64, name,
+		           name, traffic->one_in);
 	else
-		SET_METHOD(e, "computed at %s grain, exactly", grain);
-	return doc_number(json_array_get(doc_get(floor, kind), 0), "");
+		SET_METHOD(e, "computed at %s grain, exactly", name);
+	return traffic;
 }
 
-/* The source is like "page.refill_bytes". */
-double formula_floor(struct evaluation *e, const struct metric *metric)
+double formula_floor_refills(struct evaluation *e, const struct metric *metric)
 {
-	return at_own_memory(e, text_after(metric->source, "page.") ? "page" : "row",
-	                     strchr(metric->source, '.') + 1);
+	return first_of(&use_floor(e, metric->grain)->refill_bytes);
+}
+
+double formula_floor_writes(struct evaluation *e, const struct metric *metric)
+{
+	return first_of(&use_floor(e, metric->grain)->write_bytes);
 }
 
 double formula_floor_memory(struct evaluation *e, UNUSED const struct metric *metric)
 {
-	return doc_number(json_array_get(doc_get(floor_of(e), "memory_bytes"), 0), "");
+	return first_of(&e->trial->worker.floor->memory_bytes);
 }
 
-/* The source is the measured metric, and `per` the floor. */
-double formula_floor_ratio(struct evaluation *e, const struct metric *metric)
+static double missing_for_zero_floor(struct evaluation *e)
 {
-	double measured = evaluation_of(e, metric->source),
-	       least = at_own_memory(e, own_grain(e), metric->per);
+	return evaluation_missing(e, "the floor is 0; a longer window has a higher one");
+}
 
+static double over_floor(struct evaluation *e, double measured, double least)
+{
 	if (doc_count(e->end, "vmstat.zswpout") >
-	    doc_count(doc_get(e->trial, "readings.start"), "vmstat.zswpout"))
+	    doc_count(e->trial->readings.start, "vmstat.zswpout"))
 		return evaluation_missing(
 			e, "zswap holds more than the memory that the floor assumes");
-	return least == 0
-	               ? evaluation_missing(e, "the floor is 0; a longer window has a higher one")
-	               : measured / least;
+	return least == 0 ? missing_for_zero_floor(e) : measured / least;
+}
+
+double formula_refill_floor_ratio(struct evaluation *e, const struct metric *metric)
+{
+	double measured = formula_refill(e, metric);
+
+	return over_floor(e, measured, first_of(&use_floor(e, own_grain(e))->refill_bytes));
+}
+
+double formula_write_floor_ratio(struct evaluation *e, const struct metric *metric)
+{
+	double measured = formula_tiering_writes(e, metric);
+
+	return over_floor(e, measured, first_of(&use_floor(e, own_grain(e))->write_bytes));
 }
 
 /* The curve is convex, so the straight lines between its points err towards more memory. */
-double formula_slow_for_rating(struct evaluation *e, UNUSED const struct metric *metric)
+static double memory_for_writes(const struct floor_facts *floor, const struct numbers *writes,
+                                double allowed)
 {
-	const json_t *sizes = doc_get(floor_of(e), "memory_bytes"),
-		     *writes = doc_get(doc_get(floor_of(e), own_grain(e)), "write_bytes");
-	const json_t *cell =
-		json_array_get(doc_get(e->manifest, "cells"), doc_count(e->trial, "cell"));
-	double allowed =
-		formula_endurance_bytes(e) * evaluation_change(e, "work.run_ns") / RATED_LIFE_NS;
-	double enough = doc_number(floor_of(e), "table_bytes"), its_writes = 0, short_of = 0,
-	       their_writes = INFINITY;
+	double enough = (double)floor->table_bytes, its_writes = 0;
+	double short_of = 0, their_writes = INFINITY;
 
-	if (isnan(allowed))
-		return NAN;
-	if (doc_number(json_array_get(writes, 0), "") == 0)
-		return evaluation_missing(e, "the floor is 0; a longer window has a higher one");
-	/* A window may end with its memory full of unwritten rows, which five years could not
-	 * repeat. */
-	e->lower_bound = true;
-	for (size_t i = 0; i < json_array_size(sizes); i++) {
-		double size = doc_number(json_array_get(sizes, i), ""),
-		       written = doc_number(json_array_get(writes, i), "");
+	for (size_t i = 0; i < MIN(floor->memory_bytes.count, writes->count); i++) {
+		double size = floor->memory_bytes.items[i], written = writes->items[i];
 
 		if (written <= allowed && size < enough) {
 			enough = size;
@@ -88,12 +94,30 @@ double formula_slow_for_rating(struct evaluation *e, UNUSED const struct metric 
 			their_writes = written;
 		}
 	}
+	return enough - (enough - short_of) * (allowed - its_writes) / (their_writes - its_writes);
+}
+
+double formula_slow_for_rating(struct evaluation *e, UNUSED const struct metric *metric)
+{
+	const struct floor_facts *floor = e->trial->worker.floor;
+	const struct numbers *writes = &floor_at(floor, own_grain(e))->write_bytes;
+	const struct cell_facts *cell = evaluation_cell(e);
+	double allowed =
+		formula_endurance_bytes(e) * evaluation_change(e, "work.run_ns") / RATED_LIFE_NS;
+
+	if (isnan(allowed))
+		return NAN;
+	if (first_of(writes) == 0)
+		return missing_for_zero_floor(e);
+	/* A window may end with memory full of unwritten rows, which five years could not repeat.
+	 */
+	e->lower_bound = true;
+	e->grain = own_grain(e);
 	SET_METHOD(
 		e,
 		"computed at %s grain, for perfect foresight and five years at this window's pace",
-		own_grain(e));
-	enough -= (enough - short_of) * (allowed - its_writes) / (their_writes - its_writes);
-	return round(fmax(enough - doc_number(cell, "fast_bytes") -
-	                          (double)doc_count(cell, "accelerator_bytes"),
+		grain_names[e->grain]);
+	return round(fmax(memory_for_writes(floor, writes, allowed) -
+	                          (double)cell->bytes[TIER_FAST] - (double)cell->accelerator_bytes,
 	                  0));
 }

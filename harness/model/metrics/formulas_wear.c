@@ -1,5 +1,5 @@
 /* The formulas that read the drive's own logs. */
-#include "model/metrics/evaluation.h"
+#include "base/units.h"
 #include "model/metrics/formulas.h"
 
 #define NAND_ERROR_MAX 0.05
@@ -56,11 +56,10 @@ double formula_waf_nand(struct evaluation *e, const struct metric *metric)
 
 double formula_endurance_bytes(struct evaluation *e)
 {
-	/* Writes are summed over the drives, so endurance is too. Namespaces of one drive count
-	 * once. */
-	double drives = fmin(doc_number(e->end, "nvme.drives"),
-	                     (double)json_array_size(doc_get(e->manifest, "tiers.drives")));
-	double given = doc_number(e->manifest, "tiers.ssd_endurance_bytes") * drives;
+	const struct run_tiers *tiers = &e->manifest->facts.tiers;
+	/* Writes are summed over the drives, so endurance is too. Namespaces share a drive's. */
+	double drives = fmin(doc_number(e->end, "nvme.drives"), (double)tiers->drive_count);
+	double given = tiers->ssd_endurance_bytes * drives;
 	double estimate = doc_number(e->end, "nvme.endurance_bytes");
 	double used = doc_number(e->end, "nvme.percent_used");
 	const char *source = "tiers.ssd_endurance";
@@ -81,9 +80,9 @@ double formula_endurance_bytes(struct evaluation *e)
 	return given;
 }
 
-double formula_drive_life(struct evaluation *e, UNUSED const struct metric *metric)
+double formula_drive_life(struct evaluation *e, const struct metric *metric)
 {
-	double written = evaluation_of(e, "ssd_write_bytes");
+	double written = formula_ssd_writes(e, metric);
 
 	if (written == 0)
 		return evaluation_missing(e, "nothing was written to the drive");

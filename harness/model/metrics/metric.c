@@ -1,22 +1,30 @@
 #include "model/metrics/metric.h"
 
-#include "base/text.h"
-#include "model/metrics/evaluation.h"
 #include "model/metrics/formulas.h"
 
-#define LOWER BETTER_LOWER
-#define HIGHER BETTER_HIGHER
-#define NEITHER BETTER_NEITHER
+static bool has_floor(const struct evaluation *e)
+{
+	return e->trial->worker.floor;
+}
+
+static bool has_pool(const struct evaluation *e)
+{
+	return e->manifest->facts.tiers.nodes[TIER_POOL].count;
+}
+
+static bool had_storm(const struct evaluation *e)
+{
+	return e->trial->window.histograms[HISTOGRAM_STORM];
+}
+
+static bool has_verified(const struct evaluation *e)
+{
+	return !isnan(e->trial->worker.verified_bytes);
+}
 
 /* clang-format off */
-#define PERCENTILE(name, title, histogram, q, text) \
-	{ name, title, UNIT_NS, LOWER, formula_quantile, histogram, .help = (text), .quantile = (q), .timed = true }
-
-#define TALLY(name, title, unit, better, tally, feature, text) \
-	{ name, title, unit, better, formula_tally, "work." tally, .help = (text), .needs = &(feature) }
-#define SHARE(name, title, better, part, whole, feature, is_timed, text) \
-	{ name, title, UNIT_FRACTION, better, formula_tally_share, "work." part, .help = (text), \
-	  .timed = (is_timed), .per = "work." whole, .needs = &(feature) }
+#define PERCENTILE(name, title, key, kind, q, text) \
+	{ name, title, UNIT_NS, LOWER, formula_quantile, key, .histogram = (kind), .help = (text), .quantile = (q), .timed = true }
 
 static const struct feature
 	input = { "Input batches", "the workload loads no batches; set workload.payload", "work.batches",
@@ -25,32 +33,32 @@ static const struct feature
 	hints = { "Hints", "the policy gives no hints", "work.hint_steps" },
 	segment = { "The segment", "the policy has no segment", "work.segment_bytes" },
 	managed = { "The managed store", "the policy has no managed store", "work.store_slots" },
-	least = { "The floor, computed for perfect foresight", "no floor was computed; set run.floor = yes", "worker.floor" },
-	distance = { "Distance from the floor", "no floor was computed; set run.floor = yes", "worker.floor" },
+	least = { "The floor, computed for perfect foresight", "no floor was computed; set run.floor = yes", .is_present = has_floor },
+	distance = { "Distance from the floor", "no floor was computed; set run.floor = yes", .is_present = has_floor },
 	damon = { "DAMON", "the policy does not use DAMON", "control.damon" },
-	pool = { "Each tier", "there is no pool; set tiers.pool", "tiers.pool_nodes",
-		 "resident_fast_bytes resident_slow_bytes swapped_bytes" },
+	pool = { "Each tier", "there is no pool; set tiers.pool", .is_present = has_pool,
+		 .beside = "resident_fast_bytes resident_slow_bytes swapped_bytes" },
 	foreign = { "Files and swap", "the workload is not a program of the user's", "work.foreign",
 		    "swap_out_bytes swap_in_bytes window_ns" },
 	background = { "Background load", "there is no background load", "background.running" },
-	latency = { "Idle latency", "the workload is not the latency probe", "probe.latency_ns",
-		    "access_p50_ns access_p99_ns access_p999_ns access_p9999_ns" },
-	bandwidth = { "Bandwidth", "the workload is not the bandwidth probe", "probe.bandwidth_bytes_per_s" },
-	loaded = { "Latency under load", "the workload is not the loaded-latency probe", "probe.loaded_latency_ns" },
-	migration = { "Migration", "the workload is not the migration probe", "storm_histogram",
-		      "access_p99_ns access_p9999_ns" },
-	integrity = { "Integrity", "the workload is not the integrity probe", "worker.verified_bytes",
-		      "promote_bytes swap_out_bytes" },
-	drive = { "The drive, by fio", "the workload is not a timed run of fio", "probe.iops" },
-	calibration = { "The drive's logs", "the workload is not fio's calibration", "probe.calibration_bytes" };
+	latency = { "Idle latency", "the workload is not the latency probe", .figure = "latency_ns",
+		    .beside = "access_p50_ns access_p99_ns access_p999_ns access_p9999_ns" },
+	bandwidth = { "Bandwidth", "the workload is not the bandwidth probe", .figure = "bandwidth_bytes_per_s" },
+	loaded = { "Latency under load", "the workload is not the loaded-latency probe", .figure = "loaded_latency_ns" },
+	migration = { "Migration", "the workload is not the migration probe", .is_present = had_storm,
+		      .beside = "access_p99_ns access_p9999_ns" },
+	integrity = { "Integrity", "the workload is not the integrity probe", .is_present = has_verified,
+		      .beside = "promote_bytes swap_out_bytes" },
+	drive = { "The drive, by fio", "the workload is not a timed run of fio", .figure = "iops" },
+	calibration = { "The drive's logs", "the workload is not fio's calibration", .figure = "calibration_bytes" };
 
 #define PROBED(name, title, unit, better, field, feature, text) \
-	{ name, title, unit, better, formula_probed, "probe." field, .help = (text), .timed = true, .needs = &(feature) }
+	{ name, title, unit, better, formula_probed, field, .help = (text), .timed = true, .needs = &(feature) }
 
 const struct metric metrics[] = {
 	{ "waf_system", "System WAF", UNIT_RATIO, LOWER, formula_waf_system,
 	  .help = "(app_write_bytes + migrate_bytes + ssd_write_bytes + ssd_refill_bytes) / app_write_bytes" },
-	{ "waf_ssd", "SSD WAF", UNIT_RATIO, LOWER, formula_per_app_write, "ssd_tiering_write_bytes",
+	{ "waf_ssd", "SSD WAF", UNIT_RATIO, LOWER, formula_per_app_write, .of = formula_tiering_writes,
 	  .help = "ssd_write_bytes / app_write_bytes; in both WAFs, a command's own files and background load are left out" },
 	{ "waf_nand", "NAND WAF", UNIT_RATIO, LOWER, formula_waf_nand,
 	  .help = "nand_write_bytes / smart_write_bytes, if the logs have settled and are good to 5%" },
@@ -60,15 +68,15 @@ const struct metric metrics[] = {
 	  .help = "The same samples as CPU time for each lookup", .timed = true },
 	{ "tlb_shootdowns", "TLB shootdowns", UNIT_COUNT, LOWER, formula_change, "interrupts.tlb",
 	  .help = "Remote flushes received, on all CPUs" },
-	PERCENTILE("step_p50_ns", "Step P50", "step_histogram", 0.5, "Median time of a whole training step"),
-	PERCENTILE("step_p99_ns", "Step P99", "step_histogram", 0.99, "Its 99th percentile; needs 1,000 steps"),
-	PERCENTILE("step_p999_ns", "Step P99.9", "step_histogram", 0.999, "Its 99.9th; needs 10,000 steps"),
-	PERCENTILE("access_p50_ns", "Access P50", "access_histogram", 0.5,
+	PERCENTILE("step_p50_ns", "Step P50", "step_histogram", HISTOGRAM_STEP, 0.5, "Median time of a whole training step"),
+	PERCENTILE("step_p99_ns", "Step P99", "step_histogram", HISTOGRAM_STEP, 0.99, "Its 99th percentile; needs 1,000 steps"),
+	PERCENTILE("step_p999_ns", "Step P99.9", "step_histogram", HISTOGRAM_STEP, 0.999, "Its 99.9th; needs 10,000 steps"),
+	PERCENTILE("access_p50_ns", "Access P50", "access_histogram", HISTOGRAM_ACCESS, 0.5,
 		   "Median time to read one sampled row, without prefetch, faults included"),
-	PERCENTILE("access_p99_ns", "Access P99", "access_histogram", 0.99, "Its 99th percentile"),
-	PERCENTILE("access_p999_ns", "Access P99.9", "access_histogram", 0.999, "Its 99.9th"),
-	PERCENTILE("access_p9999_ns", "Access P99.99", "access_histogram", 0.9999, "Its 99.99th"),
-	{ "lookups_per_s", "Lookups/s", UNIT_PER_S, HIGHER, formula_per_second, "lookups",
+	PERCENTILE("access_p99_ns", "Access P99", "access_histogram", HISTOGRAM_ACCESS, 0.99, "Its 99th percentile"),
+	PERCENTILE("access_p999_ns", "Access P99.9", "access_histogram", HISTOGRAM_ACCESS, 0.999, "Its 99.9th"),
+	PERCENTILE("access_p9999_ns", "Access P99.99", "access_histogram", HISTOGRAM_ACCESS, 0.9999, "Its 99.99th"),
+	{ "lookups_per_s", "Lookups/s", UNIT_PER_S, HIGHER, formula_per_second, "work.lookups", .of = formula_change,
 	  .help = "Throughput, index generation included", .timed = true },
 	{ "drive_life_days", "Drive life", UNIT_DAYS, HIGHER, formula_drive_life,
 	  .help = "Projection: a new drive's endurance over the measured write rate", .timed = true },
@@ -93,7 +101,7 @@ const struct metric metrics[] = {
 	  .help = "pswpout" },
 	{ "swap_in_bytes", "Swapped in", UNIT_BYTES, LOWER, formula_pages, "vmstat.pswpin",
 	  .help = "pswpin, read-ahead included" },
-	{ "ssd_write_bytes", "SSD writes", UNIT_BYTES, LOWER, formula_change, "block.write_bytes",
+	{ "ssd_write_bytes", "SSD writes", UNIT_BYTES, LOWER, formula_ssd_writes,
 	  .help = "Block-layer writes to the drive under test, by anyone" },
 	{ "ssd_other_write_bytes", "Other SSD writes", UNIT_BYTES, LOWER, formula_other_writes,
 	  .help = "The part of ssd_write_bytes that was neither swap nor a store's log: other writers, or a mirror" },
@@ -109,20 +117,20 @@ const struct metric metrics[] = {
 	  .help = "NVMe data units written; good to 512,000 bytes a drive" },
 	{ "nand_write_bytes", "NAND writes", UNIT_BYTES, LOWER, formula_nand,
 	  .help = "Media writes, from the OCP or the endurance-group log" },
-	{ "ssd_write_bytes_per_s", "SSD write rate", UNIT_BYTES_PER_S, LOWER, formula_per_second, "ssd_write_bytes",
+	{ "ssd_write_bytes_per_s", "SSD write rate", UNIT_BYTES_PER_S, LOWER, formula_per_second, .of = formula_ssd_writes,
 	  .help = "ssd_write_bytes over the window's length", .timed = true },
-	{ "migrate_bytes_per_lookup", "Migrated a lookup", UNIT_BYTES, LOWER, formula_per_lookup, "migrate_bytes",
+	{ "migrate_bytes_per_lookup", "Migrated a lookup", UNIT_BYTES, LOWER, formula_per_lookup, .of = formula_migrate,
 	  .help = "migrate_bytes / lookups" },
-	{ "ssd_write_bytes_per_lookup", "SSD writes a lookup", UNIT_BYTES, LOWER, formula_per_lookup, "ssd_tiering_write_bytes",
+	{ "ssd_write_bytes_per_lookup", "SSD writes a lookup", UNIT_BYTES, LOWER, formula_per_lookup, .of = formula_tiering_writes,
 	  .help = "ssd_tiering_write_bytes / lookups" },
-	{ "ssd_refill_bytes_per_lookup", "SSD refills a lookup", UNIT_BYTES, LOWER, formula_per_lookup, "ssd_refill_bytes",
+	{ "ssd_refill_bytes_per_lookup", "SSD refills a lookup", UNIT_BYTES, LOWER, formula_per_lookup, .of = formula_refill,
 	  .help = "ssd_refill_bytes / lookups" },
 
-	{ "resident_fast_bytes", "In the fast tier", UNIT_BYTES, NEITHER, formula_resident, "tiers.fast_nodes",
+	{ "resident_fast_bytes", "In the fast tier", UNIT_BYTES, NEITHER, formula_resident, .tier = TIER_FAST,
 	  .help = "Workload memory on the fast nodes at the end, from a sample of its pages" },
-	{ "resident_slow_bytes", "In the slow tier", UNIT_BYTES, NEITHER, formula_resident, "tiers.slow_nodes",
+	{ "resident_slow_bytes", "In the slow tier", UNIT_BYTES, NEITHER, formula_resident, .tier = TIER_SLOW,
 	  .help = "The same on the slow nodes" },
-	{ "swapped_bytes", "In swap", UNIT_BYTES, NEITHER, formula_resident, "swapped",
+	{ "swapped_bytes", "In swap", UNIT_BYTES, NEITHER, formula_swapped,
 	  .help = "The same in swap" },
 	{ "cgroup_write_bytes", "Worker's SSD writes", UNIT_BYTES, LOWER, formula_change, "cgroup.write_bytes",
 	  .help = "Writes to the drive under test charged to the worker's cgroup" },
@@ -154,7 +162,7 @@ const struct metric metrics[] = {
 	{ "lost_samples", "Samples lost", UNIT_COUNT, LOWER, formula_change, "tlb.lost_samples",
 	  .help = "Call-chain samples that the kernel dropped" },
 
-	{ "ingest_bytes_per_s", "Input rate", UNIT_BYTES_PER_S, HIGHER, formula_per_second, "ingest_bytes",
+	{ "ingest_bytes_per_s", "Input rate", UNIT_BYTES_PER_S, HIGHER, formula_per_second, "work.ingest_bytes", .of = formula_change,
 	  .help = "ingest_bytes over the window's length", .timed = true, .needs = &input },
 	SHARE("batch_landed_slow_share", "Landed in slow", NEITHER, "batch_pages_landed_slow", "batch_pages", input, false,
 	      "Of a batch's pages, the share below the fast tier once it was loaded"),
@@ -203,18 +211,18 @@ const struct metric metrics[] = {
 
 	{ "floor_memory_bytes", "With memory of", UNIT_BYTES, NEITHER, formula_floor_memory,
 	  .help = "What the floor assumes: all the cell's tiers, or more if more was seen resident", .needs = &least },
-	{ "floor_page_refill_bytes", "Refills, by page", UNIT_BYTES, NEITHER, formula_floor, "page.refill_bytes",
+	{ "floor_page_refill_bytes", "Refills, by page", UNIT_BYTES, NEITHER, formula_floor_refills, .grain = GRAIN_PAGE,
 	  .help = "Computed: the least that any policy that moves pages must read back in this window", .needs = &least },
-	{ "floor_row_refill_bytes", "Refills, by row", UNIT_BYTES, NEITHER, formula_floor, "row.refill_bytes",
+	{ "floor_row_refill_bytes", "Refills, by row", UNIT_BYTES, NEITHER, formula_floor_refills, .grain = GRAIN_ROW,
 	  .help = "The same for one that moves rows", .needs = &least },
-	{ "floor_page_write_bytes", "Writes, by page", UNIT_BYTES, NEITHER, formula_floor, "page.write_bytes",
+	{ "floor_page_write_bytes", "Writes, by page", UNIT_BYTES, NEITHER, formula_floor_writes, .grain = GRAIN_PAGE,
 	  .help = "Computed: the least that any policy that moves pages must write back", .needs = &least },
-	{ "floor_row_write_bytes", "Writes, by row", UNIT_BYTES, NEITHER, formula_floor, "row.write_bytes",
+	{ "floor_row_write_bytes", "Writes, by row", UNIT_BYTES, NEITHER, formula_floor_writes, .grain = GRAIN_ROW,
 	  .help = "The same for one that moves rows", .needs = &least },
 
-	{ "refill_floor_ratio", "Refills / floor", UNIT_RATIO, LOWER, formula_floor_ratio, "ssd_refill_bytes", .per = "refill_bytes",
+	{ "refill_floor_ratio", "Refills / floor", UNIT_RATIO, LOWER, formula_refill_floor_ratio,
 	  .help = "ssd_refill_bytes over the floor of the policy's own grain", .needs = &distance },
-	{ "write_floor_ratio", "Writes / floor", UNIT_RATIO, LOWER, formula_floor_ratio, "ssd_tiering_write_bytes", .per = "write_bytes",
+	{ "write_floor_ratio", "Writes / floor", UNIT_RATIO, LOWER, formula_write_floor_ratio,
 	  .help = "The same of ssd_tiering_write_bytes", .needs = &distance },
 	{ "slow_bytes_for_rating", "Slow tier for the drive's rating", UNIT_BYTES, NEITHER, formula_slow_for_rating,
 	  .help = "Projection: the least slow tier with which that floor's writes would let the drive last five years", .timed = true, .needs = &distance },
@@ -224,11 +232,11 @@ const struct metric metrics[] = {
 	{ "damon_promote_bytes", "Hot pages moved up", UNIT_BYTES, LOWER, formula_change, "control.damon_up_bytes",
 	  .help = "The same part of promote_bytes", .needs = &damon },
 
-	{ "demote_from_fast_bytes", "Demoted from fast", UNIT_BYTES, LOWER, formula_demoted_from, "tiers.fast_nodes",
+	{ "demote_from_fast_bytes", "Demoted from fast", UNIT_BYTES, LOWER, formula_demoted_from, .tier = TIER_FAST,
 	  .help = "By reclaim, to the slow tier or, when that is full, to the pool; the kernel counts only the source", .needs = &pool },
-	{ "demote_from_slow_bytes", "Demoted from slow", UNIT_BYTES, LOWER, formula_demoted_from, "tiers.slow_nodes",
+	{ "demote_from_slow_bytes", "Demoted from slow", UNIT_BYTES, LOWER, formula_demoted_from, .tier = TIER_SLOW,
 	  .help = "By reclaim, to the pool", .needs = &pool },
-	{ "resident_pool_bytes", "In the pool", UNIT_BYTES, NEITHER, formula_resident, "tiers.pool_nodes",
+	{ "resident_pool_bytes", "In the pool", UNIT_BYTES, NEITHER, formula_resident, .tier = TIER_POOL,
 	  .help = "Workload memory on the pool's nodes at the end", .needs = &pool },
 
 	{ "file_write_bytes", "Its file writes", UNIT_BYTES, NEITHER, formula_file_writes, "tasks.file_write_bytes",
@@ -252,32 +260,38 @@ const struct metric metrics[] = {
 	PROBED("migrate_down_bytes_per_s", "Rate down", UNIT_BYTES_PER_S, HIGHER, "down_bytes_per_s", migration,
 	       "move_pages from the CPUs' node to the memory node"),
 	PROBED("migrate_up_bytes_per_s", "Rate up", UNIT_BYTES_PER_S, HIGHER, "up_bytes_per_s", migration, "The same back"),
-	{ "storm_p99_ns", "P99 in the storm", UNIT_NS, LOWER, formula_quantile, "storm_histogram", .quantile = 0.99,
+	{ "storm_p99_ns", "P99 in the storm", UNIT_NS, LOWER, formula_quantile, "storm_histogram", .histogram = HISTOGRAM_STORM, .quantile = 0.99,
 	  .help = "Of single loads from the memory node during those moves; access_p99_ns is without them", .timed = true, .needs = &migration },
-	{ "storm_p9999_ns", "P99.99 in the storm", UNIT_NS, LOWER, formula_quantile, "storm_histogram", .quantile = 0.9999,
+	{ "storm_p9999_ns", "P99.99 in the storm", UNIT_NS, LOWER, formula_quantile, "storm_histogram", .histogram = HISTOGRAM_STORM, .quantile = 0.9999,
 	  .help = "Their 99.99th percentile", .timed = true, .needs = &migration },
 	{ "integrity_coverage", "Coverage", UNIT_FRACTION, HIGHER, formula_coverage,
 	  .help = "The share of the node's free memory that held verified data", .needs = &integrity },
-	{ "verified_bytes", "Verified", UNIT_BYTES, NEITHER, formula_probed, "worker.verified_bytes",
+	{ "verified_bytes", "Verified", UNIT_BYTES, NEITHER, formula_verified,
 	  .help = "Bytes compared over the whole trial, all without a mismatch", .needs = &integrity },
 	PROBED("ssd_iops", "IOPS", UNIT_PER_S, HIGHER, "iops", drive, "fio's reads and writes a second"),
 	PROBED("ssd_bytes_per_s", "Throughput", UNIT_BYTES_PER_S, HIGHER, "bytes_per_s", drive, "Their bytes"),
 	PROBED("ssd_read_p99_ns", "Read P99", UNIT_NS, LOWER, "read_p99_ns", drive, "From submission to completion"),
 	PROBED("ssd_write_p99_ns", "Write P99", UNIT_NS, LOWER, "write_p99_ns", drive, "The same of writes"),
-	{ "calibration_bytes", "Written", UNIT_BYTES, NEITHER, formula_probed, "probe.calibration_bytes",
+	{ "calibration_bytes", "Written", UNIT_BYTES, NEITHER, formula_probed, "calibration_bytes",
 	  .help = "The known amount that fio wrote", .needs = &calibration },
-	{ "smart_ratio", "SMART / written", UNIT_RATIO, NEITHER, formula_calibration, "smart_write_bytes",
+	{ "smart_ratio", "SMART / written", UNIT_RATIO, NEITHER, formula_smart_ratio,
 	  .help = "smart_write_bytes over that; SMART can be trusted if it is within 5% of 1", .needs = &calibration },
-	{ "media_ratio", "Media log / written", UNIT_RATIO, NEITHER, formula_calibration, "nand_write_bytes",
+	{ "media_ratio", "Media log / written", UNIT_RATIO, NEITHER, formula_media_ratio,
 	  .help = "nand_write_bytes over that; the media log cannot be trusted if it is below 0.95", .needs = &calibration },
 	
 	{ 0 },
 };
 /* clang-format on */
 
+const struct metric *metric_next(const struct metric *metric)
+{
+	metric = metric ? metric + 1 : metrics;
+	return metric->name ? metric : NULL;
+}
+
 const struct metric *metric_find(const char *name)
 {
-	for (const struct metric *metric = metrics; metric->name; metric++)
+	for_each_metric(metric)
 		if (text_equal_nocase(metric->name, name))
 			return metric;
 	return NULL;
@@ -285,40 +299,59 @@ const struct metric *metric_find(const char *name)
 
 static bool has_feature(const struct feature *feature, const struct evaluation *e)
 {
-	return doc_count(e->end, feature->sign) || doc_get(e->trial, feature->sign) ||
-	       json_array_size(doc_get(e->manifest, feature->sign));
+	if (feature->figure)
+		return doc_get(e->trial->window.probe, feature->figure);
+	return feature->sign ? doc_count(e->end, feature->sign) : feature->is_present(e);
 }
 
-double metric_evaluate(const struct metric *metric, const json_t *manifest, const json_t *trial,
-                       struct evaluation *evaluation)
+double metric_of_trial(const struct metric *metric, const struct manifest *manifest,
+                       const struct trial *trial, struct evaluation *evaluation)
 {
 	double value;
 
 	*evaluation = (struct evaluation){
 		.manifest = manifest,
 		.trial = trial,
-		.begin = doc_get(trial, "readings.begin"),
-		.end = doc_get(trial, "readings.end"),
+		.begin = trial->readings.begin,
+		.end = trial->readings.end,
 		.samples = NAN,
 		.uncertainty = NAN,
 	};
-	if (metric->needs && !has_feature(metric->needs, evaluation))
+	evaluation->lacks_feature = metric->needs && !has_feature(metric->needs, evaluation);
+	if (evaluation->lacks_feature)
 		return evaluation_missing(evaluation, "%s", metric->needs->absence);
 	value = metric->formula(evaluation, metric);
-	if (isfinite(value))
-		return value;
-	if (!evaluation->reason[0])
-		strcpy(evaluation->reason, "the record lacks what it needs");
-	return NAN;
+	return isfinite(value) ? value
+	                       : evaluation_missing(evaluation, "the record lacks what it needs");
 }
 
-double metric_between(const char *name, const json_t *manifest, const json_t *begin,
-                      const json_t *end)
+double metric_over(const char *name, const struct manifest *manifest, const json_t *from,
+                   const json_t *to)
 {
+	static const struct trial no_trial;
 	const struct metric *metric = metric_find(name);
-	struct evaluation evaluation = { .manifest = manifest, .begin = begin, .end = end };
+	struct evaluation evaluation = { manifest, &no_trial, from, to };
 
 	return metric->formula(&evaluation, metric);
+}
+
+double metric_evaluate(const struct metric *metric, const json_t *manifest_json,
+                       const json_t *trial_json, struct evaluation *evaluation)
+{
+	CLEANUP(manifest_free) struct manifest manifest;
+	auto_trial struct trial trial;
+
+	schema_read(&manifest_schema, manifest_json, &manifest);
+	schema_read(&trial_schema, trial_json, &trial);
+	return metric_of_trial(metric, &manifest, &trial, evaluation);
+}
+
+double metric_between(const char *name, const json_t *json, const json_t *begin, const json_t *end)
+{
+	CLEANUP(manifest_free) struct manifest manifest;
+
+	schema_read(&manifest_schema, json, &manifest);
+	return metric_over(name, &manifest, begin, end);
 }
 
 const char *metric_unit_name(const struct metric *metric)

@@ -148,12 +148,3 @@ const struct option_row device_options[] = {
 	  .help = "The counters that must be readable and clean, or none" },
 	{ 0 },
 };
-
-struct label tier_key(enum tier tier, const char *suffix)
-{
-	static const char *const names[TIER_COUNT] = { "fast", "slow", "pool" };
-	struct label key;
-
-	snprintf(key.text, sizeof(key.text), "%s%s", names[tier], suffix);
-	return key;
-}

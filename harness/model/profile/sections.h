@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/option.h"
-#include "base/units.h"
+#include "model/tiers.h"
 
 enum collector_choice {
 	COLLECT_ALL,
@@ -38,19 +38,6 @@ struct run_section {
 	uint64_t floor_exact_lookups;
 	int collectors, require, floor;
 };
-
-/* The host's memory tiers, fastest first. */
-enum tier {
-	TIER_FAST,
-	TIER_SLOW,
-	TIER_POOL,
-	TIER_COUNT,
-};
-
-#define for_each_tier(item) for (enum tier item = TIER_FAST; (item) < TIER_COUNT; (item)++)
-
-/* Its key in [tiers], with "", "_nodes" or "_bytes" after it. */
-struct label tier_key(enum tier tier, const char *suffix);
 
 struct tier_request {
 	struct amount size;

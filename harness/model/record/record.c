@@ -137,60 +137,107 @@ int record_reopen(const char *folder, const json_t *manifest, struct error *err)
 	return record_save_manifest(folder, manifest, err);
 }
 
-/* A trial that was cut short gives way to its repeat in a later sitting. */
-static int load_trials(struct record *record, struct error *err)
+/* A trial that was cut short gives way to its repeat in a later session. */
+static void index_trial(struct record *record, const struct trial *trial, off_t offset,
+                        json_t *aborted_at)
+{
+	auto_free char *key = xasprintf("%" PRIu64 " %" PRIu64, trial->cell, trial->number);
+	struct trial_entry *entry;
+
+	if (trial->session && doc_get(aborted_at, key))
+		entry = &record->trials[doc_count(aborted_at, key)];
+	else
+		entry = APPEND(record->trials, record->trial_count);
+	*entry = (struct trial_entry){ trial->cell, offset };
+	if (trial->status == TRIAL_ABORTED)
+		doc_set_count(aborted_at, key, (uint64_t)(entry - record->trials));
+	else
+		json_object_del(aborted_at, key);
+}
+
+static int index_trials(struct record *record, struct error *err)
 {
 	CLEANUP(lines_close) struct lines lines = { 0 };
 	auto_json json_t *aborted_at = json_object();
 
 	TRY(lines_open(&lines, record->folder, "trials.jsonl", err));
-	while (lines_next(&lines)) {
-		auto_json json_t *trial = NULL;
-		auto_free char *key = NULL;
-		size_t at = json_array_size(record->trials);
+	for (off_t offset = 0; lines_next(&lines); offset += lines.length) {
+		auto_json json_t *json = NULL;
+		auto_trial struct trial trial = { 0 };
 
-		TRY(lines_parse(&lines, &trial, err));
-		if (!trial)
-			continue;
-		key = xasprintf("%" PRIu64 " %" PRIu64, doc_count(trial, "cell"),
-		                doc_count(trial, "trial"));
-		if (doc_get(aborted_at, key) && doc_get(trial, "sitting"))
-			json_array_set(record->trials, at = doc_count(aborted_at, key), trial);
-		else
-			json_array_append(record->trials, trial);
-		if (text_equal(doc_text(trial, "status"), "aborted"))
-			doc_set_count(aborted_at, key, at);
-		else
-			json_object_del(aborted_at, key);
+		TRY(lines_parse(&lines, &json, err));
+		schema_read(&trial_schema, json, &trial);
+		if (json && trial.cell < record->manifest.cell_count)
+			index_trial(record, &trial, offset, aborted_at);
 	}
+	record->trials_file = TAKE(lines.file);
+	return 0;
+}
+
+int record_open(struct record *record, const char *folder, struct error *err)
+{
+	auto_free char *path = xasprintf("%s/manifest.json", folder);
+	const struct manifest *manifest = &record->manifest;
+	json_error_t problem;
+
+	*record = (struct record){ xstrdup(folder), .source = json_load_file(path, 0, &problem) };
+	if (!record->source && problem.line < 1) {
+		(void)fail_input(err, "%s is not a result folder: cannot read manifest.json in it",
+		                 folder);
+		return with_remedy(err, "name a folder that 'tierbench run' wrote");
+	}
+	if (!record->source)
+		return fail_input(err, "%s:%d: the file is damaged: %s", path, problem.line,
+		                  problem.text);
+	schema_read(&manifest_schema, record->source, &record->manifest);
+	if (manifest->facts.format > RECORD_FORMAT) {
+		(void)fail_input(
+			err, "%s has result format %" PRIu64 ", and this version reads up to %d",
+			folder, manifest->facts.format, RECORD_FORMAT);
+		return with_remedy(err, "use a newer tierbench");
+	}
+	if (!manifest->facts.format || !manifest->cell_count)
+		return fail_input(err, "%s is not a tierbench manifest", path);
+	return index_trials(record, err);
+}
+
+/* Early records show that a trial ended with its run only by giving both the same reason. */
+static void infer_stop_cause(const struct run_facts *run, struct trial *trial)
+{
+	if (trial->status == TRIAL_ABORTED && !trial->stopped_by && trial->reason && run->reason &&
+	    text_equal(trial->reason, run->reason))
+		trial->stopped_by = STOP_UNNAMED;
+}
+
+int record_read_trial(const struct record *record, size_t index, struct trial *trial,
+                      struct error *err)
+{
+	const struct trial_entry *entry = &record->trials[index];
+	auto_json json_t *json = NULL;
+	auto_free char *line = NULL;
+	size_t capacity = 0;
+
+	if (fseeko(record->trials_file, entry->offset, SEEK_SET) == 0 &&
+	    getline(&line, &capacity, record->trials_file) > 0)
+		json = json_loads(line, 0, NULL);
+	schema_read(&trial_schema, json, trial);
+	if (!json || trial->cell != entry->cell)
+		return fail_input(err, "%s/trials.jsonl changed while it was being read",
+		                  record->folder);
+	infer_stop_cause(&record->manifest.facts, trial);
 	return 0;
 }
 
 int record_load(struct record *record, const char *folder, struct error *err)
 {
-	auto_free char *path = xasprintf("%s/manifest.json", folder);
-	json_error_t problem;
-	double format;
-
-	*record =
-		(struct record){ xstrdup(folder), json_load_file(path, 0, &problem), json_array() };
-	if (!record->manifest && problem.line < 1) {
-		(void)fail_input(err, "%s is not a result folder: cannot read manifest.json in it",
-		                 folder);
-		return with_remedy(err, "name a folder that 'tierbench run' wrote");
+	TRY(record_open(record, folder, err));
+	record->all_trials = json_array();
+	for_each(entry, record->trials, record->trial_count) {
+		fseeko(record->trials_file, entry->offset, SEEK_SET);
+		json_array_append_new(record->all_trials, json_loadf(record->trials_file,
+		                                                     JSON_DISABLE_EOF_CHECK, NULL));
 	}
-	if (!record->manifest)
-		return fail_input(err, "%s:%d: the file is damaged: %s", path, problem.line,
-		                  problem.text);
-	format = doc_number(record->manifest, "format");
-	if (format > RECORD_FORMAT) {
-		(void)fail_input(err, "%s has result format %.0f, and this version reads up to %d",
-		                 folder, format, RECORD_FORMAT);
-		return with_remedy(err, "use a newer tierbench");
-	}
-	if (!(format >= 1) || !json_array_size(doc_get(record->manifest, "cells")))
-		return fail_input(err, "%s is not a tierbench manifest", path);
-	return load_trials(record, err);
+	return 0;
 }
 
 /* A day's samples are too many to parse. No object inside a sample has one of these keys. */
@@ -204,49 +251,70 @@ static uint64_t peek(const char *line, const char *quoted_key)
 	return strtoull(found + strspn(found, ": "), NULL, 10);
 }
 
-static int choose_samples(const struct record *record, const json_t *trials, struct thinned *chosen,
-                          struct error *err)
+/* Which of the trials a line of samples.jsonl belongs to; `count` if to none. */
+static size_t owner_of(const char *line, const struct trial *trials, size_t count)
+{
+	uint64_t cell = peek(line, "\"cell\"");
+	size_t i = 0;
+
+	while (i < count &&
+	       (trials[i].cell != cell || trials[i].number != peek(line, "\"trial\"") ||
+	        trials[i].session != peek(line, "\"sitting\"")))
+		i++;
+	return i;
+}
+
+static int choose_samples(const struct record *record, const struct trial *trials, size_t count,
+                          struct thinned *chosen, struct error *err)
 {
 	CLEANUP(lines_close) struct lines lines = { 0 };
 	int result = lines_open(&lines, record->folder, "samples.jsonl", err);
 
-	/* The samples may have been pruned; only the timelines need them. */
 	if (result < 0)
 		return result == -ENOENT ? 0 : result;
 	while (lines_next(&lines)) {
-		uint64_t cell = peek(lines.text, "\"cell\"");
-		const json_t *trial = json_array_get(trials, cell);
+		size_t owner = owner_of(lines.text, trials, count);
 		auto_json json_t *sample = NULL;
 
-		if (!json_is_object(trial) ||
-		    peek(lines.text, "\"trial\"") != doc_count(trial, "trial") ||
-		    peek(lines.text, "\"sitting\"") != doc_count(trial, "sitting") ||
-		    !thinned_wants_next(&chosen[cell]))
+		if (owner == count || !thinned_wants_next(&chosen[owner]))
 			continue;
 		TRY(lines_parse(&lines, &sample, err));
 		if (sample)
-			words_add(&chosen[cell].lines, "%s", lines.text);
+			words_add(&chosen[owner].lines, "%s", lines.text);
 	}
 	return 0;
+}
+
+int record_read_samples(const struct record *record, const struct trial *trials, size_t count,
+                        json_t **samples, struct error *err)
+{
+	auto_free struct thinned *chosen = xcalloc(count, sizeof(*chosen));
+	int result = choose_samples(record, trials, count, chosen, err);
+
+	*samples = json_array();
+	for_each(own, chosen, count) {
+		json_t *parsed = json_array();
+
+		for_each(line, own->lines.items, own->lines.count)
+			json_array_append_new(parsed, json_loads(*line, 0, NULL));
+		json_array_append_new(*samples, parsed);
+		thinned_free(own);
+	}
+	return result;
 }
 
 int record_load_samples(const struct record *record, const json_t *trials, json_t **samples,
                         struct error *err)
 {
-	auto_free struct thinned *chosen = xcalloc(json_array_size(trials), sizeof(*chosen));
-	int result = choose_samples(record, trials, chosen, err);
+	auto_free struct trial *wanted = xcalloc(json_array_size(trials), sizeof(*wanted));
+	const json_t *trial;
+	size_t i;
 
-	*samples = json_array();
-	for (size_t cell = 0; cell < json_array_size(trials); cell++) {
-		json_t *parsed = json_array();
-
-		for (size_t i = 0; i < chosen[cell].lines.count; i++)
-			json_array_append_new(parsed,
-			                      json_loads(chosen[cell].lines.items[i], 0, NULL));
-		json_array_append_new(*samples, parsed);
-		thinned_free(&chosen[cell]);
-	}
-	return result;
+	json_array_foreach(trials, i, trial)
+		wanted[i] =
+			(struct trial){ json_is_object(trial) ? i : UINT64_MAX,
+			                doc_count(trial, "trial"), doc_count(trial, "sitting") };
+	return record_read_samples(record, wanted, json_array_size(trials), samples, err);
 }
 
 bool record_owns(const struct record *record, const char *path)
@@ -267,7 +335,10 @@ bool record_owns(const struct record *record, const char *path)
 void record_free(struct record *record)
 {
 	free(record->folder);
-	json_decref(record->manifest);
-	json_decref(record->trials);
+	manifest_free(&record->manifest);
+	json_decref(record->source);
+	json_decref(record->all_trials);
+	free(record->trials);
+	close_file(&record->trials_file);
 	*record = (struct record){ 0 };
 }

@@ -1,15 +1,28 @@
-/* A result folder. docs/results.md describes its files. */
+/*
+ * A result folder; docs/results.md describes its files. A run may have a million trials, so an open
+ * record holds only where each one is, and they are read one at a time.
+ */
 #pragma once
 
-#include "base/doc.h"
 #include "base/error.h"
+#include "model/record/manifest.h"
+#include "model/record/trial.h"
 
-#define RECORD_FORMAT 1
+struct trial_entry {
+	size_t cell; /* always one of the manifest's */
+	off_t offset;
+};
 
 struct record {
 	char *folder;
-	json_t *manifest;
-	json_t *trials; /* an array, in the order they ran */
+	struct manifest manifest;
+	json_t *source; /* the manifest as it was read */
+	/* In the order that they ran, but a repeat has the place of the trial that was cut short.
+	 */
+	struct trial_entry *trials;
+	size_t trial_count;
+	FILE *trials_file;
+	json_t *all_trials;
 };
 
 /* Refuses a folder that has anything in it. Changes nothing. */
@@ -23,11 +36,21 @@ int record_add_trial(const char *folder, const json_t *trial, const char *sample
                      struct error *err);
 int record_save(const char *folder, const char *name, const char *text, struct error *err);
 
-/* Call record_free() even after a failure. */
-int record_load(struct record *record, const char *folder, struct error *err);
-/* `trials` has a trial, or null, for each cell. Gives an array of at most 512 samples for each. */
-int record_load_samples(const struct record *record, const json_t *trials, json_t **samples,
-                        struct error *err);
+/* Checks every line of trials.jsonl. Call record_free() even after a failure. */
+int record_open(struct record *record, const char *folder, struct error *err);
+/* The trial as it was stored; validity_review() brings its verdict up to date. Free it. */
+int record_read_trial(const struct record *record, size_t index, struct trial *trial,
+                      struct error *err);
+/*
+ * Gives an array that has, for each of `count` trials, an array of at most 512 of its readings.
+ * They are empty if samples.jsonl has been pruned.
+ */
+int record_read_samples(const struct record *record, const struct trial *trials, size_t count,
+                        json_t **samples, struct error *err);
 /* Whether a path is one of the folder's raw files, which nothing may overwrite. */
 bool record_owns(const struct record *record, const char *path);
 void record_free(struct record *record);
+
+int record_load(struct record *record, const char *folder, struct error *err);
+int record_load_samples(const struct record *record, const json_t *trials, json_t **samples,
+                        struct error *err);

@@ -27,7 +27,7 @@ struct extent {
 	uint64_t steps, ns;
 };
 
-struct trial {
+struct trial_run {
 	struct run *run;
 	const struct run_section *options;
 	struct worker_process *worker;
@@ -44,7 +44,7 @@ struct trial {
 	bool settled;
 };
 
-static const char *phase_name(const struct trial *trial)
+static const char *phase_name(const struct trial_run *trial)
 {
 	static const char *const names[] = { "fill", "warm-up", "measure", "checksum" };
 
@@ -54,7 +54,7 @@ static const char *phase_name(const struct trial *trial)
 }
 
 /* A foreign program may have no memory yet at one edge, and be gone at the other. */
-static void keep_if_fullest(struct trial *trial, json_t *reading)
+static void keep_if_fullest(struct trial_run *trial, json_t *reading)
 {
 	if (trial->is_foreign &&
 	    doc_count(reading, "residency.bytes") >
@@ -62,7 +62,7 @@ static void keep_if_fullest(struct trial *trial, json_t *reading)
 		json_object_set(doc_object(trial->record, "readings"), "fullest", reading);
 }
 
-static json_t *read_all(struct trial *trial, enum moment moment)
+static json_t *read_all(struct trial_run *trial, enum moment moment)
 {
 	json_t *reading = sampler_read(&trial->run->sampler, moment);
 
@@ -81,7 +81,7 @@ static json_t *read_all(struct trial *trial, enum moment moment)
 	return reading;
 }
 
-static void note_traffic(struct trial *trial, const json_t *reading)
+static void note_traffic(struct trial_run *trial, const json_t *reading)
 {
 	double moved = metric_between("migrate_bytes", trial->run->manifest,
 	                              doc_get(trial->record, "readings.start"), reading);
@@ -98,7 +98,7 @@ static void note_traffic(struct trial *trial, const json_t *reading)
 	                                                     swapped / (double)page_size() });
 }
 
-static void read_edge(struct trial *trial, const char *name, enum moment moment)
+static void read_edge(struct trial_run *trial, const char *name, enum moment moment)
 {
 	json_t *reading = read_all(trial, moment);
 
@@ -108,14 +108,14 @@ static void read_edge(struct trial *trial, const char *name, enum moment moment)
 }
 
 /* The NUMA scanner takes some seconds to come round, and until then promotion looks finished. */
-static bool awaits_promotion(const struct trial *trial, const json_t *reading)
+static bool awaits_promotion(const struct trial_run *trial, const json_t *reading)
 {
 	return policy_promotes(trial->steering.policy) &&
 	       metric_between("resident_slow_bytes", trial->run->manifest, reading, reading) > 0 &&
 	       clock_now_ns() - trial->phase_start_ns < PROMOTION_WAIT_NS;
 }
 
-static void take_sample(struct trial *trial)
+static void take_sample(struct trial_run *trial)
 {
 	auto_json json_t *reading = read_all(trial, MOMENT_SAMPLE);
 
@@ -127,7 +127,7 @@ static void take_sample(struct trial *trial)
 	}
 }
 
-static void show_progress(const struct trial *trial, uint64_t now_ns)
+static void show_progress(const struct trial_run *trial, uint64_t now_ns)
 {
 	const struct run_section *options = trial->options;
 	const struct workload_progress *progress = trial->worker->progress;
@@ -155,7 +155,7 @@ static void show_progress(const struct trial *trial, uint64_t now_ns)
 	                isfinite(left_ns) && !trial->is_foreign ? left_ns : NAN);
 }
 
-static void enter_phase(struct trial *trial, enum phase phase, struct extent extent)
+static void enter_phase(struct trial_run *trial, enum phase phase, struct extent extent)
 {
 	trial->phase = phase;
 	trial->extent = extent;
@@ -165,7 +165,7 @@ static void enter_phase(struct trial *trial, enum phase phase, struct extent ext
 }
 
 /* Such a trial is lost already. To go on would thrash the machine's own swap, or fill its zram. */
-static int check_spill(const struct trial *trial, struct error *err)
+static int check_spill(const struct trial_run *trial, struct error *err)
 {
 	CLEANUP(swap_areas_free) struct swap_areas areas = { 0 };
 	const char *own = trial->run->swap_path;
@@ -177,7 +177,7 @@ static int check_spill(const struct trial *trial, struct error *err)
 	return err->code = PHASES_INVALID;
 }
 
-static int receive(struct trial *trial, json_t **reply, struct error *err)
+static int receive(struct trial_run *trial, json_t **reply, struct error *err)
 {
 	bool was_away =
 		clock_now_ns() > trial->worker->progress->watched_ns + WORKLOAD_UNWATCHED_MAX_NS;
@@ -190,7 +190,7 @@ static int receive(struct trial *trial, json_t **reply, struct error *err)
 }
 
 /* Sends an order, and samples and keeps watch until it is answered. */
-static int await(struct trial *trial, const json_t *order, json_t **reply, struct error *err)
+static int await(struct trial_run *trial, const json_t *order, json_t **reply, struct error *err)
 {
 	struct pollfd channel = { trial->worker->channel, POLLIN, 0 };
 
@@ -223,7 +223,7 @@ static int await(struct trial *trial, const json_t *order, json_t **reply, struc
 	}
 }
 
-static int run_steps(struct trial *trial, json_t **reply, struct error *err)
+static int run_steps(struct trial_run *trial, json_t **reply, struct error *err)
 {
 	auto_json json_t *order = json_pack("{ss}", "do", "run");
 
@@ -234,7 +234,7 @@ static int run_steps(struct trial *trial, json_t **reply, struct error *err)
 	return 0;
 }
 
-static int fill(struct trial *trial, const json_t *job, struct error *err)
+static int fill(struct trial_run *trial, const json_t *job, struct error *err)
 {
 	auto_json json_t *facts = NULL;
 
@@ -249,7 +249,7 @@ static int fill(struct trial *trial, const json_t *job, struct error *err)
 	return 0;
 }
 
-static int warm_up(struct trial *trial, struct error *err)
+static int warm_up(struct trial_run *trial, struct error *err)
 {
 	const struct run_section *options = trial->options;
 	bool automatic = options->warmup_ns == OPTION_AUTO;
@@ -269,7 +269,8 @@ static int warm_up(struct trial *trial, struct error *err)
 }
 
 /* An observed job does not pause, so there is no quiet to wait for. */
-static int mark_edge(struct trial *trial, const char *name, enum moment moment, struct error *err)
+static int mark_edge(struct trial_run *trial, const char *name, enum moment moment,
+                     struct error *err)
 {
 	background_pause(&trial->run->background, true);
 	if (!trial->run->plan->observes)
@@ -280,7 +281,7 @@ static int mark_edge(struct trial *trial, const char *name, enum moment moment, 
 	return 0;
 }
 
-static int measure(struct trial *trial, struct error *err)
+static int measure(struct trial_run *trial, struct error *err)
 {
 	auto_json json_t *reply = NULL;
 
@@ -297,7 +298,7 @@ static int measure(struct trial *trial, struct error *err)
 }
 
 /* What a program never told is missing, not zero; and one that has exited has no pages. */
-static void withdraw_unknowns(struct trial *trial, json_t *reply)
+static void withdraw_unknowns(struct trial_run *trial, json_t *reply)
 {
 	json_t *end = doc_get(trial->record, "readings.end"), *why;
 	const char *count;
@@ -312,7 +313,7 @@ static void withdraw_unknowns(struct trial *trial, json_t *reply)
 }
 
 /* The window is a foreign program's whole life, unless it marks a beginning or an end. */
-static int follow(struct trial *trial, struct error *err)
+static int follow(struct trial_run *trial, struct error *err)
 {
 	auto_json json_t *order = json_pack("{ss}", "do", "follow");
 	auto_json json_t *reply = NULL;
@@ -333,7 +334,7 @@ static int follow(struct trial *trial, struct error *err)
 }
 
 /* The kernel may have let it have more than its tiers, and a bound must allow for that. */
-static double memory_had_bytes(const struct trial *trial, const struct plan_cell *cell)
+static double memory_had_bytes(const struct trial_run *trial, const struct plan_cell *cell)
 {
 	static const char *const edges[] = { "readings.begin", "readings.end" };
 	double bytes = (double)plan_cell_memory_bytes(cell);
@@ -348,7 +349,7 @@ static double memory_had_bytes(const struct trial *trial, const struct plan_cell
 	return bytes + (double)cell->cell->tiers.accelerator_bytes;
 }
 
-static void ask_for_floor(const struct trial *trial, json_t *order)
+static void ask_for_floor(const struct trial_run *trial, json_t *order)
 {
 	const struct plan_cell *cell = &trial->run->plan->cells[doc_count(trial->record, "cell")];
 	int choice = trial->options->floor;
@@ -364,7 +365,7 @@ static void ask_for_floor(const struct trial *trial, json_t *order)
 	              trial->options->floor_exact_lookups);
 }
 
-static int checksum(struct trial *trial, struct error *err)
+static int checksum(struct trial_run *trial, struct error *err)
 {
 	auto_json json_t *order = json_pack("{ss}", "do", "finish");
 	auto_json json_t *facts = NULL;
@@ -382,16 +383,16 @@ int phases_run(struct run *run, struct worker_process *worker, const json_t *job
 	const struct cell *cell = &run->plan->profile->cells[doc_count(record, "cell")];
 	const struct run_section timing =
 		plan_cell_timing(run->plan, &run->plan->cells[doc_count(record, "cell")]);
-	struct trial trial = { run,
-		               &timing,
-		               worker,
-		               record,
-		               .bytes = doc_number(job, "workload.bytes"),
-		               .is_foreign = cell->type->is_foreign,
-		               .is_probe = cell->type->is_probe,
-		               .steering = { &cell->policy, run->sampler.target.cgroup,
-		                             run->storage, worker->progress, &run->plan->nodes,
-		                             &run->journal } };
+	struct trial_run trial = { run,
+		                   &timing,
+		                   worker,
+		                   record,
+		                   .bytes = doc_number(job, "workload.bytes"),
+		                   .is_foreign = cell->type->is_foreign,
+		                   .is_probe = cell->type->is_probe,
+		                   .steering = { &cell->policy, run->sampler.target.cgroup,
+		                                 run->storage, worker->progress, &run->plan->nodes,
+		                                 &run->journal } };
 	int result = fill(&trial, job, err)
 	                     ?: trial.is_foreign ? follow(&trial, err)
 	                                         : measure(&trial, err);

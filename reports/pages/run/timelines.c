@@ -142,7 +142,7 @@ static json_t *choose_trials(const struct record *record, size_t cell_count)
 
 	for (i = 0; i < MIN(cell_count, CHARTED_MAX); i++)
 		json_array_append_new(chosen, json_null());
-	json_array_foreach(record->trials, i, trial) {
+	json_array_foreach(record->all_trials, i, trial) {
 		const json_t *current = json_array_get(chosen, doc_count(trial, "cell"));
 
 		if (json_is_null(current) ||
@@ -202,7 +202,7 @@ int html_write_timelines(FILE *out, const json_t *summary, const struct record *
 	if (cell_count > CHARTED_MAX)
 		fprintf(out, " These are the first %d cells of %zu.", CHARTED_MAX, cell_count);
 	fputs("</p>\n", out);
-	write_charts(out, summary, record->manifest, chosen, samples);
+	write_charts(out, summary, record->source, chosen, samples);
 	fputs("</section>\n", out);
 	return 0;
 }

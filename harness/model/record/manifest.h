@@ -1,0 +1,98 @@
+/*
+ * manifest.json: what a run set out to do, on what machine, and how it ended. A record may be old
+ * or damaged, so any text may be NULL, any double NAN and any JSON member NULL.
+ */
+#pragma once
+
+#include "model/record/criteria.h"
+#include "model/record/platform.h"
+#include "model/workload_spec.h"
+
+#define RECORD_FORMAT 1
+
+enum run_status {
+	RUN_RUNNING, /* or killed */
+	RUN_PARTIAL,
+	RUN_COMPLETE,
+};
+
+struct run_profile {
+	char *name, *description;
+	uint64_t trials;  /* of each cell */
+	json_t *settings; /* {section: {key: value}} */
+};
+
+/* One use of --resume. */
+struct resumption {
+	char *started, *command, *boot_id;
+	char *after; /* why the run had stopped */
+	enum stop_cause stopped_by;
+};
+
+/* The part of a manifest that a summary repeats. */
+struct run_facts {
+	uint64_t format;
+	enum run_status status;
+	char *reason; /* why it is partial */
+	enum stop_cause stopped_by;
+	char *tool_version, *label, *command, *started;
+	double duration_ns,
+		written_bytes; /* of all its sessions together; NAN until one has ended */
+	bool observed;         /* it is from `tierbench observe` */
+	struct run_profile profile;
+	struct platform platform;
+	struct run_tiers tiers;
+	struct resumption *resumed;
+	size_t resumed_count;
+	struct words notices;
+	struct planned_device *device; /* or NULL */
+	struct fio_job *background;    /* or NULL */
+};
+
+/* Where a probe's threads and its memory were. */
+struct recorded_pair {
+	int cpu_node, memory_node;
+	bool is_local, is_slow;
+};
+
+/* The part of a cell that a summary repeats. */
+struct cell_facts {
+	char *name, *workload, *policy, *description;
+	json_t *params; /* the point of the sweep, as {key: value} */
+	enum placement placement;
+	char *weights;       /* "FAST:SLOW", when interleaving */
+	json_t *knobs;       /* {name: reading}, as read back */
+	json_t *controllers; /* {name: parameters} of each mechanism that is on */
+	json_t *store;       /* the layout of a store that has one */
+	uint64_t bytes[TIER_COUNT], accelerator_bytes;
+	struct workload_spec spec;
+	bool is_probe;
+	struct recorded_pair *pair; /* or NULL */
+};
+
+struct manifest_cell {
+	struct cell_facts facts;
+	json_t *asked_knobs; /* {name: value} */
+	uint64_t cpus;       /* that its threads had; 0 if the record does not say */
+	char *skipped;       /* why, or NULL */
+};
+
+struct manifest {
+	struct run_facts facts;
+	enum answer confined; /* to the nodes of its tiers */
+	struct manifest_cell *cells;
+	size_t cell_count;
+	struct planned_check *checks;
+	size_t check_count;
+	struct health_session *health;
+	size_t health_count;
+};
+
+extern const struct schema run_status_schema, run_facts_schema, cell_facts_schema, manifest_schema;
+
+void manifest_free(struct manifest *manifest);
+
+static inline uint64_t cell_memory_bytes(const struct cell_facts *cell)
+{
+	return cell->bytes[TIER_FAST] + cell->bytes[TIER_SLOW] + cell->bytes[TIER_POOL];
+}

@@ -1,0 +1,5 @@
+#include "model/validity/validity.h"
+
+void validity_review(UNUSED const struct manifest *manifest, UNUSED struct trial *trial)
+{
+}

@@ -1,0 +1,181 @@
+/*
+ * What a run came to: summary.json, and the source of every report. reports/analysis finds its
+ * numbers and verdicts, and reports/pages/sentences then writes its texts. One that was read from a
+ * file may be partial or damaged, so any text may be NULL, any double NAN and any list empty.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/summary/cell.h"
+#include "model/summary/judgement.h"
+
+/* A trial that found its data damaged, or two that did the same work and disagree on the result. */
+struct corruption {
+	size_t cell, earlier_cell;
+	char *recorded; /* the one trial's reason; or else: */
+	char *earlier_checksum, *checksum;
+};
+
+/* What a finding may be about, in order of preference. */
+enum topic {
+	TOPIC_WRITES,
+	TOPIC_SPEED,
+	TOPIC_REFILLS,
+	TOPIC_SWAP,
+	TOPIC_COUNT,
+};
+
+/* One cell is better than another, beyond the noise. */
+struct lead {
+	const struct summary_cell *better, *worse;
+};
+
+/* How the policies compare on one workload and sweep point. */
+struct finding {
+	char *name, *workload;
+	json_t *params;
+	char *metric;        /* NULL if there is no figure to compare */
+	struct words *ranks; /* from the best, each with the policies that the noise leaves tied */
+	size_t rank_count;
+	char *text;
+
+	/* A stored summary does not have these. */
+	enum topic topic;
+	const struct summary_cell **cells; /* the valid ones, in the order of the ranks */
+	size_t cell_count;
+	bool tied_on_writes; /* so that it is about speed instead */
+	struct lead *leads;  /* if there is only one rank */
+	size_t lead_count;
+};
+
+/* Where thrashing starts, in a sweep of the workload's size. */
+struct cliff {
+	char *name, *workload, *policy;
+	double quiet_bytes, thrashing_bytes; /* the sizes on either side; each may be NAN */
+	double memory_bytes;
+	char *text;
+};
+
+/* An error counter or a link, over the whole run. */
+struct health_result {
+	char *name, *subject;
+	enum health_kind kind;
+	double before, after;
+	double new_errors; /* NAN if it is no running count, or was never read twice */
+	bool has_expected;
+	double expected; /* of a link */
+	struct judgement judgement;
+};
+
+/* A slow node that was probed, with all the cards that are interleaved in it. */
+struct region {
+	int node;
+	char *name;
+	double bytes;
+	struct platform_card *cards;
+	size_t card_count;
+	bool is_uncertain; /* it is one of the cards, but nothing says which */
+};
+
+/* What a check judges, and so which member of a result says of what. */
+enum subject_kind {
+	SUBJECT_CELL,
+	SUBJECT_REGION,
+	SUBJECT_CAPACITY, /* of a region */
+	SUBJECT_CARD,
+	SUBJECT_SERIAL, /* one that was expected */
+	SUBJECT_COUNTER,
+};
+
+/* A check's verdict on one subject. */
+struct check_result {
+	char *subject;
+	struct judgement judgement;
+	bool has_cell, has_value, has_reference, has_margin;
+	uint64_t cell;        /* its place in the summary */
+	double value;         /* that was judged: a ratio, if there is a reference */
+	double reference;     /* the figure of local DRAM, or of the firmware */
+	double margin;        /* how far inside the nearer limit it is, as a share of that limit */
+	char *found, *wanted; /* in a check that has no metric, for display */
+
+	/* A stored summary does not have these. */
+	enum subject_kind kind;
+	double expected;
+	const struct region *region;
+	const struct platform_card *card;
+	const struct health_result *counter;
+	const char *serial;
+};
+
+struct check {
+	struct planned_check planned; /* a check of the [device] section has only a name */
+	struct check_result *results;
+	size_t result_count;
+	struct judgement judgement; /* the worst of its results', or why it has none */
+};
+
+/* The verdict on the hardware. */
+struct qualification {
+	struct judgement judgement;
+	bool qualified;
+	uint64_t checks[VERDICT_COUNT]; /* how many have each verdict */
+	struct region *regions;
+	size_t region_count;
+};
+
+struct summary {
+	struct run_facts run; /* its status is never RUN_RUNNING, unless it was stored so */
+	bool was_killed;      /* or is still going; not in a stored summary */
+	char *notice;         /* that its times are emulated */
+	bool redacted;
+
+	/* Those of one workload and sweep point stand together, as a group. */
+	struct summary_cell *cells;
+	size_t cell_count;
+
+	bool corrupt, has_checksums;
+	uint64_t checksums_compared;    /* trials that did the same work as an earlier one */
+	char *corruption;               /* the first case */
+	struct corruption *corruptions; /* every case; not in a stored summary */
+	size_t corruption_count;
+
+	struct check *checks;
+	size_t check_count;
+	struct health_result *health;
+	size_t health_count;
+	struct qualification *qualification; /* NULL without a [device] section */
+	struct finding *findings;            /* one for each group */
+	size_t finding_count;
+	struct cliff *cliffs;
+	size_t cliff_count;
+	char *headline; /* "finding" in JSON */
+};
+
+extern const struct schema summary_schema;
+
+/* Overwrites all of `summary`, whatever the JSON is like. */
+void summary_read(const json_t *json, struct summary *summary);
+json_t *summary_write(const struct summary *summary);
+void summary_free(struct summary *summary);
+
+#define auto_summary CLEANUP(summary_free)
+
+/* What `run` exits with. */
+enum exit_status summary_to_exit_status(const struct summary *summary);
+/* Whether there is a cell that is no probe, and so something to say of policies. */
+bool summary_has_policies(const struct summary *summary);
+
+/* How many cells are in the group that starts at `first`. */
+size_t summary_group_size(const struct summary *summary, const struct summary_cell *first);
+
+/* Declares `first`, which visits the first cell of each group. */
+#define for_each_group(first, summary)                                                             \
+	for (const struct summary_cell *first = (summary)->cells;                                  \
+	     (size_t)((first) - (summary)->cells) < (summary)->cell_count;                         \
+	     (first) += summary_group_size(summary, first))
+
+/* Whether it failed or counted an error, which any report then mentions. */
+static inline bool health_is_faulty(const struct health_result *counter)
+{
+	return counter->judgement.verdict == VERDICT_FAIL || counter->new_errors > 0;
+}

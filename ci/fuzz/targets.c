@@ -13,6 +13,7 @@
 #include "run/manifest.h"
 #include "run/plan/describe.h"
 #include "run/plan/estimate.h"
+#include "run/plan/planner.h"
 #include "sys/kfile.h"
 #include "sys/process/process.h"
 #include "workloads/streams/locality.h"

@@ -1,6 +1,7 @@
 /* Plans and verdicts for a machine far larger than any that the tests run on. */
 #include "ci/unit/support.h"
 #include "run/manifest.h"
+#include "run/plan/planner.h"
 #include "run/trial/validity.h"
 #include "workloads/types.h"
 
@@ -79,9 +80,9 @@ TEST(meltdown_takes_one_socket_and_tens_of_gib)
 	assert_nodes(b.plan.nodes.other_slow, "6");
 	assert_true(b.plan.closes_other_slow);
 	assert_int_equal(b.plan.cells[0].bytes[TIER_FAST], 16 * GIB);
-	assert_near(doc_number(b.plan.cells[0].spec, "bytes"), 1.35 * 26 * GIB, 512);
+	assert_near((double)b.plan.cells[0].spec.bytes, 1.35 * 26 * GIB, 512);
 	assert_near((double)b.plan.swap_bytes, 2.5 * 1.35 * 26 * GIB, MIB);
-	assert_int_equal(doc_count(b.plan.cells[0].spec, "threads"), 64);
+	assert_int_equal(b.plan.cells[0].spec.threads, 64);
 	for (int i = 0; i < 128; i++)
 		assert_int_equal(b.plan.nodes.cpus[i], i < 64 ? 64 + i : 128 + i);
 }
@@ -119,8 +120,8 @@ TEST(placements_are_skipped_if_they_do_not_fit)
 	               "run.policies=fast-only,slow-only,interleave workload.size=12G"));
 	assert_null(b.plan.cells[0].skip_reason);
 	assert_contains(b.plan.cells[1].skip_reason, "do not fit in the slow tier");
-	assert_int_equal(b.plan.cells[2].fast_weight, 5);
-	assert_int_equal(b.plan.cells[2].slow_weight, 1);
+	assert_int_equal(b.plan.cells[2].mechanisms.fast_weight, 5);
+	assert_int_equal(b.plan.cells[2].mechanisms.slow_weight, 1);
 	assert_false(b.plan.closes_other_slow);
 }
 
@@ -132,11 +133,12 @@ TEST(policies_compose_and_own_keys_beat_a_bases)
 	               "run.policies=tmo+tpp+throttled,demote+throttled,throttled,tmo"));
 	for (size_t i = 0; i < 4; i++) {
 		const struct policy *policy = &b.profile.cells[i].policy;
+		auto_json json_t *controllers = policy_controllers(policy);
 
 		assert_int_equal(policy_promotes(policy), i == 0 || i == 2);
 		assert_int_equal(plan_cell_demotes(&b.plan, &b.plan.cells[i]), i != 3);
-		assert_int_equal(policy->tmo.on, i == 0 || i == 3);
-		assert_int_equal(policy->throttle.on, i != 3);
+		assert_int_equal(doc_get(controllers, "tmo") != NULL, i == 0 || i == 3);
+		assert_int_equal(doc_get(controllers, "throttle") != NULL, i != 3);
 	}
 	assert_contains(b.plan.cells[3].skip_reason, "memory controller");
 }

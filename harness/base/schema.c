@@ -32,6 +32,11 @@ static json_t *write_number(const void *value)
 	return doc_new_number(*(const double *)value);
 }
 
+static json_t *write_real(const void *value)
+{
+	return json_real(*(const double *)value) ?: json_null();
+}
+
 static void read_flag(const json_t *json, void *value)
 {
 	*(bool *)value = json_is_true(json);
@@ -91,6 +96,7 @@ static void free_words(void *value)
 const struct schema schema_count = { sizeof(uint64_t), .read = read_count, write_count };
 const struct schema schema_int = { sizeof(int), .read = read_int, write_int };
 const struct schema schema_number = { sizeof(double), .read = read_number, write_number };
+const struct schema schema_real = { sizeof(double), .read = read_number, write_real };
 const struct schema schema_flag = { sizeof(bool), .read = read_flag, write_flag };
 const struct schema schema_text = { sizeof(char *), .read = read_text, write_text, free_pointer };
 const struct schema schema_borrowed_text = { sizeof(char *), .write = write_text };

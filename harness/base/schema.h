@@ -47,6 +47,8 @@ struct field {
 
 extern const struct schema schema_count, schema_int, schema_number, schema_flag, schema_text,
 	schema_words, schema_numbers;
+/* A double that is written with a fraction even where it is whole. */
+extern const struct schema schema_real;
 /* For data whose keys are not ours to fix, such as a user's settings. It is shared, not copied. */
 extern const struct schema schema_json;
 /* For a `const char *` that the struct does not own. It is only written: it reads as NULL. */

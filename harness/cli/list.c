@@ -141,6 +141,13 @@ static int list_options(struct grid *grid, UNUSED struct error *err)
 	add_options(grid, "device", device_options);
 	add_options(grid, "check.NAME", check_options);
 	add_options(grid, "policy", policy_options);
+	/* The last of those is the placement, so each placement's own keys come next. */
+	for_each_mechanism(mechanism)
+		if (mechanism->placement)
+			add_options(grid, "policy", mechanism->options);
+	for_each_mechanism(mechanism)
+		if (!mechanism->placement)
+			add_options(grid, "policy", mechanism->options);
 	for (const struct knob *knob = knobs; knob->option.name; knob++)
 		add_option(grid, "policy", &knob->option, "");
 	return 0;

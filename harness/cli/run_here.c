@@ -5,6 +5,7 @@
 #include "run/notices.h"
 #include "run/plan/describe.h"
 #include "run/plan/estimate.h"
+#include "run/plan/planner.h"
 #include "run/resume.h"
 #include "run/runner.h"
 #include "sys/memory/swap_file.h"
@@ -83,7 +84,7 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	}
 	if (args->observes)
 		fprintf(stderr, "Observing %s. Interrupt to end the window early.\n",
-		        doc_text(plan->cells[0].spec, "announce.observe"));
+		        doc_text(plan->cells[0].spec.announce, "observe"));
 	else
 		describe_plan(args->dry_run ? stdout : stderr, plan, run->storage);
 	fflush(stdout);

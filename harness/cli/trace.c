@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "cli/cli.h"
 #include "reports/formats/formats.h"
-#include "run/plan/plan.h"
+#include "run/plan/sizes.h"
 #include "workloads/types.h"
 
 #define ROW_MARGIN 1.1

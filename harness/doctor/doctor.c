@@ -1,5 +1,6 @@
 #include "doctor/doctor.h"
 
+#include "run/plan/admission.h"
 #include "sys/kfile.h"
 
 /* A skip's reason is "cause; remedy". */
@@ -22,17 +23,15 @@ static void add_policy(json_t *findings, const char *name, char *reason)
 /* The planner's own judgement, of a workload that fits anywhere. */
 static void add_policies(const struct plan *plan, const struct error *unplanned, json_t *findings)
 {
-	auto_json json_t *spec = json_pack("{si}", "bytes", 0);
-
 	for (size_t i = 0; i < plan->profile->cell_count; i++) {
-		struct plan_cell cell = { &plan->profile->cells[i], spec, NULL, { GIB, GIB } };
+		struct plan_cell cell = { &plan->profile->cells[i], .bytes = { GIB, GIB } };
 
 		if (unplanned)
 			cell.skip_reason = error_line(unplanned);
 		else
-			plan_policy(plan, &cell);
+			admit_policy(plan, &cell);
 		add_policy(findings, cell.cell->policy.name, cell.skip_reason);
-		free(cell.skip_reason);
+		plan_cell_free(&cell);
 	}
 }
 

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "lab/lab.h"
-#include "run/plan/plan.h"
+#include "run/plan/sizes.h"
 
 #define FAST_DEFAULT (512 * MIB)
 #define SLOW_DEFAULT (256 * MIB)
@@ -80,10 +80,11 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 	if (cell->type->is_probe && !relative)
 		needs->slow_bytes = MAX(needs->slow_bytes, doc_count(spec, "bytes"));
 	needs->has_pool |= tiers_mention(tiers, TIER_POOL);
-	needs->file_bytes = MAX(needs->file_bytes,
-	                        doc_count(spec, "file_bytes") +
-	                                (cell->policy.managed.on ? (relative ? 4 : 2) * bytes : 0) +
-	                                doc_count(profile->background, "file_bytes"));
+	needs->file_bytes =
+		MAX(needs->file_bytes,
+	            doc_count(spec, "file_bytes") +
+	                    policy_file_ratio(&cell->policy) * (relative ? 2 : 1) * bytes +
+	                    (profile->background ? profile->background->file_bytes : 0));
 	/* A share of free memory comes out larger in the guest, which has room to spare. */
 	needs->swap_bytes =
 		MAX(needs->swap_bytes, plan_swap_bytes(tiers, relative ? 2 * bytes : bytes));

@@ -1,7 +1,13 @@
-/* Backpressure: how much of its time the training loop is to rest, from the load on the drive. */
+/* Backpressure: the training loop rests for a share of its time while the drive is overloaded. */
 #pragma once
 
-#include "model/profile/policy.h"
+#include <stdint.h>
+
+struct throttle_options {
+	int on;
+	double queue, pause_max;
+	uint64_t write_bytes_per_s; /* 0: no limit */
+};
 
 /* Zeroed is at full speed. */
 struct throttle {

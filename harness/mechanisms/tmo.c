@@ -1,5 +1,56 @@
 #include "mechanisms/tmo.h"
 
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "model/mechanism.h"
+#include "model/metrics/formulas.h"
+#include "model/summary/cell.h"
+#include "sys/kfile.h"
+#include "sys/machine.h"
+
+/* A write to memory.reclaim blocks, and no guard is checked meanwhile. */
+#define RECLAIM_SLICE_BYTES (4 * MIB)
+#define RECLAIM_TIME_MAX_NS (50 * NS_PER_MS)
+
+#define AT(field) offsetof(struct tmo_options, field)
+
+static const struct option_row keys[] = {
+	{ "tmo", OPTION_CHOICE, AT(on), "no",
+	  .help = "Reclaim from the worker while its memory pressure is low",
+	  .choices = "no, yes" },
+	{ "tmo_interval", OPTION_DURATION, AT(interval_ns), "6s",
+	  .help = "Time between its decisions", .min = 100 * NS_PER_MS },
+	{ "tmo_reclaim_ratio", OPTION_REAL, AT(reclaim_ratio), "0.05%",
+	  .help = "The share of the worker's memory that one reclaims, at no pressure", .max = 1 },
+	{ "tmo_pressure", OPTION_REAL, AT(pressure), "0.1%",
+	  .help = "The share of time stalled at which it reclaims nothing", .min = 1e-6, .max = 1 },
+	{ 0 },
+};
+
+#define SCHEMA_OWNER struct tmo_options
+static const struct schema schema =
+	SCHEMA(FIELD(interval_ns), FIELD_OF("reclaim_ratio", reclaim_ratio, schema_real),
+               FIELD_OF("pressure", pressure, schema_real));
+#undef SCHEMA_OWNER
+
+struct tmo {
+	uint64_t decided_ns; /* 0 before the first tick */
+	double stall_us;     /* the cgroup's total then */
+	uint64_t due_bytes, asked_bytes;
+};
+
+static char *why_unavailable(const struct mechanism_site *site)
+{
+	if (!site->machine->privileged)
+		return xstrdup("tmo needs a swap file, and so root; use sudo or --lab");
+	if (!site->machine->cgroup_memory)
+		return xstrdup("tmo needs cgroup2's memory controller; boot with cgroup_no_v1=all");
+	if (!site->machine->psi)
+		return xstrdup("tmo needs pressure stall information; boot with psi=1");
+	return site->has_drive ? NULL : xstrdup("tmo needs a drive; set tiers.ssd");
+}
+
 uint64_t tmo_reclaim_bytes(const struct tmo_options *options, double usage_bytes, double pressure)
 {
 	double bytes = usage_bytes * options->reclaim_ratio * (1 - pressure / options->pressure);
@@ -7,3 +58,106 @@ uint64_t tmo_reclaim_bytes(const struct tmo_options *options, double usage_bytes
 	/* A reading that is missing asks for nothing. */
 	return bytes > 0 && pressure >= 0 ? (uint64_t)bytes : 0;
 }
+
+static int decide(struct tmo *tmo, const struct tmo_options *options, const char *cgroup,
+                  uint64_t now_ns, struct error *err)
+{
+	/* The first total is that of the line "some". */
+	double stall_us = kfile_field("", "total=", "%s/memory.pressure", cgroup);
+	double usage_bytes = kfile_number("", "%s/memory.current", cgroup);
+	double pressure = (stall_us - tmo->stall_us) * 1e3 / (double)(now_ns - tmo->decided_ns);
+
+	if (isnan(stall_us + usage_bytes))
+		return fail_host(err, "tmo cannot read the pressure and memory of %s", cgroup);
+	if (tmo->decided_ns)
+		tmo->due_bytes = tmo_reclaim_bytes(options, usage_bytes, pressure);
+	tmo->stall_us = stall_us;
+	tmo->decided_ns = now_ns;
+	return 0;
+}
+
+static int tick(void *state, const void *given, const struct mechanism_target *target,
+                struct error *err)
+{
+	const struct tmo_options *options = given;
+	auto_free char *path = xasprintf("%s/memory.reclaim", target->cgroup);
+	uint64_t now_ns = clock_now_ns();
+	struct tmo *tmo = state;
+
+	if (!tmo->decided_ns || now_ns - tmo->decided_ns >= options->interval_ns)
+		TRY(decide(tmo, options, target->cgroup, now_ns, err));
+	while (tmo->due_bytes >= page_size() && clock_now_ns() - now_ns < RECLAIM_TIME_MAX_NS) {
+		uint64_t bytes = MIN(tmo->due_bytes, RECLAIM_SLICE_BYTES);
+		auto_free char *amount = xasprintf("%" PRIu64, bytes);
+		int result = kfile_write(path, amount, err);
+
+		/* EAGAIN: the kernel found less than that to take. */
+		if (result < 0 && result != -EAGAIN)
+			return with_remedy(err, "tmo needs Linux 5.19 or later");
+		tmo->asked_bytes += bytes;
+		tmo->due_bytes = result < 0 ? 0 : tmo->due_bytes - bytes;
+	}
+	return 0;
+}
+
+static void read_totals(const void *state, UNUSED const struct mechanism_target *target,
+                        json_t *control)
+{
+	const struct tmo *tmo = state;
+
+	doc_set_count(control, "reclaim_asked_bytes", tmo->asked_bytes);
+}
+
+static bool acted(UNUSED const void *options, const struct mechanism_evidence *evidence)
+{
+	return evidence_growth(evidence, "control.reclaim_asked_bytes") > 0;
+}
+
+static const struct metric own_metrics[] = {
+	{ "proactive_reclaim_bytes", "Reclaim asked for", UNIT_BYTES, NEITHER, formula_change,
+	  "control.reclaim_asked_bytes", .timed = true,
+	  .help = "What tmo asked the kernel to take from the worker; it may have taken less" },
+	{ 0 },
+};
+
+static const struct timeline timeline = {
+	.title = "TMO's decisions",
+	.y_title = "bytes a second",
+	.shape = TIMELINE_RATE,
+	.lines = { { "proactive_reclaim_bytes", "reclaim asked for", 6 } },
+};
+
+/* A reader would otherwise take the result for that of TMO as it was published. */
+static char *note(const struct summary_cell *cell, UNUSED const struct summary_cell *group,
+                  UNUSED size_t group_count)
+{
+	struct tmo_options used;
+
+	schema_read(&schema, json_object_get(cell->facts.controllers, "tmo"), &used);
+	if (used.interval_ns == 6 * NS_PER_S &&
+	    fabs(used.reclaim_ratio - 0.0005) + fabs(used.pressure - 0.001) < 1e-12)
+		return NULL;
+	return xasprintf("%s reclaims up to %g%% every %s while pressure is under %g%%, not the "
+	                 "published 0.05%% every 6 s under 0.1%%.",
+	                 cell->facts.policy ?: "", 100 * used.reclaim_ratio,
+	                 units_duration((double)used.interval_ns).text, 100 * used.pressure);
+}
+
+const struct mechanism tmo_mechanism = {
+	.name = "tmo",
+	.options = keys,
+	.options_size = sizeof(struct tmo_options),
+	.schema = &schema,
+	.traits = TRAIT_NEEDS_TIERS | TRAIT_CHANGES_SYSTEM | TRAIT_WORKS_ON_PAGES |
+	          TRAIT_EVICTS_PAGES,
+	.why_unavailable = why_unavailable,
+	.state_size = sizeof(struct tmo),
+	.tick = tick,
+	.read = read_totals,
+	.zero_if_off = "reclaim_asked_bytes",
+	.acted = acted,
+	.metrics = own_metrics,
+	.metrics_after = "cgroup_write_bytes",
+	.timeline = &timeline,
+	.note = note,
+};

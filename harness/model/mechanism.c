@@ -1,17 +1,5 @@
 #include "model/mechanism.h"
 
-static void read_real(const json_t *json, void *value)
-{
-	*(double *)value = doc_number(json, "");
-}
-
-static json_t *write_real(const void *value)
-{
-	return json_real(*(const double *)value);
-}
-
-const struct schema schema_real = { sizeof(double), .read = read_real, .write = write_real };
-
 bool mechanism_is_on(const struct mechanism *mechanism, enum placement placement,
                      const json_t *controllers)
 {

@@ -18,6 +18,7 @@ struct storage;
 struct summary_cell;
 struct undoer;
 struct workload_progress;
+struct workload_spec;
 
 /* What the rest of the program must allow for while a mechanism is on. These are bits. */
 enum trait {
@@ -36,7 +37,7 @@ enum trait {
 struct mechanism_site {
 	const struct machine *machine;
 	const struct cell *cell;
-	const json_t *spec;
+	const struct workload_spec *spec;
 	const hwloc_bitmap_t *nodes; /* of each tier */
 	const uint64_t *bytes;       /* likewise */
 	bool has_drive;              /* or the plan is for another machine, which may have one */
@@ -100,9 +101,13 @@ struct timeline {
 	} lines[TIMELINE_LINES_MAX];
 };
 
+typedef int mechanism_action(void *state, const void *options,
+                             const struct mechanism_target *target, struct error *err);
+
 /*
- * Only the name and the options are required. A function is called only for a cell that has the
- * mechanism on. One that returns `char *` returns NULL or a text that the caller frees.
+ * It needs a name, options and their schema; the rest may be left out. A function is called only
+ * for a cell that has the mechanism on. One that returns `char *` returns NULL or a text that the
+ * caller frees.
  */
 struct mechanism {
 	const char *name; /* its key among a cell's "controllers" */
@@ -130,11 +135,9 @@ struct mechanism {
 	/* Before the worker starts. It puts each change in the journal, which undoes it. */
 	int (*arm)(const void *options, const struct mechanism_target *target, struct error *err);
 	/* When the workload has filled its memory, before any mechanism's first tick. */
-	int (*start)(void *state, const void *options, const struct mechanism_target *target,
-	             struct error *err);
+	mechanism_action *start;
 	/* About ten times a second while the workload runs. No guard is checked meanwhile. */
-	int (*tick)(void *state, const void *options, const struct mechanism_target *target,
-	            struct error *err);
+	mechanism_action *tick;
 	/* Between start() and stop(), before a reading: whatever may fail, or take its time. */
 	int (*refresh)(void *state, struct error *err);
 	/* Adds its running totals to the "control" of a reading, also before start(). */
@@ -202,6 +205,3 @@ static inline unsigned int mechanism_traits(const struct mechanism *mechanism, c
 {
 	return mechanism->traits | (mechanism->traits_of ? mechanism->traits_of(options) : 0);
 }
-
-/* A double that is written with a fraction even where it is whole. */
-extern const struct schema schema_real;

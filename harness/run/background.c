@@ -32,7 +32,7 @@ int background_start(struct background *background, struct journal *journal, str
 
 	if (!background->job)
 		return 0;
-	TRY(fio_command(background->job, FOREVER_NS, &argv, err));
+	TRY(fio_job_command(background->job, FOREVER_NS, &argv, err));
 	background->output = memfd_create("fio", MFD_CLOEXEC);
 	TRY(spawn_program(&(struct spawn_request){ &argv, NULL, NULL, &background->file, 1,
 	                                           background->output },

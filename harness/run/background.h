@@ -1,11 +1,12 @@
 /* fio as load on the drive, beside each trial and outside the worker's cgroup. */
 #pragma once
 
+#include "model/fio.h"
 #include "sys/journal.h"
 
 /* Without a job, nothing here does anything. */
 struct background {
-	const json_t *job;
+	const struct fio_job *job;
 	int file, output;
 	pid_t pid;
 };

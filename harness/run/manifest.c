@@ -19,20 +19,21 @@ static json_t *cell_to_json(const struct plan *plan, size_t index)
 	json_object_set(doc, "params", cell->cell->params);
 	doc_set_text(doc, "description", "%s", policy->description ?: "");
 	doc_set_text(doc, "placement", "%s", policy_placement_name(policy));
-	if (cell->fast_weight)
-		doc_set_text(doc, "weights", "%u:%u", cell->fast_weight, cell->slow_weight);
+	if (cell->mechanisms.fast_weight)
+		doc_set_text(doc, "weights", "%u:%u", cell->mechanisms.fast_weight,
+		             cell->mechanisms.slow_weight);
 	doc_object(doc, "knobs");
 	doc_object(doc, "asked_knobs");
 	for (size_t i = 0; i < policy->knob_count; i++)
 		doc_set_text(doc_get(doc, "asked_knobs"), policy->knobs[i].knob->option.name, "%s",
 		             policy->knobs[i].value);
-	json_object_set_new(doc, "controllers", policy_mechanisms_to_json(policy));
+	json_object_set_new(doc, "controllers", policy_controllers(policy));
 	for_each_tier(tier)
 		doc_set_count(doc, tier_key(tier, "_bytes").text, cell->bytes[tier]);
 	doc_set_count(doc, "accelerator_bytes", cell->cell->tiers.accelerator_bytes);
-	json_object_set(doc, "spec", cell->spec);
-	if (policy->managed.on && !cell->skip_reason)
-		json_object_set_new(doc, "store", managed_layout_to_json(&cell->managed));
+	json_object_set_new(doc, "spec", schema_write(&workload_spec_schema, &cell->spec));
+	if (cell->mechanisms.store)
+		json_object_set(doc, "store", cell->mechanisms.store);
 	if (cell->cell->type->is_probe)
 		doc_set_flag(doc, "is_probe", true);
 	if (cell->cell->has_pair)
@@ -106,6 +107,7 @@ json_t *manifest_of_plan(const struct plan *plan, const struct storage *storage)
 	if (profile->device)
 		json_object_set(doc, "device", profile->device);
 	if (profile->background)
-		json_object_set(doc, "background", profile->background);
+		json_object_set_new(doc, "background",
+		                    schema_write(&fio_job_schema, profile->background));
 	return doc;
 }

@@ -111,8 +111,8 @@ static int set_up(struct run *run, struct error *err)
 		TRY(swap_file_create(&run->journal, run->ssd, plan->swap_bytes, &run->swap_path,
 		                     err));
 	if (run->background.job)
-		TRY(scratch_create(run->ssd, doc_count(run->background.job, "file_bytes"),
-		                   watch_guards, run, &run->background.file, err));
+		TRY(scratch_create(run->ssd, run->background.job->file_bytes, watch_guards, run,
+		                   &run->background.file, err));
 	sampler_open(&run->sampler, run->collectors, &target, options->collectors == COLLECT_ALL);
 	run->sampler.target.swap_path = run->swap_path;
 	if (plan->changes_system && mlockall(MCL_CURRENT | MCL_FUTURE) < 0)

@@ -14,18 +14,15 @@
 
 static int undo(struct journal *journal, const json_t *entry, struct error *err)
 {
-	bool same_boot = text_equal(doc_text(entry, "boot_id"), journal->boot_id);
+	const struct undoer *kind = undoer_find(doc_text(entry, "change"));
 
-	for (const struct undoer *kind = undoers; kind < undoers + CHANGES; kind++) {
-		if (!text_equal(kind->name, doc_text(entry, "change")))
-			continue;
-		if (same_boot || kind->outlives_reboot)
-			return kind->undo(doc_text(entry, "path"), doc_text(entry, "value"), err);
-		journal->recovery.stale++;
-		return 0;
-	}
-	return fail_host(err, "%s has a kind of change that this version cannot undo",
-	                 journal->path);
+	if (!kind)
+		return fail_host(err, "%s has a kind of change that this version cannot undo",
+		                 journal->path);
+	if (kind->outlives_reboot || text_equal(doc_text(entry, "boot_id"), journal->boot_id))
+		return kind->undo(doc_text(entry, "path"), doc_text(entry, "value"), err);
+	journal->recovery.stale++;
+	return 0;
 }
 
 static int save(const struct journal *journal, struct error *err)
@@ -65,16 +62,22 @@ int journal_unwind(struct journal *journal, size_t depth, struct error *err)
 	return result;
 }
 
-int journal_record(struct journal *journal, enum change change, const char *path,
-                   const char *undo_value, struct error *err)
+int journal_record_kind(struct journal *journal, const struct undoer *kind, const char *path,
+                        const char *undo_value, struct error *err)
 {
-	json_t *entry = json_pack("{ssssssss}", "change", undoers[change].name, "path", path,
-	                          "value", undo_value, "boot_id", journal->boot_id);
+	json_t *entry = json_pack("{ssssssss}", "change", kind->name, "path", path, "value",
+	                          undo_value, "boot_id", journal->boot_id);
 
 	if (!entry)
 		return fail_input(err, "the path %s is not UTF-8", path);
 	json_array_append_new(journal->entries, entry);
 	return save(journal, err);
+}
+
+int journal_record(struct journal *journal, enum change change, const char *path,
+                   const char *undo_value, struct error *err)
+{
+	return journal_record_kind(journal, &undoers[change], path, undo_value, err);
 }
 
 int journal_set_knob(struct journal *journal, const char *path, const char *value,
@@ -128,8 +131,7 @@ static int check_trusted(const char *path, bool may_be_sticky, struct error *err
 	                        "a folder that is");
 }
 
-/* A journal says what root is to write and remove. Whoever can replace a folder above it, can too.
- */
+/* A journal says what root is to write and remove, so no one else may be able to replace it. */
 static int find_trusted(struct journal *journal, struct error *err)
 {
 	auto_free char *folder = realpath(journal_folder(), NULL);

@@ -36,6 +36,9 @@ int journal_recover(struct recovery *recovery, struct error *err);
 
 int journal_record(struct journal *journal, enum change change, const char *path,
                    const char *undo_value, struct error *err);
+/* The same for a kind of change that a mechanism brings. */
+int journal_record_kind(struct journal *journal, const struct undoer *kind, const char *path,
+                        const char *undo_value, struct error *err);
 /* Records the old value, then writes the new one. */
 int journal_set_knob(struct journal *journal, const char *path, const char *value,
                      struct error *err);

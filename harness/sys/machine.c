@@ -24,7 +24,6 @@ int machine_load(const char *root, struct machine *machine, struct error *err)
 		.cgroup_io = cgroup_offers(root, "io"),
 		.knobs = json_object(),
 		.psi = !isnan(kfile_field(root, "total=", "/proc/pressure/memory")),
-		.damon = damon_probe(root),
 	};
 	for (const struct knob *knob = knobs; knob->option.name; knob++) {
 		auto_free char *reading =
@@ -41,6 +40,11 @@ void machine_free(struct machine *machine)
 	topology_free(&machine->topology);
 	json_decref(machine->knobs);
 	machine->knobs = NULL;
+}
+
+const char *machine_knob(const struct machine *machine, const struct knob *knob)
+{
+	return json_string_value(json_object_get(machine->knobs, knob->option.name));
 }
 
 static json_t *node_to_json(const struct node *node)

@@ -1,8 +1,10 @@
 /* All that planning needs to know of a machine. Reading it changes nothing. */
 #pragma once
 
-#include "sys/memory/damon.h"
+#include "base/doc.h"
 #include "sys/memory/topology.h"
+
+struct knob;
 
 struct machine {
 	const char *root;
@@ -12,12 +14,14 @@ struct machine {
 	bool weighted_interleave, cgroup_memory, cgroup_io;
 	json_t *knobs; /* name: reading, for the system-wide knobs that this kernel has */
 	bool psi;
-	enum damon_state damon;
 };
 
 /* With a root other than "", the machine is taken to be ours to change. */
 int machine_load(const char *root, struct machine *machine, struct error *err);
 void machine_free(struct machine *machine);
+
+/* How a system-wide knob read, or NULL if this kernel lacks it. */
+const char *machine_knob(const struct machine *machine, const struct knob *knob);
 
 /* The "platform" of a result. */
 json_t *machine_to_json(const struct machine *machine);

@@ -5,9 +5,8 @@
 #include "base/clock.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
-#include "sys/memory/damon.h"
 #include "sys/mounts.h"
-#include "sys/process/cgroup.h"
+#include "sys/process/cgroup_members.h"
 #include "sys/process/process.h"
 
 /* A killed process lingers until the kernel has freed its memory, which may be terabytes. */
@@ -94,11 +93,6 @@ static int undo_file(const char *path, const char *mount_point, struct error *er
 	return 0;
 }
 
-static int undo_damon(UNUSED const char *path, UNUSED const char *value, struct error *err)
-{
-	return damon_remove(err);
-}
-
 const struct undoer undoers[CHANGES] = {
 	[CHANGE_KNOB] = { "knob", undo_knob },
 	[CHANGE_CONTROLLER] = { "controller", undo_controller },
@@ -107,5 +101,12 @@ const struct undoer undoers[CHANGES] = {
 	[CHANGE_PROCESS] = { "process", undo_process },
 	[CHANGE_SWAP] = { "swap", undo_swap },
 	[CHANGE_FILE] = { "file", undo_file, true },
-	[CHANGE_DAMON] = { "damon", undo_damon },
 };
+
+const struct undoer *undoer_find(const char *name)
+{
+	for_each(undoer, undoers, CHANGES)
+		if (text_equal(undoer->name, name))
+			return undoer;
+	return undoer_of_mechanism(name);
+}

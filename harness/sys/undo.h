@@ -11,7 +11,6 @@ enum change {
 	CHANGE_PROCESS,    /* by ending /proc/PID, if it still has this start time */
 	CHANGE_SWAP,       /* by swapoff */
 	CHANGE_FILE,       /* by removing it; the value is its filesystem's mount point, or "" */
-	CHANGE_DAMON,      /* by stopping and removing its one thread */
 	CHANGES,
 };
 
@@ -23,3 +22,8 @@ struct undoer {
 };
 
 extern const struct undoer undoers[CHANGES];
+
+/* By its name in the journal: one of those, or a mechanism's own. NULL if there is none. */
+const struct undoer *undoer_find(const char *name);
+/* The same among the mechanisms alone. It is defined beside their table. */
+const struct undoer *undoer_of_mechanism(const char *name);

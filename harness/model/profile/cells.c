@@ -184,7 +184,7 @@ static int fill_cell(const struct profile *profile, const struct settings *swept
 		settings_merge(&overrides, sources[i], "policy");
 	}
 	cell->workload_name = xstrdup(name ? name : cell->type->name);
-	TRY(workload_resolve(cell->type, &cell->workload, NULL, NULL, err));
+	TRY(workload_spec_resolve(cell->type, &cell->workload, NULL, NULL, err));
 	TRY(options_parse(tiers_options, &cell->tier_settings, "tiers", &cell->tiers, err));
 	if (policy_load(&cell->policy, policy, &profile->settings, profile->folder, &overrides,
 	                err) < 0)

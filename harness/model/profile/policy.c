@@ -6,7 +6,17 @@
 
 #define POLICY_FILE_MAX MIB
 #define BASES_MAX 16
-#define WEIGHT_MAX 255
+
+#define AT(field) offsetof(struct policy, field)
+
+const struct option_row policy_options[] = {
+	{ "description", OPTION_TEXT, AT(description), .help = "One line for lists and reports" },
+	{ "base", OPTION_TEXT, AT(base), .help = "A policy whose keys this one starts from" },
+	{ "placement", OPTION_CHOICE, AT(placement), "first-touch",
+	  .help = "Where new and swapped-in pages go. Any but first-touch stops promotion",
+	  .choices = "first-touch, fast, slow, interleave" },
+	{ 0 },
+};
 
 struct search {
 	const struct settings *profile;
@@ -90,8 +100,7 @@ static bool is_same_key(const char *a, const char *b)
 	return knob_find(a) ? knob_find(a) == knob_find(b) : text_equal_nocase(a, b);
 }
 
-/* A part's own key beats one that another part has from its base. Of two such, the earlier stays.
- */
+/* A key that a part sets directly wins over an inherited one. Of two inherited, the first stays. */
 static int add_part_key(struct settings *into, const struct setting *key, struct error *err)
 {
 	struct setting copy = *key;
@@ -189,43 +198,24 @@ static int set_knob(struct policy *policy, const struct knob *knob, const char *
 	return 0;
 }
 
-static int parse_weights(struct policy *policy, struct error *err)
+static void add_names(struct words *names, const struct option_row *table)
 {
-	unsigned long fast, slow = 0;
-	char *end;
-
-	if (text_equal_nocase(policy->weights, "bandwidth"))
-		return 0;
-	policy->weighting = WEIGHTING_SIZE;
-	if (text_equal_nocase(policy->weights, "size"))
-		return 0;
-	policy->weighting = WEIGHTING_GIVEN;
-	fast = strtoul(policy->weights, &end, 10);
-	if (*end == ':')
-		slow = strtoul(end + 1, &end, 10);
-	if (*end || fast < 1 || fast > WEIGHT_MAX || slow < 1 || slow > WEIGHT_MAX) {
-		(void)fail_input(err, "weights: cannot read '%.60s'", policy->weights);
-		return with_remedy(err,
-		                   "use bandwidth, size, or two numbers from 1 to %d, as in 3:1",
-		                   WEIGHT_MAX);
-	}
-	policy->fast_weight = (unsigned int)fast;
-	policy->slow_weight = (unsigned int)slow;
-	return 0;
+	for (const struct option_row *row = table; row->name; row++)
+		words_add(names, "%s", row->name);
 }
 
-static int parse(struct policy *policy, const struct settings *settings, struct error *err)
+/* It also refuses a key that nothing knows. */
+static int parse_knobs(struct policy *policy, const struct settings *settings, struct error *err)
 {
-	auto_settings struct settings rest = { 0 };
 	auto_words struct words known = { 0 };
 
-	for (const struct option_row *row = policy_options; row->name; row++)
-		words_add(&known, "%s", row->name);
+	add_names(&known, policy_options);
+	for_each_mechanism(mechanism)
+		add_names(&known, mechanism->options);
 	for (const struct knob *knob = knobs; knob->option.name; knob++)
 		words_add(&known, "%s", knob->option.name);
 
-	for (size_t i = 0; i < settings->count; i++) {
-		const struct setting *setting = &settings->items[i];
+	for_each(setting, settings->items, settings->count) {
 		const struct knob *knob = knob_find(setting->key);
 		int result = 0;
 
@@ -233,13 +223,56 @@ static int parse(struct policy *policy, const struct settings *settings, struct 
 			result = set_knob(policy, knob, setting->value, err);
 		else if (*setting->key && !words_contain(&known, setting->key))
 			result = fail_unknown(err, "[policy] key", setting->key, &known);
-		else
-			settings_put(&rest, setting);
 		if (result < 0)
 			return with_place(err, setting->place);
 	}
-	TRY(options_parse(policy_options, &rest, "policy", policy, err));
-	return parse_weights(policy, err) < 0 ? settings_blame(settings, "weights", err) : 0;
+	return 0;
+}
+
+/* Parses the keys of one table, and passes over the rest. */
+static int parse_table(const struct option_row *table, const struct settings *settings,
+                       void *values, struct error *err)
+{
+	auto_settings struct settings own = { 0 };
+	auto_words struct words names = { 0 };
+
+	add_names(&names, table);
+	for_each(setting, settings->items, settings->count)
+		if (words_contain(&names, setting->key))
+			settings_put(&own, setting);
+	return options_parse(table, &own, "policy", values, err);
+}
+
+static void free_mechanism(struct policy_mechanism *each)
+{
+	if (each->options)
+		options_free(each->mechanism->options, each->options);
+	free(each->options);
+}
+
+static bool is_on(const struct policy *policy, const struct policy_mechanism *each)
+{
+	if (each->mechanism->placement)
+		return each->mechanism->placement == policy->placement;
+	return *(const int *)((const char *)each->options + each->mechanism->options[0].offset);
+}
+
+/* A mistake in the keys of one that is off is still a mistake. */
+static int parse_mechanism(struct policy *policy, const struct mechanism *mechanism,
+                           const struct settings *settings, struct error *err)
+{
+	CLEANUP(free_mechanism) struct policy_mechanism each = { mechanism };
+
+	each.options = xcalloc(1, mechanism->options_size);
+	TRY(parse_table(mechanism->options, settings, each.options, err));
+	if (mechanism->check)
+		TRY(mechanism->check(each.options, settings, err));
+	if (!is_on(policy, &each))
+		return 0;
+	policy->traits |= mechanism_traits(mechanism, each.options);
+	*APPEND(policy->mechanisms, policy->mechanism_count) =
+		(struct policy_mechanism){ mechanism, TAKE(each.options) };
+	return 0;
 }
 
 int policy_load(struct policy *policy, const char *name, const struct settings *profile,
@@ -250,7 +283,11 @@ int policy_load(struct policy *policy, const char *name, const struct settings *
 	*policy = (struct policy){ .name = xstrdup(name) };
 	TRY(gather(&(struct search){ profile, folder }, name, 0, &settings, err));
 	settings_merge(&settings, overrides, "");
-	return parse(policy, &settings, err);
+	TRY(parse_knobs(policy, &settings, err));
+	TRY(parse_table(policy_options, &settings, policy, err));
+	for_each_mechanism(mechanism)
+		TRY(parse_mechanism(policy, mechanism, &settings, err));
+	return 0;
 }
 
 void policy_free(struct policy *policy)
@@ -258,6 +295,9 @@ void policy_free(struct policy *policy)
 	for (size_t i = 0; i < policy->knob_count; i++)
 		free(policy->knobs[i].value);
 	free(policy->knobs);
+	for_each(each, policy->mechanisms, policy->mechanism_count)
+		free_mechanism(each);
+	free(policy->mechanisms);
 	free(policy->name);
 	options_free(policy_options, policy);
 	*policy = (struct policy){ 0 };
@@ -278,5 +318,25 @@ bool policy_promotes(const struct policy *policy)
 
 const char *policy_placement_name(const struct policy *policy)
 {
-	return (const char *[]){ "first-touch", "fast", "slow", "interleave" }[policy->placement];
+	return placement_schema.names[policy->placement];
+}
+
+json_t *policy_controllers(const struct policy *policy)
+{
+	json_t *controllers = json_object();
+
+	for_each(each, policy->mechanisms, policy->mechanism_count)
+		if (!each->mechanism->placement)
+			json_object_set_new(controllers, each->mechanism->name,
+			                    schema_write(each->mechanism->schema, each->options));
+	return controllers;
+}
+
+uint64_t policy_file_ratio(const struct policy *policy)
+{
+	uint64_t ratio = 0;
+
+	for_each(each, policy->mechanisms, policy->mechanism_count)
+		ratio += each->mechanism->file_ratio;
+	return ratio;
 }

@@ -190,7 +190,8 @@ static int read_background(struct profile *profile, struct error *err)
 			err, "for a duration or a calibration, use a workload with type = fio");
 		return settings_blame(&settings, options.duration_ns ? "duration" : "pattern", err);
 	}
-	profile->background = fio_job_to_json(&options);
+	profile->background = xcalloc(1, sizeof(*profile->background));
+	*profile->background = fio_job_resolve(&options);
 	return 0;
 }
 
@@ -279,7 +280,7 @@ void profile_free(struct profile *profile)
 {
 	free_cells(profile);
 	json_decref(profile->device);
-	json_decref(profile->background);
+	free(profile->background);
 	free(profile->name);
 	free(profile->folder);
 	settings_free(&profile->settings);

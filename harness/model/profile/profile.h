@@ -26,7 +26,8 @@ struct profile {
 	struct cell *cells; /* at least one; policies vary fastest */
 	size_t cell_count;
 	json_t *checks;
-	json_t *device, *background; /* those sections, resolved; or NULL */
+	json_t *device;             /* that section, resolved; or NULL */
+	struct fio_job *background; /* likewise */
 	const struct workload_type *const *types;
 };
 

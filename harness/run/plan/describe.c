@@ -114,7 +114,7 @@ static void describe_host_memory(FILE *out, const struct plan *plan)
 
 		held = fmax(held, locked);
 		left = fmin(left, available - locked - (double)plan->accelerator_bytes -
-		                          fmin((double)workload_memory_bytes(cell->spec),
+		                          fmin((double)workload_spec_memory_bytes(&cell->spec),
 		                               (double)plan_cell_memory_bytes(cell)));
 	}
 	if (left >= MIB)
@@ -147,8 +147,7 @@ static void describe_drives(FILE *out, const struct plan *plan, const struct sto
 
 static void describe_knob(FILE *out, const struct plan *plan, const struct knob *knob)
 {
-	const char *name = knob->option.name,
-		   *now = json_string_value(json_object_get(plan->machine->knobs, name));
+	const char *name = knob->option.name, *now = machine_knob(plan->machine, knob);
 	auto_words struct words values = { 0 };
 	auto_free char *list = NULL;
 
@@ -159,8 +158,7 @@ static void describe_knob(FILE *out, const struct plan *plan, const struct knob 
 		    (knob->scope == KNOB_SYSTEM && knob_holds(knob, now, value)))
 			continue;
 		value = text_equal(value, "y") ? "yes" : text_equal(value, "n") ? "no" : value;
-		if (!words_contain(&values, value))
-			words_add(&values, "%s", value);
+		words_add_once(&values, "%s", value);
 	}
 	list = words_join(&values, ", ");
 	if (values.count && now)
@@ -169,22 +167,33 @@ static void describe_knob(FILE *out, const struct plan *plan, const struct knob 
 		say(out, "knob", "%s: %s, on the worker's cgroup", name, list);
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 static void describe_changes(FILE *out, const struct plan *plan)
 {
-	bool holds = plan_holds_any(plan), weighs = false, damon = false;
+	auto_words struct words changes = { 0 };
+	auto_free char *list = NULL;
+	size_t fixed;
 
-	for (size_t i = 0; i < plan->profile->cell_count; i++) {
-		weighs |= plan->cells[i].mode == PAGES_WEIGHTED_INTERLEAVE;
-		damon |= plan->cells[i].cell->policy.damon.on && !plan->cells[i].skip_reason;
-	}
 	if (!plan->changes_system) {
 		say(out, "changes", "nothing");
 		return;
 	}
-	say(out, "changes", "a cgroup%s%s%s%s", holds ? ", dropped page cache" : "",
-	    damon ? ", a DAMON thread" : "", weighs ? ", interleave weights" : "",
-	    geteuid() ? " (this is the plan for root)" : "");
-	if (holds)
+	words_add(&changes, "a cgroup");
+	if (plan_holds_any(plan))
+		words_add(&changes, "dropped page cache");
+	fixed = changes.count;
+	for_each(cell, plan->cells, plan->profile->cell_count)
+		for (size_t i = 0; !cell->skip_reason && i < cell->mechanisms.changes.count; i++)
+			words_add_once(&changes, "%s", cell->mechanisms.changes.items[i]);
+	/* The list does not depend on the order of the policies. */
+	qsort(changes.items + fixed, changes.count - fixed, sizeof(*changes.items), by_text);
+	list = words_join(&changes, ", ");
+	say(out, "changes", "%s%s", list, geteuid() ? " (this is the plan for root)" : "");
+	if (plan_holds_any(plan))
 		say(out, "knob", "watermark_boost_factor: 0 while the balloons move");
 	for (const struct knob *knob = knobs; knob->option.name; knob++)
 		describe_knob(out, plan, knob);
@@ -197,8 +206,8 @@ static void describe_cells(FILE *out, const struct plan *plan)
 	for (size_t i = 0; i < MIN(count, CELLS_LISTED_MAX); i++) {
 		const struct plan_cell *cell = &plan->cells[i];
 		auto_free char *name = describe_cell(plan, i);
-		const char *trace = doc_text(cell->spec, "paths.trace");
-		uint64_t threads = doc_count(cell->spec, "threads");
+		const char *trace = cell->spec.trace_path ?: "";
+		uint64_t threads = cell->spec.threads;
 
 		if (cell->skip_reason)
 			say(out, "skipped", "%s: %s", name, cell->skip_reason);
@@ -209,15 +218,10 @@ static void describe_cells(FILE *out, const struct plan *plan)
 			                                 "a warm-up and a window");
 		else
 			say(out, "cell", "%s: %s, %" PRIu64 " thread%s%s%s", name,
-			    units_bytes(doc_number(cell->spec, "bytes")).text, threads,
+			    units_bytes((double)cell->spec.bytes).text, threads,
 			    threads == 1 ? "" : "s", *trace ? ", replaying " : "", trace);
-		if (cell->cell->policy.managed.on && !cell->skip_reason)
-			say(out, "", "its store has %s of the rows in memory, and a log of %s",
-			    units_percent(fmin((double)managed_slots(&cell->managed) /
-			                               (double)cell->managed.rows,
-			                       1))
-			            .text,
-			    units_bytes((double)managed_log_bytes(&cell->managed)).text);
+		for (size_t r = 0; !cell->skip_reason && r < cell->mechanisms.remarks.count; r++)
+			say(out, "", "%s", cell->mechanisms.remarks.items[r]);
 	}
 	if (count > CELLS_LISTED_MAX)
 		fprintf(out, "  and %zu more cells\n", count - CELLS_LISTED_MAX);
@@ -232,7 +236,7 @@ static void describe_actions(FILE *out, const struct plan *plan)
 		const char *topic;
 		json_t *text;
 
-		json_object_foreach(doc_get(plan->cells[i].spec, "announce"), topic, text) {
+		json_object_foreach(plan->cells[i].spec.announce, topic, text) {
 			if (plan->cells[i].skip_reason || json_object_get(said, doc_text(text, "")))
 				continue;
 			json_object_set(said, doc_text(text, ""), text);
@@ -241,11 +245,11 @@ static void describe_actions(FILE *out, const struct plan *plan)
 	}
 }
 
-static void describe_background(FILE *out, const json_t *job)
+static void describe_background(FILE *out, const struct fio_job *job)
 {
 	if (job)
 		say(out, "load", "fio does %s beside every trial, on a file of %s",
-		    doc_text(job, "pattern"), units_bytes(doc_number(job, "file_bytes")).text);
+		    fio_pattern_name(job->pattern), units_bytes((double)job->file_bytes).text);
 }
 
 static void describe_sampling(FILE *out, const struct plan *plan)
@@ -324,7 +328,7 @@ static void describe_warnings(FILE *out, const struct plan *plan, const struct e
 
 		zswap_unasked |= !policy_knob_value(&cell->cell->policy, "zswap_enabled") &&
 		                 plan_cell_has(plan, cell, "zswap_enabled");
-		threads = MAX(threads, doc_count(cell->spec, "threads"));
+		threads = MAX(threads, cell->spec.threads);
 	}
 	if (plan->swap_bytes && zswap_unasked)
 		notice_add(notices, "add --set policy.zswap_enabled=no",

@@ -17,7 +17,7 @@ static const struct range chore_ns = { 0.01e9, 1e9 }; /* trimming the balloons, 
 /* What one trial of a cell has to work with. */
 struct demand {
 	double bytes, threads;
-	double period_ns; /* the least that a step takes, by its rate or its compute time; or NAN */
+	double period_ns; /* the least that a step takes, by its rate or its compute time */
 	struct range overflow_bytes; /* what does not fit in memory */
 	struct workload_step step;
 	double page_bytes;
@@ -40,22 +40,18 @@ static struct demand demand_of(const struct plan *plan, const struct plan_cell *
 	double memory = (double)plan_cell_memory_bytes(cell), slack = 0;
 	double limit = fmin(knob_bytes(cell, "memory_high"), knob_bytes(cell, "memory_max"));
 	struct demand demand = {
-		.bytes = (double)workload_memory_bytes(cell->spec),
-		.threads = doc_number(cell->spec, "threads"),
-		.period_ns = fmax(1e9 / doc_number(cell->spec, "rate"),
-		                  doc_number(cell->spec, "compute_ns")),
-		.step = cell->cell->type->is_probe ? (struct workload_step){ 0 }
-		                                   : cell->cell->type->describe_step(cell->spec),
-		.page_bytes = text_equal(doc_text(cell->spec, "huge_pages"), "yes")
+		.bytes = (double)workload_spec_memory_bytes(&cell->spec),
+		.threads = (double)cell->spec.threads,
+		.period_ns = fmax(1e9 / cell->spec.rate, (double)cell->spec.compute_ns),
+		.step = cell->spec.step,
+		.page_bytes = cell->spec.huge_pages == HUGE_PAGES_YES
 		                      ? 2 * MIB
 		                      : (double)topology->page_bytes,
 	};
 
-	if (cell->cell->policy.managed.on) {
-		double absent = fmax(
-			doc_number(cell->spec, "bytes") -
-				(double)(managed_slots(&cell->managed) * cell->managed.row_bytes),
-			0);
+	if (cell->cell->policy.traits & TRAIT_OWNS_MEMORY) {
+		double absent =
+			fmax((double)cell->spec.bytes - (double)cell->mechanisms.resident_bytes, 0);
 
 		/* Each miss may write a row, and cleaning may write one more. */
 		demand.page_bytes = 2 * demand.step.lookup_bytes;
@@ -69,7 +65,7 @@ static struct demand demand_of(const struct plan *plan, const struct plan_cell *
 		slack += (double)node->watermark_gap_bytes;
 	if (!plan_cell_has(plan, cell, "zswap_enabled"))
 		demand.overflow_bytes.least = fmax(demand.bytes - fmin(memory + slack, limit), 0);
-	demand.overflow_bytes.most = cell->cell->policy.tmo.on
+	demand.overflow_bytes.most = cell->cell->policy.traits & TRAIT_EVICTS_PAGES
 	                                     ? demand.bytes
 	                                     : fmax(demand.bytes - fmin(memory, limit), 0);
 	return demand;
@@ -122,15 +118,15 @@ static struct cost training_cost(const struct demand *demand, uint64_t steps, st
 static void add_foreign(struct estimate *estimate, const struct plan *plan,
                         const struct plan_cell *cell, double trials)
 {
-	double ns = (double)(doc_count(cell->spec, "timeout_ns") ?: FOREIGN_ASSUMED_NS);
+	double ns = (double)(cell->spec.timeout_ns ?: FOREIGN_ASSUMED_NS);
 
 	add(&estimate->stages[STAGE_MEASURE].ns, (struct range){ 0, ns }, trials);
 	add(&estimate->stages[STAGE_MEASURE].write_bytes,
 	    (struct range){ 0, plan->swap_bytes ? ns / drive_ns_per_byte.least : 0 }, trials);
 }
 
-static void add_cell(struct estimate *estimate, const struct plan *plan,
-                     const struct plan_cell *cell, double trials)
+static void add_phases(struct estimate *estimate, const struct plan *plan,
+                       const struct plan_cell *cell, double trials)
 {
 	const struct run_section timing = plan_cell_timing(plan, cell), *run = &timing;
 	const struct demand demand = demand_of(plan, cell);
@@ -158,8 +154,7 @@ static void add_cell(struct estimate *estimate, const struct plan *plan,
 	}
 	if (plan->swap_bytes)
 		estimate->stages[STAGE_MEASURE].write_bytes.most +=
-			trials * window * (double)doc_count(cell->spec, "pageout_bytes_per_s") /
-			1e9;
+			trials * window * (double)cell->spec.pageout_bytes_per_s / 1e9;
 }
 
 static void add_file(struct estimate *estimate, enum stage stage, double bytes)
@@ -169,25 +164,47 @@ static void add_file(struct estimate *estimate, enum stage stage, double bytes)
 }
 
 /* The most that fio writes in some time. */
-static double fio_write_bytes(const json_t *job, double ns)
+static double fio_write_bytes(const struct fio_job *job, double ns)
 {
-	if (!job || strstr(doc_text(job, "pattern"), "read"))
+	if (!fio_job_writes(job))
 		return 0;
 	return fmin(ns / drive_ns_per_byte.least,
-	            ns / 1e9 * (double)(doc_count(job, "rate_bytes_per_s") ?: UINT64_MAX));
+	            ns / 1e9 * (double)(job->rate_bytes_per_s ?: UINT64_MAX));
 }
 
-static void add_fio(struct estimate *estimate, const json_t *spec, double trials)
+static void add_fio(struct estimate *estimate, const struct workload_spec *spec, double trials)
 {
-	double ns = trials * doc_number(spec, "duration_ns");
+	struct cost *measure = &estimate->stages[STAGE_MEASURE];
+	double ns = trials * (double)spec->duration_ns;
 
-	if (isnan(ns))
-		add_file(estimate, STAGE_MEASURE, trials * doc_number(spec, "file_bytes"));
-	else {
-		add(&estimate->stages[STAGE_MEASURE].ns, (struct range){ ns, ns }, 1);
-		estimate->stages[STAGE_MEASURE].write_bytes.most +=
-			fio_write_bytes(doc_get(spec, "data.fio"), ns);
+	if (!spec->duration_ns) {
+		add_file(estimate, STAGE_MEASURE, trials * (double)spec->file_bytes);
+		return;
 	}
+	add(&measure->ns, (struct range){ ns, ns }, 1);
+	measure->write_bytes.most += fio_write_bytes(spec->fio, ns);
+}
+
+static void add_trials(struct estimate *estimate, const struct plan *plan,
+                       const struct plan_cell *cell, double trials)
+{
+	add_file(estimate, STAGE_FILL, trials * (double)cell->spec.file_bytes);
+	/* A store that has a file also writes the rows that it has in memory. */
+	if (cell->mechanisms.file_bytes)
+		add_file(estimate, STAGE_FILL, trials * (double)cell->mechanisms.resident_bytes);
+	if (cell->spec.fio)
+		add_fio(estimate, &cell->spec, trials);
+	else if (cell->cell->type->is_foreign)
+		add_foreign(estimate, plan, cell, trials);
+	else
+		add_phases(estimate, plan, cell, trials);
+}
+
+static void add_background(struct estimate *estimate, const struct fio_job *job)
+{
+	add_file(estimate, STAGE_FILL, (double)job->file_bytes);
+	for_each(stage, estimate->stages, STAGES)
+		stage->write_bytes.most += fio_write_bytes(job, stage->ns.most);
 }
 
 struct estimate estimate_plan(const struct plan *plan)
@@ -205,31 +222,14 @@ struct estimate estimate_plan(const struct plan *plan)
 		held = next;
 		trials[plan->trials[i].cell]++;
 	}
-	for (size_t i = 0; i < plan->profile->cell_count; i++) {
-		const struct plan_cell *cell = &plan->cells[i];
-
-		if (trials[i] == 0)
-			continue;
-		add_file(&estimate, STAGE_FILL,
-		         trials[i] * (double)doc_count(cell->spec, "file_bytes"));
-		/* A managed store also writes the rows that it has in memory. */
-		if (cell->managed.segments)
-			add_file(&estimate, STAGE_FILL,
-			         trials[i] * (double)(managed_slots(&cell->managed) *
-			                              cell->managed.row_bytes));
-		if (doc_get(cell->spec, "data.fio"))
-			add_fio(&estimate, cell->spec, trials[i]);
-		else
-			(cell->cell->type->is_foreign ? add_foreign : add_cell)(&estimate, plan,
-			                                                        cell, trials[i]);
-	}
-	add_file(&estimate, STAGE_FILL, (double)doc_count(plan->profile->background, "file_bytes"));
-	for (size_t s = 0; s < STAGES; s++)
-		estimate.stages[s].write_bytes.most +=
-			fio_write_bytes(plan->profile->background, estimate.stages[s].ns.most);
-	for (size_t s = 0; s < STAGES; s++) {
-		add(&estimate.total.ns, estimate.stages[s].ns, 1);
-		add(&estimate.total.write_bytes, estimate.stages[s].write_bytes, 1);
+	for (size_t i = 0; i < plan->profile->cell_count; i++)
+		if (trials[i] > 0)
+			add_trials(&estimate, plan, &plan->cells[i], trials[i]);
+	if (plan->profile->background)
+		add_background(&estimate, plan->profile->background);
+	for_each(stage, estimate.stages, STAGES) {
+		add(&estimate.total.ns, stage->ns, 1);
+		add(&estimate.total.write_bytes, stage->write_bytes, 1);
 	}
 	return estimate;
 }

@@ -389,14 +389,17 @@ int phases_run(struct run *run, struct worker_process *worker, const json_t *job
 		                   record,
 		                   .bytes = doc_number(job, "workload.bytes"),
 		                   .is_foreign = cell->type->is_foreign,
-		                   .is_probe = cell->type->is_probe,
-		                   .steering = { &cell->policy, run->sampler.target.cgroup,
-		                                 run->storage, worker->progress, &run->plan->nodes,
-		                                 &run->journal } };
-	int result = fill(&trial, job, err)
-	                     ?: trial.is_foreign ? follow(&trial, err)
-	                                         : measure(&trial, err);
+		                   .is_probe = cell->type->is_probe };
+	int result;
 
+	steering_open(
+		&trial.steering, &cell->policy,
+		(struct mechanism_target){ &run->plan->cells[doc_count(record, "cell")].mechanisms,
+	                                   run->plan->nodes.of, run->sampler.target.cgroup,
+	                                   run->storage, &run->journal, worker->progress });
+	result = fill(&trial, job, err)
+	                 ?: trial.is_foreign ? follow(&trial, err)
+	                                     : measure(&trial, err);
 	steering_stop(&trial.steering);
 	return result ?: checksum(&trial, err);
 }

@@ -1,85 +1,17 @@
 #include "run/trial/trial.h"
 
-#include <inttypes.h>
-
 #include "run/trial/arm.h"
+#include "run/trial/job.h"
 #include "run/trial/phases.h"
 #include "run/trial/validity.h"
 #include "sys/memory/swap_file.h"
 #include "sys/process/cgroup.h"
 
-static void add_cpus(json_t *job, const int *cpus, size_t count, uint64_t threads)
-{
-	for (size_t i = 0; i < threads; i++)
-		json_array_append_new(doc_array(job, "cpus"), json_integer(cpus[i % count]));
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(doc_array(job, "all_cpus"), json_integer(cpus[i]));
-}
-
-/* On a machine of one node nothing needs binding, so a container that forbids it does no harm. */
-static void add_pair(json_t *job, const struct plan *plan, const struct plan_cell *cell)
-{
-	const struct topology *topology = &plan->machine->topology;
-	struct node_pair pair = cell->cell->pair;
-	size_t count, cores;
-	auto_free int *cpus = nodes_cpus_of(&plan->nodes, topology, pair.cpu, &count, &cores);
-
-	add_cpus(job, cpus, count, doc_count(cell->spec, "threads"));
-	doc_set_count(job, "cpu_node", (uint64_t)pair.cpu);
-	doc_set_count(job, "memory_node", (uint64_t)pair.memory);
-	doc_set_flag(job, "has_swap", plan->swap_bytes);
-	json_object_set_new(job, "placement",
-	                    json_pack("{sis[i]}", "mode",
-	                              topology->node_count > 1 ? PAGES_BIND : PAGES_DEFAULT,
-	                              "nodes", pair.memory));
-}
-
-static void add_placement(json_t *job, const struct node_choice *nodes,
-                          const struct plan_cell *cell)
-{
-	int placement = cell->cell->policy.placement;
-	auto_bitmap hwloc_bitmap_t placed = idset_new();
-
-	if (placement != PLACEMENT_SLOW)
-		hwloc_bitmap_copy(placed, nodes->of[TIER_FAST]);
-	if (placement != PLACEMENT_FAST)
-		hwloc_bitmap_or(placed, placed, nodes->of[TIER_SLOW]);
-	doc_set_count(doc_object(job, "placement"), "mode", cell->mode);
-	json_object_set_new(doc_object(job, "placement"), "nodes", idset_to_json(placed));
-	json_object_set_new(job, "fast_nodes", idset_to_json(nodes->of[TIER_FAST]));
-	json_object_set_new(job, "slow_nodes", idset_to_json(nodes->of[TIER_SLOW]));
-	doc_set_count(job, "fast_bytes", cell->bytes[TIER_FAST]);
-	doc_set_count(job, "slow_bytes", cell->bytes[TIER_SLOW]);
-	doc_set_count(job, "accelerator_bytes", cell->cell->tiers.accelerator_bytes);
-}
-
-static json_t *make_job(const struct run *run, const struct plan_trial *planned)
-{
-	const struct plan_cell *cell = &run->plan->cells[planned->cell];
-	json_t *job =
-		json_pack("{sssssOso}", "do", "prepare", "version", TIERBENCH_VERSION, "workload",
-	                  cell->spec, "mechanisms", policy_mechanisms_to_json(&cell->cell->policy));
-
-	add_placement(job, &run->plan->nodes, cell);
-	if (cell->cell->has_pair)
-		add_pair(job, run->plan, cell);
-	else
-		add_cpus(job, run->plan->nodes.cpus, run->plan->nodes.cpu_count,
-		         doc_count(cell->spec, "threads"));
-	if (cell->cell->policy.managed.on)
-		json_object_set_new(job, "managed", managed_layout_to_json(&cell->managed));
-	doc_set_optional(job, "ssd", run->ssd);
-	doc_set_text(job, "output", "%s/output-%zu-%" PRIu64 ".log", run->folder, planned->cell,
-	             planned->number);
-	doc_set_flag(job, "describe", planned->number == 0);
-	return job;
-}
-
 static int run_worker(struct run *run, const struct plan_trial *planned, const char *cgroup,
                       json_t *record, struct error *err)
 {
 	CLEANUP(worker_stop) struct worker_process worker = { .channel = -1 };
-	auto_json json_t *job = make_job(run, planned);
+	auto_json json_t *job = job_make(run->plan, planned, run->ssd, run->folder);
 	const json_t *observed = doc_get(job, "workload.observed");
 	struct collector_target *target = &run->sampler.target;
 	int result;

@@ -5,7 +5,6 @@
 #define TIER_TOLERANCE 0.03
 #define TIER_TOLERANCE_BYTES (6 * MIB)
 #define LEAK_SHARE_MAX 0.10
-#define INTERLEAVE_TOLERANCE 0.05
 #define NOISE_BYTES (4.0 * MIB)
 #define WORKER_BYTES (4.0 * MIB)
 #define BEHIND_SHARE_MAX 0.05
@@ -20,6 +19,7 @@ struct evidence {
 	const struct plan *plan;
 	const struct plan_cell *cell;
 	const json_t *manifest, *trial, *start, *begin, *end;
+	struct mechanism_evidence mechanisms;
 };
 
 static double over_trial(const struct evidence *e, const char *metric)
@@ -117,38 +117,14 @@ static struct spread spread_at(const struct evidence *e, const json_t *reading)
 	return spread;
 }
 
-/* Interleaving spills to the other tier when one is full, so it is judged only where both fit. */
-static char *wrong_interleave(const struct evidence *e, const json_t *reading, struct spread spread)
+static char *wrong_by_mechanism(const struct evidence *e, const json_t *reading,
+                                struct spread spread)
 {
-	const struct plan_cell *cell = e->cell;
-	double fast = (double)cell->fast_weight * hwloc_bitmap_weight(e->plan->nodes.of[TIER_FAST]);
-	double slow = (double)cell->slow_weight * hwloc_bitmap_weight(e->plan->nodes.of[TIER_SLOW]);
-	double share = slow / (fast + slow), bytes = doc_number(reading, "residency.bytes");
+	const struct mechanism_residency seen = { doc_number(reading, "residency.bytes"),
+		                                  spread.slow, spread.excused,
+		                                  doc_text(e->trial, "unavailable.residency") };
 
-	if (bytes * share > 0.9 * (double)cell->bytes[TIER_SLOW] ||
-	    bytes * (1 - share) > 0.9 * (double)cell->bytes[TIER_FAST] ||
-	    fabs(spread.slow - share) <= INTERLEAVE_TOLERANCE + spread.excused)
-		return NULL;
-	return xasprintf(
-		"%s of the pages were in the slow tier, and the interleave weights call for %s",
-		units_percent(spread.slow).text, units_percent(share).text);
-}
-
-/* The slots of the slow tier are bound there. Reclaim may still demote some of the others. */
-static char *wrong_slots(const struct evidence *e, struct spread spread)
-{
-	const struct managed_layout *layout = &e->cell->managed;
-	double share =
-		(double)layout->slow_slots / (double)(layout->fast_slots + layout->slow_slots);
-
-	if (!layout->slow_slots || fabs(spread.slow - share) <= INTERLEAVE_TOLERANCE ||
-	    (spread.slow > share && plan_cell_demotes(e->plan, e->cell)))
-		return NULL;
-	if (isnan(spread.slow))
-		return xasprintf("the placement could not be verified: %s",
-		                 doc_text(e->trial, "unavailable.residency"));
-	return xasprintf("%s of the store's pages were in the slow tier, and it placed %s there",
-	                 units_percent(spread.slow).text, units_percent(share).text);
+	return mechanisms_why_misplaced(&e->mechanisms, &seen);
 }
 
 static char *wrong_place(const struct evidence *e, const json_t *reading)
@@ -167,17 +143,17 @@ static char *wrong_place(const struct evidence *e, const json_t *reading)
 		return xasprintf("%s of the pages were in the machine's own swap; set tiers.ssd, "
 		                 "or lower workload.size",
 		                 units_percent(spread.swapped).text);
-	if (policy->managed.on)
-		return wrong_slots(e, spread);
+	if (policy->traits & TRAIT_OWNS_MEMORY)
+		return wrong_by_mechanism(e, reading, spread);
 	/* These ignore placement, so a policy that has both asks for pages to move. */
 	if (policy->placement == PLACEMENT_FIRST_TOUCH || plan_cell_demotes(e->plan, e->cell) ||
-	    policy->damon.on || policy->segment.on || policy->hints.kind == HINTS_MOVE)
+	    (policy->traits & TRAIT_MOVES_PAGES))
 		return NULL;
 	if (isnan(placed))
 		return xasprintf("the placement could not be verified: %s",
 		                 doc_text(e->trial, "unavailable.residency"));
 	if (policy->placement == PLACEMENT_INTERLEAVE)
-		return wrong_interleave(e, reading, spread);
+		return wrong_by_mechanism(e, reading, spread);
 	if (placed >= 1 - PAGES_STRAY_SHARE_MAX - spread.excused)
 		return NULL;
 	return xasprintf("only %s of the pages were in the %s tier, where they were placed",
@@ -305,24 +281,10 @@ static size_t cpus_of(const struct evidence *e)
 	return count;
 }
 
-/* A managed store starts with clean rows and a half-empty log, and writes less until both are past.
- */
-static bool store_is_young(const struct evidence *e)
-{
-	const json_t *work = doc_get(e->begin, "work");
-
-	return e->cell->managed.segments && over_window(e, "app_write_bytes") > 0 &&
-	       (doc_count(work, "store_misses") < doc_count(work, "store_slots") ||
-	        doc_count(work, "store_write_bytes") < doc_count(work, "store_log_bytes"));
-}
-
 static void flag_unsettled(const struct evidence *e, json_t *flags)
 {
-	if (store_is_young(e))
-		doc_set_text(
-			flags, "unsettled",
-			"traffic had not settled: the store's cache had not turned over, or its "
-			"log had not wrapped, so it writes less than it will; warm up for longer");
+	if (mechanisms_why_unsettled(&e->mechanisms))
+		doc_set_text(flags, "unsettled", "%s", mechanisms_why_unsettled(&e->mechanisms));
 	else if (json_is_false(doc_get(e->trial, "warmup.settled")))
 		doc_set_text(
 			flags, "unsettled",
@@ -348,7 +310,7 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 	if (e->plan->confined && spread_at(e, e->end).closed > PAGES_STRAY_SHARE_MAX)
 		doc_set_text(flags, "leaked",
 		             "over 2%% of the pages were demoted to a slow node outside the run");
-	if (doc_count(e->cell->spec, "threads") > cpus_of(e))
+	if (e->cell->spec.threads > cpus_of(e))
 		doc_set_text(flags, "shared_cpus",
 		             "there were more threads than CPUs, so times include waiting for one");
 	if (doc_number(e->trial, "behind_ns") >
@@ -359,25 +321,13 @@ static void flag_conditions(const struct evidence *e, json_t *flags)
 	if (growth(e->begin, e->end, "tlb.throttles") > 0)
 		doc_set_text(flags, "sampling_throttled",
 		             "the kernel throttled call-chain sampling; lower run.perf_hz");
-	if (text_equal(doc_text(e->cell->spec, "huge_pages"), "yes") &&
+	if (e->cell->spec.huge_pages == HUGE_PAGES_YES &&
 	    doc_number(e->trial, "worker.huge_page_bytes") <
-	            0.5 * fmin(doc_number(e->cell->spec, "bytes"),
+	            0.5 * fmin((double)e->cell->spec.bytes,
 	                       (double)plan_cell_memory_bytes(e->cell)))
 		doc_set_text(
 			flags, "few_huge_pages",
 			"huge pages were asked for, but hold under half of the workload's memory");
-}
-
-static bool store_acted(const struct evidence *e)
-{
-	const struct policy *policy = &e->cell->cell->policy;
-
-	return (policy->hints.kind == HINTS_NO ||
-	        doc_count(e->end, policy->hints.kind == HINTS_MOVE ? "work.moved_up_bytes"
-	                                                           : "work.hint_ahead_bytes")) &&
-	       (!policy->managed.on || doc_count(e->end, "work.store_misses") ||
-	        doc_count(e->end, "work.copied_up_bytes")) &&
-	       (!policy->segment.on || doc_count(e->end, "work.segment_bytes"));
 }
 
 /* Over the whole trial: promotion, for one, does its work early and then dies down. */
@@ -387,13 +337,8 @@ static bool acted(const struct evidence *e)
 	const char *balancing = policy_knob_value(policy, "numa_balancing");
 	bool migrated = over_trial(e, "migrate_bytes") > 0;
 
-	if (policy_has_controller(policy) || policy_has_store(policy))
-		return store_acted(e) &&
-		       (!policy->damon.on ||
-		        over_trial(e, "damon_demote_bytes") + over_trial(e, "damon_promote_bytes") >
-		                0) &&
-		       (!policy->tmo.on || over_trial(e, "proactive_reclaim_bytes") > 0) &&
-		       (!policy->throttle.on || growth(e->start, e->end, "control.paused_ns") > 0);
+	if (mechanisms_activity(&e->mechanisms) != ACTIVITY_UNKNOWN)
+		return mechanisms_activity(&e->mechanisms) == ACTIVITY_ACTED;
 	if (policy->placement != PLACEMENT_FIRST_TOUCH)
 		return true;
 	if (policy->knob_count &&
@@ -405,18 +350,32 @@ static bool acted(const struct evidence *e)
 void validity_judge(const struct plan *plan, const struct plan_cell *cell, const json_t *manifest,
                     json_t *trial)
 {
-	const struct evidence e = { plan,
-		                    cell,
-		                    manifest,
-		                    trial,
-		                    doc_get(trial, "readings.start"),
-		                    doc_get(trial, "readings.begin"),
-		                    doc_get(trial, "readings.end") };
+	const json_t *facts =
+		json_array_get(doc_get(manifest, "cells"), (size_t)(cell - plan->cells));
+	struct evidence e = { plan,
+		              cell,
+		              manifest,
+		              trial,
+		              doc_get(trial, "readings.start"),
+		              doc_get(trial, "readings.begin"),
+		              doc_get(trial, "readings.end") };
 	static char *(*const faults[])(const struct evidence *) = { wrong_size, wrong_places,
 		                                                    wrong_by_worker, wrong_swap,
 		                                                    wrong_size_after };
 	auto_free char *reason = NULL;
 
+	e.mechanisms = (struct mechanism_evidence){ cell->cell->policy.placement,
+		                                    doc_get(facts, "controllers"),
+		                                    doc_get(facts, "store"),
+		                                    doc_text(facts, "weights"),
+		                                    .demotes = plan_cell_demotes(plan, cell),
+		                                    e.start,
+		                                    e.begin,
+		                                    e.end };
+	for_each_tier(tier) {
+		e.mechanisms.bytes[tier] = cell->bytes[tier];
+		e.mechanisms.node_counts[tier] = (size_t)hwloc_bitmap_weight(plan->nodes.of[tier]);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(faults) && !reason; i++)
 		reason = faults[i](&e);
 	doc_set_text(trial, "status", "%s", reason ? "invalid" : "valid");

@@ -1,13 +1,10 @@
 #include "sys/process/cgroup.h"
 
-#include <fts.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include "sys/kfile.h"
 #include "sys/mounts.h"
-
-#define MOVE_ROUNDS_MAX 100
 
 /* The folder of this process's cgroup, or NULL. `*top_length` is how much of it is the mount. */
 static char *own_folder(const char *root, size_t *top_length)
@@ -87,45 +84,6 @@ double cgroup_own_limit_bytes(const char *root)
 		limit = fmin(limit, fmin(kfile_number(root, "%s/memory.high", folder),
 		                         kfile_number(root, "%s/memory.max", folder)));
 	return limit;
-}
-
-pid_t *cgroup_processes(const char *root, const char *folder, size_t *count)
-{
-	auto_free char *top = xasprintf("%s%s", root, folder);
-	FTS *walk =
-		fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-	pid_t *pids = NULL;
-
-	*count = 0;
-	for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
-		auto_free char *text = entry->fts_info == FTS_D
-		                               ? kfile_read("", "%s/cgroup.procs", entry->fts_path)
-		                               : NULL;
-
-		if (text)
-			for_each_line(pid, text)
-				*APPEND(pids, *count) = (pid_t)strtol(pid, NULL, 10);
-	}
-	if (walk)
-		fts_close(walk);
-	return pids;
-}
-
-/* In rounds, because a process may fork meanwhile. One that has just exited cannot be moved. */
-int cgroup_move_all(const char *from, const char *to, struct error *err)
-{
-	auto_free char *target = xasprintf("%s/cgroup.procs", to);
-
-	for (int round = 0; round < MOVE_ROUNDS_MAX; round++) {
-		auto_free char *pids = kfile_read("", "%s/cgroup.procs", from);
-
-		if (!pids || !*pids)
-			return 0;
-		for_each_line(pid, pids)
-			if (kfile_write(target, pid, err) < 0 && err->code != -ESRCH)
-				return error_code(err);
-	}
-	return fail_host(err, "the processes of the cgroup %s will not move", from);
 }
 
 static int make(struct journal *journal, enum change change, const char *path, struct error *err)

@@ -6,6 +6,7 @@
 
 #include "sys/idset.h"
 #include "sys/journal.h"
+#include "sys/process/cgroup_members.h"
 
 /*
  * Turns on the memory, io and cpuset controllers, as far as they are offered. `*home` is where
@@ -20,8 +21,3 @@ int cgroup_create(struct journal *journal, const char *home, hwloc_const_bitmap_
 bool cgroup_offers(const char *root, const char *controller);
 /* The tightest memory.high or memory.max over this process, or NAN. */
 double cgroup_own_limit_bytes(const char *root);
-
-/* The processes of a cgroup and of all beneath it. The caller frees the array. */
-pid_t *cgroup_processes(const char *root, const char *folder, size_t *count);
-/* Moves every process of one cgroup to another. */
-int cgroup_move_all(const char *from, const char *to, struct error *err);

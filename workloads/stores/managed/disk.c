@@ -9,8 +9,8 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "model/managed.h"
 #include "sys/devices/scratch.h"
+#include "workloads/stores/managed/layout.h"
 
 struct disk {
 	int fd, refusal;

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "model/managed.h"
 #include "workloads/stores/managed/disk.h"
+#include "workloads/stores/managed/layout.h"
 
 #define NOWHERE UINT32_MAX
 #define STEP_BITS 23

@@ -1,4 +1,4 @@
-#include "model/managed.h"
+#include "workloads/stores/managed/layout.h"
 
 #include "base/text.h"
 #include "base/units.h"
@@ -103,34 +103,17 @@ char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *
 	return NULL;
 }
 
-#define FIELD(name)                                                                                \
-	{                                                                                          \
-#name, offsetof(struct managed_layout, name)                                       \
-	}
-
-static const struct {
-	const char *name;
-	size_t offset;
-} fields[] = { FIELD(rows),      FIELD(row_bytes),        FIELD(ahead),
-	       FIELD(shards),    FIELD(fast_slots),       FIELD(slow_slots),
-	       FIELD(newcomers), FIELD(segments),         FIELD(segment_bytes),
-	       FIELD(reads),     FIELD(read_buffer_bytes) };
-
-json_t *managed_layout_to_json(const struct managed_layout *layout)
-{
-	json_t *doc = json_object();
-
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		doc_set_count(doc, fields[i].name,
-		              *(const uint64_t *)((const char *)layout + fields[i].offset));
-	return doc;
-}
+#define SCHEMA_OWNER struct managed_layout
+const struct schema managed_layout_schema =
+	SCHEMA(FIELD(rows), FIELD(row_bytes), FIELD(ahead), FIELD(shards), FIELD(fast_slots),
+               FIELD(slow_slots), FIELD(newcomers), FIELD(segments), FIELD(segment_bytes),
+               FIELD(reads), FIELD(read_buffer_bytes));
+#undef SCHEMA_OWNER
 
 struct managed_layout managed_layout_from_json(const json_t *doc)
 {
-	struct managed_layout layout = { 0 };
+	struct managed_layout layout;
 
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		*(uint64_t *)((char *)&layout + fields[i].offset) = doc_count(doc, fields[i].name);
+	schema_read(&managed_layout_schema, doc, &layout);
 	return layout;
 }

@@ -1,4 +1,4 @@
-#include "sys/memory/damon.h"
+#include "mechanisms/damon_sysfs.h"
 
 #include <inttypes.h>
 
@@ -89,12 +89,12 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 {
 	const struct damon_route *route = &request->routes[span.route];
 	auto_free char *scheme = xasprintf(CONTEXT "/schemes/%zu", span.route);
-	uint64_t interval_ms = request->interval_ns / NS_PER_MS;
+	uint64_t interval_ms = request->tuning.interval_ns / NS_PER_MS;
 
 	TRY(configure(scheme, err,
 	              "action=%s\ntarget_nid=%d\nquotas/ms=%.0f\nquotas/reset_interval_ms=%" PRIu64,
 	              route->hot ? "migrate_hot" : "migrate_cold", route->to,
-	              ceil(request->cpu_share * (double)interval_ms), interval_ms));
+	              ceil(request->tuning.cpu_share * (double)interval_ms), interval_ms));
 	TRY(configure(scheme, err, "access_pattern/sz/max=%" PRIu64 "\naccess_pattern/age/max=%u\n",
 	              UINT64_MAX, UINT32_MAX));
 	TRY(route->hot
@@ -102,8 +102,9 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 			      scheme, err,
 			      "access_pattern/nr_accesses/min=1\naccess_pattern/nr_accesses/max=%u",
 			      UINT32_MAX)
-	            : configure(scheme, err, "access_pattern/age/min=%" PRIu64,
-	                        divide_up(request->cold_age_ns, request->interval_ns)));
+	            : configure(
+			      scheme, err, "access_pattern/age/min=%" PRIu64,
+			      divide_up(request->tuning.cold_age_ns, request->tuning.interval_ns)));
 	TRY(configure(scheme, err,
 	              "filters/nr_filters=4\nfilters/0/type=addr\nfilters/0/matching=Y\nfilters/0/"
 	              "addr_end=%" PRIu64,
@@ -125,12 +126,12 @@ int damon_start(const struct damon_request *request, struct journal *journal, st
 	auto_mount struct mount mount = mounts_of_type("", "cgroup2");
 	const char *cgroup =
 		request->cgroup && mount.point ? text_after(request->cgroup, mount.point) : NULL;
-	uint64_t interval_us = request->interval_ns / 1000;
+	uint64_t interval_us = request->tuning.interval_ns / 1000;
 
 	if (damon_probe("") != DAMON_FREE || !cgroup)
 		return fail_host(err, "DAMON or cgroup2 changed after the run was planned");
 	TRY(find_spans(request, spans, err));
-	TRY(journal_record(journal, CHANGE_DAMON, DAMON_FOLDER, "", err));
+	TRY(journal_record_kind(journal, &damon_undoer, DAMON_FOLDER, "", err));
 	TRY(configure(DAMON_FOLDER, err, "nr_kdamonds=1\n0/contexts/nr_contexts=1"));
 	TRY(configure(CONTEXT, err,
 	              "operations=paddr\ntargets/nr_targets=1\ntargets/0/regions/"
@@ -175,3 +176,10 @@ int damon_remove(struct error *err)
 	configure(THREAD, err, "state=off");
 	return configure(DAMON_FOLDER, err, "nr_kdamonds=0");
 }
+
+static int undo(UNUSED const char *path, UNUSED const char *value, struct error *err)
+{
+	return damon_remove(err);
+}
+
+const struct undoer damon_undoer = { "damon", undo };

@@ -1,8 +1,7 @@
 /* How a managed store divides its memory and its log. The plan decides, and the worker follows. */
 #pragma once
 
-#include "base/doc.h"
-#include "base/util.h"
+#include "base/schema.h"
 
 #define MANAGED_ROWS_MAX (UINT64_C(1) << 31)
 #define MANAGED_ROW_INDEX_BYTES 16
@@ -48,5 +47,5 @@ static inline uint64_t managed_segment_rows(const struct managed_layout *layout)
 	return layout->segment_bytes / (layout->row_bytes + sizeof(uint32_t));
 }
 
-json_t *managed_layout_to_json(const struct managed_layout *layout);
+extern const struct schema managed_layout_schema;
 struct managed_layout managed_layout_from_json(const json_t *doc);

@@ -20,13 +20,19 @@ struct damon_route {
 	bool hot;
 };
 
-struct damon_request {
-	const struct damon_route *routes; /* at most one from each node */
-	size_t route_count;
-	const char *cgroup; /* only its pages are moved */
+struct damon_tuning {
 	uint64_t interval_ns, cold_age_ns;
 	double cpu_share;
 };
+
+struct damon_request {
+	struct damon_route *routes; /* at most one from each node */
+	size_t route_count;
+	const char *cgroup; /* only its pages are moved */
+	struct damon_tuning tuning;
+};
+
+extern const struct undoer damon_undoer;
 
 /* Unwinding the journal stops and removes it. */
 int damon_start(const struct damon_request *request, struct journal *journal, struct error *err);

@@ -1,0 +1,176 @@
+/* The kernel's data access monitor, DAMON, moves the worker's cold pages down and its hot ones up.
+ */
+#include "mechanisms/damon_sysfs.h"
+#include "model/metrics/formulas.h"
+#include "model/profile/profile.h"
+#include "sys/machine.h"
+
+struct damon_options {
+	int on;
+	struct damon_tuning tuning;
+};
+
+#define AT(field) offsetof(struct damon_options, field)
+
+static const struct option_row keys[] = {
+	{ "damon", OPTION_CHOICE, AT(on), "no",
+	  .help = "DAMON moves the worker's cold pages down and its hot ones up",
+	  .choices = "no, yes" },
+	{ "damon_interval", OPTION_DURATION, AT(tuning.interval_ns), "500ms",
+	  .help = "Time between its decisions, each from 20 samples", .min = 20 * NS_PER_MS,
+	  .max = 600 * NS_PER_S },
+	{ "damon_cold_age", OPTION_DURATION, AT(tuning.cold_age_ns), "2s",
+	  .help = "A region is cold once no sample has found it in use for this long",
+	  .max = 86400 * NS_PER_S },
+	{ "damon_cpu", OPTION_REAL, AT(tuning.cpu_share), "10%",
+	  .help = "The share of a core that it may spend on moving pages from each node",
+	  .min = 1e-3, .max = 1 },
+	{ 0 },
+};
+
+#define SCHEMA_OWNER struct damon_options
+static const struct schema schema =
+	SCHEMA(FIELD_AS("interval_ns", tuning.interval_ns),
+               FIELD_AS("cold_age_ns", tuning.cold_age_ns), FIELD_AS("cpu", tuning.cpu_share));
+#undef SCHEMA_OWNER
+
+struct damon {
+	struct damon_request request;
+	bool is_running;
+	uint64_t up_bytes, down_bytes;
+};
+
+static char *why_unavailable(const struct mechanism_site *site)
+{
+	enum damon_state state = damon_probe(site->machine->root);
+
+	if (state == DAMON_ABSENT)
+		return xstrdup("this kernel's DAMON cannot migrate; use Linux 6.11 or later, with "
+		               "CONFIG_DAMON_PADDR and CONFIG_DAMON_SYSFS");
+	if (state == DAMON_TAKEN)
+		return xstrdup("another program has set DAMON up; stop it, and write 0 "
+		               "to " DAMON_COUNT_FILE);
+	if (!site->machine->privileged)
+		return xstrdup("DAMON needs root; use sudo or --lab");
+	if (!site->machine->cgroup_memory)
+		return xstrdup(
+			"damon needs cgroup2's memory controller; boot with cgroup_no_v1=all");
+	return NULL;
+}
+
+static char *plan_cell(UNUSED const void *options, const struct mechanism_site *site,
+                       struct mechanism_plan *plan)
+{
+	if ((site->cell->policy.traits & TRAIT_PINS_PAGES) || site->spec->needs_slow_tier ||
+	    site->cell->type->is_probe)
+		return xstrdup("DAMON moves pages even if they are bound or locked; use it without "
+		               "a segment, direct ingest or a probe");
+	words_add(&plan->changes, "a DAMON thread");
+	return NULL;
+}
+
+/* The nodes of `to` take turns as targets. */
+static void add_routes(struct damon_request *request, hwloc_const_bitmap_t from,
+                       hwloc_const_bitmap_t to, bool hot)
+{
+	int target = -1;
+
+	for_each_id(node, from) {
+		target = hwloc_bitmap_next(to, target) >= 0 ? hwloc_bitmap_next(to, target)
+		                                            : hwloc_bitmap_first(to);
+		*APPEND(request->routes, request->route_count) =
+			(struct damon_route){ node, target, hot };
+	}
+}
+
+static int start(void *state, const void *given, const struct mechanism_target *target,
+                 struct error *err)
+{
+	const struct damon_options *options = given;
+	struct damon *damon = state;
+
+	damon->request.cgroup = target->cgroup;
+	damon->request.tuning = options->tuning;
+	add_routes(&damon->request, target->nodes[TIER_FAST], target->nodes[TIER_SLOW], false);
+	add_routes(&damon->request, target->nodes[TIER_SLOW], target->nodes[TIER_FAST], true);
+	TRY(damon_start(&damon->request, target->journal, err));
+	damon->is_running = true;
+	return 0;
+}
+
+static int refresh(void *state, struct error *err)
+{
+	struct damon *damon = state;
+
+	return damon_read(&damon->request, &damon->up_bytes, &damon->down_bytes, err);
+}
+
+static void read_totals(const void *state, UNUSED const struct mechanism_target *target,
+                        json_t *control)
+{
+	const struct damon *damon = state;
+
+	doc_set_count(control, "damon", 1);
+	doc_set_count(control, "damon_down_bytes", damon->down_bytes);
+	doc_set_count(control, "damon_up_bytes", damon->up_bytes);
+}
+
+static void stop(void *state)
+{
+	struct error left_to_the_journal;
+	struct damon *damon = state;
+
+	if (damon->is_running)
+		damon_remove(&left_to_the_journal);
+	free(damon->request.routes);
+}
+
+static bool acted(UNUSED const void *options, const struct mechanism_evidence *evidence)
+{
+	double down_bytes = evidence_growth(evidence, "control.damon_down_bytes");
+	double up_bytes = evidence_growth(evidence, "control.damon_up_bytes");
+
+	return down_bytes + up_bytes > 0;
+}
+
+static const struct feature feature = { "DAMON", "the policy does not use DAMON", "control.damon" };
+
+static const struct metric own_metrics[] = {
+	{ "damon_demote_bytes", "Cold pages moved down", UNIT_BYTES, LOWER, formula_change,
+	  "control.damon_down_bytes", .help = "DAMON's sz_applied; part of demote_bytes",
+	  .needs = &feature },
+	{ "damon_promote_bytes", "Hot pages moved up", UNIT_BYTES, LOWER, formula_change,
+	  "control.damon_up_bytes", .help = "The same part of promote_bytes", .needs = &feature },
+	{ 0 },
+};
+
+static const struct timeline timeline = {
+	.title = "DAMON's moves",
+	.y_title = "bytes a second",
+	.shape = TIMELINE_RATE,
+	.lines = { { "damon_demote_bytes", "cold, down", 1 },
+	           { "damon_promote_bytes", "hot, up", 2 } },
+};
+
+const struct mechanism damon_mechanism = {
+	.name = "damon",
+	.options = keys,
+	.options_size = sizeof(struct damon_options),
+	.schema = &schema,
+	.traits = TRAIT_NEEDS_SLOW_TIER | TRAIT_CHANGES_SYSTEM | TRAIT_WORKS_ON_PAGES |
+	          TRAIT_MOVES_PAGES,
+	.why_unavailable = why_unavailable,
+	.plan = plan_cell,
+	.state_size = sizeof(struct damon),
+	.start = start,
+	.refresh = refresh,
+	.read = read_totals,
+	.stop = stop,
+	.undoer = &damon_undoer,
+	.acted = acted,
+	.metrics = own_metrics,
+	.metrics_after = "slow_bytes_for_rating",
+	.demoted_bytes = "control.damon_down_bytes",
+	.promoted_bytes = "control.damon_up_bytes",
+	.timeline = &timeline,
+};

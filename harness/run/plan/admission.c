@@ -1,0 +1,165 @@
+#include "run/plan/admission.h"
+
+#include "sys/knob.h"
+#include "sys/process/spawn.h"
+
+#define WORKER_OVERHEAD (8 * MIB)
+#define WORKER_OVERHEAD_SHARE 0.01 /* page tables and buffers */
+
+#define NO_SLOW_TIER                                                                               \
+	"this machine has no slow memory tier; use --lab, or name one with tiers.slow_nodes"
+
+static char *why_not_fio(const struct plan *plan)
+{
+	auto_free char *program = spawn_find_program("fio");
+
+	if (!plan->ssd)
+		return xstrdup("no drive is under test; set tiers.ssd to a folder on it");
+	return program ? NULL : xstrdup("fio is not installed; install the package fio");
+}
+
+void admit_workload(const struct plan *plan, struct plan_cell *cell)
+{
+	if (cell->cell->type->pairing != PAIRING_NONE && !cell->cell->has_pair)
+		cell->skip_reason =
+			xstrdup(plan_has_tier(plan, TIER_SLOW)
+		                        ? "no pair of nodes fits it; change workload.cpu_node or "
+		                          "workload.memory_node"
+		                        : NO_SLOW_TIER);
+	else if (cell->spec.skip)
+		cell->skip_reason = xstrdup(cell->spec.skip);
+	else if (cell->spec.fio && !*plan->machine->root)
+		cell->skip_reason = why_not_fio(plan);
+}
+
+static bool needs_change(const struct machine *machine, const struct policy_knob *setting)
+{
+	return setting->knob->scope != KNOB_SYSTEM ||
+	       !knob_holds(setting->knob, machine_knob(machine, setting->knob), setting->value);
+}
+
+static char *why_not_tiering(const struct plan *plan, const struct policy *policy)
+{
+	const char *demotion = policy_knob_value(policy, "demotion_enabled");
+	bool migrates = (demotion && text_equal(demotion, "y")) || policy_promotes(policy);
+	bool needs_slow_tier = migrates || policy->placement == PLACEMENT_SLOW ||
+	                       (policy->traits & TRAIT_NEEDS_SLOW_TIER);
+
+	if (needs_slow_tier && !plan_has_tier(plan, TIER_SLOW))
+		return xstrdup(NO_SLOW_TIER);
+	if (migrates && !plan->nodes.can_demote)
+		return xstrdup("the kernel puts the slow nodes in no lower tier, so nothing would "
+		               "migrate; add that memory through dax/kmem, or use a kernel that "
+		               "reads HMAT");
+	return NULL;
+}
+
+static bool binds(const struct policy *policy)
+{
+	return policy->placement == PLACEMENT_FAST || policy->placement == PLACEMENT_SLOW;
+}
+
+static char *why_not_fitting(const struct plan_cell *cell)
+{
+	enum tier tier = cell->cell->policy.placement == PLACEMENT_FAST ? TIER_FAST : TIER_SLOW;
+	double bytes = (double)cell->spec.bytes, room = (double)cell->bytes[tier];
+	double needed =
+		bytes * (1 + WORKER_OVERHEAD_SHARE) + (tier == TIER_FAST ? WORKER_OVERHEAD : 0);
+
+	if (!binds(&cell->cell->policy) || needed <= room)
+		return NULL;
+	return xasprintf("the tables (%s) and the worker do not fit in the %s tier (%s)",
+	                 units_bytes(bytes).text, tier_key(tier, "").text, units_bytes(room).text);
+}
+
+static char *why_not_knobs(const struct plan *plan, const struct policy *policy)
+{
+	const struct machine *machine = plan->machine;
+
+	for_each(setting, policy->knobs, policy->knob_count) {
+		const struct knob *knob = setting->knob;
+
+		if (!needs_change(machine, setting))
+			continue;
+		if (!machine->privileged)
+			return xasprintf("setting %s needs root; use sudo or --lab",
+			                 knob->option.name);
+		if (knob->scope == KNOB_SYSTEM && !machine_knob(machine, knob))
+			return xasprintf(
+				"this kernel has no %s; use a newer one, or one built with it",
+				knob->path);
+		if (knob->scope != KNOB_SYSTEM &&
+		    !(knob->scope == KNOB_CGROUP ? machine->cgroup_memory : machine->cgroup_io))
+			return xasprintf(
+				"cgroup2 lacks the controller for %s; boot with cgroup_no_v1=all",
+				knob->path);
+		if (knob->scope == KNOB_CGROUP_IO && !plan->ssd)
+			return xasprintf("%s needs a drive; set tiers.ssd", knob->option.name);
+	}
+	return NULL;
+}
+
+static char *why_not_workload(const struct machine *machine, const struct cell *cell)
+{
+	bool is_placed = cell->policy.placement != PLACEMENT_FIRST_TOUCH;
+
+	if (cell->type->is_probe && is_placed)
+		return xstrdup(
+			"a probe places its own memory; choose its node with workload.memory_node");
+	if ((cell->policy.traits & TRAIT_NEEDS_ROWS) && !cell->type->has_rows)
+		return xasprintf(
+			"it works on rows, and the %s workload has none; use type = embedding",
+			cell->type->name);
+	if (cell->type->is_foreign && is_placed && !(machine->privileged && machine->cgroup_memory))
+		return xstrdup(
+			"only a cgroup can show where a command's pages are; use sudo or --lab");
+	return NULL;
+}
+
+static char *why_unavailable(const struct policy *policy, const struct mechanism_site *site)
+{
+	char *reason = NULL;
+
+	for_each(each, policy->mechanisms, policy->mechanism_count)
+		if (!reason && each->mechanism->why_unavailable)
+			reason = each->mechanism->why_unavailable(site);
+	return reason;
+}
+
+void admit_policy(const struct plan *plan, struct plan_cell *cell)
+{
+	const struct policy *policy = &cell->cell->policy;
+	const struct mechanism_site site = {
+		.machine = plan->machine,
+		.cell = cell->cell,
+		.spec = &cell->spec,
+		.nodes = plan->nodes.of,
+		.bytes = cell->bytes,
+		.has_drive = plan_has_drive(plan),
+	};
+	/* They are asked in any case, so that `doctor --capture` saves the files that they read. */
+	auto_free char *unavailable = why_unavailable(policy, &site);
+	char *reason = why_not_tiering(plan, policy);
+
+	reason = reason ?: why_not_fitting(cell);
+	reason = reason ?: why_not_knobs(plan, policy);
+	reason = reason ?: TAKE(unavailable);
+	reason = reason ?: why_not_workload(plan->machine, cell->cell);
+	if (binds(policy))
+		cell->mechanisms.mode = PAGES_BIND;
+	for_each(each, policy->mechanisms, policy->mechanism_count)
+		if (!reason && each->mechanism->plan)
+			reason = each->mechanism->plan(each->options, &site, &cell->mechanisms);
+	cell->skip_reason = reason;
+}
+
+bool admitted_cell_changes_system(const struct plan *plan, const struct plan_cell *cell)
+{
+	const struct policy *policy = &cell->cell->policy;
+
+	for_each(setting, policy->knobs, policy->knob_count)
+		if (needs_change(plan->machine, setting))
+			return true;
+	return (policy->traits & TRAIT_CHANGES_SYSTEM) || cell->mechanisms.changes.count ||
+	       (cell->cell->type->is_foreign && cell->mechanisms.mode != PAGES_DEFAULT);
+}

@@ -1,0 +1,14 @@
+/*
+ * Whether a cell can run on the machine. One that cannot is skipped, with a reason of the form
+ * "cause; remedy", and the rest of the run goes on.
+ */
+#pragma once
+
+#include "run/plan/plan.h"
+
+/* Each sets the cell's skip_reason, or leaves it NULL. */
+void admit_workload(const struct plan *plan, struct plan_cell *cell);
+/* It also has each of the policy's mechanisms add its part to the cell. */
+void admit_policy(const struct plan *plan, struct plan_cell *cell);
+
+bool admitted_cell_changes_system(const struct plan *plan, const struct plan_cell *cell);

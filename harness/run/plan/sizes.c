@@ -1,0 +1,148 @@
+#include "run/plan/sizes.h"
+
+#define SWAP_SHARE_DEFAULT 2.5 /* past half full, the kernel starts to rewrite clean pages */
+#define SWAP_MIN (16 * MIB)
+
+uint64_t plan_tier_bytes(const struct tier_request *asked, uint64_t available_bytes)
+{
+	uint64_t bytes =
+		asked->size.given ? amount_of(&asked->size, available_bytes) : available_bytes;
+
+	if (asked->size.share > 0)
+		bytes = MIN(bytes - bytes % MIB, asked->max_bytes ?: UINT64_MAX);
+	return bytes;
+}
+
+uint64_t plan_swap_bytes(const struct tiers_section *tiers, uint64_t workload_bytes)
+{
+	struct amount amount =
+		tiers->swap.given ? tiers->swap : (struct amount){ .share = SWAP_SHARE_DEFAULT };
+	uint64_t bytes = amount_of(&amount, workload_bytes);
+
+	return bytes ? MAX(bytes, SWAP_MIN) : 0;
+}
+
+int plan_size_accelerator(struct plan *plan, struct error *err)
+{
+	uint64_t available =
+		topology_available_bytes(&plan->machine->topology, plan_accelerator_nodes(plan));
+
+	for_each(cell, plan->profile->cells, plan->profile->cell_count) {
+		plan->accelerator_bytes =
+			MAX(plan->accelerator_bytes, cell->tiers.accelerator_bytes);
+		if (plan->accelerator_bytes <= available)
+			continue;
+		(void)fail_host(err,
+		                "tiers.accelerator asks for %s, and its nodes have %s available",
+		                units_bytes((double)plan->accelerator_bytes).text,
+		                units_bytes((double)available).text);
+		(void)with_remedy(err, "ask for less");
+		return settings_blame(&cell->tier_settings, "accelerator", err);
+	}
+	return 0;
+}
+
+/* Reclaim keeps a node between its watermarks, so a tier inside that gap has no real size. */
+static int check_watermarks(const struct plan *plan, const struct cell *cell, enum tier tier,
+                            uint64_t bytes, struct error *err)
+{
+	double factor =
+		strtod(policy_knob_value(&cell->policy, "watermark_scale_factor") ?: "0", NULL);
+	const struct label key = tier_key(tier, "");
+	double gap = 0;
+
+	for_each_node(node, &plan->machine->topology)
+		if (idset_has(plan->nodes.of[tier], node->id))
+			gap += fmax((double)node->watermark_gap_bytes,
+			            2 * (double)node->bytes * factor / 1e4);
+	if (!bytes || (double)bytes >= gap)
+		return 0;
+	(void)fail_host(err,
+	                "tiers.%s is %s, which is too small for its nodes' watermarks: under %s "
+	                "they are %s apart",
+	                key.text, units_bytes((double)bytes).text, cell->policy.name,
+	                units_bytes(gap).text);
+	(void)with_remedy(err, "ask for several times that, or lower vm.watermark_scale_factor and "
+	                       "vm.min_free_kbytes");
+	return settings_blame(&cell->tier_settings, key.text, err);
+}
+
+static int check_tier(const struct plan *plan, const struct cell *cell, enum tier tier,
+                      uint64_t bytes, struct error *err)
+{
+	const struct label key = tier_key(tier, "");
+	uint64_t available = plan_available_bytes(plan, tier);
+
+	if (bytes <= available)
+		return plan->holds[tier] ? check_watermarks(plan, cell, tier, bytes, err) : 0;
+	(void)fail_host(err, "tiers.%s asks for %s, and those nodes have %s available", key.text,
+	                units_bytes((double)bytes).text, units_bytes((double)available).text);
+	(void)with_remedy(err, "ask for less, or free some memory");
+	return settings_blame(&cell->tier_settings, key.text, err);
+}
+
+int plan_size_tiers(const struct plan *plan, struct plan_cell *cell, const uint64_t *earlier_bytes,
+                    struct error *err)
+{
+	for_each_tier(tier) {
+		const struct tier_request *asked = &cell->cell->tiers.of[tier];
+		bool is_absolute = asked->size.given && asked->size.share == 0;
+
+		/* A resumed run keeps the sizes that it began with, though what is free has
+		 * changed. */
+		if (earlier_bytes && !is_absolute)
+			cell->bytes[tier] = earlier_bytes[tier];
+		else
+			cell->bytes[tier] =
+				plan_tier_bytes(asked, plan_available_bytes(plan, tier));
+		if (asked->size.given)
+			TRY(check_tier(plan, cell->cell, tier, cell->bytes[tier], err));
+	}
+	return 0;
+}
+
+static int fail_no_swap(const struct plan *plan, uint64_t bytes, uint64_t memory_bytes,
+                        struct error *err)
+{
+	if (bytes > memory_bytes)
+		(void)fail_host(
+			err,
+			"the workload (%s) is larger than its memory (%s), so it needs a swap file",
+			units_bytes((double)bytes).text, units_bytes((double)memory_bytes).text);
+	else
+		(void)fail_host(err, "this run needs a swap file");
+	if (!plan->machine->privileged)
+		return with_remedy(err, "run as root with tiers.ssd set, or lower workload.size");
+	(void)with_remedy(err, "name a folder on the drive under test with --set tiers.ssd=DIR");
+	return as_input_error(err);
+}
+
+int plan_size_swap(struct plan *plan, const struct plan_cell *cell, struct error *err)
+{
+	const struct tiers_section *tiers = &cell->cell->tiers;
+	bool can_swap = plan->ssd && plan->machine->privileged, is_needed;
+	uint64_t memory_bytes = plan_cell_memory_bytes(cell);
+	uint64_t bytes = workload_spec_memory_bytes(&cell->spec), swap_bytes;
+
+	if (cell->cell->policy.traits & TRAIT_OWNS_MEMORY)
+		return 0;
+	/* A probe fits its node. One that pages out by itself does so only if it can. */
+	if (cell->cell->type->is_probe) {
+		if (can_swap && cell->spec.pageout_bytes)
+			plan->swap_bytes = MAX(plan->swap_bytes,
+			                       plan_swap_bytes(tiers, cell->spec.pageout_bytes));
+		return 0;
+	}
+	/* A program of unknown size is taken to fill the tiers that are held for it. */
+	if (!bytes && plan->holds[TIER_FAST])
+		bytes = memory_bytes;
+	swap_bytes = plan_swap_bytes(tiers, bytes);
+	is_needed = swap_bytes &&
+	            (bytes > memory_bytes || tiers->swap.given || cell->cell->type->needs_swap);
+
+	if (is_needed && !(plan_has_drive(plan) && plan->machine->privileged))
+		return fail_no_swap(plan, bytes, memory_bytes, err);
+	if (is_needed || (can_swap && (plan->confined || tiers->ssd)))
+		plan->swap_bytes = MAX(plan->swap_bytes, swap_bytes);
+	return 0;
+}

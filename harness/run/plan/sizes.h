@@ -1,0 +1,16 @@
+/* How large a plan's tiers, its accelerator and its swap file are, and whether they can be had. */
+#pragma once
+
+#include "run/plan/plan.h"
+
+/* The size that [tiers] asks for, given what is available. */
+uint64_t plan_tier_bytes(const struct tier_request *asked, uint64_t available_bytes);
+uint64_t plan_swap_bytes(const struct tiers_section *tiers, uint64_t workload_bytes);
+
+/* It comes before the tiers, as a stand-in takes its memory from the fast one. */
+int plan_size_accelerator(struct plan *plan, struct error *err);
+/* `earlier_bytes` is the size of each tier when a resumed run began, or NULL. */
+int plan_size_tiers(const struct plan *plan, struct plan_cell *cell, const uint64_t *earlier_bytes,
+                    struct error *err);
+/* Grows the plan's swap file to what this cell needs. */
+int plan_size_swap(struct plan *plan, const struct plan_cell *cell, struct error *err);

@@ -1,0 +1,181 @@
+/* The supervisor's half of the managed store: whether a cell can have one, and what it showed. */
+#include "model/metrics/formulas.h"
+#include "model/profile/profile.h"
+#include "workloads/stores/managed/layout.h"
+
+#define DEPTH_DEFAULT 2 /* double buffering */
+/* Of a tier that was given no size: nothing holds the rest of the host back. */
+#define UNSIZED_SHARE 0.9
+
+struct managed_options {
+	int on;
+	uint64_t segment_bytes;
+};
+
+#define AT(field) offsetof(struct managed_options, field)
+
+static const struct option_row keys[] = {
+	{ "managed", OPTION_CHOICE, AT(on), "no",
+	  .help = "The worker places each row itself: in the fast tier, the slow one or a log on "
+	          "the drive",
+	  .choices = "no, yes" },
+	{ "managed_segment", OPTION_BYTES, AT(segment_bytes), "128KiB",
+	  .help = "That log is written in pieces of this size", .min = 128 * KIB, .max = 64 * MIB },
+	{ 0 },
+};
+
+#define SCHEMA_OWNER struct managed_options
+static const struct schema schema = SCHEMA(FIELD(segment_bytes));
+#undef SCHEMA_OWNER
+
+static uint64_t usable_bytes(const struct mechanism_site *site, enum tier tier)
+{
+	return site->cell->tiers.of[tier].size.given
+	               ? site->bytes[tier]
+	               : (uint64_t)(UNSIZED_SHARE * (double)site->bytes[tier]);
+}
+
+static struct managed_needs needs_of(const struct managed_options *options,
+                                     const struct mechanism_site *site)
+{
+	const struct workload_step step = site->spec->step;
+	uint64_t input_bytes = site->spec->buffer_bytes;
+	uint64_t slow_bytes = usable_bytes(site, TIER_SLOW);
+	uint64_t slow_input_bytes = site->spec->needs_slow_tier ? MIN(input_bytes, slow_bytes) : 0;
+
+	return (struct managed_needs){
+		.rows = site->spec->bytes / (uint64_t)step.lookup_bytes,
+		.row_bytes = (uint64_t)step.lookup_bytes,
+		.step_lookups = (uint64_t)step.lookups,
+		.access_sample = site->spec->access_sample,
+		.threads = site->spec->threads,
+		.ahead = (site->spec->input_depth ?: DEPTH_DEFAULT) - 1,
+		.fast_bytes = usable_bytes(site, TIER_FAST),
+		.slow_bytes = slow_bytes - slow_input_bytes,
+		.other_bytes = (uint64_t)step.scratch_bytes + input_bytes - slow_input_bytes,
+		.segment_bytes = options->segment_bytes,
+	};
+}
+
+static char *plan_cell(const void *options, const struct mechanism_site *site,
+                       struct mechanism_plan *plan)
+{
+	const struct policy *policy = &site->cell->policy;
+	struct managed_layout layout;
+	struct managed_needs needs;
+	char *objection;
+
+	if (policy->placement != PLACEMENT_FIRST_TOUCH || (policy->traits & TRAIT_WORKS_ON_PAGES))
+		return xstrdup("a managed store places every row itself; use it without a "
+		               "placement, hints, a segment, DAMON or tmo");
+	if (site->cell->tiers.accelerator_bytes || site->bytes[TIER_POOL])
+		return xstrdup("a managed store has only a fast and a slow tier; use it without "
+		               "tiers.accelerator and tiers.pool");
+	if (!site->spec->bytes)
+		return NULL; /* doctor asks of no workload in particular */
+
+	needs = needs_of(options, site);
+	objection = managed_lay_out(&needs, &layout);
+	if (objection)
+		return objection;
+	if (layout.segments && !site->has_drive)
+		return xstrdup("the rows do not all fit in memory, so the store needs a drive; set "
+		               "tiers.ssd to a folder on it");
+
+	plan->store = schema_write(&managed_layout_schema, &layout);
+	plan->resident_bytes = managed_slots(&layout) * layout.row_bytes;
+	plan->file_bytes = managed_log_bytes(&layout);
+	words_add(&plan->remarks, "its store has %s of the rows in memory, and a log of %s",
+	          units_percent(fmin((double)managed_slots(&layout) / (double)layout.rows, 1)).text,
+	          units_bytes((double)plan->file_bytes).text);
+	return NULL;
+}
+
+static bool acted(UNUSED const void *options, const struct mechanism_evidence *evidence)
+{
+	return doc_count(evidence->end, "work.store_misses") ||
+	       doc_count(evidence->end, "work.copied_up_bytes");
+}
+
+/* The slots of the slow tier are bound there. Reclaim may still demote some of the others. */
+static char *why_misplaced(const struct mechanism_evidence *evidence,
+                           const struct mechanism_residency *seen)
+{
+	struct managed_layout layout;
+	double share;
+
+	schema_read(&managed_layout_schema, evidence->store, &layout);
+	if (!layout.slow_slots)
+		return NULL;
+	share = (double)layout.slow_slots / (double)(layout.fast_slots + layout.slow_slots);
+	if (fabs(seen->slow_share - share) <= PLACEMENT_TOLERANCE ||
+	    (seen->slow_share > share && evidence->demotes))
+		return NULL;
+	if (isnan(seen->slow_share))
+		return xasprintf("the placement could not be verified: %s", seen->why_unknown);
+	return xasprintf("%s of the store's pages were in the slow tier, and it placed %s there",
+	                 units_percent(seen->slow_share).text, units_percent(share).text);
+}
+
+/* The store starts with clean rows and a half-empty log, and writes less until both are past. */
+static const char *why_unsettled(const struct mechanism_evidence *evidence)
+{
+	const json_t *work = doc_get(evidence->begin, "work");
+	bool writes = doc_number(evidence->end, "work.app_write_bytes") >
+	              doc_number(work, "app_write_bytes");
+	bool is_young = doc_count(work, "store_misses") < doc_count(work, "store_slots") ||
+	                doc_count(work, "store_write_bytes") < doc_count(work, "store_log_bytes");
+	struct managed_layout layout;
+
+	schema_read(&managed_layout_schema, evidence->store, &layout);
+	if (!layout.segments || !writes || !is_young)
+		return NULL;
+	return "traffic had not settled: the store's cache had not turned over, or its log had not "
+	       "wrapped, so it writes less than it will; warm up for longer";
+}
+
+static const struct feature feature = { "The managed store", "the policy has no managed store",
+	                                "work.store_slots" };
+
+static const struct metric own_metrics[] = {
+	SHARE("store_fast_share", "Found in fast", HIGHER, "store_fast_hits", "store_lookups",
+	      feature, false, "The share of lookups whose row was in the fast tier"),
+	SHARE("store_miss_share", "Found in the log", LOWER, "store_misses", "store_lookups",
+	      feature, false, "The share that had to fetch their row from the log"),
+	TALLY("store_write_bytes", "Log writes", UNIT_BYTES, LOWER, "store_write_bytes", feature,
+	      "Segments written; part of ssd_write_bytes"),
+	TALLY("store_cleaned_bytes", "Of which cleaning", UNIT_BYTES, LOWER, "store_cleaned_bytes",
+	      feature, "Live rows that were written again, to free their segment"),
+	TALLY("store_read_bytes", "Log reads", UNIT_BYTES, LOWER, "store_read_bytes", feature,
+	      "Whole blocks, for fetches and for cleaning; part of ssd_refill_bytes"),
+	SHARE("store_wait_share", "Held up by the log", LOWER, "store_wait_ns", "run_ns", feature,
+	      true,
+	      "The share of the window in which a shard submitted I/O, or waited for reads or for "
+	      "writes that had fallen behind"),
+	{ 0 },
+};
+
+static const struct timeline timeline = {
+	.title = "The managed store's log",
+	.y_title = "bytes a second",
+	.shape = TIMELINE_RATE,
+	.lines = { { "store_write_bytes", "written", 3 },
+	           { "store_read_bytes", "read", 5 },
+	           { "store_cleaned_bytes", "cleaning", 6 } },
+};
+
+const struct mechanism managed_mechanism = {
+	.name = "managed",
+	.options = keys,
+	.options_size = sizeof(struct managed_options),
+	.schema = &schema,
+	.traits = TRAIT_NEEDS_ROWS | TRAIT_NEEDS_TIERS | TRAIT_OWNS_MEMORY,
+	.file_ratio = 2,
+	.plan = plan_cell,
+	.acted = acted,
+	.why_misplaced = why_misplaced,
+	.why_unsettled = why_unsettled,
+	.metrics = own_metrics,
+	.metrics_after = "accelerator_writeback_bytes",
+	.timeline = &timeline,
+};

@@ -72,3 +72,13 @@ void chart_add_tail(struct chart *chart, const struct histogram *histogram, cons
 		chart->points = isnan(y[i]) ? chart->points : MAX(chart->points, i + 1);
 	}
 }
+
+void chart_add_pooled(struct chart *chart, const struct summary_metric *p99, const char *name,
+                      size_t colour)
+{
+	auto_free struct histogram *histogram = xcalloc(1, sizeof(*histogram));
+
+	for_each(bucket, p99->buckets, p99->bucket_count)
+		histogram_add(histogram, bucket->ns, bucket->count);
+	chart_add_tail(chart, histogram, name, colour);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/histogram.h"
+#include "model/summary/cell.h"
 #include "reports/analysis/stats.h"
 #include "reports/document/document.h"
 
@@ -21,3 +22,6 @@ void chart_add_ranked(struct chart *chart, const struct sample *values, const ch
 void chart_start_tails(struct chart *chart, const char *title, bool is_emulated);
 void chart_add_tail(struct chart *chart, const struct histogram *histogram, const char *name,
                     size_t colour);
+/* The same from the samples that a cell keeps with a P99. */
+void chart_add_pooled(struct chart *chart, const struct summary_metric *p99, const char *name,
+                      size_t colour);

@@ -115,6 +115,14 @@ static size_t length_of(const struct field *field, const char *owner)
 	return *(void *const *)(owner + field->offset) != NULL;
 }
 
+void *field_items(const struct field *field, void *owner, size_t *count)
+{
+	void *member = (char *)owner + field->offset;
+
+	*count = field->shape == SHAPE_VALUE ? 1 : length_of(field, owner);
+	return field->shape == SHAPE_VALUE ? member : *(void **)member;
+}
+
 static void read_field(const struct field *field, const json_t *json, char *owner)
 {
 	char **items = (char **)(owner + field->offset);

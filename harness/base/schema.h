@@ -85,3 +85,6 @@ json_t *schema_write(const struct schema *schema, const void *value);
 void schema_copy(const struct schema *schema, const void *from, void *to);
 /* Frees what the value owns, and zeroes it. */
 void schema_free(const struct schema *schema, void *value);
+/* Where a field's values are in `owner`, and how many it has: one, unless it is a pointer or a
+ * list. */
+void *field_items(const struct field *field, void *owner, size_t *count);

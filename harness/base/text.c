@@ -37,6 +37,16 @@ char *text_flatten(char *text)
 	return text;
 }
 
+void text_set(char **text, const char *format, ...)
+{
+	auto_free char *earlier = *text;
+	va_list args;
+
+	va_start(args, format);
+	*text = xvasprintf(format, args);
+	va_end(args);
+}
+
 void text_append(char **text, const char *separator, const char *format, ...)
 {
 	auto_free char *old = *text;

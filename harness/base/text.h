@@ -16,6 +16,17 @@ static inline bool text_equal_nocase(const char *a, const char *b)
 	return strcasecmp(a, b) == 0;
 }
 
+/* For texts that may be NULL, which is the same only as NULL, and is copied as NULL. */
+static inline bool text_same(const char *a, const char *b)
+{
+	return a && b ? text_equal(a, b) : a == b;
+}
+
+static inline char *text_copy(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
 /* What follows the prefix, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 
@@ -26,6 +37,8 @@ const char *text_last_part(const char *path);
 char *text_trim(char *text);
 char *text_flatten(char *text);
 
+/* Replaces a heap string, which may be NULL, and may be among the arguments. */
+PRINTF(2) void text_set(char **text, const char *format, ...);
 /* Appends to a heap string, which may be NULL. A separator goes only between two parts. */
 PRINTF(3) void text_append(char **text, const char *separator, const char *format, ...);
 

@@ -19,26 +19,13 @@ double summary_median(const json_t *cell, const char *name);
 bool summary_cell_valid(const json_t *cell);
 /* The platform's node with this id, or NULL. */
 json_t *summary_node(const json_t *summary, const json_t *id);
-/* Whether a card is known to be only in nodes that no probe was on. */
-bool summary_card_is_aside(const json_t *summary, const char *name);
-/* The kernel writes 0x1a2b, and a label may say 00001A2B. This is where the 1 is. */
-const char *summary_serial_digits(const char *serial);
 /* Whether every cell is a probe, so that there is nothing to say of policies. */
 bool summary_only_probes(const json_t *summary);
 
 /* Cells of one workload and sweep point stand together. This is where the group at `first` ends. */
 size_t summary_group_end(const json_t *cells, size_t first);
 
-/* The parts of the summary that have files of their own. Each adds to it. */
-void summary_add_findings(json_t *summary);
-void summary_add_cliffs(json_t *summary);
-void summary_add_stragglers(json_t *cell);
-void summary_add_checks(json_t *summary, const json_t *checks);
-void summary_add_health(json_t *summary, const json_t *sittings);
-void summary_add_qualification(json_t *summary);
-
 /* A check's value or limit, in its metric's unit or as a ratio. */
 struct label summary_check_label(const json_t *check, double value);
 /* Sentences for the finding, which the caller frees. The first is NULL if nothing went wrong. */
 char *summary_health_headline(const json_t *summary);
-char *summary_qualification_headline(const json_t *summary);

@@ -37,7 +37,7 @@ const struct schema planned_device_schema = SCHEMA(
 static const struct schema counter_schema = SCHEMA(
 	FIELD_OF("kind", kind, health_kind_schema), FIELD(subject), FIELD(value),
 	FIELD(why, .optional = true), FIELD(is_corrected, .optional = true),
-	FIELD(is_state, .optional = true), FIELD(best, .optional = true));
+	FIELD(is_state, .optional = true), FIELD(best, WHEN(has_best)));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct health_session

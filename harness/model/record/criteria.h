@@ -60,7 +60,8 @@ struct health_counter {
 	bool is_corrected; /* its errors lose no data */
 	bool is_state;     /* it is no running count */
 	bool is_width;     /* of a link, in lanes; otherwise that is its speed */
-	double best;       /* of a switch's link; or NAN */
+	bool has_best;
+	double best; /* of a switch's link; or NAN */
 };
 
 struct health_reading {

@@ -53,7 +53,10 @@ struct straggler_projection {
 	double step_ns, slowdown; /* NAN, with a reason, if they cannot be projected */
 	char *reason;
 	bool emulated;
-	double measured_steps, needed_steps; /* not in a stored summary */
+
+	/* A stored summary does not have these. */
+	bool is_behind; /* its fixed rate, so that its steps are not independent draws */
+	double measured_steps, needed_steps;
 };
 
 struct summary_cell {

@@ -121,8 +121,50 @@ size_t summary_group_size(const struct summary *summary, const struct summary_ce
 	const struct summary_cell *end = first + 1;
 
 	while (end < summary->cells + summary->cell_count &&
-	       text_equal(end->facts.workload ?: "", first->facts.workload ?: "") &&
+	       text_same(end->facts.workload, first->facts.workload) &&
 	       json_equal(end->facts.params, first->facts.params))
 		end++;
 	return (size_t)(end - first);
+}
+
+bool summary_card_is_untested(const struct summary *summary, const struct platform_card *card)
+{
+	if (!card || !card->nodes.count)
+		return false;
+	for_each(cell, summary->cells, summary->cell_count)
+		if (cell->facts.pair &&
+		    node_ids_contain(&card->nodes, cell->facts.pair->memory_node))
+			return false;
+	return true;
+}
+
+const char *serial_digits(const char *serial)
+{
+	serial += strncasecmp(serial, "0x", 2) ? 0 : 2;
+	return serial + strspn(serial, "0");
+}
+
+struct check *summary_add_check(struct summary *summary)
+{
+	struct check *check = APPEND(summary->checks, summary->check_count);
+
+	schema_read(&check_schema, NULL, check);
+	check->judgement = PASSED;
+	return check;
+}
+
+struct check_result *check_add_result(struct check *check, enum subject_kind kind)
+{
+	struct check_result *result = APPEND(check->results, check->result_count);
+
+	schema_read(&result_schema, NULL, result);
+	result->judgement = PASSED;
+	result->kind = kind;
+	return result;
+}
+
+void check_conclude(struct check *check)
+{
+	for_each(result, check->results, check->result_count)
+		judgement_include(&check->judgement, &result->judgement);
 }

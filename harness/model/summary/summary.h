@@ -40,6 +40,7 @@ struct finding {
 	char *text;
 
 	/* A stored summary does not have these. */
+	const struct summary_cell *group; /* the first of its cells */
 	enum topic topic;
 	const struct summary_cell **cells; /* the valid ones, in the order of the ranks */
 	size_t cell_count;
@@ -179,3 +180,14 @@ static inline bool health_is_faulty(const struct health_result *counter)
 {
 	return counter->judgement.verdict == VERDICT_FAIL || counter->new_errors > 0;
 }
+
+/* Whether a card, which may be NULL, is known to be only in nodes that no probe was on. */
+bool summary_card_is_untested(const struct summary *summary, const struct platform_card *card);
+/* The kernel writes 0x1a2b, and a label may say 00001A2B. This is where the 1 is. */
+const char *serial_digits(const char *serial);
+
+/* For the analyses. A check or a result starts as a pass, with all else in it missing. */
+struct check *summary_add_check(struct summary *summary);
+struct check_result *check_add_result(struct check *check, enum subject_kind kind);
+/* When it has all its results, gives the check the worst of their verdicts and its own. */
+void check_conclude(struct check *check);

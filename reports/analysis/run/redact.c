@@ -1,8 +1,6 @@
-/* Takes the host's name and every serial out of a summary, wherever they stand as words. */
-#include <ctype.h>
+#include "reports/analysis/run/redact.h"
 
-#include "base/text.h"
-#include "reports/analysis/summary.h"
+#include <ctype.h>
 
 /* A shorter one is replaced only in its own field, as elsewhere it could be any number. */
 #define SECRET_CHARS_MIN 3
@@ -21,16 +19,29 @@ static void add_secret(json_t *secrets, const char *text, const char *stand_in)
 		doc_set_text(secrets, text, "%s", stand_in);
 }
 
-static void add_serials(json_t *secrets, const json_t *list, const char *key)
+static void add_serial(json_t *secrets, const char *serial)
 {
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		const char *serial = doc_text(json_array_get(list, i), key),
-			   *digits = summary_serial_digits(serial);
-		auto_free char *stand_in = xasprintf("redacted-%zu", json_object_size(secrets));
+	auto_free char *stand_in = xasprintf("redacted-%zu", json_object_size(secrets));
 
-		add_secret(secrets, serial, stand_in);
-		add_secret(secrets, digits, stand_in);
-	}
+	add_secret(secrets, serial ?: "", stand_in);
+	add_secret(secrets, serial_digits(serial ?: ""), stand_in);
+}
+
+static json_t *find_secrets(const struct run_facts *run)
+{
+	const char *host = run->platform.hostname ?: "";
+	auto_free char *short_host = xasprintf("%.*s", (int)strcspn(host, "."), host);
+	json_t *secrets = json_object();
+
+	for_each(card, run->platform.cards, run->platform.card_count)
+		add_serial(secrets, card->serial);
+	for_each(drive, run->tiers.drives, run->tiers.drive_count)
+		add_serial(secrets, drive->serial);
+	for (size_t i = 0; run->device && i < run->device->serials.count; i++)
+		add_serial(secrets, run->device->serials.items[i]);
+	add_secret(secrets, host, "redacted-host");
+	add_secret(secrets, short_host, "redacted-host");
+	return secrets;
 }
 
 static size_t longest_at(json_t *secrets, const char *text, size_t least, const char **stand_in)
@@ -59,7 +70,7 @@ static void redact_text(json_t *secrets, json_t *string, size_t least)
 	FILE *out = must(open_memstream(&clean, &size));
 
 	for (const char *c = text; *c; c += length ?: 1) {
-		const char *digits = summary_serial_digits(c);
+		const char *digits = serial_digits(c);
 
 		length = 0;
 		/* "0x" starts a word even after a letter, as in SN0x1a2b. */
@@ -78,7 +89,7 @@ static void redact_text(json_t *secrets, json_t *string, size_t least)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): jansson limits the depth of what it loads. */
-static void redact_value(json_t *secrets, json_t *value, const char *key)
+static void redact_json(json_t *secrets, json_t *value, const char *key)
 {
 	char word[64];
 	json_t *member;
@@ -89,17 +100,46 @@ static void redact_value(json_t *secrets, json_t *value, const char *key)
 		redact_text(secrets, value,
 		            strstr(" hostname serial serials ", word) ? 1 : SECRET_CHARS_MIN);
 	json_array_foreach(value, i, member)
-		redact_value(secrets, member, key);
+		redact_json(secrets, member, key);
 	json_object_foreach(value, key, member)
-		redact_value(secrets, member, key);
+		redact_json(secrets, member, key);
 }
 
-static void redact_boot_options(json_t *platform)
+/* Follows the schema, so that no text that a summary can be written with is missed. */
+/* NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than the JSON that was read. */
+static void redact_value(json_t *secrets, const struct schema *schema, void *value, const char *key)
+{
+	if (schema == &summary_metrics_schema) {
+		struct summary_metrics *list = value;
+
+		for_each(entry, list->items, list->count)
+			redact_value(secrets, &summary_metric_schema, entry, key);
+	} else if (schema->write && schema != &schema_number) {
+		auto_json json_t *shared = schema_write(schema, value);
+		auto_json json_t *json = json_deep_copy(shared);
+
+		redact_json(secrets, json, key);
+		schema_free(schema, value);
+		schema_read(schema, json, value);
+	}
+	for (const struct field *field = schema->fields; field && field->key; field++) {
+		const char *own_key =
+			strrchr(field->key, '.') ? strrchr(field->key, '.') + 1 : field->key;
+		size_t count;
+		char *items = field_items(field, value, &count);
+
+		for (size_t i = 0; i < count; i++)
+			redact_value(secrets, field->schema, items + i * field->size,
+			             *own_key ? own_key : key);
+	}
+}
+
+static void redact_boot_options(struct platform *platform)
 {
 	auto_words struct words options = { 0 };
 	auto_free char *kept = NULL;
 
-	words_split(&options, doc_text(platform, "kernel_cmdline"), ' ');
+	words_split(&options, platform->kernel_cmdline ?: "", ' ');
 	for (size_t i = 0; i < options.count; i++) {
 		bool is_private = strstr(options.items[i], "://");
 
@@ -109,23 +149,14 @@ static void redact_boot_options(json_t *platform)
 		            is_private ? (int)strcspn(options.items[i], "=") : INT_MAX,
 		            options.items[i], is_private ? "=redacted" : "");
 	}
-	doc_set_text(platform, "kernel_cmdline", "%s", kept ?: "");
+	text_set(&platform->kernel_cmdline, "%s", kept ?: "");
 }
 
-json_t *summary_redacted(const json_t *summary)
+void summary_redact(struct summary *summary)
 {
-	const char *host = doc_text(summary, "platform.hostname");
-	auto_free char *short_host = xasprintf("%.*s", (int)strcspn(host, "."), host);
-	auto_json json_t *secrets = json_object();
-	json_t *copy = json_deep_copy(summary);
+	auto_json json_t *secrets = find_secrets(&summary->run);
 
-	add_serials(secrets, doc_get(summary, "platform.cxl_devices"), "serial");
-	add_serials(secrets, doc_get(summary, "tiers.drives"), "serial");
-	add_serials(secrets, doc_get(summary, "device.serials"), "");
-	add_secret(secrets, host, "redacted-host");
-	add_secret(secrets, short_host, "redacted-host");
-	redact_boot_options(doc_get(copy, "platform"));
-	redact_value(secrets, copy, "");
-	doc_set_flag(copy, "redacted", true);
-	return copy;
+	redact_boot_options(&summary->run.platform);
+	redact_value(secrets, &summary_schema, summary, "");
+	summary->redacted = true;
 }

@@ -105,6 +105,18 @@ void words_add_once(struct words *words, const char *format, ...)
 	words_add(words, "%s", text);
 }
 
+void words_add_texts(struct words *words, const char *const *texts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (texts[i])
+			words_add(words, "%s", texts[i]);
+}
+
+void words_extend(struct words *words, const struct words *more)
+{
+	words_add_texts(words, (const char *const *)more->items, more->count);
+}
+
 void words_split(struct words *words, const char *text, char separator)
 {
 	auto_free char *copy = xstrdup(text);

@@ -59,6 +59,12 @@ struct words {
 PRINTF(2) void words_add(struct words *words, const char *format, ...);
 /* The same, unless exactly that text is there already. */
 PRINTF(2) void words_add_once(struct words *words, const char *format, ...);
+/* Adds each of the texts that is not NULL: WORDS_ADD(&argv, "rm", forces ? "-f" : NULL, path). */
+#define WORDS_ADD(words, ...) words_add_texts(words, TEXTS(__VA_ARGS__))
+/* Two arguments: an array of the texts, and its length. */
+#define TEXTS(...) (const char *[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *[]){ __VA_ARGS__ }))
+void words_add_texts(struct words *words, const char *const *texts, size_t count);
+void words_extend(struct words *words, const struct words *more);
 /* Adds each trimmed part of the text, empty ones included. */
 void words_split(struct words *words, const char *text, char separator);
 /* In any letter case. */

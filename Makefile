@@ -30,7 +30,7 @@ WORKER_MAIN := workloads/worker.c
 CLI_SOURCES := $(sort $(shell find harness/cli -name '*.c'))
 SOURCES := $(sort $(shell find harness workloads collectors reports -name '*.c'))
 LIBRARY_SOURCES := $(filter-out $(WORKER_MAIN) $(CLI_SOURCES),$(SOURCES))
-EMBEDDED := $(sort $(wildcard profiles/*.ini profiles/policies/*.ini harness/lab/*.sh \
+EMBEDDED := $(sort $(wildcard profiles/*.ini profiles/policies/*.ini harness/lab/*.sh harness/cli/scripts/*.sh \
 	reports/formats/html/*.css reports/formats/html/*.js))
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -9,14 +9,15 @@ MANDIR = $(PREFIX)/share/man/man1
 COMPLETIONDIR = $(PREFIX)/share/bash-completion/completions
 UNITDIR = $(PREFIX)/lib/systemd/system
 
+# The commands that are also installed under names of their own, such as tierbench-nightly.
 TOOLS := nightly bisect fleet
-COMMANDS := doctor run observe report compare trend trace list lab restore
-PAGES := tierbench.1 $(patsubst %,tierbench-%.1,$(COMMANDS) $(TOOLS))
+COMMANDS := doctor run observe report compare trend $(TOOLS) trace list lab restore
+PAGES := tierbench.1 $(patsubst %,tierbench-%.1,$(COMMANDS))
 UNITS := tierbench-nightly.service tierbench-nightly.timer
 
 .PHONY: man install uninstall deb dist
 
-$(BUILD)/man/%.1: $(BUILD)/tierbench $(addprefix ci/,$(TOOLS)) ci/package/make-page ci/package/tierbench.h2m
+$(BUILD)/man/%.1: $(BUILD)/tierbench ci/package/make-page ci/package/tierbench.h2m
 	$(call say,MAN,$@)
 	$(Q)mkdir -p $(@D)
 	$(Q)ci/package/make-page $< $* >$@

@@ -39,14 +39,18 @@ def test_install_and_uninstall_touch_only_their_own(tmp_path):
 
 def test_every_command_has_a_page_with_every_flag(prefix):
     commands = re.findall(r"^  (\w+) ", output(prefix / "bin/tierbench", "--help"), re.M)
-    for name in *commands, "nightly", "bisect", "fleet":
-        usage = output(*([prefix / "bin/tierbench", name] if name in commands else [prefix / f"bin/tierbench-{name}"]), "--help")
+    scripts = {"nightly", "bisect", "fleet"}
+    assert scripts < set(commands)
+    for name in commands:
+        usage = output(*([prefix / f"bin/tierbench-{name}"] if name in scripts else [prefix / "bin/tierbench", name]), "--help")
+        assert usage.startswith(f"Usage: tierbench{'-' if name in scripts else ' '}{name} ")
         page = output("man", "-l", prefix / f"share/man/man1/tierbench-{name}.1", env={**os.environ, "MANWIDTH": "999", "LC_ALL": "C"})
         assert f"tierbench-{name} - " in page and set(re.findall("--[a-z-]+", usage)) <= set(re.findall("--[a-z-]+", page))
 
 
 @pytest.mark.parametrize("line, words", [("co", "compare"), ("run mel", "meltdown"), ("run quick --lab-k", "--lab-kernel"),
-                                         ("compare a b --format j", "json junit"), ("run quick --set run.tri", "run.trials=")])
+                                         ("compare a b --format j", "json junit"), ("run quick --set run.tri", "run.trials="),
+                                         ("nightly --pin", "--pin --pin-also")])
 def test_completion(prefix, line, words):
     script = f""". share/bash-completion/completions/tierbench; COMP_WORDS=(bin/tierbench {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
         _tierbench bin/tierbench "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}" """

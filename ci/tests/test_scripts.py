@@ -1,4 +1,4 @@
-"""ci/nightly and ci/bisect, and the files that deploy them."""
+"""ci/nightly, ci/bisect and ci/fleet, and the files that deploy them. test_fleet.py has a real Slurm."""
 
 import json
 import os
@@ -93,7 +93,9 @@ def test_a_stopped_night_is_kept_and_the_store_has_one_user(tb):
     ("nightly", "store", "missing", 2), ("nightly", "--prune 30 store quick", "not a time", 2),
     ("nightly", "--gate waf_sdd store quick", "waf_ssd", 2), ("nightly", "--pinn store quick", "unknown option", 2),
     ("bisect", "nowhere quick", "no result", 128), ("bisect", "--threshold=5 . quick", "ambiguous", 128),
-    ("bisect", "--via", "needs a value", 128), ("fleet", "--parallel=0 n out quick", "not a count", 2)])
+    ("bisect", "--via", "needs a value", 128), ("fleet", "--parallel=0 n out quick", "not a count", 2),
+    ("fleet", "--wait=0s n out quick", "not a time", 2), ("fleet", "--like nowhere n out quick", "no result", 2),
+    ("fleet", "n / quick", "not empty", 2), ("nightly", "-- -store quick", "did not expect", 2)])
 def test_bad_input_starts_nothing(tb, script, arguments, words, status):
     assert words in tb(*arguments.split(), script=script, status=status).stderr
     assert not list(tb.folder.iterdir())
@@ -135,6 +137,80 @@ def test_bisect_on_another_host_and_where_it_cannot_tell(tb):
     bisect(trials=1, status=125)
     set_job(tb, 2000, "exit 1")
     bisect(status=125)
+
+
+def stand_in(tool, name, text):
+    """A program of the test's own, ahead of any other of that name."""
+    path = tool.folder / tool.write(f"bin/{name}", f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    tool.environment["PATH"] = f"{path.parent}:{os.environ['PATH']}"
+    return str(path)
+
+
+def with_statuses(tool, **endings):
+    """Has the scripts drive a tierbench whose commands do nothing but end as the test says."""
+    cases = "".join(f"{command}) {ending} ;;\n" for command, ending in endings.items())
+    tool.environment["TIERBENCH"] = stand_in(tool, "driven", f"""echo "$*" >>calls
+        case "$*" in *--check-options | *"good good") exit ;; esac
+        for word; do [ "$1 $last" != "run -o" ] || {{ mkdir -p "$word"; echo {{}} >"$word/summary.json"; }}; last=$word; done
+        case $1 in {cases} esac""")
+
+
+CRASH = "kill -KILL $$"
+
+
+@pytest.mark.parametrize("endings, status", [
+    ({}, 0), ({"run": "exit 1"}, 1), ({"compare": "exit 1"}, 1), ({"trend": "exit 1"}, 0), ({"trend": "exit 2"}, 3),
+    ({"run": "exit 3", "compare": "exit 1"}, 3), ({"run": "exit 3", "compare": "exit 2"}, 2), ({"run": "exit 4", "compare": "exit 2"}, 4),
+    ({"run": CRASH}, 3), ({"compare": CRASH}, 3), ({"compare": "exit 5"}, 3), ({"report": "exit 1"}, 3),
+    ({"run": "rm store/2*/summary.json"}, 3), ({"run": "truncate -s0 store/2*/summary.json; exit 1"}, 3)], ids=str)
+def test_the_status_of_a_night(tb, endings, status):
+    with_statuses(tb, **endings)
+    (tb.folder / "store/baseline").mkdir(parents=True)
+    (tb.folder / "store").chmod(0o777)
+    tb("store", "quick", script="nightly", status=status)
+
+
+@pytest.mark.parametrize("run, compare, status", [
+    (0, 0, 0), (1, 0, 0), (0, 1, 1), (3, 1, 1), (4, 0, 1), (0, 4, 1), (3, 0, 125), (0, 3, 125), (139, 0, 125), (0, 139, 125),
+    (2, 0, 128), (0, 2, 128)])
+def test_the_answer_to_git(tb, run, compare, status):
+    with_statuses(tb, run=f"exit {run}", compare=f"exit {compare}")
+    tb(tb.write("good", ""), "quick", script="bisect", status=status)
+
+
+def test_an_interrupted_bisection_is_stopped(tb):
+    with_statuses(tb, run="trap 'kill $!; echo put back >&2; exit 0' TERM; sleep 600 2>&- & kill -TERM $PPID; wait")
+    assert tb(tb.write("good", ""), "quick", script="bisect", status=128).stderr == "put back\nbisect: interrupted\n"
+    assert [log.read_text() for log in tb.folder.glob("tierbench-bisect/*/run.log")] == ["put back\n"]
+
+
+def test_the_command_is_the_script_and_the_last_way_to_pin_counts(tb):
+    with_statuses(tb)
+    tb("nightly", "--pin", "store", "quick", "--pin-also", "--help")
+    assert re.search(r"^run --yes --set run.trials=10 --require-slow-tier --pin-also --help -o store/\S+ -- quick$", tb.text("calls"), re.M)
+    assert tb("--pin", "--pin-also", "store", "quick", script="nightly").stderr.startswith("nightly: ")
+    assert len(list(tb.folder.glob("store/baseline/*"))) == 2
+    assert tb("--help", script="nightly").stdout == tb("nightly", "--help").stdout.replace("tierbench nightly", "nightly")
+
+
+def test_a_program_that_is_not_there_is_no_verdict(tb):
+    tb.environment["TIERBENCH"] = "/nowhere"
+    for script, status in ("nightly", 2), ("fleet", 2), ("bisect", 128):
+        assert "cannot find /nowhere" in tb("a", "b", "quick", script=script, status=status).stderr
+
+
+@pytest.mark.parametrize("nodes, status", [("n0 n0", 0), ("n0 n1", 1), ("n1 n9 n0", 3), ("n2 n9", 2), ("n4 n2", 4), ("n0 ../n0", 2), ("", 2)])
+def test_the_status_of_a_fleet(tb, nodes, status):
+    with_statuses(tb)
+    stand_in(tb, "scontrol", 'for name in $3; do echo "$name"; done')
+    stand_in(tb, "srun", 'until [ "$1" = sh ]; do case $1 in --nodelist=n*) export STATUS=${1#*=n} ;; esac; shift; done; exec "$@"')
+    on_node = stand_in(tb, "on-node", 'printf "%s|" "$@" >&2; exit $STATUS')
+    tb("--program", on_node, "--parallel=2", nodes or " ", "out", "quick", "--label", "it's $HOME", script="fleet", status=status)
+    visited = set() if ".." in nodes else set(nodes.split())
+    assert {path.name for path in tb.folder.glob("out/*")} == visited
+    for node in visited:
+        assert tb.text(f"out/{node}/failure.txt") == "run|--yes|-o|result|--require-slow-tier|--label|it's $HOME|--|quick|\n"
 
 
 def test_the_workflow(tmp_path):

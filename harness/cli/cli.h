@@ -3,24 +3,30 @@
 
 #include "lab/lab.h"
 
-/* One flag. It sets just one of the three targets. */
+/* One flag. It sets just one target; if it is given twice, the last counts. */
 struct flag {
-	const char *name, *value_name, *help;
+	const char *name;
+	const char *value_name; /* NULL for a switch, which takes no value */
+	const char *help;
 	char letter;
 	bool *present;
 	const char **value;
 	struct words *values; /* for a flag that may be repeated */
+	int *choice, chosen;  /* for switches that exclude each other: it stores its `chosen` */
 };
 
 struct command {
 	const char *name, *usage, *help;
-	/* Returns an exit status, or a negative errno with `err` filled. argv[0] is its own name.
-	 */
+	/* Returns an exit status, or a negative errno and `err`. argv[0] is the command's name. */
 	int (*run)(const struct command *self, char **argv, struct error *err);
+	const char *notes; /* if not NULL, the last paragraph of --help */
+	int error_status;  /* if not 0, the exit status of any error */
+	char title[64];    /* how the user called it, such as "tierbench run"; main() fills it in */
 };
 
 extern const struct command doctor_command, run_command, observe_command, report_command,
-	compare_command, trend_command, trace_command, list_command, lab_command, restore_command;
+	compare_command, trend_command, trace_command, list_command, lab_command, restore_command,
+	nightly_command, bisect_command, fleet_command;
 
 /* cli_parse() returns this after it has printed help. The command returns it too. */
 #define CLI_DONE (-ECANCELED)
@@ -34,6 +40,10 @@ struct cli_request {
 	bool command_follows; /* flags end at the first operand */
 };
 
+/*
+ * Flags and operands come in any order, until "--". A flag's name is written in full, and its value
+ * is not empty.
+ */
 int cli_parse(const struct command *command, char **argv, const struct cli_request *request,
               struct error *err);
 

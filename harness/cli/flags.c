@@ -1,151 +1,220 @@
-/* One table of flags gives a command both its parsing and its --help. */
+/* One table of flags gives a command both its parsing, by getopt_long(), and its --help. */
+#include <getopt.h>
+#include <limits.h>
+
 #include "cli/cli.h"
 
 #define LAB_PREFIX "lab-"
-
-static void print_flag(char letter, const char *prefix, const char *name, const char *value_name,
-                       const char *help, const char *fallback)
-{
-	auto_free char *left = letter ? xasprintf("-%c, ", letter) : NULL;
-
-	text_append(&left, "", "--%s%s%s%s", prefix, name, value_name ? " " : "", value_name ?: "");
-	printf("  %-26s %s%s%s\n", left, help, fallback ? ". Default: " : "", fallback ?: "");
-}
-
-static void print_help(const struct command *command, const struct flag *flags, bool with_lab)
-{
-	printf("Usage: tierbench %s %s\n%s.\n%s", command->name, command->usage, command->help,
-	       flags->name ? "\n" : "");
-	for (const struct flag *flag = flags; flag->name; flag++)
-		print_flag(flag->letter, "", flag->name, flag->value_name, flag->help, NULL);
-	for (const struct option_row *row = lab_options; with_lab && row->name; row++)
-		print_flag(0, LAB_PREFIX, row->name, "VALUE", row->help, row->fallback);
-}
+/* What getopt_long() returns for an operand, and for the first flag that has no letter. */
+#define CODE_OPERAND 1
+#define CODE_FIRST_LONG (UCHAR_MAX + 1)
 
 struct parser {
-	const struct command *command;
-	const struct cli_request *request;
-	struct flag *flags; /* the command's, and the lab's repeatable ones */
-	size_t flag_count;
-	struct settings lab_settings;
-	char **next;
+	struct flag *flags; /* the command's own, and then the lab's */
+	size_t count, own_count;
+	struct words texts;      /* owns the names and help of the flags made from lab_options */
+	const char **lab_values; /* for each row of lab_options, what was given or NULL */
+
+	/* The same flags in the same order, and then --help, as getopt_long() wants them. */
+	struct option *options;
+	char *letters;
 };
 
 static void parser_free(struct parser *parser)
 {
 	free(parser->flags);
-	settings_free(&parser->lab_settings);
+	words_free(&parser->texts);
+	free(parser->lab_values);
+	free(parser->options);
+	free(parser->letters);
 }
 
-static int take_value(struct parser *parser, const char *word, const char *attached,
-                      const char **value, struct error *err)
+static void add_lab_flags(struct parser *parser, struct lab *lab)
 {
-	*value = attached ?: *parser->next;
-	if (!*value || !**value) {
-		(void)fail_input(err, "%s needs a value", word);
-		return with_remedy(err, "see 'tierbench %s --help'", parser->command->name);
+	size_t rows = 0;
+
+	*APPEND(parser->flags, parser->count) =
+		(struct flag){ LAB_PREFIX "share", "DIR",
+		               "Another host folder that the guest may write",
+		               .values = &lab->shares };
+	*APPEND(parser->flags, parser->count) =
+		(struct flag){ LAB_PREFIX "qemu-arg", "ARG",
+		               "One more word for QEMU's command line", .values = &lab->qemu_args };
+
+	while (lab_options[rows].name)
+		rows++;
+	parser->lab_values = xcalloc(rows, sizeof(*parser->lab_values));
+	for (size_t i = 0; i < rows; i++) {
+		const struct option_row *row = &lab_options[i];
+
+		words_add(&parser->texts, LAB_PREFIX "%s", row->name);
+		words_add(&parser->texts, "%s%s%s", row->help, row->fallback ? ". Default: " : "",
+		          row->fallback ?: "");
+		*APPEND(parser->flags, parser->count) =
+			(struct flag){ parser->texts.items[2 * i], "VALUE",
+			               parser->texts.items[2 * i + 1],
+			               .value = &parser->lab_values[i] };
 	}
-	parser->next += !attached;
-	return 0;
 }
 
-static int apply_flag(struct parser *parser, const struct flag *flag, const char *word,
-                      const char *attached, struct error *err)
+static void parser_init(struct parser *parser, const struct cli_request *request)
 {
-	const char *value;
+	for (const struct flag *flag = request->flags; flag && flag->name; flag++)
+		*APPEND(parser->flags, parser->count) = *flag;
+	parser->own_count = parser->count;
+	if (request->lab)
+		add_lab_flags(parser, request->lab);
 
-	if (flag->present) {
+	/*
+	 * The "-" has operands returned in their turn, whatever POSIXLY_CORRECT says, and the ":"
+	 * leaves messages to us. A switch is said to take an optional value, so that all of "-yes"
+	 * is seen and refused, instead of being read as three letters.
+	 */
+	parser->letters = xstrdup("-:h::");
+	parser->options = xcalloc(parser->count + 2, sizeof(*parser->options));
+	for (size_t i = 0; i < parser->count; i++) {
+		const struct flag *flag = &parser->flags[i];
+
+		parser->options[i] =
+			(struct option){ flag->name,
+			                 flag->value_name ? required_argument : optional_argument,
+			                 .val = flag->letter ?: CODE_FIRST_LONG + (int)i };
+		if (flag->letter)
+			text_append(&parser->letters, "", "%c%s", flag->letter,
+			            flag->value_name ? ":" : "::");
+	}
+	parser->options[parser->count] = (struct option){ "help", optional_argument, .val = 'h' };
+}
+
+static void print_help(const struct command *command, const struct parser *parser)
+{
+	printf("Usage: %s %s\n%s.\n%s", command->title, command->usage, command->help,
+	       parser->count ? "\n" : "");
+	for_each(flag, parser->flags, parser->count) {
+		auto_free char *left = flag->letter ? xasprintf("-%c, ", flag->letter) : NULL;
+
+		text_append(&left, "", "--%s", flag->name);
+		if (flag->value_name)
+			text_append(&left, " ", "%s", flag->value_name);
+		printf("  %-26s %s\n", left, flag->help);
+	}
+	if (command->notes)
+		printf("\n%s\n", command->notes);
+}
+
+/*
+ * Finds which of the options has this code. getopt_long() also matches an abbreviation, which is
+ * refused here: the next flag to be added could make it ambiguous, and so break a user's script.
+ */
+static int find_option(const struct parser *parser, int code, const char *typed, size_t *index,
+                       struct error *err)
+{
+	const char *name = text_after(typed, "--");
+	auto_words struct words known = { 0 };
+
+	for (*index = 0; *index <= parser->count; ++*index) {
+		const struct option *option = &parser->options[*index];
+
+		if (option->val == code && (!name || text_equal(name, option->name)))
+			return 0;
+	}
+	for_each(flag, parser->flags, parser->count)
+		words_add(&known, "--%s", flag->name);
+	return fail_unknown(err, "option", typed, &known) ?: -EINVAL;
+}
+
+static void set_flag(const struct flag *flag, const char *value)
+{
+	if (flag->present)
 		*flag->present = true;
-		return attached ? fail_input(err, "%s takes no value", word) : 0;
-	}
-	TRY(take_value(parser, word, attached, &value, err));
-	if (flag->values)
+	else if (flag->choice)
+		*flag->choice = flag->chosen;
+	else if (flag->values)
 		words_add(flag->values, "%s", value);
 	else
 		*flag->value = value;
+}
+
+/* Takes the flag for which getopt_long() returned `code`, on reading `word`. */
+static int take_flag(const struct command *command, const struct cli_request *request,
+                     const struct parser *parser, int code, const char *word, struct error *err)
+{
+	auto_free char *typed = must(strndup(word, word[1] == '-' ? strcspn(word, "=") : 2));
+	const char *value = code == ':' ? NULL : optarg;
+	size_t index;
+
+	TRY(find_option(parser, code == ':' ? optopt : code, typed, &index, err));
+	if (parser->options[index].has_arg == optional_argument && value)
+		return fail_input(err, "%s takes no value", typed);
+	if (parser->options[index].has_arg == required_argument && (!value || !*value)) {
+		(void)fail_input(err, "%s needs a value", typed);
+		return with_remedy(err, "see '%s --help'", command->title);
+	}
+	if (index == parser->count) {
+		print_help(command, parser);
+		return CLI_DONE;
+	}
+	set_flag(&parser->flags[index], value);
+	if (index >= parser->own_count && request->lab_flagged)
+		*request->lab_flagged = true;
 	return 0;
 }
 
-static int parse_flag(struct parser *parser, const char *argument, struct error *err)
+static int check_operands(const struct command *command, const struct cli_request *request,
+                          struct error *err)
 {
-	bool is_long = argument[1] == '-';
-	size_t length = is_long ? strcspn(argument, "=") : 2;
-	auto_free char *word = must(strndup(argument, length));
-	const char *attached = argument[length] ? argument + length + is_long : NULL, *value;
-	auto_words struct words known = { 0 };
+	const struct words *operands = request->operands;
 
-	if (parser->request->lab_flagged && text_after(word, "--" LAB_PREFIX) &&
-	    !text_equal(word, "--lab-sizes"))
-		*parser->request->lab_flagged = true;
-	for (const struct flag *flag = parser->flags; flag->name; flag++) {
-		if (is_long ? text_equal(word + 2, flag->name) : word[1] == flag->letter)
-			return apply_flag(parser, flag, word, attached, err);
-		words_add(&known, "--%s", flag->name);
-	}
-	for (const struct option_row *row = lab_options; parser->request->lab && row->name; row++) {
-		words_add(&known, "--" LAB_PREFIX "%s", row->name);
-		if (!text_equal(word, known.items[known.count - 1]))
-			continue;
-		TRY(take_value(parser, word, attached, &value, err));
-		settings_put(&parser->lab_settings,
-		             &(struct setting){ "", (char *)row->name, (char *)value, word,
-		                                LAYER_COMMAND_LINE });
+	if (operands->count > request->operands_max)
+		(void)fail_input(err, "did not expect '%.60s'",
+		                 operands->items[request->operands_max]);
+	else if (operands->count < request->operands_min)
+		(void)fail_input(err, "an argument is missing");
+	else
 		return 0;
-	}
-	return fail_unknown(err, "option", word, &known);
+	return with_remedy(err, "use: %s %s", command->title, command->usage);
 }
 
-static void gather_flags(struct parser *parser)
+static int parse_lab_values(const struct parser *parser, struct lab *lab, struct error *err)
 {
-	struct lab *lab = parser->request->lab;
+	auto_settings struct settings given = { 0 };
 
-	for (const struct flag *flag = parser->request->flags; flag && flag->name; flag++)
-		*APPEND(parser->flags, parser->flag_count) = *flag;
-	if (lab) {
-		*APPEND(parser->flags, parser->flag_count) =
-			(struct flag){ LAB_PREFIX "share", "DIR",
-			               "Another host folder that the guest may write",
-			               .values = &lab->shares };
-		*APPEND(parser->flags, parser->flag_count) =
-			(struct flag){ LAB_PREFIX "qemu-arg", "ARG",
-			               "One more word for QEMU's command line",
-			               .values = &lab->qemu_args };
+	for (size_t i = 0; lab_options[i].name; i++) {
+		auto_free char *place = xasprintf("--" LAB_PREFIX "%s", lab_options[i].name);
+
+		if (parser->lab_values[i])
+			settings_put(&given, &(struct setting){ "", (char *)lab_options[i].name,
+			                                        (char *)parser->lab_values[i],
+			                                        place, LAYER_COMMAND_LINE });
 	}
-	(void)APPEND(parser->flags, parser->flag_count);
+	return options_parse(lab_options, &given, "lab", lab, err);
 }
 
 int cli_parse(const struct command *command, char **argv, const struct cli_request *request,
               struct error *err)
 {
-	CLEANUP(parser_free) struct parser parser = { command, request, .next = argv + 1 };
-	bool flags_ended = false;
+	CLEANUP(parser_free) struct parser parser = { 0 };
+	int argc = 0;
 
-	gather_flags(&parser);
-	while (*parser.next) {
-		const char *argument = *parser.next++;
+	while (argv[argc])
+		argc++;
+	parser_init(&parser, request);
 
-		if (flags_ended || argument[0] != '-' || !argument[1]) {
-			words_add(request->operands, "%s", argument);
-			flags_ended |= request->command_follows;
-		} else if (text_equal(argument, "--")) {
-			flags_ended = true;
-		} else if (text_equal(argument, "--help") || text_equal(argument, "-h")) {
-			print_help(command, parser.flags, request->lab);
-			return CLI_DONE;
-		} else {
-			TRY(parse_flag(&parser, argument, err));
-		}
-	}
-	if (request->operands->count < request->operands_min ||
-	    request->operands->count > request->operands_max) {
-		if (request->operands->count > request->operands_max)
-			(void)fail_input(err, "did not expect '%.60s'",
-			                 request->operands->items[request->operands_max]);
+	optind = 0; /* makes getopt_long() start afresh, at argv[1] */
+	while (!request->command_follows || !request->operands->count) {
+		const char *word = argv[MAX(optind, 1)];
+		int code = getopt_long(argc, argv, parser.letters, parser.options, NULL);
+
+		if (code == -1)
+			break;
+		if (code == CODE_OPERAND)
+			words_add(request->operands, "%s", word);
 		else
-			(void)fail_input(err, "an argument is missing");
-		return with_remedy(err, "use: tierbench %s %s", command->name, command->usage);
+			TRY(take_flag(command, request, &parser, code, word, err));
 	}
-	return request->lab
-	               ? options_parse(lab_options, &parser.lab_settings, "lab", request->lab, err)
-	               : 0;
+	for (int i = optind; i < argc; i++)
+		words_add(request->operands, "%s", argv[i]);
+
+	TRY(check_operands(command, request, err));
+	return request->lab ? parse_lab_values(&parser, request->lab, err) : 0;
 }

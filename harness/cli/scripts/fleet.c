@@ -1,0 +1,180 @@
+/* tierbench fleet: a Slurm job for each node, so that a node that is down holds up no other. */
+#include <ctype.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/scripts/script.h"
+
+#define GRACE_MAX_S 900 /* for a run that is out of time to put its node back */
+#define PARALLEL_MAX 999999
+
+struct fleet {
+	struct script script;
+	const char *folder, *remote_program, *like;
+	long wait_s, time_s, parallel;
+	bool on_any_machine;
+	struct words srun_args, nodes;
+
+	char *job_name;
+	pid_t *visits; /* for each node, the step that runs its job, or 0 */
+	long running;
+	bool is_cancelled;
+	enum exit_status status;
+};
+
+static void fleet_free(struct fleet *fleet)
+{
+	script_free(&fleet->script);
+	words_free(&fleet->srun_args);
+	words_free(&fleet->nodes);
+	free(fleet->job_name);
+	free(fleet->visits);
+}
+
+static int list_nodes(struct words *nodes, const char *list, struct error *err)
+{
+	auto_free char *srun = spawn_find_program("srun");
+	auto_free char *names = NULL;
+
+	if (!srun)
+		return fail_host(err,
+		                 "cannot find srun; run this where Slurm's client is installed");
+	RUN_READING(&names, "scontrol", "show", "hostnames", list);
+	for_each_line(name, names) {
+		/* The name becomes that of a folder, so nothing in it may lead elsewhere. */
+		for (const char *c = name; *c; c++)
+			if (!isalnum((unsigned char)*c) && (c == name || !strchr("._-", *c)))
+				return fail_input(err, "'%s' is not a node's name", name);
+		words_add_once(nodes, "%s", name);
+	}
+	return nodes->count ? 0
+	                    : fail_input(err, "Slurm cannot read '%s' as a list of nodes", list);
+}
+
+static int pack_job(const struct fleet *fleet, struct error *err)
+{
+	auto_free char *work = xasprintf("%s/.work", fleet->folder);
+	auto_free char *job = xasprintf("%s/job", work);
+	auto_free char *program =
+		xasprintf("timeout --preserve-status %ld %s", fleet->time_s, fleet->remote_program);
+	auto_words struct words options = { 0 };
+
+	if (file_make_folders(work, 0777, err) < 0)
+		return as_input_error(err);
+	WORDS_ADD(&options, fleet->on_any_machine ? NULL : "--require-slow-tier");
+	return script_pack_job(&fleet->script, job, program, fleet->like, &options, err);
+}
+
+static void finish_node(struct fleet *fleet, size_t node, bool was_visited)
+{
+	auto_free char *result = xasprintf("%s/%s", fleet->folder, fleet->nodes.items[node]);
+	enum exit_status status = was_visited ? script_take_status(result) : STATUS_CANNOT_RUN;
+
+	warnx("%s: exit %d", fleet->nodes.items[node], status);
+	fleet->status = script_worst(fleet->status, (int)status);
+	fleet->visits[node] = 0;
+}
+
+static void start_node(struct fleet *fleet, size_t node)
+{
+	auto_words struct words argv = { 0 };
+
+	WORDS_ADD(&argv, STEP(signals_caught() ? "skip_node" : "visit_node"), fleet->folder,
+	          fleet->nodes.items[node], fleet->job_name);
+	words_add(&argv, "%ld", fleet->wait_s);
+	words_add(&argv, "%ld", fleet->time_s + MIN(fleet->time_s, GRACE_MAX_S));
+	words_extend(&argv, &fleet->srun_args);
+	fleet->visits[node] = step_start(&argv, -1, -1);
+	if (fleet->visits[node] > 0)
+		fleet->running++;
+	else
+		finish_node(fleet, node, false);
+}
+
+/* Returns when a node is done, or on a signal. Each signal to stop cancels the jobs again. */
+static void await_node(struct fleet *fleet)
+{
+	int wait_status;
+	pid_t ended;
+
+	if (signals_caught() && !fleet->is_cancelled) {
+		warnx("interrupted; waiting for the nodes to stop");
+		RUN(STEP("cancel_jobs"), fleet->job_name);
+		fleet->is_cancelled = true;
+	}
+	ended = wait(&wait_status);
+	if (ended < 0)
+		fleet->is_cancelled = false;
+	for (size_t node = 0; node < fleet->nodes.count; node++) {
+		if (fleet->visits[node] == ended) {
+			finish_node(fleet, node, wait_status == 0);
+			fleet->running--;
+		}
+	}
+}
+
+static enum exit_status visit_nodes(struct fleet *fleet)
+{
+	/* Another host may have the same pid, and scancel goes by the name. */
+	fleet->job_name = xasprintf("tierbench-%d-%u", getpid(), (unsigned int)clock_now_ns());
+	fleet->visits = xcalloc(fleet->nodes.count, sizeof(*fleet->visits));
+	signals_catch();
+	for (size_t next = 0; next < fleet->nodes.count || fleet->running;) {
+		if (next < fleet->nodes.count && fleet->running < fleet->parallel)
+			start_node(fleet, next++);
+		else
+			await_node(fleet);
+	}
+	if (RUN(STEP("report_fleet"), fleet->script.program, fleet->folder))
+		return script_worst(fleet->status, STATUS_CANNOT_RUN);
+	return CONCLUDE(fleet->status, "the report is %s/index.html", fleet->folder);
+}
+
+static int run_fleet(const struct command *self, char **argv, struct error *err)
+{
+	CLEANUP(fleet_free) struct fleet fleet = { .remote_program = "tierbench" };
+	const char *wait = "1h", *time = "4h", *parallel = "256";
+	const struct flag flags[] = {
+		{ "program", "COMMAND",
+		  "How tierbench is started on a node, such as 'sudo tierbench'. Default: "
+		  "tierbench",
+		  .value = &fleet.remote_program },
+		{ "like", "DIR", "As for 'tierbench run', so that every node has the same sizes",
+		  .value = &fleet.like },
+		{ "wait", "TIME", "How long to wait for a node to be free. Default: 1h",
+		  .value = &wait },
+		{ "time", "TIME", "How long a node may run. Default: 4h", .value = &time },
+		{ "parallel", "N", "How many nodes at once. Default: 256", .value = &parallel },
+		{ "srun-arg", "ARG",
+		  "One more word for srun, such as --partition=cxl; may be repeated",
+		  .values = &fleet.srun_args },
+		{ "any-machine", NULL, "Run even where there is no slow tier",
+		  .present = &fleet.on_any_machine },
+		{ 0 },
+	};
+
+	TRY(script_parse(&fleet.script, self, argv, flags, 2, err));
+	TRY(script_parse_time("--wait", wait, &fleet.wait_s, err));
+	TRY(script_parse_time("--time", time, &fleet.time_s, err));
+	fleet.parallel = parallel[strspn(parallel, "0123456789")] ? 0 : strtol(parallel, NULL, 10);
+	if (fleet.parallel < 1 || fleet.parallel > PARALLEL_MAX)
+		return fail_input(err, "--parallel: '%s' is not a count", parallel);
+	fleet.folder = fleet.script.operands.items[1];
+	if (fleet.like && access(fleet.like, F_OK) < 0)
+		return fail_input(err, "--like: there is no result %s", fleet.like);
+	if (!file_is_unused(fleet.folder))
+		return fail_input(err, "%s is not empty", fleet.folder);
+	TRY(list_nodes(&fleet.nodes, fleet.script.operands.items[0], err));
+	TRY(pack_job(&fleet, err));
+	return (int)visit_nodes(&fleet);
+}
+
+const struct command fleet_command = {
+	"fleet", "[OPTION...] NODES DIR PROFILE [RUN-OPTION...]",
+	"Run a profile on Slurm nodes such as 'cxl[01-64]', each held exclusively, and gather the "
+	"results",
+	run_fleet,
+	"It exits 0 if every node passed, 1 if a check failed, 2 on bad input, 3 if a node gave no "
+	"whole\nresult, and 4 on data corruption."
+};

@@ -6,17 +6,10 @@
 #include "reports/analysis/run/run.h"
 #include "reports/analysis/stats.h"
 
-/* The trials' figures at one point of a probe's curve. */
-struct point_values {
-	struct numbers threads, load, bandwidth_bytes_per_s, latency_ns;
-	bool has_latency;
-};
-
 /* What is gathered for the cell in hand, beside what the summary keeps. */
 struct tally {
 	struct histogram histograms[HISTOGRAM_KINDS];
-	struct point_values *points;
-	size_t point_count;
+	json_t *curves; /* an array, with one for each valid trial of a probe */
 };
 
 static void add_number(struct numbers *numbers, double value)
@@ -98,27 +91,6 @@ static void add_whole_trial(struct whole_trial *whole, const struct manifest *ma
 	add_number(&whole->swap_in_bytes, metric_over("swap_in_bytes", manifest, start, end));
 }
 
-/* Every trial of a probe has the same points. */
-static void add_curve(struct tally *tally, const struct trial *trial)
-{
-	const json_t *json;
-	size_t i;
-
-	json_array_foreach(doc_get(trial->window.probe, "curve"), i, json) {
-		struct point_values *values = i < tally->point_count
-		                                      ? &tally->points[i]
-		                                      : APPEND(tally->points, tally->point_count);
-		struct curve_point point;
-
-		schema_read(&curve_point_schema, json, &point);
-		add_number(&values->threads, point.threads);
-		add_number(&values->load, point.load);
-		add_number(&values->bandwidth_bytes_per_s, point.bandwidth_bytes_per_s);
-		add_number(&values->latency_ns, point.latency_ns);
-		values->has_latency |= point.has_latency;
-	}
-}
-
 static void add_valid_trial(struct summary_cell *cell, struct tally *tally,
                             const struct manifest *manifest, const struct trial *trial)
 {
@@ -141,7 +113,7 @@ static void add_valid_trial(struct summary_cell *cell, struct tally *tally,
 		add_value(entry, manifest, trial);
 	for (size_t kind = 0; kind < HISTOGRAM_KINDS; kind++)
 		histogram_merge_json(&tally->histograms[kind], trial->window.histograms[kind]);
-	add_curve(tally, trial);
+	json_array_append(tally->curves, doc_get(trial->window.probe, "curve"));
 }
 
 static void add_trial(struct summary_cell *cell, struct tally *tally,
@@ -180,6 +152,28 @@ static void pool_samples(struct summary_metric *entry, const struct histogram *h
 			(struct summary_bucket){ doc_count_at(pair, 0), doc_count_at(pair, 1) };
 }
 
+/* Every trial of a probe has the same points, so each figure of the curve is their median. */
+static void add_curve(struct summary_cell *cell, const json_t *curves)
+{
+	json_t *point, *figure, *curve;
+	const char *axis;
+	size_t p, c;
+
+	json_array_foreach(json_array_get(curves, 0), p, point) {
+		auto_json json_t *medians = json_object();
+
+		json_object_foreach(point, axis, figure) {
+			struct numbers values = { 0 };
+
+			json_array_foreach(curves, c, curve)
+				add_number(&values, doc_number(json_array_get(curve, p), axis));
+			doc_set_number(medians, axis, median_of(&values));
+			free(values.items);
+		}
+		schema_read(&curve_point_schema, medians, APPEND(cell->curve, cell->curve_count));
+	}
+}
+
 static void end_cell(struct summary_cell *cell, const struct tally *tally,
                      const struct manifest_cell *planned)
 {
@@ -194,22 +188,7 @@ static void end_cell(struct summary_cell *cell, const struct tally *tally,
 		if (entry->metric->quantile > 0)
 			pool_samples(entry, &tally->histograms[entry->metric->histogram]);
 	}
-	for_each(values, tally->points, tally->point_count)
-		*APPEND(cell->curve, cell->curve_count) =
-			(struct curve_point){ median_of(&values->threads), median_of(&values->load),
-			                      median_of(&values->bandwidth_bytes_per_s),
-			                      median_of(&values->latency_ns), values->has_latency };
-}
-
-static void tally_free(struct tally *tally)
-{
-	for_each(values, tally->points, tally->point_count) {
-		free(values->threads.items);
-		free(values->load.items);
-		free(values->bandwidth_bytes_per_s.items);
-		free(values->latency_ns.items);
-	}
-	free(tally->points);
+	add_curve(cell, tally->curves);
 }
 
 static int summarize_cell(const struct record *record, struct summary *summary,
@@ -218,7 +197,8 @@ static int summarize_cell(const struct record *record, struct summary *summary,
 	const struct manifest *manifest = &record->manifest;
 	size_t place = summary->cell_count;
 	struct summary_cell *cell = APPEND(summary->cells, summary->cell_count);
-	CLEANUP(tally_free) struct tally tally = { 0 };
+	auto_json json_t *curves = json_array();
+	struct tally tally = { .curves = curves };
 
 	begin_cell(cell, &manifest->cells[place], manifest->facts.platform.emulated);
 	for (size_t i = 0; i < record->trial_count; i++) {

@@ -65,7 +65,9 @@ class Host:
         self.manifest["tiers"]["slow_nodes"] = [1]
         self.manifest["cells"].append({**dram, "name": "slow", "params": {**dram["params"], "workload.memory_node": 1},
                                        "pair": {**dram["pair"], "memory_node": 1, "is_slow": True}})
-        self.trials = [{**trial, "cell": i, "flags": {}, "probe": {"latency_ns": ns}} for i, ns in enumerate([100, 250])]
+        # Without the first reading no rule of validity applies, so the status and flags given here stand.
+        readings = {edge: trial["readings"][edge] for edge in ("begin", "end")}
+        self.trials = [{**trial, "cell": i, "readings": readings, "flags": {}, "probe": {"latency_ns": ns}} for i, ns in enumerate([100, 250])]
         self.before = {WIDTH: {"kind": "link", "subject": "mem1", "value": 8, "is_state": True},
                        CORRECTED: {"kind": "aer", "subject": "mem0", "value": 40, "is_corrected": True},
                        FATAL: {"kind": "aer", "subject": "mem1", "value": 0}}
@@ -157,6 +159,20 @@ def both(host, counter, **fields):
         host.manifest["device"]["health"].update(link=False))),
     ("not-judged", "nothing says whether it is the card in node 1", lambda host: (
         [card.update(nodes=[1, 2]) for card in host.cards], host.manifest["device"]["serials"].pop())),
+    ("pass", "passed every check", lambda host: host.node.update(bytes=250 * GIB)),
+    ("fail", "it has 249 GiB", lambda host: host.node.update(bytes=249 * GIB)),
+    ("not-judged", "its size, or its cards', is not known", lambda host: host.node.update(bytes=None)),
+    ("not-judged", "the figure on local DRAM is 0", lambda host: latency(host, 0, 0)),
+    ("not-judged", "set its memory_node to all", lambda host: host.manifest["cells"][0].update(workload="another")),
+    ("not-judged", "above 400 ns, but others ran", lambda host: (latency(host, 1, 450), host.trials[1]["flags"].update(busy="others ran"))),
+    ("pass", "passed every check", lambda host: host.trials[1]["flags"].update(busy="others ran")),
+    ("fail", "above 400 ns.", lambda host: (latency(host, 1, 450), host.trials[1]["flags"].update(cached="it fits the cache"))),
+    ("fail", "slow: a bit flipped", lambda host: host.trials[1].update(status="aborted", corrupt=True, reason="a bit flipped")),
+    ("fail", "down-trained to 8, where 16 is expected", lambda host: both(host, WIDTH, best=16)),
+    ("not-judged", "its best is not known", lambda host: both(host, WIDTH, best=None)),
+    ("not-judged", "absent when the run was resumed", lambda host: host.manifest["health"].append({"before": {}, "after": {}})),
+    ("not-judged", "could not be read after the run", lambda host: host.after.pop(FATAL)),
+    ("not-judged", "no such counter was read", lambda host: host.manifest["device"]["health"].update(edac=True)),
     ("fail", "the link went down", lambda host: host.after.pop(WIDTH))])
 def test_each_fault_decides_the_verdict(host, verdict, phrase, change):
     change(host)
@@ -166,7 +182,38 @@ def test_each_fault_decides_the_verdict(host, verdict, phrase, change):
     assert summary["finding"].startswith("Qualified") == summary["qualification"]["qualified"]
 
 
-def test_errors_add_up_over_sittings_and_head_any_report(host):
+@pytest.mark.parametrize("before, after, verdict, reason", [
+    (0, 0, "pass", None), (2, 0, "pass", None), (2, 6, "fail", "0x04 came on"), (6, 2, "warn", "0x02 was on before the run too")])
+def test_a_drive_fails_only_for_a_warning_that_came_on(host, before, after, verdict, reason):
+    for reading, value in (host.before, before), (host.after, after):
+        reading["Critical warnings of nvme0n1"] = {"kind": "smart", "subject": "nvme0n1", "value": value, "is_state": True}
+    counter = host.summary()["health"][-1]
+    assert (counter["verdict"], counter.get("reason"), "new" in counter) == (verdict, reason, False)
+
+
+@pytest.mark.parametrize("free_gib, verdict", [(228, "pass"), (227, "warn")])
+def test_memory_that_others_held_was_not_verified(host, free_gib, verdict):
+    slow = host.manifest["cells"][1]
+    slow["spec"] = {**slow["spec"], "node": {"free_bytes": free_gib * GIB, "is_cached": False}}
+    readings = host.trials[1]["readings"]
+    host.trials[1].update(worker={"verified_bytes": free_gib * GIB},
+                          readings={**readings, "end": {**readings["end"], "residency": {"sampled": 9, "nodes": {"1": 9}}}})
+    whole = host.summary()["qualification"]
+    assert whole["verdict"] == verdict and ("only 89.7% of node 1 was free" in whole.get("reason", "")) == (verdict == "warn")
+
+
+def test_the_headline_names_a_fault_once(host):
+    host.after[FATAL]["value"] = 1
+    host.cards[0]["nodes"] = [2]
+    host.manifest["device"].pop("serials")
+    host.manifest["device"].pop("capacity_bytes")
+    host.node["bytes"] = 128 * GIB
+    assert host.summary()["finding"] == f"Failed: {FATAL}: 1 new."
+    latency(host, 1, 401)
+    assert host.summary()["finding"] == f"Failed: slow: latency_ns is 401 ns, above 400 ns. Hardware faults: {FATAL}: 1 new."
+
+
+def test_errors_add_up_over_sessions_and_head_any_report(host):
     del host.manifest["device"]
     host.after[FATAL]["value"] = 2
     host.manifest["health"] *= 2
@@ -189,6 +236,24 @@ def test_redaction_leaves_no_name_or_serial(host, form):
     assert not [word for word in ("rack7", "example.org", "1a2b3c", "4d5e6f", "777abc", "s6xnne0", "77aa", "filer") if word in text.lower()]
     if form == "json":
         assert json.loads(text)["qualification"]["verdict"] == "fail" and "memmap=4G!8G" in text
+
+
+def test_redaction_reaches_every_text(host):
+    """Whatever text of the record the summary repeats, the host's name is added to."""
+    keywords = {"status", "kind", "metric", "placement", "relative_to", "nodes", "attachment", "huge_pages", "hostname"}
+
+    def marked(value, key=""):
+        if isinstance(value, dict):
+            return {name: marked(member, name) for name, member in value.items()}
+        if isinstance(value, list):
+            return [marked(member, key) for member in value]
+        return f"{value} {HOST}" if isinstance(value, str) and key not in keywords else value
+
+    host.trials[1].update(flags={"busy": "others ran", "unheard_of": "odd"}, knobs={"swappiness": "60"})
+    host.manifest.update(notices=["loud"], resumed=[{"started": "", "command": "", "boot_id": "", "after": "a signal"}])
+    host.manifest, host.trials = marked(host.manifest), marked(host.trials)
+    plain, hidden = host.report("--format=json"), host.report("--format=json", "--redact")
+    assert plain.count(HOST) > 50 and "rack7" not in hidden
 
 
 def test_a_host_named_like_a_keyword_keeps_its_verdict(host):

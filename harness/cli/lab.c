@@ -5,13 +5,12 @@ static int lab(const struct command *self, char **argv, struct error *err)
 {
 	CLEANUP(lab_free) struct lab guest = { 0 };
 	auto_words struct words command = { 0 };
+	const struct cli_request request = { NULL,     &command, 1,
+		                             SIZE_MAX, &guest,   .command_follows = true };
 
-	TRY(cli_parse(self, argv,
-	              &(struct cli_request){ NULL, &command, 1, SIZE_MAX, &guest, NULL, true },
-	              err));
+	TRY(cli_parse(self, argv, &request, err));
 	TRY(lab_size(&guest, NULL, err));
-	words_add(&guest.shares, ".");
-	words_add(&guest.shares, "/tmp");
+	WORDS_ADD(&guest.shares, ".", "/tmp");
 	return lab_run(&guest, &command, err);
 }
 

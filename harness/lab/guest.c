@@ -13,13 +13,15 @@
 #define STOP_GRACE_NS (60 * NS_PER_S)
 #define CONSOLE_BYTES 16384
 #define CONSOLE_LINES 30
+#define POLL_MS 250
 
 struct guest {
 	pid_t qemu;
 	struct pollfd sockets[QEMU_SOCKETS];
-	int console_file;
-	char console[CONSOLE_BYTES + 1], control[64]; /* the last that each said */
-	uint64_t heard_ns, stop_sent_ns;
+	int console_file;                             /* for --lab-console, or -1 */
+	char console[CONSOLE_BYTES + 1], control[64]; /* the last that each of these said */
+	uint64_t heard_ns;                            /* the last sign of life */
+	uint64_t stop_sent_ns;                        /* or 0 */
 };
 
 static void guest_free(struct guest *guest)
@@ -34,6 +36,7 @@ static int start(struct guest *guest, const struct words *argv, const struct lab
                  struct error *err)
 {
 	int fds[QEMU_FDS] = { -1, -1, -1, -1, image->initramfs, image->disk }, result = 0;
+	struct spawn_request request = { argv, .fds = fds, .fd_count = QEMU_FDS };
 
 	for (size_t i = 0; i < QEMU_SOCKETS && result == 0; i++) {
 		int ends[2] = { -1, -1 };
@@ -44,19 +47,19 @@ static int start(struct guest *guest, const struct words *argv, const struct lab
 		fds[i] = ends[1];
 	}
 	/* QEMU's own complaints join the console. */
+	request.output_fd = fds[QEMU_CONSOLE];
 	if (result == 0)
-		result = spawn_program(&(struct spawn_request){ argv, NULL, NULL, fds, QEMU_FDS,
-		                                                fds[QEMU_CONSOLE] },
-		                       &guest->qemu, err);
+		result = spawn_program(&request, &guest->qemu, err);
 	for (size_t i = 0; i < QEMU_SOCKETS; i++)
 		close_fd(&fds[i]);
 	return result;
 }
 
+/* Appends to a text of at most `capacity` characters, dropping its oldest to make room. */
 static void keep_tail(char *tail, size_t capacity, const char *data, size_t size)
 {
-	size_t fresh = MIN(size, capacity), length = strlen(tail),
-	       kept = MIN(length, capacity - fresh);
+	size_t fresh = MIN(size, capacity), length = strlen(tail);
+	size_t kept = MIN(length, capacity - fresh);
 
 	memmove(tail, tail + length - kept, kept);
 	for (size_t i = size - fresh; i < size; i++)
@@ -69,21 +72,22 @@ static void receive(struct guest *guest, enum qemu_fd which)
 {
 	char data[65536];
 	ssize_t got = TEMP_FAILURE_RETRY(read(guest->sockets[which].fd, data, sizeof(data)));
+	size_t size = (size_t)MAX(got, 0);
 
-	if (got <= 0) {
+	if (!size)
 		close_fd(&guest->sockets[which].fd);
-	} else if (which == QEMU_CONSOLE) {
-		keep_tail(guest->console, CONSOLE_BYTES, data, (size_t)got);
-		if (guest->console_file >= 0)
-			fd_write_all(guest->console_file, data, (size_t)got);
-	} else {
-		if (which == QEMU_CONTROL)
-			keep_tail(guest->control, sizeof(guest->control) - 1, data, (size_t)got);
-		else
-			fd_write_all(which == QEMU_STDOUT ? STDOUT_FILENO : STDERR_FILENO, data,
-			             (size_t)got);
+	else if (which == QEMU_CONSOLE)
+		keep_tail(guest->console, CONSOLE_BYTES, data, size);
+	else if (which == QEMU_CONTROL)
+		keep_tail(guest->control, sizeof(guest->control) - 1, data, size);
+	else
+		fd_write_all(which == QEMU_STDOUT ? STDOUT_FILENO : STDERR_FILENO, data, size);
+
+	if (which == QEMU_CONSOLE && guest->console_file >= 0)
+		fd_write_all(guest->console_file, data, size);
+	/* The console is no sign of life, as a kernel that hangs may go on complaining there. */
+	if (which != QEMU_CONSOLE && size)
 		guest->heard_ns = clock_now_ns();
-	}
 }
 
 static bool is_connected(const struct guest *guest)
@@ -94,6 +98,7 @@ static bool is_connected(const struct guest *guest)
 	return false;
 }
 
+/* Returns 0 when QEMU has closed its sockets, or an error if the guest has to be killed. */
 static int watch(struct guest *guest, uint64_t timeout_ns, struct error *err)
 {
 	uint64_t start_ns = guest->heard_ns = clock_now_ns();
@@ -101,7 +106,7 @@ static int watch(struct guest *guest, uint64_t timeout_ns, struct error *err)
 	while (is_connected(guest)) {
 		uint64_t now_ns;
 
-		if (poll(guest->sockets, QEMU_SOCKETS, 250) > 0)
+		if (poll(guest->sockets, QEMU_SOCKETS, POLL_MS) > 0)
 			for (size_t i = 0; i < QEMU_SOCKETS; i++)
 				if (guest->sockets[i].revents)
 					receive(guest, (enum qemu_fd)i);
@@ -128,8 +133,8 @@ static int watch(struct guest *guest, uint64_t timeout_ns, struct error *err)
 
 static int exit_status(struct guest *guest, struct error *err)
 {
-	const char *status = strstr(guest->control, "exit "),
-		   *panic = strstr(guest->console, "Kernel panic");
+	const char *status = strstr(guest->control, "exit ");
+	const char *panic = strstr(guest->console, "Kernel panic");
 	auto_free char *fate = spawn_describe(spawn_wait(&guest->qemu));
 
 	if (status)
@@ -151,34 +156,42 @@ static void show_console(char *console)
 		fprintf(stderr, "  | %s\n", lines.items[i]);
 }
 
+static int open_console_file(struct guest *guest, const char *path, struct error *err)
+{
+	guest->console_file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	if (guest->console_file >= 0)
+		return 0;
+	(void)fail_errno(err, "--lab-console: cannot write %s", path);
+	return as_input_error(err);
+}
+
+static bool uses_kvm(const struct lab *lab)
+{
+	return lab->accel != LAB_ACCEL_TCG &&
+	       !text_equal(getenv("TIERBENCH_LAB_ACCEL") ?: "", "tcg") && qemu_can_use_kvm("");
+}
+
 int lab_run(const struct lab *lab, const struct words *command, struct error *err)
 {
 	CLEANUP(lab_image_free) struct lab_image image = { .initramfs = -1, .disk = -1 };
-	CLEANUP(guest_free)
-	struct guest guest = { .console_file = -1,
-		               .sockets = {
-				       { .fd = -1 }, { .fd = -1 }, { .fd = -1 }, { .fd = -1 } } };
+	CLEANUP(guest_free) struct guest guest = { .console_file = -1 };
 	auto_free char *qemu = spawn_find_program("qemu-system-x86_64");
 	auto_words struct words argv = { 0 };
-	bool kvm = !lab->accel && !text_equal(getenv("TIERBENCH_LAB_ACCEL") ?: "", "tcg") &&
-	           qemu_can_use_kvm("");
+	bool kvm = uses_kvm(lab);
 	int result;
 
+	for (size_t i = 0; i < QEMU_SOCKETS; i++)
+		guest.sockets[i].fd = -1;
 #ifndef __x86_64__
 	return fail_host(err, "the lab runs the host's own programs in an x86-64 guest, so it "
 	                      "needs an x86-64 host");
 #endif
-	if (!qemu)
-		return fail_host(
-			err,
-			"the lab needs qemu-system-x86_64; install the package qemu-system-x86");
-	if (lab->console)
-		guest.console_file =
-			open(lab->console, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-	if (lab->console && guest.console_file < 0) {
-		(void)fail_errno(err, "--lab-console: cannot write %s", lab->console);
-		return as_input_error(err);
+	if (!qemu) {
+		(void)fail_host(err, "the lab needs qemu-system-x86_64");
+		return with_remedy(err, "install the package qemu-system-x86");
 	}
+	if (lab->console)
+		TRY(open_console_file(&guest, lab->console, err));
 	TRY(lab_image_build(&image, lab, command, err));
 	words_add(&argv, "%s", qemu);
 	qemu_arguments(&argv, lab, &image, kvm);

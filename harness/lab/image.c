@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "sys/process/spawn.h"
 
-/* The descriptors that the scripts expect. */
+/* The descriptors that kernel.sh and image.sh expect, from SPAWN_FIRST_FD up. */
 enum {
 	SCRIPT_ANSWER,
 	SCRIPT_CONFIG,
@@ -18,49 +18,54 @@ enum {
 	SCRIPT_FDS,
 };
 
-/* A script answers on descriptor 3: with its result or, if it fails, with one line of reason. */
-static int run_script(const char *name, const struct words *args, int *fds, size_t fd_count,
-                      char **answer, struct error *err)
+/*
+ * `command` is an embedded script's path, and its arguments. The script answers on SCRIPT_ANSWER,
+ * which is opened here: with its result or, if it fails, with one line of reason.
+ */
+static int run_script(const struct words *command, int *fds, size_t fd_count, char **answer,
+                      struct error *err)
 {
 	auto_fd int answer_fd = memfd_create("answer", MFD_CLOEXEC);
 	auto_free char *answer_path = xasprintf("/proc/self/fd/%d", answer_fd);
 	auto_words struct words argv = { 0 };
+	const struct spawn_request request = { &argv, .fds = fds, .fd_count = fd_count,
+		                               .output_fd = STDERR_FILENO };
 	pid_t pid;
 	int status;
 
-	words_split(&argv, "/bin/sh -c", ' ');
-	words_add(&argv, "%s\n%s", embedded_text("harness/lab/common.sh"), embedded_text(name));
-	words_add(&argv, "%s", name);
-	for (size_t i = 0; i < args->count; i++)
-		words_add(&argv, "%s", args->items[i]);
+	WORDS_ADD(&argv, "/bin/sh", "-c");
+	words_add(&argv, "%s\n%s", embedded_text("harness/lab/common.sh"),
+	          embedded_text(command->items[0]));
+	words_extend(&argv, command);
 	fds[SCRIPT_ANSWER] = answer_fd;
-	TRY(spawn_program(
-		&(struct spawn_request){ &argv, NULL, NULL, fds, fd_count, STDERR_FILENO }, &pid,
-		err));
+	TRY(spawn_program(&request, &pid, err));
 	status = spawn_wait(&pid);
 	TRY(file_read(answer_path, MIB, answer, err));
 	if (status == 0)
 		return 0;
-	(void)fail_host(err, "%s", **answer ? text_trim(*answer) : "cannot prepare the guest");
-	return WEXITSTATUS(status) == STATUS_BAD_INPUT && **answer ? as_input_error(err)
-	                                                           : error_code(err);
+	if (!**answer)
+		return fail_host(err, "cannot prepare the guest");
+	(void)fail_host(err, "%s", text_trim(*answer));
+	return WEXITSTATUS(status) == STATUS_BAD_INPUT ? as_input_error(err) : error_code(err);
 }
 
+/* kernel.sh answers with three lines: the image, its release and the root of its modules. */
 static int find_kernel(struct lab_image *image, const struct lab *lab, struct error *err)
 {
-	auto_words struct words args = { 0 };
+	auto_words struct words script = { 0 };
 	auto_words struct words lines = { 0 };
 	auto_free char *answer = NULL;
 	int fds[1];
 
-	words_add(&args, "%s", lab->kernel);
-	TRY(run_script("harness/lab/kernel.sh", &args, fds, 1, &answer, err));
+	WORDS_ADD(&script, "harness/lab/kernel.sh", lab->kernel);
+	TRY(run_script(&script, fds, 1, &answer, err));
 	words_split(&lines, answer, '\n');
 	if (lines.count < 3)
 		return fail_host(err, "cannot find the kernel %s", lab->kernel);
 	image->kernel = xstrdup(lines.items[0]);
 	image->release = xstrdup(lines.items[1]);
 	image->modules_root = xstrdup(lines.items[2]);
+	/* Before 6.8, the kernel does not rank nodes by what HMAT says of them. */
 	image->kmem = lab->tiering == LAB_TIERING_AUTO ? strverscmp(image->release, "6.8") < 0
 	                                               : lab->tiering == LAB_TIERING_KMEM;
 	if (image->kmem && lab->slow_tiers > 1) {
@@ -94,47 +99,49 @@ static int resolve_shares(struct lab_image *image, const struct lab *lab, struct
 	return 0;
 }
 
-static void set_variable(char **config, const char *name, const char *value)
+/* What init.sh gives to env -i: the variables, and the command in our own working folder. */
+static void add_guest_command(struct words *words, const struct lab_image *image,
+                              const struct lab *lab, const struct words *command)
 {
+	auto_free char *own = spawn_own_path();
+	auto_free char *folder = getcwd(NULL, 0);
+
+	words_add(words, "PATH=%s:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:%s",
+	          dirname(own), getenv("PATH") ?: "/bin");
+	words_add(words, "HOME=%s", getenv("HOME") ?: "/");
+	words_add(words, "TIERBENCH_LAB_MODULES=%s", image->modules_root);
+	WORDS_ADD(words, "LANG=C.UTF-8", "TMPDIR=/run/tmp");
+	words_add(words, "TIERBENCH_SSD=%s", LAB_SSD);
+	WORDS_ADD(words, "TIERBENCH_STATE_DIR=/run/tierbench", "TIERBENCH_YES=1");
+	words_extend(words, &lab->environment);
+	WORDS_ADD(words, "/bin/chroot", "/host", "/bin/sh", "-c",
+	          "cd \"$1\" && shift && exec \"$@\"", "tierbench", folder ?: "/");
+	words_extend(words, command);
+}
+
+/* Quoted twice: the shell reads the assignment, and init.sh then evals the value. */
+static void add_list_variable(char **config, const char *name, const struct words *words)
+{
+	auto_free char *value = words_shell_command(words);
 	auto_free char *quoted = text_shell_quote(value);
 
 	text_append(config, "", "%s=%s\n", name, quoted);
 }
 
-/* The shell variables that init.sh reads. User text is quoted here, and nowhere on a command line.
- */
-static char *make_config(const struct lab_image *image, const struct lab *lab,
-                         const struct words *command)
+/* The shell variables that init.sh reads. A user's text reaches the guest only through these. */
+static int write_config(int fd, const struct lab_image *image, const struct lab *lab,
+                        const struct words *command, struct error *err)
 {
-	auto_free char *own = spawn_own_path();
-	auto_free char *folder = getcwd(NULL, 0);
-	auto_free char *shares = words_shell_command(&image->shares);
-	auto_free char *line = NULL;
-	auto_words struct words full = { 0 };
-	char *config = NULL;
+	auto_words struct words guest_command = { 0 };
+	auto_free char *config = NULL;
 
-	words_add(&full, "PATH=%s:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:%s",
-	          dirname(own), getenv("PATH") ?: "/bin");
-	words_add(&full, "HOME=%s", getenv("HOME") ?: "/");
-	words_add(&full, "TIERBENCH_LAB_MODULES=%s", image->modules_root);
-	words_split(&full,
-	            "LANG=C.UTF-8 TMPDIR=/run/tmp TIERBENCH_SSD=" LAB_SSD
-	            " TIERBENCH_STATE_DIR=/run/tierbench TIERBENCH_YES=1",
-	            ' ');
-	for (size_t i = 0; i < lab->environment.count; i++)
-		words_add(&full, "%s", lab->environment.items[i]);
-	words_split(&full, "/bin/chroot /host /bin/sh -c", ' ');
-	words_add(&full, "cd \"$1\" && shift && exec \"$@\"");
-	words_add(&full, "tierbench");
-	words_add(&full, "%s", folder ?: "/");
-	for (size_t i = 0; i < command->count; i++)
-		words_add(&full, "%s", command->items[i]);
-	line = words_shell_command(&full);
-
-	set_variable(&config, "command", line);
-	set_variable(&config, "shares", shares);
-	set_variable(&config, "kmem", image->kmem && lab->slow_tiers ? "yes" : "");
-	return config;
+	add_guest_command(&guest_command, image, lab, command);
+	add_list_variable(&config, "command", &guest_command);
+	add_list_variable(&config, "shares", &image->shares);
+	text_append(&config, "", "kmem=%s\n", image->kmem && lab->slow_tiers ? "yes" : "''");
+	if (fd_write_all(fd, config, strlen(config)) < 0)
+		return fail_errno(err, "cannot write the guest's configuration");
+	return 0;
 }
 
 /* Not under /tmp by default, which is often memory. */
@@ -154,8 +161,7 @@ int lab_image_build(struct lab_image *image, const struct lab *lab, const struct
                     struct error *err)
 {
 	auto_fd int config_fd = memfd_create("config", MFD_CLOEXEC);
-	auto_words struct words args = { 0 };
-	auto_free char *config = NULL;
+	auto_words struct words script = { 0 };
 	auto_free char *answer = NULL;
 	int fds[SCRIPT_FDS];
 
@@ -164,18 +170,14 @@ int lab_image_build(struct lab_image *image, const struct lab *lab, const struct
 	TRY(find_kernel(image, lab, err));
 	TRY(open_scratch(&image->initramfs, 0, err));
 	TRY(open_scratch(&image->disk, lab->disk_bytes, err));
-	config = make_config(image, lab, command);
-	if (fd_write_all(config_fd, config, strlen(config)) < 0)
-		return fail_errno(err, "cannot write the guest's configuration");
+	TRY(write_config(config_fd, image, lab, command, err));
 
-	words_add(&args, "%s", image->modules_root);
-	words_add(&args, "%s", image->release);
-	words_add(&args, "%s", image->kmem ? "kmem" : "hmat");
-	words_add(&args, "%s", embedded_text("harness/lab/init.sh"));
+	WORDS_ADD(&script, "harness/lab/image.sh", image->modules_root, image->release,
+	          image->kmem ? "kmem" : "hmat", embedded_text("harness/lab/init.sh"));
 	fds[SCRIPT_CONFIG] = config_fd;
 	fds[SCRIPT_INITRAMFS] = image->initramfs;
 	fds[SCRIPT_DISK] = image->disk;
-	return run_script("harness/lab/image.sh", &args, fds, SCRIPT_FDS, &answer, err);
+	return run_script(&script, fds, SCRIPT_FDS, &answer, err);
 }
 
 void lab_image_free(struct lab_image *image)

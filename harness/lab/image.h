@@ -6,7 +6,7 @@
 struct lab_image {
 	char *kernel, *release;
 	char *modules_root;  /* for modprobe -d; "" if the kernel has no modules */
-	bool kmem;           /* slow memory is an NVDIMM, not a node that HMAT describes */
+	bool kmem;           /* LAB_TIERING_KMEM, whether asked for or chosen by the release */
 	struct words shares; /* absolute, parents first; share N has the mount tag shareN */
 	int initramfs, disk;
 };

@@ -3,19 +3,26 @@
 
 #include "model/profile/profile.h"
 
+/* Where the guest mounts its drive. */
 #define LAB_SSD "/run/ssd"
 
+/* How the guest's kernel learns of its slow memory. */
 enum lab_tiering {
 	LAB_TIERING_AUTO,
-	LAB_TIERING_HMAT,
-	LAB_TIERING_KMEM,
+	LAB_TIERING_HMAT, /* as nodes without CPUs, whose speed is in ACPI's HMAT table */
+	LAB_TIERING_KMEM, /* as an NVDIMM, which the driver kmem turns into a node */
+};
+
+enum lab_accel {
+	LAB_ACCEL_AUTO,
+	LAB_ACCEL_TCG, /* QEMU's software emulation, even where KVM would work */
 };
 
 /* Each row of lab_options is a flag: --lab-NAME. Sizes of 0 are chosen by lab_size(). */
 struct lab {
 	char *kernel, *console;
 	uint64_t sockets, cpus, slow_tiers, fast_bytes, slow_bytes, disk_bytes, timeout_ns;
-	int tiering, accel;
+	int tiering, accel; /* the enums above */
 
 	struct words shares;      /* host folders that the guest may write */
 	struct words qemu_args;   /* added to QEMU's command */

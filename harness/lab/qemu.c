@@ -6,14 +6,24 @@
 #include "sys/kfile.h"
 #include "sys/process/spawn.h"
 
-/* What the firmware claims for DRAM and each slow tier. The kernel ranks them by it; none is
- * slower. */
+/*
+ * What the firmware claims for DRAM and for each slow tier. The kernel ranks the nodes by it, but
+ * none of them is really slower.
+ */
 static const struct {
 	unsigned int latency_ns, bandwidth_gib_per_s;
 } claims[] = { { 100, 200 }, { 250, 30 }, { 550, 15 } };
 
 #define REMOTE_LATENCY_NS 100
-#define OPTION(argv, flag, ...) (words_add(argv, flag), words_add(argv, __VA_ARGS__))
+/* NUMA distances. ACPI fixes the first; the others are added for each tier and another socket. */
+#define DISTANCE_LOCAL 10
+#define DISTANCE_PER_TIER 4
+#define DISTANCE_REMOTE 11
+/* An NVDIMM's info block costs it a whole memory block. */
+#define NVDIMM_OVERHEAD_MIB 128
+
+/* Adds an option's name, and its value as printf() would write it. */
+#define OPTION(argv, name, ...) (words_add(argv, name), words_add(argv, __VA_ARGS__))
 
 bool qemu_can_use_kvm(const char *root)
 {
@@ -51,16 +61,16 @@ static void add_distances(struct words *argv, unsigned int sockets, unsigned int
 	for (unsigned int a = 0; a < nodes; a++)
 		for (unsigned int b = a + 1; b < nodes; b++)
 			OPTION(argv, "-numa", "dist,src=%u,dst=%u,val=%u", a, b,
-			       10 + 4 * (b / sockets) + (a % sockets != b % sockets ? 11 : 0));
+			       DISTANCE_LOCAL + DISTANCE_PER_TIER * (b / sockets) +
+			               (a % sockets != b % sockets ? DISTANCE_REMOTE : 0));
 }
 
 static void add_memory(struct words *argv, const struct lab *lab, bool kmem)
 {
 	unsigned int sockets = (unsigned int)lab->sockets, cpus = (unsigned int)lab->cpus;
 	unsigned int nodes = sockets * (1 + (unsigned int)lab->slow_tiers);
-	/* An NVDIMM's info block costs it a whole memory block. */
-	uint64_t slow_mib = lab->slow_bytes / MIB + (kmem ? 128 : 0),
-		 fast_mib = lab->fast_bytes / MIB;
+	uint64_t fast_mib = lab->fast_bytes / MIB;
+	uint64_t slow_mib = lab->slow_bytes / MIB + (kmem ? NVDIMM_OVERHEAD_MIB : 0);
 	uint64_t all_mib = sockets * fast_mib + (nodes - sockets) * slow_mib;
 
 	OPTION(argv, "-machine", "q35,%s=on", kmem ? "nvdimm" : "hmat");
@@ -91,13 +101,11 @@ static void add_memory(struct words *argv, const struct lab *lab, bool kmem)
 
 static void add_share(struct words *argv, const char *path, const char *tag, bool writable)
 {
-	auto_words struct words parts = { 0 };
-	auto_free char *copy = xstrdup(path);
-	auto_free char *escaped = NULL;
+	auto_free char *escaped = xstrdup("");
 
-	for (char *rest = copy; rest;)
-		words_add(&parts, "%s", strsep(&rest, ","));
-	escaped = words_join(&parts, ",,");
+	/* In the value of an option, QEMU wants each comma doubled. */
+	for (const char *c = path; *c; c++)
+		text_append(&escaped, "", "%c%s", *c, *c == ',' ? "," : "");
 	OPTION(argv, "-fsdev", "local,id=%s,path=%s,security_model=none,multidevs=remap%s", tag,
 	       escaped, writable ? "" : ",readonly=on");
 	OPTION(argv, "-device", "virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag);
@@ -130,8 +138,7 @@ void qemu_arguments(struct words *argv, const struct lab *lab, const struct lab_
                     bool kvm)
 {
 	words_split(argv, "-nodefaults -no-user-config -no-reboot -display none -nic none", ' ');
-	/* In software, five-level paging and bytewise string copies cost time and change no count.
-	 */
+	/* Emulating five-level paging and bytewise string copies is slow, and changes no count. */
 	OPTION(argv, "-cpu", "%s", kvm ? "max" : "max,la57=off,erms=off,smap=off");
 	/*
 	 * With a thread for each CPU, QEMU 7.2 can keep a stale translation of code that the kernel
@@ -150,6 +157,5 @@ void qemu_arguments(struct words *argv, const struct lab *lab, const struct lab_
 	       "console=ttyS0 quiet panic=-1 oops=panic tsc=reliable no_timer_check psi=1 "
 	       "tierbench.lab=%s",
 	       kvm ? "kvm" : "tcg");
-	for (size_t i = 0; i < lab->qemu_args.count; i++)
-		words_add(argv, "%s", lab->qemu_args.items[i]);
+	words_extend(argv, &lab->qemu_args);
 }

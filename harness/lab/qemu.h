@@ -8,7 +8,7 @@ enum qemu_fd {
 	QEMU_CONSOLE,
 	QEMU_STDOUT,
 	QEMU_STDERR,
-	QEMU_CONTROL,
+	QEMU_CONTROL, /* the guest says "alive" and "exit STATUS"; we may say "stop" */
 	QEMU_INITRAMFS,
 	QEMU_DISK,
 	QEMU_FDS,
@@ -16,8 +16,7 @@ enum qemu_fd {
 
 #define QEMU_SOCKETS (QEMU_CONTROL + 1)
 
-/* Only if the CPU reports vmx or svm and /dev/kvm opens: some sandboxes have one without the other.
- */
+/* It takes both /dev/kvm and a CPU that reports vmx or svm: some sandboxes have only one. */
 bool qemu_can_use_kvm(const char *root);
 
 /* Appends all arguments after the program's name. */

@@ -150,7 +150,7 @@ static int take_flag(const struct command *command, const struct cli_request *re
 		(void)fail_input(err, "%s needs a value", typed);
 		return with_remedy(err, "see '%s --help'", command->title);
 	}
-	if (index == parser->count) {
+	if (index >= parser->count) { /* --help */
 		print_help(command, parser);
 		return CLI_DONE;
 	}
@@ -205,7 +205,7 @@ int cli_parse(const struct command *command, char **argv, const struct cli_reque
 		const char *word = argv[MAX(optind, 1)];
 		int code = getopt_long(argc, argv, parser.letters, parser.options, NULL);
 
-		if (code == -1)
+		if (code == -1 || !word)
 			break;
 		if (code == CODE_OPERAND)
 			words_add(request->operands, "%s", word);

@@ -12,18 +12,18 @@ static inline uint64_t kernels_fingerprint(const struct kernels *kernels)
 		AHEAD = 2
 	};
 	float table[ROWS][3 * DIM_MAX], direction[DIM_MAX], pooled[DIM_MAX + 1];
-	float *rows[ROWS + AHEAD] = { table[0], table[1], table[2], table[1],
-		                      table[4], table[0], table[0] };
+	void *rows[ROWS + AHEAD] = { table[0], table[1], table[2], table[1],
+		                     table[4], table[0], table[0] };
 	uint32_t keys[3 * DIM_MAX];
 	uint64_t fingerprint = 0;
 
 	for (size_t round = 0; round < 3 * DIM_MAX; round++) {
 		size_t dim = 1 + round / 3;
 		enum optimizer optimizer = (enum optimizer)(round % 3);
-		struct kernel_args args = { dim,       embedding_row_floats(dim, optimizer),
-			                    AHEAD,     optimizer,
-			                    direction, keys,
-			                    0.003f };
+		const size_t row_floats[] = { dim, dim + 1, 3 * dim };
+		struct kernel_args args = {
+			dim, row_floats[optimizer], AHEAD, optimizer, direction, keys, 0.003f
+		};
 		struct update updates[ROWS];
 
 		for (size_t d = 0; d < 3 * DIM_MAX; d++) {

@@ -66,8 +66,9 @@ TEST(it_equals_brute_force)
 		uint64_t draws = 0, count = 1 + seed % EPOCHS_MAX, uses = 1 + seed % 3;
 		struct epoch epochs[EPOCHS_MAX] = { 0 };
 		CLEANUP(floor_free) struct floor floor;
+		struct error err;
 
-		floor_init(&floor, ITEMS, count, sizes, ARRAY_SIZE(sizes));
+		assert_ok(floor_init(&floor, ITEMS, count, sizes, ARRAY_SIZE(sizes), &err));
 		for (size_t i = 0; i < count * uses; i++) {
 			uint64_t item = random_below(random_at(seed, draws++), ITEMS);
 			bool writes = random_at(seed, draws++) % 2;

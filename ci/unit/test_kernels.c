@@ -3,33 +3,31 @@
 
 /* The AVX-512 kernels' source, in whatever instructions any CPU has. */
 #define KERNELS kernels_sixteen_lanes
-#define NAME "sixteen"
 #define LANES 16
 #define TARGET
-#define SUPPORTED true
 #include "workloads/embedding/kernels_template.h"
 
-static void assert_same_as_portable(const char *name)
+static void assert_same_as_portable(enum isa isa)
 {
-	const struct kernels *kernels;
 	struct error err;
 
-	if (kernels_choose(name, &kernels, &err) < 0) {
+	if (isa_choose(&isa, &err) < 0) {
 		print_message("%s\n", err.what);
 		skip();
 	}
-	assert_string_equal(kernels->name, name);
-	assert_int_equal(kernels_fingerprint(kernels), kernels_fingerprint(&kernels_portable));
+	assert_ptr_not_equal(kernels_for(isa), &kernels_portable);
+	assert_int_equal(kernels_fingerprint(kernels_for(isa)),
+	                 kernels_fingerprint(&kernels_portable));
 }
 
 TEST(avx2_gives_the_same_bits)
 {
-	assert_same_as_portable("avx2");
+	assert_same_as_portable(ISA_AVX2);
 }
 
 TEST(avx512_gives_the_same_bits)
 {
-	assert_same_as_portable("avx512");
+	assert_same_as_portable(ISA_AVX512);
 }
 
 TEST(sixteen_lanes_give_the_same_bits)

@@ -61,12 +61,13 @@ static size_t changed_words(const uint64_t *words, size_t count, uint64_t from)
 TEST(each_pattern_touches_all_that_it_counts)
 {
 	static const struct {
-		const char *name;
+		enum streamer_pattern pattern;
 		bool writes;
 		unsigned int accesses;
-	} patterns[] = { { "read", false, 1 }, { "write", true, 1 }, { "nt-write", true, 1 },
-		         { "copy", true, 2 },  { "2:1", true, 3 },   { "1:1", true, 2 } };
-	static const char *const isas[] = { "portable", "avx2", "avx512" };
+	} patterns[] = { { STREAMER_READ, false, 1 },      { STREAMER_WRITE, true, 1 },
+		         { STREAMER_NT_WRITE, true, 1 },   { STREAMER_COPY, true, 2 },
+		         { STREAMER_TWO_TO_ONE, true, 3 }, { STREAMER_ONE_TO_ONE, true, 2 } };
+	static const enum isa isas[] = { ISA_PORTABLE, ISA_AVX2, ISA_AVX512 };
 	enum {
 		WORDS = 4096
 	};
@@ -74,16 +75,17 @@ TEST(each_pattern_touches_all_that_it_counts)
 
 	for (size_t n = 0; n < ARRAY_SIZE(patterns) * ARRAY_SIZE(isas); n++) {
 		size_t p = n % ARRAY_SIZE(patterns);
-		auto_json json_t *spec = json_pack("{sssssi}", "pattern", patterns[p].name, "isa",
-		                                   isas[n / ARRAY_SIZE(patterns)], "threads", 1);
+		struct probe_spec spec = { .pattern = patterns[p].pattern,
+			                   .isa = isas[n / ARRAY_SIZE(patterns)] };
 		struct streamer streamer;
 		struct error err;
 		uint64_t moved;
 
-		if (streamer_init(&streamer, (char *)words, sizeof(words), spec, spec, &err) < 0) {
+		if (isa_choose(&spec.isa, &err) < 0) {
 			assert_true(n >= ARRAY_SIZE(patterns));
 			continue;
 		}
+		streamer_init(&streamer, (char *)words, sizeof(words), &spec, 1);
 		for (size_t i = 0; i < WORDS; i++)
 			words[i] = i < WORDS / 2 ? 1 : 2;
 		streamer.kernel(words, words + WORDS / 2, 1024);

@@ -1,8 +1,8 @@
 #include "base/random.h"
 #include "ci/unit/support.h"
-#include "workloads/stores/extents.h"
-#include "workloads/stores/hint_plan.h"
-#include "workloads/stores/row_cache.h"
+#include "workloads/stores/accelerator/row_cache.h"
+#include "workloads/stores/hinted/hint_plan.h"
+#include "workloads/stores/segmented/extents.h"
 
 #define ROWS 2000
 #define FLOATS 3
@@ -13,7 +13,7 @@ struct host {
 	uint64_t reads, writes;
 };
 
-static float *on_host(void *context, uint64_t row, bool to_write)
+static void *on_host(void *context, uint64_t row, bool to_write)
 {
 	struct host *host = context;
 
@@ -30,7 +30,8 @@ static uint64_t check_cache_against_an_array(uint64_t bytes, uint64_t seed)
 	struct cache_traffic total = { 0 };
 	struct row_cache cache;
 
-	row_cache_init(&cache, memory, bytes, FLOATS, (struct row_backing){ on_host, host });
+	row_cache_init(&cache, memory, bytes, FLOATS * sizeof(float),
+	               (struct row_backing){ on_host, host });
 	for (uint64_t step = 0; step < 300; step++) {
 		uint64_t rows[STEP_LOOKUPS], missing[STEP_LOOKUPS];
 		struct cache_traffic traffic;
@@ -82,7 +83,7 @@ TEST(the_least_recently_used_row_goes)
 	uint64_t memory[70];
 	struct row_cache cache;
 
-	row_cache_init(&cache, memory, sizeof(memory), FLOATS,
+	row_cache_init(&cache, memory, sizeof(memory), FLOATS * sizeof(float),
 	               (struct row_backing){ on_host, host });
 	assert_int_equal(cache.set_count, 1);
 	for (uint64_t step = 0; step <= WORKLOAD_CACHE_WAYS; step++) {
@@ -97,14 +98,14 @@ TEST(the_least_recently_used_row_goes)
 
 TEST(the_segment_goes_to_the_coldest_tables)
 {
-	struct claim claims[] = { { { 0, 1000 }, 5 },
-		                  { { 1000, 2550 }, 1 },
-		                  { { 2550, 4000 }, 1 },
-		                  { { 4000, 5000 }, 9 },
-		                  { { 5000, 9000 }, 2 } };
+	struct table_heat heats[] = { { { 0, 1000 }, 5 },
+		                      { { 1000, 2550 }, 1 },
+		                      { { 2550, 4000 }, 1 },
+		                      { { 4000, 5000 }, 9 },
+		                      { { 5000, 9000 }, 2 } };
 	size_t count;
 	auto_free struct extent *extents =
-		extents_allocate(claims, ARRAY_SIZE(claims), 4050, 100, &count);
+		extents_allocate(heats, ARRAY_SIZE(heats), 4050, 100, &count);
 
 	assert_int_equal(count, 2);
 	assert_memory_equal(extents, ((struct extent[]){ { 1000, 4000 }, { 8000, 9000 } }),
@@ -119,19 +120,19 @@ TEST(extents_never_exceed_the_store_or_the_limit)
 {
 	for (uint64_t seed = 0; seed < 30; seed++) {
 		size_t tables = seed ? 1 + seed : 5 * EXTENTS_MAX, count;
-		auto_free struct claim *claims = xcalloc(tables, sizeof(*claims));
+		auto_free struct table_heat *heats = xcalloc(tables, sizeof(*heats));
 		auto_free struct extent *extents = NULL;
 		uint64_t end = 0, bytes, taken = 0;
 
 		for (size_t t = 0; t < tables; t++) {
-			claims[t] = (struct claim){
+			heats[t] = (struct table_heat){
 				{ end, end + 1 + random_below(random_at(seed, t), 90000) },
 				random_unit(random_at(~seed, t))
 			};
-			end = claims[t].table.end;
+			end = heats[t].table.end;
 		}
 		bytes = seed ? random_below(random_mix(seed), 2 * end) : end / 2;
-		extents = extents_allocate(claims, tables, bytes, 4096, &count);
+		extents = extents_allocate(heats, tables, bytes, 4096, &count);
 		for (size_t i = 0; i < count; i++) {
 			assert_true(extents[i].start < extents[i].end &&
 			            extents[i].end <= (i + 1 < count ? extents[i + 1].start : end));

@@ -1,5 +1,8 @@
+#include "base/random.h"
 #include "ci/unit/support.h"
+#include "workloads/embedding/spec.h"
 #include "workloads/streams/locality.h"
+#include "workloads/streams/zipf.h"
 #include "workloads/types.h"
 
 static int resolve(const char *keys, struct embedding_spec *spec, struct error *err)
@@ -7,29 +10,32 @@ static int resolve(const char *keys, struct embedding_spec *spec, struct error *
 	auto_free char *text = xasprintf("[w]\n%s", keys);
 	auto_settings struct settings file = { 0 };
 	auto_settings struct settings settings = { 0 };
-	auto_json json_t *resolved = NULL;
+	CLEANUP(workload_spec_free) struct workload_spec resolved = { 0 };
 
 	assert_ok(settings_parse_ini(&file, "f", text, err));
 	settings_merge(&settings, &file, "w");
-	TRY(workload_resolve(&embedding_type, &settings, &(struct workload_context){ 1, GIB, 2 },
-	                     &resolved, err));
-	embedding_spec_from_json(spec, doc_get(resolved, "data"));
+	TRY(workload_spec_resolve(&embedding_type, &settings,
+	                          &(struct workload_context){ 1, GIB, 2 }, &resolved, err));
+	embedding_spec_read(spec, &resolved);
 	return 0;
 }
 
 static void assert_window_matches(const struct embedding_spec *spec, uint64_t window)
 {
-	CLEANUP(stream_free) struct stream stream = { 0 };
-	CLEANUP(locality_free) struct locality locality = { .window = spec->reuse_window };
-	auto_json json_t *seen = NULL;
+	const uint64_t lookups = spec->generator.reuse_window;
+	CLEANUP(stream_close) struct stream stream = embedding_stream(spec);
+	CLEANUP(locality_free) struct locality locality = { .window = lookups };
+	struct locality_facts seen;
 	struct error err;
 
-	assert_ok(stream_init(&stream, spec, &err));
-	locality_add_stream(&locality, &stream, window * spec->reuse_window, spec->reuse_window);
+	assert_ok(stream_open(&stream, &err));
+	assert_ok(locality_add_stream(&locality, &stream, window * lookups, lookups, &err));
 	seen = locality_finish(&locality);
+	assert_int_equal(seen.lookups, lookups);
 	for (size_t b = 0; b < REUSE_BINS; b++)
-		assert_near(json_number_value(json_array_get(doc_get(seen, "reuse_shares"), b)),
-		            spec->reuse_shares[b], 0.01);
+		assert_near(seen.reuse_shares.items[b], spec->generator.reuse_shares.items[b],
+		            0.01);
+	schema_free(&locality_facts_schema, &seen);
 }
 
 TEST(reuse_holds_for_awkward_tables)
@@ -60,27 +66,29 @@ TEST(reuse_is_right_or_refused_for_random_shapes)
 		uint64_t key = random_at(5, round);
 		CLEANUP(embedding_spec_free)
 		struct embedding_spec spec = {
-			.seed = round,
-			.dim = 1,
-			.distribution = DISTRIBUTION_REUSE,
-			.reuse_window = 2000 + random_at(key, 0) % 30000,
+			.generator.seed = round,
+			.generator.distribution = DISTRIBUTION_REUSE,
+			.generator.reuse_window = 2000 + random_at(key, 0) % 30000,
+			.generator.reuse_shares = { xcalloc(REUSE_BINS, sizeof(double)),
+			                            REUSE_BINS },
 		};
-		CLEANUP(stream_free) struct stream stream = { 0 };
+		CLEANUP(stream_close) struct stream stream = embedding_stream(&spec);
+		double *shares = spec.generator.reuse_shares.items;
 		struct error err;
 		double sum = 0;
 
 		for (size_t b = 0; b < 9; b++)
-			sum += spec.reuse_shares[b] = b == 3 || random_at(key, 1 + b) % 4
-			                                      ? random_unit(random_at(key, 20 + b))
-			                                      : 0;
+			sum += shares[b] = b == 3 || random_at(key, 1 + b) % 4
+			                           ? random_unit(random_at(key, 20 + b))
+			                           : 0;
 		for (size_t b = 0; b < 9; b++)
-			spec.reuse_shares[b] /= sum;
+			shares[b] /= sum;
 		for (uint64_t t = 0; t <= round % 9; t++)
 			embedding_spec_add_table(
 				&spec,
 				1 + (random_at(key, 40 + t) >> (46 + random_at(key, 60 + t) % 9)),
 				1 + random_at(key, 80 + t) % 9);
-		if (stream_init(&stream, &spec, &err) < 0)
+		if (stream_open(&stream, &err) < 0)
 			continue;
 		accepted++;
 		assert_window_matches(&spec, 0);
@@ -105,18 +113,19 @@ TEST(reuse_says_what_is_too_small)
 TEST(a_stream_is_the_same_in_any_pieces)
 {
 	CLEANUP(embedding_spec_free) struct embedding_spec spec = { 0 };
-	CLEANUP(stream_free) struct stream stream = { 0 };
-	uint64_t whole[5000], one;
+	CLEANUP(stream_close) struct stream stream = { 0 };
+	uint64_t whole[1700][3], bag[3];
 	struct error err;
 
 	assert_ok(resolve("distribution = reuse\nreuse_window = 1001\nbag = 2, 3\nreuse_shares = "
 	                  ".5,0,.5,0,0,0,0,0,0,0,0,0,0,0,0,0,0",
 	                  &spec, &err));
-	assert_ok(stream_init(&stream, &spec, &err));
-	stream_rows(&stream, 1, 0, ARRAY_SIZE(whole), whole);
+	stream = embedding_stream(&spec);
+	assert_ok(stream_open(&stream, &err));
+	stream_items(&stream, (struct stream_span){ 1, 0, ARRAY_SIZE(whole) }, (uint64_t *)whole);
 	for (size_t i = 0; i < ARRAY_SIZE(whole); i++) {
-		stream_rows(&stream, 1, i, 1, &one);
-		assert_int_equal(one, whole[i]);
+		assert_int_equal(stream_items(&stream, (struct stream_span){ 1, i, 1 }, bag), 3);
+		assert_memory_equal(bag, whole[i], sizeof(bag));
 	}
 }
 

@@ -1,12 +1,28 @@
 /* tierbench trace */
-#include "workloads/embedding/trace.h"
+#include <inttypes.h>
+
 #include "base/units.h"
 #include "cli/cli.h"
-#include "reports/formats/formats.h"
+#include "reports/formats/format.h"
 #include "run/plan/sizes.h"
+#include "workloads/embedding/spec.h"
+#include "workloads/streams/locality.h"
 #include "workloads/types.h"
 
 #define ROW_MARGIN 1.1
+
+struct trace_stats {
+	struct locality_facts reuse;
+	char *profile;
+	char *columns; /* of a click log, or else NULL */
+	const char *ids;
+};
+
+#define SCHEMA_OWNER struct trace_stats
+static const struct schema stats_schema =
+	SCHEMA(FIELD_OF("", reuse, locality_facts_schema), FIELD(profile),
+               FIELD(columns, .optional = true), FIELD(ids, .optional = true));
+#undef SCHEMA_OWNER
 
 struct trace_arguments {
 	struct words operands, sets;
@@ -53,7 +69,8 @@ static uint64_t tier_bytes(const struct tier_request *asked, uint64_t available)
 }
 
 /* The stream is that of the workload's first sweep point, sized as a run here would size it. */
-static int load_workload(const struct trace_arguments *args, json_t **resolved, struct error *err)
+static int load_workload(const struct trace_arguments *args, struct workload_spec *resolved,
+                         struct error *err)
 {
 	CLEANUP(profile_free) struct profile profile = { 0 };
 	CLEANUP(topology_free) struct topology topology = { 0 };
@@ -77,61 +94,52 @@ static int load_workload(const struct trace_arguments *args, json_t **resolved, 
 			tier_bytes(&cell->tiers.of[TIER_SLOW],
 		                   topology_available_bytes(&topology, nodes.of[TIER_SLOW])),
 	};
-	return workload_resolve(cell->type, &cell->workload, &context, resolved, err);
+	return workload_spec_resolve(cell->type, &cell->workload, &context, resolved, err);
 }
 
-static void print_stats(const json_t *stats, const struct embedding_spec *spec)
+/* `asked` may be empty. */
+static void print_reuse(const struct locality_facts *reuse, struct numbers asked)
 {
-	bool has_target = spec && spec->distribution == DISTRIBUTION_REUSE;
-	CLEANUP(grid_free) struct grid grid = { .columns = 2 + has_target };
+	CLEANUP(table_free) struct table table = table_with("Uses of a row,Share of lookups");
 
-	printf("%.0f lookups of %.0f distinct rows. ", doc_number(stats, "lookups"),
-	       doc_number(stats, "distinct_rows"));
-	if (doc_count(stats, "windows"))
-		printf("Shares are over %.0f window%s of %.0f lookups.\n\n",
-		       doc_number(stats, "windows"), doc_count(stats, "windows") == 1 ? "" : "s",
-		       doc_number(stats, "reuse_window"));
+	printf("%" PRIu64 " lookups of %" PRIu64 " distinct rows. ", reuse->lookups,
+	       reuse->distinct_rows);
+	if (reuse->windows)
+		printf("Shares are over %" PRIu64 " window%s of %" PRIu64 " lookups.\n\n",
+		       reuse->windows, reuse->windows == 1 ? "" : "s", reuse->reuse_window);
 	else
-		printf("That is less than a window of %.0f, so shares are over all of them.\n\n",
-		       doc_number(stats, "reuse_window"));
-	words_split(&grid.entries,
-	            has_target ? "Uses of a row,Share of lookups,Asked for"
-	                       : "Uses of a row,Share of lookups",
-	            ',');
+		printf("That is less than a window of %" PRIu64
+		       ", so shares are over all of them.\n\n",
+		       reuse->reuse_window);
+	if (asked.count)
+		table_add_column(&table, "Asked for");
 	for (size_t b = 0; b < REUSE_BINS; b++) {
-		words_add(&grid.entries, "%s", units_reuse_bin(b, REUSE_BINS).text);
-		words_add(&grid.entries, "%.4f",
-		          json_number_value(json_array_get(doc_get(stats, "reuse_shares"), b)));
-		if (has_target)
-			words_add(&grid.entries, "%.4f", spec->reuse_shares[b]);
+		table_add(&table, "%s", units_reuse_bin(b, REUSE_BINS).text);
+		table_add(&table, "%.4f", reuse->reuse_shares.items[b]);
+		if (asked.count)
+			table_add(&table, "%.4f", asked.items[b]);
 	}
-	grid_write_text(stdout, &grid, 1);
+	text_write_table(stdout, &table);
 }
 
 /* Keys that make a stream with the same reuse, and give away none of the log's ids. */
-static void add_profile(json_t *stats)
+static char *profile_like(const struct locality_facts *reuse)
 {
-	uint64_t window =
-		doc_count(stats, doc_count(stats, "windows") ? "reuse_window" : "lookups");
+	uint64_t window = reuse->windows ? reuse->reuse_window : reuse->lookups;
+	double rows = ceil(ROW_MARGIN * reuse_rows_needed(reuse->reuse_shares.items, window));
 	auto_free char *list = NULL;
-	double shares[REUSE_BINS];
 
-	for (size_t b = 0; b < REUSE_BINS; b++) {
-		shares[b] = json_number_value(json_array_get(doc_get(stats, "reuse_shares"), b));
-		text_append(&list, ", ", "%.5g", shares[b]);
-	}
-	doc_set_text(stats, "profile",
-	             "[workload]\ndistribution = reuse\nrows = %.0f\nreuse_window = "
-	             "%.0f\nreuse_shares = %s\n",
-	             fmax(doc_number(stats, "distinct_rows"),
-	                  ceil(ROW_MARGIN * reuse_rows_needed(shares, window))),
-	             (double)window, list);
+	for_each(share, reuse->reuse_shares.items, REUSE_BINS)
+		text_append(&list, ", ", "%.5g", *share);
+	return xasprintf("[workload]\ndistribution = reuse\nrows = %.0f\nreuse_window = %" PRIu64
+	                 "\nreuse_shares = %s\n",
+	                 fmax((double)reuse->distinct_rows, rows), window, list);
 }
 
 /* What was taken for ids, so that the user can see a wrong guess. */
-static void add_columns(json_t *stats, const struct log_layout *layout)
+static char *list_columns(const struct log_layout *layout)
 {
-	auto_free char *list = NULL;
+	char *list = NULL;
 
 	for (size_t i = 0; i < layout->field_count; i++) {
 		if (layout->fields[i] >= 0 && layout->header.count)
@@ -139,31 +147,36 @@ static void add_columns(json_t *stats, const struct log_layout *layout)
 		else if (layout->fields[i] >= 0)
 			text_append(&list, ",", "%zu", i + 1);
 	}
-	doc_set_text(stats, "columns", "%s", text_flatten(list ?: (char[]){ "" }));
-	doc_set_text(stats, "ids", "%s", layout->hex ? "hex" : "decimal");
+	return text_flatten(list ?: xstrdup(""));
 }
 
 /* Just one of `spec` and `layout` is given. */
 static int show_stats(const struct trace_arguments *args, struct locality *locality,
                       const struct embedding_spec *spec, const struct log_layout *layout)
 {
-	auto_json json_t *stats = locality_finish(locality);
-	auto_free char *text = NULL;
+	struct trace_stats stats = { locality_finish(locality) };
 
-	add_profile(stats);
-	if (layout && layout->is_click_log)
-		add_columns(stats, layout);
-	if (args->json) {
-		fputs(text = doc_dump(stats, true), stdout);
-		return STATUS_OK;
+	stats.profile = profile_like(&stats.reuse);
+	if (layout && layout->is_click_log) {
+		stats.columns = list_columns(layout);
+		stats.ids = layout->hex ? "hex" : "decimal";
 	}
-	if (doc_get(stats, "columns"))
-		printf("Ids, read as %s, are from the columns %s.\n", doc_text(stats, "ids"),
-		       doc_text(stats, "columns"));
-	print_stats(stats, spec);
-	if (!spec)
-		printf("\n; A workload with this reuse, to paste into a profile:\n%s",
-		       doc_text(stats, "profile"));
+	if (args->json) {
+		auto_json json_t *json = schema_write(&stats_schema, &stats);
+		auto_free char *text = doc_dump(json, true);
+
+		fputs(text, stdout);
+	} else {
+		if (stats.columns)
+			printf("Ids, read as %s, are from the columns %s.\n", stats.ids,
+			       stats.columns);
+		print_reuse(&stats.reuse,
+		            spec ? spec->generator.reuse_shares : (struct numbers){ 0 });
+		if (!spec)
+			printf("\n; A workload with this reuse, to paste into a profile:\n%s",
+			       stats.profile);
+	}
+	schema_free(&stats_schema, &stats);
 	return STATUS_OK;
 }
 
@@ -190,31 +203,48 @@ static int stats_of_log(const struct trace_arguments *args, const char *path, st
 	return show_stats(args, &locality, NULL, &log.layout);
 }
 
+static int export_lookups(struct stream *stream, uint64_t lookups, struct error *err)
+{
+	const struct stream_shape *shape = stream->shape;
+	auto_free uint64_t *items = xcalloc(shape->largest_bag, sizeof(*items));
+
+	puts("step,table,row");
+	for (uint64_t sample = 0; lookups && !ferror(stdout); sample++) {
+		TRY(stream_seek(stream, sample / shape->batch, err));
+		for (size_t t = 0; t < shape->table_count && lookups; t++) {
+			size_t count =
+				stream_items(stream, (struct stream_span){ t, sample, 1 }, items);
+
+			for (size_t i = 0; i < count && lookups; i++, lookups--)
+				printf("%" PRIu64 ",%zu,%" PRIu64 "\n", sample / shape->batch, t,
+				       items[i] - shape->tables[t].first_item);
+		}
+	}
+	return fflush(stdout) == 0 && !ferror(stdout) ? 0
+	                                              : fail_errno(err, "cannot write the trace");
+}
+
 static int from_profile(const struct trace_arguments *args, bool export, struct error *err)
 {
+	CLEANUP(workload_spec_free) struct workload_spec workload = { 0 };
 	CLEANUP(embedding_spec_free) struct embedding_spec spec = { 0 };
-	CLEANUP(stream_free) struct stream stream = { 0 };
-	CLEANUP(replay_close) struct replay replay = { 0 };
+	CLEANUP(stream_close) struct stream stream = { 0 };
 	CLEANUP(locality_free) struct locality locality = { 0 };
-	auto_json json_t *workload = NULL;
 	uint64_t lookups;
 
 	if (args->columns || args->ids)
 		return fail_input(err, "--columns and --ids are for a click log; a profile has "
 		                       "trace_columns and trace_ids");
 	TRY(load_workload(args, &workload, err));
-	embedding_spec_from_json(&spec, doc_get(workload, "data"));
-	TRY(parse_count("--window", args->window, spec.reuse_window, &locality.window, err));
+	embedding_spec_read(&spec, &workload);
+	TRY(parse_count("--window", args->window, spec.generator.reuse_window, &locality.window,
+	                err));
 	TRY(parse_count("--lookups", args->lookups, locality.window, &lookups, err));
-	TRY(stream_init(&stream, &spec, err));
-	if (spec.distribution == DISTRIBUTION_TRACE)
-		TRY(replay_open(&replay, &spec, workload, err));
+	stream = embedding_stream(&spec);
+	TRY(stream_open(&stream, err));
 	if (export)
-		return trace_write(stdout, &stream, replay.spec ? &replay : NULL, lookups, err);
-	if (replay.spec)
-		TRY(replay_count(&replay, lookups, &locality, err));
-	else
-		locality_add_stream(&locality, &stream, 0, lookups);
+		return export_lookups(&stream, lookups, err);
+	TRY(locality_add_stream(&locality, &stream, 0, lookups, err));
 	return show_stats(args, &locality, &spec, NULL);
 }
 

@@ -1,16 +1,10 @@
 /*
- * The socket between supervisor and worker: one JSON object a message, each answered by one.
+ * The socket between supervisor and worker: one JSON object a message, each answered by one. The
+ * messages are the structs of job.h and job_reply.h:
  *
- *   {"do": "prepare", ...}       ->  the engine's facts. This order is the "job", and has:
- *       "workload", the spec; "mechanisms", the policy's; "placement": {"mode": n, "nodes": [...]};
- *       "cpus", one for each thread, and "all_cpus"; "fast_nodes", "slow_nodes" and their bytes;
- *       a probe's "cpu_node", "memory_node" and "has_swap"; "accelerator_bytes"; "ssd"; "output",
- *       a file for a program's own; "managed", that store's layout; and "describe"
- *   {"do": "run", "steps": n}    ->  its time and histograms; it may have "ns", or be stopped
- *   {"do": "follow"}             ->  the same of a foreign workload, at its window's end, with why
- *       a count is "unreported" and whether it has "exited"; or "begins", if the window starts now
- *   {"do": "finish"}             ->  the checksum and, if the order has "floor": {"first_step",
- *       "memory_bytes", "exact_lookups"}, the window's floor; the worker then exits
+ *   struct job                    ->  struct worker_facts, once the workload has filled its memory
+ *   ORDER_RUN or ORDER_FOLLOW     ->  struct window_reply
+ *   ORDER_FINISH                  ->  struct worker_facts, complete; the worker then exits
  *
  * A failure is answered by {"error": text, "status": exit status}.
  */

@@ -63,21 +63,6 @@ const char *fio_pattern_name(enum fio_pattern pattern)
 	return patterns[pattern];
 }
 
-json_t *fio_job_to_json(const struct fio_options *options)
-{
-	struct fio_job job = fio_job_resolve(options);
-
-	return schema_write(&fio_job_schema, &job);
-}
-
-int fio_command(const json_t *job, uint64_t duration_ns, struct words *argv, struct error *err)
-{
-	struct fio_job typed;
-
-	schema_read(&fio_job_schema, job, &typed);
-	return fio_job_command(&typed, duration_ns, argv, err);
-}
-
 int fio_job_command(const struct fio_job *job, uint64_t duration_ns, struct words *argv,
                     struct error *err)
 {

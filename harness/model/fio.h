@@ -44,9 +44,6 @@ static inline bool fio_job_writes(const struct fio_job *job)
 int fio_job_command(const struct fio_job *job, uint64_t duration_ns, struct words *argv,
                     struct error *err);
 
-json_t *fio_job_to_json(const struct fio_options *options);
-int fio_command(const json_t *job, uint64_t duration_ns, struct words *argv, struct error *err);
-
 /*
  * Fills "iops", "bytes_per_s", "write_bytes" and, where there are any, "read_p99_ns" and
  * "write_p99_ns". What fio said beside its JSON becomes "diagnostic", or the reason for a failure.

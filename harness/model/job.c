@@ -21,16 +21,15 @@ static const struct schema ids_schema = { sizeof(hwloc_bitmap_t), .read = read_i
 	                                  free_ids };
 
 #define SCHEMA_OWNER struct job
-const struct schema job_schema =
-	SCHEMA(FIELD(version), FIELD_OF("workload", workload, workload_spec_schema),
-               FIELD_AS("mechanisms", controllers), FIELD_AS("managed", store, .optional = true),
-               FIELD_OF("placement.mode", placement_mode, schema_int),
-               FIELD_OF("placement.nodes", placement_nodes, ids_schema),
-               FIELD_OF("fast_nodes", fast_nodes, ids_schema),
-               FIELD_OF("slow_nodes", slow_nodes, ids_schema), FIELD(fast_bytes), FIELD(slow_bytes),
-               FIELD(accelerator_bytes), FIELD_LIST("cpus", cpus, cpu_count, schema_int),
-               FIELD_OF("all_cpus", all_cpus, ids_schema), FIELD(cpu_node), FIELD(memory_node),
-               FIELD(has_swap), FIELD(ssd), FIELD(output), FIELD(describe));
+const struct schema job_schema = SCHEMA(
+	FIELD(version), FIELD_OF("workload", workload, workload_spec_schema), FIELD(controllers),
+	FIELD(store), FIELD_OF("placement.mode", placement_mode, schema_int),
+	FIELD_OF("placement.nodes", placement_nodes, ids_schema),
+	FIELD_OF("fast_nodes", fast_nodes, ids_schema),
+	FIELD_OF("slow_nodes", slow_nodes, ids_schema), FIELD(fast_bytes), FIELD(slow_bytes),
+	FIELD(accelerator_bytes), FIELD_LIST("cpus", cpus, cpu_count, schema_int),
+	FIELD_OF("all_cpus", all_cpus, ids_schema), FIELD(cpu_node), FIELD(memory_node),
+	FIELD(has_swap), FIELD(ssd), FIELD(output), FIELD(describe));
 #undef SCHEMA_OWNER
 
 static const char *const order_names[] = { "finish", "run", "follow" };

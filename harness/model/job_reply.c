@@ -50,8 +50,23 @@ void worker_facts_flag(struct worker_facts *facts, const char *name, const char 
 	doc_set_optional(facts->flags, name, sentence);
 }
 
-void worker_facts_invalidate(struct worker_facts *facts, char *why)
+void worker_facts_invalidate(struct worker_facts *facts, const char *format, ...)
 {
+	va_list args;
+
 	free(facts->invalid);
-	facts->invalid = why;
+	va_start(args, format);
+	facts->invalid = xvasprintf(format, args);
+	va_end(args);
+}
+
+void window_reply_without_steps(struct window_reply *reply, const char *why)
+{
+	static const char *const counts[] = { "app_write_bytes", "lookups", "ingest_bytes",
+		                              "step_times", "accesses" };
+
+	reply->step_histogram = json_array();
+	reply->unreported = json_object();
+	for_each(count, counts, ARRAY_SIZE(counts))
+		doc_set_optional(reply->unreported, *count, why);
 }

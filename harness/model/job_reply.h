@@ -58,5 +58,7 @@ extern const struct schema locality_facts_schema, floor_facts_schema, worker_fac
 
 PRINTF(3)
 void worker_facts_flag(struct worker_facts *facts, const char *name, const char *format, ...);
-/* Takes the sentence, which is on the heap. */
-void worker_facts_invalidate(struct worker_facts *facts, char *why);
+PRINTF(2) void worker_facts_invalidate(struct worker_facts *facts, const char *format, ...);
+
+/* For a foreign program that has no steps, and gives none of the counts. */
+void window_reply_without_steps(struct window_reply *reply, const char *why);

@@ -41,6 +41,18 @@ void workload_spec_add(struct workload_spec *spec, const struct schema *schema, 
 	json_object_update_recursive(spec->whole, json);
 }
 
+void workload_spec_announce(struct workload_spec *spec, const char *topic, const char *format, ...)
+{
+	auto_free char *line = NULL;
+	va_list args;
+
+	va_start(args, format);
+	line = xvasprintf(format, args);
+	va_end(args);
+	spec->announce = spec->announce ?: json_object();
+	doc_set_optional(spec->announce, topic, line);
+}
+
 void workload_spec_free(struct workload_spec *spec)
 {
 	schema_free(&workload_spec_schema, spec);

@@ -15,6 +15,12 @@ enum huge_pages {
 	HUGE_PAGES_SYSTEM,
 };
 
+/* Of an option whose choices are "no, yes, system". */
+static inline enum huge_pages huge_pages_of_choice(int choice)
+{
+	return (enum huge_pages)(HUGE_PAGES_NO + choice);
+}
+
 /* What one step asks of memory, for planning. It is all 0 for a probe or a foreign program. */
 struct workload_step {
 	double lookups, lookup_bytes;
@@ -71,6 +77,9 @@ extern const struct schema workload_spec_schema;
 
 /* For a type, as it resolves: adds a part of its own, which is copied. */
 void workload_spec_add(struct workload_spec *spec, const struct schema *schema, const void *part);
+/* Likewise, a line for the plan. */
+PRINTF(3)
+void workload_spec_announce(struct workload_spec *spec, const char *topic, const char *format, ...);
 void workload_spec_free(struct workload_spec *spec);
 
 static inline uint64_t workload_spec_memory_bytes(const struct workload_spec *spec)

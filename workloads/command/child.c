@@ -9,30 +9,26 @@
 #include <sys/wait.h>
 
 #include "model/channel.h"
-#include "sys/memory/pages.h"
 #include "sys/process/process.h"
 #include "sys/process/spawn.h"
-#include "workloads/helper.h"
+#include "workloads/threads/helper.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define LAST_WORDS_BYTES 200
 
 /* These are set on the worker, and inherited. */
-static int set_surroundings(const json_t *job, const struct passwd *user, struct error *err)
+static int set_surroundings(const struct job *job, const struct words *environment,
+                            const struct passwd *user, struct error *err)
 {
-	auto_bitmap hwloc_bitmap_t nodes = idset_from_json(doc_get(job, "placement.nodes"));
-	enum pages_mode mode = (enum pages_mode)doc_count(job, "placement.mode");
 	auto_free char *fd = xasprintf("%d", SPAWN_FIRST_FD);
-	const json_t *pair;
-	size_t i;
 
 	if (user) {
 		setenv("HOME", user->pw_dir, 1);
 		setenv("USER", user->pw_name, 1);
 		setenv("LOGNAME", user->pw_name, 1);
 	}
-	json_array_foreach(doc_get(job, "workload.data.environment"), i, pair) {
-		auto_free char *name = xstrdup(doc_text(pair, ""));
+	for_each(pair, environment->items, environment->count) {
+		auto_free char *name = xstrdup(*pair);
 		char *value = name;
 
 		strsep(&value, "=");
@@ -40,25 +36,28 @@ static int set_surroundings(const json_t *job, const struct passwd *user, struct
 	}
 	setenv("TIERBENCH_FD", fd, 1);
 	TRY(helper_use_all_cpus(job, err));
-	return mode == PAGES_DEFAULT ? 0 : pages_place(NULL, 0, mode, nodes, err);
+	if (job->placement_mode == PAGES_DEFAULT)
+		return 0;
+	return pages_place(NULL, 0, job->placement_mode, job->placement_nodes, err);
 }
 
-int child_start(struct child *child, const json_t *job, struct workload_progress *progress,
-                struct error *err)
+int child_start(struct child *child, const struct worker *worker, struct error *err)
 {
-	const char *name = doc_text(job, "workload.paths.user");
-	const struct passwd *user = *name ? getpwnam(name) : NULL;
-	uint64_t timeout_ns = doc_count(job, "workload.timeout_ns");
+	const struct command_spec *spec = &child->spec;
+	const struct job *job = &worker->job;
+	const struct passwd *user;
 	auto_words struct words argv = { 0 };
 	auto_fd int output = -1;
 	auto_fd int far_end = -1;
 	int ends[2];
 
-	*child = (struct child){ progress, .socket = -1, .exit_fd = -1,
-		                 .output_path = xstrdup(doc_text(job, "output")) };
-	if (*name && !user)
-		return fail_host(err, "there is no user '%s'", name);
-	TRY(set_surroundings(job, user, err));
+	*child = (struct child){ worker->progress, .socket = -1, .exit_fd = -1,
+		                 .output_path = job->output };
+	schema_read(&command_spec_schema, job->workload.whole, &child->spec);
+	user = spec->user ? getpwnam(spec->user) : NULL;
+	if (spec->user && !user)
+		return fail_host(err, "there is no user '%s'", spec->user);
+	TRY(set_surroundings(job, &spec->environment, user, err));
 	output = open(child->output_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
 	if (output < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "cannot connect the command to %s", child->output_path);
@@ -70,13 +69,13 @@ int child_start(struct child *child, const json_t *job, struct workload_progress
 	prctl(PR_SET_PDEATHSIG, 0);
 	signal(SIGPIPE, SIG_IGN);
 	words_split(&argv, "/bin/sh -c", ' ');
-	words_add(&argv, "%s", doc_text(job, "workload.data.command"));
+	words_add(&argv, "%s", job->workload.command);
 	TRY(spawn_program(&(struct spawn_request){ &argv, NULL, NULL, &far_end, 1, output, user,
-	                                           doc_text(job, "workload.paths.folder") },
+	                                           spec->folder },
 	                  &child->pid, err));
 	child->exit_fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
 	child->rested_ns = clock_now_ns();
-	child->deadline_ns = timeout_ns ? child->rested_ns + timeout_ns : UINT64_MAX;
+	child->deadline_ns = spec->timeout_ns ? child->rested_ns + spec->timeout_ns : UINT64_MAX;
 	return 0;
 }
 
@@ -98,8 +97,7 @@ static void kill_all(struct child *child)
 	reap(child);
 }
 
-/* Backpressure, for a program that knows nothing of it: its processes are stopped for a while.
- */
+/* Backpressure, for a program that knows nothing of it: its processes are stopped a while. */
 static void rest(struct child *child)
 {
 	double share = child->progress->pause_share;
@@ -214,5 +212,5 @@ void child_close(struct child *child)
 	kill_all(child);
 	close_fd(&child->socket);
 	close_fd(&child->exit_fd);
-	free(child->output_path);
+	schema_free(&command_spec_schema, &child->spec);
 }

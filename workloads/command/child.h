@@ -3,16 +3,18 @@
 
 #include <sys/types.h>
 
-#include "model/workload.h"
+#include "model/workload_engine.h"
+#include "workloads/command/command_spec.h"
 #include "workloads/command/protocol.h"
 
 struct child {
 	struct workload_progress *progress;
+	struct command_spec spec;
 	pid_t pid; /* 0 once it has exited */
 	int status;
 	int socket, exit_fd;
 	uint64_t deadline_ns, rested_ns;
-	char *output_path;
+	const char *output_path;
 	char unread[4 * PROTOCOL_LINE_MAX];
 	size_t unread_bytes;
 	size_t left_running; /* when it exited; they were killed */
@@ -20,8 +22,7 @@ struct child {
 };
 
 /* Call child_close() even after a failure. */
-int child_start(struct child *child, const json_t *job, struct workload_progress *progress,
-                struct error *err);
+int child_start(struct child *child, const struct worker *worker, struct error *err);
 /*
  * Returns 1 for a message, or 0 once it has exited well and all that it said has been read.
  * Meanwhile it applies the timeout and, if asked, backpressure.

@@ -1,23 +1,15 @@
 /* Runs the user's program, and turns what it says into a window, steps and counts. */
 #include "workloads/command/child.h"
-#include "workloads/engines.h"
 
 struct command_run {
-	json_t *job;
-	struct workload_progress *progress;
 	struct child child;
 	bool has_begun, has_ended; /* by a mark */
 };
 
-/* It starts only at the first "follow", so that the window's first reading comes before it. */
-static int prepare(void **state, const json_t *job, struct workload_progress *progress,
-                   json_t *facts, UNUSED struct error *err)
+/* It starts only at the first order, so that the window's first reading comes before it. */
+static int prepare(UNUSED void *state, struct worker *worker, UNUSED struct error *err)
 {
-	struct command_run *self = *state = xcalloc(1, sizeof(*self));
-
-	self->job = json_deep_copy(job);
-	self->progress = progress;
-	doc_set_text(facts, "output", "%s", text_last_part(doc_text(job, "output")));
+	worker->facts.output = xstrdup(text_last_part(worker->job.output));
 	return 0;
 }
 
@@ -28,24 +20,25 @@ static int fail_mark(const struct message *message, const char *when, struct err
 	return with_remedy(err, "mark one window");
 }
 
-static void count_step(struct command_run *self, const struct message *step,
+static void count_step(struct workload_progress *progress, const struct message *step,
                        struct histogram *step_ns, bool *reported)
 {
-	self->progress->steps++;
-	self->progress->app_write_bytes += step->values[STEP_WRITE_BYTES];
-	self->progress->lookups += step->values[STEP_LOOKUPS];
+	progress->steps++;
+	progress->app_write_bytes += step->values[STEP_WRITE_BYTES];
+	progress->lookups += step->values[STEP_LOOKUPS];
 	histogram_add(step_ns, step->values[STEP_NS], step->has[STEP_NS]);
 	for (size_t f = 0; f < STEP_FIELDS; f++)
 		reported[f] |= step->has[f];
 }
 
-static void add_unreported(json_t *unreported, const bool *reported)
+static json_t *list_unreported(const bool *reported)
 {
 	static const char *const counts[STEP_FIELDS][3] = {
 		{ "step_times", "step times", "ns" },
 		{ "app_write_bytes", "logical writes", "write_bytes" },
 		{ "lookups", "lookups", "lookups" },
 	};
+	json_t *unreported = json_object();
 
 	for (size_t f = 0; f < STEP_FIELDS; f++)
 		if (!reported[f])
@@ -56,9 +49,10 @@ static void add_unreported(json_t *unreported, const bool *reported)
 	doc_set_text(unreported, "accesses", "a command's single accesses cannot be timed");
 	doc_set_text(unreported, "ingest_bytes",
 	             "a command's input cannot be told from its other reads");
+	return unreported;
 }
 
-static int follow(void *state, json_t *reply, struct error *err)
+static int follow(void *state, struct worker *worker, struct window_reply *reply, struct error *err)
 {
 	struct command_run *self = state;
 	auto_free struct histogram *step_ns = xcalloc(1, sizeof(*step_ns));
@@ -70,35 +64,35 @@ static int follow(void *state, json_t *reply, struct error *err)
 	if (self->has_begun)
 		child_answer(&self->child);
 	else
-		TRY(child_start(&self->child, self->job, self->progress, err));
+		TRY(child_start(&self->child, worker, err));
 	while ((heard = child_listen(&self->child, true, &message, err)) > 0 &&
 	       message.kind != MESSAGE_BEGIN && message.kind != MESSAGE_END)
 		if (message.kind == MESSAGE_STEP)
-			count_step(self, &message, step_ns, reported);
+			count_step(worker->progress, &message, step_ns, reported);
 	TRY(heard);
-	doc_set_count(reply, "run_ns", clock_now_ns() - start_ns);
+	reply->run_ns = clock_now_ns() - start_ns;
 	if (heard && message.kind == MESSAGE_BEGIN) {
 		if (self->has_begun)
 			return fail_mark(&message, "twice", err);
-		doc_set_flag(reply, "begins", self->has_begun = true);
+		reply->begins = self->has_begun = true;
 		return 0;
 	}
 	self->has_ended = heard;
-	doc_set_flag(reply, "exited", !self->child.pid);
-	json_object_set_new(reply, "step_histogram", histogram_to_json(step_ns));
-	add_unreported(doc_object(reply, "unreported"), reported);
+	reply->exited = !self->child.pid;
+	reply->step_histogram = histogram_to_json(step_ns);
+	reply->unreported = list_unreported(reported);
 	return 0;
 }
 
 static void abandon(void *state)
 {
-	auto_free struct command_run *self = state;
+	struct command_run *self = state;
 
 	child_close(&self->child);
-	json_decref(self->job);
 }
 
-static int finish(void *state, UNUSED const json_t *order, json_t *facts, struct error *err)
+static int finish(void *state, struct worker *worker, UNUSED const struct order *order,
+                  struct error *err)
 {
 	struct command_run *self = state;
 	struct message message;
@@ -111,16 +105,17 @@ static int finish(void *state, UNUSED const json_t *order, json_t *facts, struct
 			return fail_mark(&message, "after its window had ended", err);
 	TRY(heard);
 	if (self->child.ran_on)
-		doc_set_text(doc_object(facts, "flags"), "ran_on",
-		             "the command did not wait for the answer to begin or end, so the "
-		             "counters' window is not quite its own");
+		worker_facts_flag(&worker->facts, "ran_on",
+		                  "the command did not wait for the answer to begin or end, so the "
+		                  "counters' window is not quite its own");
 	if (self->child.left_running && !self->has_ended)
-		doc_set_text(doc_object(facts, "flags"), "left_running",
-		             "the command exited while children of it still ran, so they were "
-		             "killed and their work is not in the window; end it with 'wait'");
+		worker_facts_flag(&worker->facts, "left_running",
+		                  "the command exited while children of it still ran, so they were "
+		                  "killed and their work is not in the window; end it with 'wait'");
 	abandon(self);
 	return 0;
 }
 
-const struct workload_engine command_engine = { &command_type, prepare, .finish = finish,
+const struct workload_engine command_engine = { "command",        sizeof(struct command_run),
+	                                        prepare,          .finish = finish,
 	                                        .follow = follow, .abandon = abandon };

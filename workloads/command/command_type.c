@@ -4,7 +4,15 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "workloads/command/command_spec.h"
 #include "workloads/types.h"
+
+#define SCHEMA_OWNER struct command_spec
+const struct schema command_spec_schema = SCHEMA(
+	FIELD_AS("data.environment", environment, .optional = true),
+	FIELD_AS("data.folder", given_folder, .optional = true), FIELD_AS("paths.folder", folder),
+	FIELD_AS("paths.user", user, .optional = true), FIELD(timeout_ns));
+#undef SCHEMA_OWNER
 
 struct command_options {
 	char *type, *command, *user, *folder, *environment;
@@ -43,7 +51,7 @@ static bool starts_assignment(const char *text)
 }
 
 /* A comma that no NAME= follows is part of a value, as in CUDA_VISIBLE_DEVICES=0,1. */
-static int parse_environment(const char *text, json_t *pairs, struct error *err)
+static int parse_environment(const char *text, struct words *pairs, struct error *err)
 {
 	if (!starts_assignment(text)) {
 		(void)fail_input(err, "environment: '%.60s' does not start with NAME=", text);
@@ -57,13 +65,13 @@ static int parse_environment(const char *text, json_t *pairs, struct error *err)
 		while (*end && !starts_assignment(end + 1 + strspn(end + 1, " \t")))
 			end = strchrnul(end + 1, ',');
 		pair = must(strndup(text, (size_t)(end - text)));
-		json_array_append_new(pairs, doc_new_text(text_trim(pair)));
+		words_add(pairs, "%s", text_trim(pair));
 		text = end + strspn(end, ", \t");
 	}
 	return 0;
 }
 
-static int find_user(const char *name, json_t *paths, struct error *err)
+static int find_user(const char *name, char **found, struct error *err)
 {
 	const struct passwd *user = getpwnam(name);
 	uint64_t number;
@@ -75,31 +83,34 @@ static int find_user(const char *name, json_t *paths, struct error *err)
 		(void)fail_input(err, "there is no user '%.60s'", name);
 		return with_remedy(err, "name one that getent passwd knows");
 	}
-	doc_set_text(paths, "user", "%s", user->pw_name);
+	*found = xstrdup(user->pw_name);
 	return 0;
 }
 
-static void announce(const struct command_options *given, json_t *spec)
+static void announce(const struct command_options *given, const char *folder,
+                     struct workload_spec *spec)
 {
 	auto_free char *text = xasprintf("runs as %s", given->user
 	                                                       ?: geteuid() ? "this user"
 	                                                                    : "root");
 
-	text_append(&text, " ", "in %s", doc_text(spec, "paths.folder"));
+	text_append(&text, " ", "in %s", folder);
 	if (given->timeout_ns)
 		text_append(&text, ", ", "for at most %s",
 		            units_span((double)given->timeout_ns).text);
 	if (given->environment)
 		text_append(&text, ", ", "with %s", given->environment);
-	doc_set_text(doc_object(spec, "announce"), "command", "%s: %s", text, given->command);
+	workload_spec_announce(spec, "command", "%s: %s", text, given->command);
 }
 
 static int resolve(const void *parsed, const struct settings *settings,
-                   const struct workload_context *context, json_t *spec, struct error *err)
+                   const struct workload_context *context, struct workload_spec *spec,
+                   struct error *err)
 {
 	const struct command_options *given = parsed;
 	auto_free char *folder = realpath(given->folder ?: ".", NULL);
-	json_t *data = doc_object(spec, "data"), *paths = doc_object(spec, "paths");
+	auto_free char *user = NULL;
+	auto_words struct words environment = { 0 };
 
 	if (!given->command) {
 		(void)fail_input(err, "type = command needs a command");
@@ -110,19 +121,17 @@ static int resolve(const void *parsed, const struct settings *settings,
 		(void)with_remedy(err, "name one that exists");
 		return settings_blame(settings, "folder", err);
 	}
-	if (given->environment &&
-	    parse_environment(given->environment, doc_array(data, "environment"), err) < 0)
+	if (given->environment && parse_environment(given->environment, &environment, err) < 0)
 		return settings_blame(settings, "environment", err);
-	if (given->user && find_user(given->user, paths, err) < 0)
+	if (given->user && find_user(given->user, &user, err) < 0)
 		return settings_blame(settings, "user", err);
-	doc_set_text(data, "command", "%s", given->command);
-	if (given->folder)
-		doc_set_text(data, "folder", "%s", given->folder);
-	doc_set_text(paths, "folder", "%s", folder);
-	doc_set_count(spec, "bytes", amount_of(&given->size, context->memory_bytes));
-	doc_set_count(spec, "threads", context->cores);
-	doc_set_count(spec, "timeout_ns", given->timeout_ns);
-	announce(given, spec);
+	spec->command = xstrdup(given->command);
+	spec->bytes = amount_of(&given->size, context->memory_bytes);
+	spec->threads = context->cores;
+	workload_spec_add(spec, &command_spec_schema,
+	                  &(struct command_spec){ environment, given->folder, folder, user,
+	                                          given->timeout_ns });
+	announce(given, folder, spec);
 	return 0;
 }
 

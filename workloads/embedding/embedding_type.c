@@ -1,8 +1,8 @@
 /* The embedding workload's keys, and how they resolve into tables. */
 #include "base/units.h"
-#include "workloads/embedding/stream.h"
-#include "workloads/input/input_keys.h"
-#include "workloads/streams/log_shape.h"
+#include "workloads/embedding/spec.h"
+#include "workloads/input/spec.h"
+#include "workloads/streams/reuse.h"
 #include "workloads/types.h"
 
 #define SIZE_DEFAULT (256 * MIB)
@@ -40,7 +40,7 @@ static const struct option_row options[] = {
 	  .min = 1, .max = SIZE_MAX_BYTES },
 	{ "tables", OPTION_COUNT, AT(tables),
 	  .help = "How many tables. Default: as many as rows or bag lists", .min = 1,
-	  .max = EMBEDDING_TABLES_MAX },
+	  .max = STREAM_TABLES_MAX },
 	{ "rows", OPTION_COUNTS, AT(rows),
 	  .help = "Rows in each table; with size, their proportions. Default: all equal", .min = 1,
 	  .max = 1e13 },
@@ -99,9 +99,7 @@ static const struct option_row options[] = {
 	{ "huge_pages", OPTION_CHOICE, AT(huge_pages), "no",
 	  .help = "Transparent huge pages for the tables; system leaves it to the kernel's setting",
 	  .choices = "no, yes, system" },
-	{ "isa", OPTION_CHOICE, AT(isa), "auto",
-	  .help = "Which kernels to run; auto is the widest that the CPU has",
-	  .choices = "auto, portable, avx2, avx512" },
+	ISA_OPTION(AT(isa)),
 	{ "prefetch", OPTION_COUNT, AT(prefetch), "16",
 	  .help = "How many rows ahead to prefetch; 0 for none", .max = 256 },
 	{ "access_sample", OPTION_COUNT, AT(access_sample), "512",
@@ -117,7 +115,7 @@ static double item_for(const struct numbers *list, size_t table)
 static int check_length(const struct numbers *list, const char *key, uint64_t tables,
                         const struct settings *settings, struct error *err)
 {
-	if (list->count <= 1 || (list->count == tables && tables <= EMBEDDING_TABLES_MAX))
+	if (list->count <= 1 || (list->count == tables && tables <= STREAM_TABLES_MAX))
 		return 0;
 	(void)fail_input(err, "%s lists %zu numbers for %zu tables", key, list->count,
 	                 (size_t)tables);
@@ -130,9 +128,8 @@ static int make_tables(const struct embedding_options *given, const struct setti
                        uint64_t memory_bytes, struct embedding_spec *spec, struct error *err)
 {
 	uint64_t count =
-		given->tables
-			?: MIN(MAX(given->rows.count, given->bag.count), EMBEDDING_TABLES_MAX);
-	uint64_t row_bytes = embedding_row_floats(spec->dim, spec->optimizer) * sizeof(float);
+		given->tables ?: MIN(MAX(given->rows.count, given->bag.count), STREAM_TABLES_MAX);
+	uint64_t row_bytes = embedding_row_bytes(spec);
 	uint64_t bytes = given->size.given ? amount_of(&given->size, memory_bytes) : SIZE_DEFAULT;
 	double weight_left = 0;
 	uint64_t rows = bytes / row_bytes;
@@ -158,7 +155,7 @@ static int make_tables(const struct embedding_options *given, const struct setti
 	/* Each takes its share of what is left, so the total is exact and none is empty. */
 	for (size_t t = 0; t < count; t++) {
 		double weight = item_for(&given->rows, t);
-		uint64_t left = rows - spec->rows;
+		uint64_t left = rows - spec->shape.items;
 		uint64_t share = (uint64_t)round((double)left / weight_left * weight);
 
 		embedding_spec_add_table(spec, MIN(MAX(share, 1), left - (count - 1 - t)),
@@ -168,7 +165,8 @@ static int make_tables(const struct embedding_options *given, const struct setti
 	return 0;
 }
 
-static int take_shares(const struct numbers *shares, struct embedding_spec *spec, struct error *err)
+static int take_shares(const struct numbers *shares, struct generator_spec *generator,
+                       struct error *err)
 {
 	double sum = 0;
 
@@ -183,61 +181,46 @@ static int take_shares(const struct numbers *shares, struct embedding_spec *spec
 		(void)fail_input(err, "reuse_shares add up to %.3f", sum);
 		return with_remedy(err, "make them add up to 1");
 	}
-	for (size_t b = 0; b < REUSE_BINS; b++)
-		spec->reuse_shares[b] = shares->items[b] / sum;
+	if (generator->distribution != DISTRIBUTION_REUSE)
+		return 0;
+	for_each(share, shares->items, REUSE_BINS)
+		*APPEND(generator->reuse_shares.items, generator->reuse_shares.count) =
+			*share / sum;
 	return 0;
 }
 
-static int resolve_tables(const struct embedding_options *given, const struct settings *settings,
-                          const struct workload_context *context, json_t *doc, struct error *err)
+/* Whether the tables and the window allow the distribution. */
+static int check_generator(const struct embedding_spec *spec, const char *size_key,
+                           const struct settings *settings, struct error *err)
 {
-	bool has_hot_set = given->distribution == DISTRIBUTION_ZIPF ||
-	                   given->distribution == DISTRIBUTION_REUSE;
-	uint64_t threads = given->threads == OPTION_AUTO ? context->cores : given->threads;
-	CLEANUP(stream_free) struct stream stream = { 0 };
-	CLEANUP(embedding_spec_free)
-	struct embedding_spec spec = {
-		.seed = context->seed,
-		.dim = given->dim,
-		.batch = given->batch ?: given->batch_per_thread * threads,
-		.optimizer = (enum optimizer)given->optimizer,
-		.update_ratio = given->update_ratio,
-		.distribution = (enum distribution)given->distribution,
-		.alpha = given->alpha,
-		.reuse_window = given->reuse_window,
-		.packed = has_hot_set && given->layout,
-		.phase_steps = has_hot_set ? given->phase_steps : 0,
-		.drift = given->drift,
-	};
-	int result;
+	const struct generator_spec *generator = &spec->generator;
+	CLEANUP(stream_close) struct stream stream = embedding_stream(spec);
+	int result = generator->distribution == DISTRIBUTION_REUSE ? stream_open(&stream, err) : 0;
+	double rows;
 
-	if (take_shares(&given->reuse_shares, &spec, err) < 0)
+	if (result != -ENOSPC)
+		return result < 0 ? settings_blame(settings, "reuse_window", err) : 0;
+	rows = reuse_items_needed(&spec->shape, generator->reuse_shares.items,
+	                          generator->reuse_window);
+	(void)with_remedy(err, "raise size to %s, lower reuse_window, or use zipf",
+	                  units_bytes(rows * (double)embedding_row_bytes(spec)).text);
+	return settings_blame(settings, size_key, err);
+}
+
+static int resolve_tables(const struct embedding_options *given, const struct settings *settings,
+                          const struct workload_context *context, uint64_t threads,
+                          struct embedding_spec *spec, struct error *err)
+{
+	spec->shape.batch = given->batch ?: given->batch_per_thread * threads;
+	if (take_shares(&given->reuse_shares, &spec->generator, err) < 0)
 		return settings_blame(settings, "reuse_shares", err);
-	TRY(make_tables(given, settings, context->memory_bytes, &spec, err));
-	if ((double)spec.batch * (double)spec.sample_lookups > STEP_LOOKUPS_MAX) {
+	TRY(make_tables(given, settings, context->memory_bytes, spec, err));
+	if ((double)spec->shape.batch * (double)spec->shape.sample_lookups > STEP_LOOKUPS_MAX) {
 		(void)fail_input(err, "a step would have more than 2^31 lookups");
 		(void)with_remedy(err, "lower batch or bag");
 		return settings_blame(settings, given->batch ? "batch" : "batch_per_thread", err);
 	}
-	result = stream_init(&stream, &spec, err);
-	if (result == -ENOSPC)
-		return settings_blame(settings, given->size.given ? "size" : "rows", err);
-	if (result < 0)
-		return settings_blame(settings, "reuse_window", err);
-
-	doc_set_count(doc, "bytes",
-	              spec.rows * embedding_row_floats(spec.dim, spec.optimizer) * sizeof(float));
-	doc_set_count(doc, "threads", threads);
-	doc_set_text(doc, "huge_pages", "%s",
-	             (const char *[]){ "no", "yes", "system" }[given->huge_pages]);
-	doc_set_text(doc, "isa", "%s",
-	             (const char *[]){ "auto", "portable", "avx2", "avx512" }[given->isa]);
-	doc_set_count(doc, "prefetch", given->prefetch);
-	doc_set_count(doc, "access_sample", given->access_sample);
-	if (given->rate > 0)
-		doc_set_number(doc, "rate", given->rate);
-	json_object_set_new(doc, "data", embedding_spec_to_json(&spec));
-	return 0;
+	return check_generator(spec, given->size.given ? "size" : "rows", settings, err);
 }
 
 /* The log's own tables, bags and batch stand where the profile gives none. */
@@ -272,63 +255,97 @@ static int adopt_shape(struct embedding_options *given, const struct settings *s
 	return log_shape_batch(given->trace, shape->bags, given->tables, &given->batch, err);
 }
 
-static int resolve_trace(struct embedding_options given, const struct settings *settings,
-                         const struct workload_context *context, json_t *doc, struct error *err)
+/* Afterwards `given` borrows from `shape`. */
+static int read_trace(struct embedding_options *given, const struct settings *settings,
+                      struct log_shape *shape, struct replay_spec *replay, struct error *err)
 {
-	CLEANUP(log_shape_free) struct log_shape shape = { 0 };
-	auto_free char *path = NULL;
+	const struct log_options reading = { &given->trace_columns,
+		                             (enum id_base)given->trace_ids };
 
-	if (!given.trace) {
+	if (!given->trace) {
 		(void)fail_input(err, "distribution = trace needs a file");
 		(void)with_remedy(err, "name it with workload.trace");
 		return settings_blame(settings, "distribution", err);
 	}
-	if (log_shape_read(
-		    &shape, given.trace,
-		    &(struct log_options){ &given.trace_columns, (enum id_base)given.trace_ids },
-		    err) < 0)
+	if (log_shape_read(shape, given->trace, &reading, err) < 0 ||
+	    adopt_shape(given, settings, shape, err) < 0)
 		return settings_blame(settings, "trace", err);
-	if (adopt_shape(&given, settings, &shape, err) < 0)
-		return settings_blame(settings, "trace", err);
-	TRY(resolve_tables(&given, settings, context, doc, err));
-	path = realpath(given.trace, NULL);
-	json_object_set(doc_get(doc, "data"), "trace", shape.identity);
-	doc_set_text(doc_object(doc, "paths"), "trace", "%s", path ?: given.trace);
+	replay->path = realpath(given->trace, NULL) ?: xstrdup(given->trace);
+	replay->identity = xcalloc(1, sizeof(*replay->identity));
+	schema_copy(&log_identity_schema, &shape->identity, replay->identity);
 	return 0;
 }
 
-static int resolve(const void *parsed, const struct settings *settings,
-                   const struct workload_context *context, json_t *doc, struct error *err)
+static bool has_hot_set(const struct embedding_options *given)
 {
-	const struct embedding_options *given = parsed;
-	bool replays = given->distribution == DISTRIBUTION_TRACE;
-	bool has_hot_set = !replays && given->distribution != DISTRIBUTION_UNIFORM;
-
-	TRY(workload_check_effect(settings, "trace", replays, "distribution", err));
-	TRY(workload_check_effect(settings, "layout", has_hot_set || !given->layout, "distribution",
-	                          err));
-	TRY(workload_check_effect(settings, "phase_steps", has_hot_set || !given->phase_steps,
-	                          "distribution", err));
-	TRY(workload_check_effect(settings, "drift", given->phase_steps, "phase_steps", err));
-	TRY(input_resolve(&given->input, settings, doc, err));
-	if (given->compute_ns)
-		doc_set_count(doc, "compute_ns", given->compute_ns);
-	return replays ? resolve_trace(*given, settings, context, doc, err)
-	               : resolve_tables(given, settings, context, doc, err);
+	return given->distribution == DISTRIBUTION_ZIPF ||
+	       given->distribution == DISTRIBUTION_REUSE;
 }
 
-static struct workload_step describe_step(const json_t *doc)
+static int check_effects(const struct embedding_options *given, const struct settings *settings,
+                         struct error *err)
 {
-	CLEANUP(embedding_spec_free) struct embedding_spec spec = { 0 };
+	TRY(workload_check_effect(settings, "trace", given->distribution == DISTRIBUTION_TRACE,
+	                          "distribution", err));
+	TRY(workload_check_effect(settings, "layout", has_hot_set(given) || !given->layout,
+	                          "distribution", err));
+	TRY(workload_check_effect(settings, "phase_steps",
+	                          has_hot_set(given) || !given->phase_steps, "distribution", err));
+	return workload_check_effect(settings, "drift", given->phase_steps, "phase_steps", err);
+}
 
-	embedding_spec_from_json(&spec, doc_get(doc, "data"));
-	return (struct workload_step){
-		.lookups = (double)spec.batch * (double)spec.sample_lookups,
-		.lookup_bytes =
-			(double)(embedding_row_floats(spec.dim, spec.optimizer) * sizeof(float)),
-		.scratch_bytes = embedding_scratch_bytes(&spec, doc_count(doc, "threads")),
-		.writes = spec.update_ratio > 0,
+static struct generator_spec generator_of(const struct embedding_options *given, uint64_t seed)
+{
+	uint64_t phase_steps = has_hot_set(given) ? given->phase_steps : 0;
+
+	return (struct generator_spec){
+		.seed = seed,
+		.distribution = (enum distribution)given->distribution,
+		.alpha = given->distribution == DISTRIBUTION_ZIPF ? given->alpha : NAN,
+		.reuse_window = given->distribution == DISTRIBUTION_REUSE ? given->reuse_window : 0,
+		.layout = has_hot_set(given) ? (enum hot_layout)given->layout : HOT_SCATTERED,
+		.phase_steps = phase_steps,
+		.drift = phase_steps ? given->drift : NAN,
 	};
+}
+
+static int resolve(const void *parsed, const struct settings *settings,
+                   const struct workload_context *context, struct workload_spec *spec,
+                   struct error *err)
+{
+	struct embedding_options given = *(const struct embedding_options *)parsed;
+	CLEANUP(log_shape_free) struct log_shape trace = { 0 };
+	CLEANUP(embedding_spec_free)
+	struct embedding_spec own = {
+		.version = EMBEDDING_GENERATOR_VERSION,
+		.dim = given.dim,
+		.optimizer = (enum optimizer)given.optimizer,
+		.shape.update_ratio = given.update_ratio,
+		.generator = generator_of(&given, context->seed),
+		.isa = (enum isa)given.isa,
+		.prefetch = given.prefetch,
+	};
+
+	spec->threads = given.threads == OPTION_AUTO ? context->cores : given.threads;
+	TRY(check_effects(&given, settings, err));
+	TRY(input_resolve(&given.input, settings, spec, err));
+	if (given.distribution == DISTRIBUTION_TRACE)
+		TRY(read_trace(&given, settings, &trace, &own.replay, err));
+	TRY(resolve_tables(&given, settings, context, spec->threads, &own, err));
+
+	spec->bytes = own.shape.items * embedding_row_bytes(&own);
+	spec->huge_pages = huge_pages_of_choice(given.huge_pages);
+	spec->rate = given.rate > 0 ? given.rate : NAN;
+	spec->compute_ns = given.compute_ns;
+	spec->access_sample = given.access_sample;
+	spec->step = (struct workload_step){
+		.lookups = (double)stream_step_lookups_max(&own.shape),
+		.lookup_bytes = (double)embedding_row_bytes(&own),
+		.writes = given.update_ratio > 0,
+		.scratch_bytes = embedding_scratch_bytes(&own, spec->threads),
+	};
+	workload_spec_add(spec, &embedding_spec_schema, &own);
+	return 0;
 }
 
 const struct workload_type embedding_type = {
@@ -339,5 +356,4 @@ const struct workload_type embedding_type = {
 	.options_size = sizeof(struct embedding_options),
 	.has_rows = true,
 	.resolve = resolve,
-	.describe_step = describe_step,
 };

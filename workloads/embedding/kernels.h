@@ -4,8 +4,13 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "workloads/embedding/spec.h"
+#include "workloads/isa.h"
+
+enum optimizer {
+	OPTIMIZER_SGD,
+	OPTIMIZER_ADAGRAD,
+	OPTIMIZER_ADAM,
+};
 
 /* A gradient is `dim` values, followed by the mean of their squares. */
 struct update {
@@ -27,10 +32,8 @@ struct kernel_args {
 #define EPSILON 1e-8f
 
 struct kernels {
-	const char *name;
-	bool (*supported)(void);
 	/* Sums `bag` rows in order. The array goes on for args->prefetch valid entries more. */
-	void (*pool)(const struct kernel_args *args, float *const *rows, size_t bag, float *pooled);
+	void (*pool)(const struct kernel_args *args, void *const *rows, size_t bag, float *pooled);
 	/* Turns a pooled vector, in place, into the gradient of a Huber loss. */
 	void (*gradient)(const struct kernel_args *args, float label, float *pooled);
 	/* Applies the updates in order. */
@@ -41,5 +44,5 @@ struct kernels {
 
 extern const struct kernels kernels_portable, kernels_avx2, kernels_avx512;
 
-/* By name, or the widest that this CPU runs for "auto". */
-int kernels_choose(const char *name, const struct kernels **kernels, struct error *err);
+/* `isa` is one that isa_choose() gave. */
+const struct kernels *kernels_for(enum isa isa);

@@ -1,10 +1,9 @@
 /*
  * The body of every kernels_*.c, which first defines:
  *
- *   KERNELS, NAME    the table's symbol and its name
+ *   KERNELS          the table's symbol
  *   LANES            floats in a vector register
  *   TARGET           the attribute that enables the instruction set
- *   SUPPORTED        whether this CPU has it
  *
  * Pooling, where the time goes, is written in vectors. The compiler widens the other loops.
  */
@@ -17,11 +16,6 @@
 #define SQUARE_LANES 16 /* fixed, so that this sum has one order on every CPU */
 
 typedef float vector __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float))));
-
-static bool supported(void)
-{
-	return SUPPORTED;
-}
 
 static inline TARGET void prefetch_row(const float *row, size_t floats)
 {
@@ -36,9 +30,10 @@ static inline TARGET void prefetch_row(const float *row, size_t floats)
  * Sums `count` vectors of each row, from column `first`. `count` is a constant, so the sums stay in
  * registers: a store for each row would fill the store queue, and halve the misses in flight.
  */
-static inline __attribute__((always_inline)) TARGET void
-pool_columns(float *const *rows, size_t bag, size_t ahead, size_t first, const size_t count,
-             float *pooled)
+static inline __attribute__((always_inline)) TARGET void pool_columns(void *const *rows, size_t bag,
+                                                                      size_t ahead, size_t first,
+                                                                      const size_t count,
+                                                                      float *pooled)
 {
 	vector sums[BLOCK_VECTORS];
 
@@ -46,8 +41,8 @@ pool_columns(float *const *rows, size_t bag, size_t ahead, size_t first, const s
 	for (size_t v = 0; v < count; v++)
 		sums[v] = (vector){ 0 };
 	for (size_t i = 0; i < bag; i++) {
-		const vector *row = (const vector *)(rows[i] + first);
-		const char *later = (const char *)(rows[i + ahead] + first);
+		const vector *row = (const vector *)((const float *)rows[i] + first);
+		const char *later = (const char *)((const float *)rows[i + ahead] + first);
 
 		/* Hides how they were made, or gcc spends a register on each vector's offset. */
 		__asm__("" : "+r"(row), "+r"(later));
@@ -65,7 +60,7 @@ pool_columns(float *const *rows, size_t bag, size_t ahead, size_t first, const s
 		((vector *)(pooled + first))[v] = sums[v];
 }
 
-static TARGET void pool(const struct kernel_args *args, float *const *rows, size_t bag,
+static TARGET void pool(const struct kernel_args *args, void *const *rows, size_t bag,
                         float *pooled)
 {
 	const size_t dim = args->dim, ahead = args->prefetch;
@@ -82,7 +77,7 @@ static TARGET void pool(const struct kernel_args *args, float *const *rows, size
 	for (; d < dim; d++) {
 		pooled[d] = 0;
 		for (size_t i = 0; i < bag; i++)
-			pooled[d] += rows[i][d];
+			pooled[d] += ((const float *)rows[i])[d];
 	}
 }
 
@@ -173,4 +168,4 @@ static TARGET uint32_t hash(const struct kernel_args *args, const float *values,
 	return sum;
 }
 
-const struct kernels KERNELS = { NAME, supported, pool, gradient, update, hash };
+const struct kernels KERNELS = { pool, gradient, update, hash };

@@ -1,87 +1,63 @@
-/* A resolved embedding workload: all that its access stream and its arithmetic depend on. */
+/* The embedding workload's own part of a spec. */
 #pragma once
 
-#include "base/doc.h"
+#include "model/workload_spec.h"
+#include "workloads/embedding/kernels.h"
+#include "workloads/streams/generator.h"
+#include "workloads/streams/replay.h"
 
 /* Raise this with any change to the stream, the initial contents or the arithmetic. */
 #define EMBEDDING_GENERATOR_VERSION 1
-
-/* Rows used 1, 2, 3-4, 5-8, ... 16385-32768, and more times in a window. */
-#define REUSE_BINS 17
-#define REUSE_WINDOW_DEFAULT 4000000
-
-#define EMBEDDING_TABLES_MAX 65536
 #define EMBEDDING_ROW_BITS 46
 
-enum distribution {
-	DISTRIBUTION_UNIFORM,
-	DISTRIBUTION_ZIPF,
-	DISTRIBUTION_REUSE,
-	DISTRIBUTION_TRACE,
+/* What the seed's other independent random sequences are for. */
+enum {
+	SEQUENCE_CONTENTS = GENERATOR_SEQUENCE + 1,
+	SEQUENCE_LABELS,
+	SEQUENCE_DIRECTION,
 };
 
-enum optimizer {
-	OPTIMIZER_SGD,
-	OPTIMIZER_ADAGRAD,
-	OPTIMIZER_ADAM,
-};
-
-/* What each of a seed's independent random sequences is for. */
-enum purpose {
-	PURPOSE_STREAM,
-	PURPOSE_CONTENTS,
-	PURPOSE_LABELS,
-	PURPOSE_DIRECTION,
-};
-
-struct lookup {
-	uint64_t table, row;
-};
-
-struct table {
-	uint64_t rows, bag;
-	uint64_t first_row;  /* rows in the tables before this one */
-	uint64_t first_slot; /* lookups that a sample makes in them */
-};
-
+/* What is not in use is NAN, 0 or NULL, and so no part of the workload's identity. */
 struct embedding_spec {
-	uint64_t seed, dim, batch;
+	uint64_t version, dim;
 	enum optimizer optimizer;
-	double update_ratio;
-	enum distribution distribution;
-	double alpha;
-	double reuse_shares[REUSE_BINS]; /* they add up to 1 */
-	uint64_t reuse_window;
-	bool packed;
-	uint64_t phase_steps; /* 0: the hot rows never change */
-	double drift;
-	struct table *tables;
-	size_t table_count;
-	uint64_t rows, sample_lookups; /* over all tables */
+	struct numbers rows, bags; /* of each table; the shape's tables are made from these */
+	struct stream_shape shape;
+	struct generator_spec generator;
+	struct replay_spec replay;
+
+	enum isa isa;
+	uint64_t prefetch;
 };
+
+extern const struct schema embedding_spec_schema;
+
+void embedding_spec_add_table(struct embedding_spec *spec, uint64_t rows, uint64_t bag);
+/* It gives any stream a reuse_window to be measured by. */
+void embedding_spec_read(struct embedding_spec *spec, const struct workload_spec *workload);
+void embedding_spec_free(struct embedding_spec *spec);
+
+/* Its stream, not yet open. */
+struct stream embedding_stream(const struct embedding_spec *spec);
 
 /* A row is stored as its weights, followed by its optimizer state. */
-static inline uint64_t embedding_row_floats(uint64_t dim, enum optimizer optimizer)
+static inline uint64_t embedding_row_floats(const struct embedding_spec *spec)
 {
-	return optimizer == OPTIMIZER_ADAM      ? 3 * dim
-	       : optimizer == OPTIMIZER_ADAGRAD ? dim + 1
-	                                        : dim;
+	return spec->optimizer == OPTIMIZER_ADAM      ? 3 * spec->dim
+	       : spec->optimizer == OPTIMIZER_ADAGRAD ? spec->dim + 1
+	                                              : spec->dim;
+}
+
+static inline uint64_t embedding_row_bytes(const struct embedding_spec *spec)
+{
+	return embedding_row_floats(spec) * sizeof(float);
 }
 
 /* Tables are trained a few at a time, so that their gradients and updates take about this much. */
 static inline double embedding_pass_bytes(const struct embedding_spec *spec)
 {
-	return 4.0 * (1 << 20) +
-	       0.005 * (double)(spec->rows * embedding_row_floats(spec->dim, spec->optimizer) *
-	                        sizeof(float));
+	return 4.0 * MIB + 0.005 * (double)(spec->shape.items * embedding_row_bytes(spec));
 }
 
 /* What the trainer's buffers take at most, with a second reader of any log for looking ahead. */
 double embedding_scratch_bytes(const struct embedding_spec *spec, uint64_t threads);
-
-void embedding_spec_add_table(struct embedding_spec *spec, uint64_t rows, uint64_t bag);
-
-/* The "data" of a workload's spec. Only what is in use is written. */
-json_t *embedding_spec_to_json(const struct embedding_spec *spec);
-void embedding_spec_from_json(struct embedding_spec *spec, const json_t *data);
-void embedding_spec_free(struct embedding_spec *spec);

@@ -2,23 +2,19 @@
 
 #include <omp.h>
 
-#include "workloads/team.h"
-#include "workloads/timer.h"
+#include "base/alloc.h"
 
 #define CHUNK_LOOKUPS 2048
+#define BATCH_PURPOSE "a thread's gradients (workload.batch)"
 
 /* One thread's buffers and counts. */
 struct lane {
-	uint64_t first_sample, samples; /* its part of every batch */
-	uint64_t *indices;              /* a chunk of lookups, as row numbers */
-	float **rows;                   /* the same, as addresses */
-	uint64_t *staged;               /* all its rows of a step, if there is an accelerator */
+	struct loan loan; /* a chunk of its lookups */
 	float *gradients;
 	struct update *updates, *sorted; /* in sample order, and then by owner */
 	size_t gradient_count, update_count;
 	size_t *owner_ends;
 	uint64_t checksum;
-	struct histogram access_ns;
 };
 
 static size_t gradient_floats(const struct trainer *trainer)
@@ -31,100 +27,34 @@ static size_t owner_of(const struct trainer *trainer, const float *row)
 	return random_below((uintptr_t)row * RANDOM_GOLDEN, trainer->threads);
 }
 
-static void time_access(const struct trainer *trainer, struct lane *lane, const float *row)
+static void forward_chunk(const struct trainer *trainer, struct lane *lane, struct stream_span span)
 {
-	histogram_add(&lane->access_ns, timer_read_ns(row, trainer->args.dim * sizeof(float)), 1);
-}
-
-/* Finds a chunk's rows. The sampled ones are timed before anything could have prefetched them. */
-static void locate_chunk(const struct trainer *trainer, struct lane *lane, size_t t,
-                         uint64_t first_sample, uint64_t samples)
-{
-	uint64_t every = trainer->access_sample,
-		 first = batch_position(&trainer->batch, t, first_sample);
-	struct managed *managed = trainer->store->managed;
-	/* A managed store has drawn the rows already. */
-	size_t count =
-		managed && !trainer->batch.replay
-			? samples * trainer->batch.stream->spec->tables[t].bag
-			: batch_rows(&trainer->batch, t, first_sample, samples, lane->indices);
-
-	if (managed)
-		managed_locate(managed, (size_t)omp_get_thread_num(), count, lane->rows);
-	else
-		store_locate(trainer->store, lane->indices, count, lane->rows);
-	for (size_t i = 0; count && i < trainer->prefetch; i++)
-		lane->rows[count + i] = lane->rows[count - 1];
-	if (trainer->store->cache || managed)
-		return;
-	/* Offset by table, so that their samples do not all fall in the same step. */
-	for (uint64_t i = every - 1 - (first + random_mix(t) % every) % every; i < count;
-	     i += every)
-		time_access(trainer, lane, lane->rows[i]);
-}
-
-/* Brings the step's rows into the accelerator. Accesses are timed first, or none would miss. */
-static void stage(const struct trainer *trainer, struct lane *lane, uint64_t step)
-{
-	const struct store *store = trainer->store;
-	const uint64_t row_bytes = store->row_floats * sizeof(float),
-		       every = trainer->access_sample;
-	size_t count = batch_all_rows(&trainer->batch,
-	                              step * trainer->batch.stream->spec->batch +
-	                                      lane->first_sample,
-	                              lane->samples, lane->staged),
-	       missing;
-	_Atomic uint64_t *tallies = store->progress->tallies;
-	struct cache_traffic traffic;
-
-	/* From a new place each step, so that every table has its turn. */
-	for (uint64_t i = random_below(random_at(lane->first_sample, step), every); i < count;
-	     i += every) {
-		store_locate(store, &lane->staged[i], 1, lane->rows);
-		time_access(trainer, lane, lane->rows[0]);
-	}
-	missing = row_cache_keep(store->cache, step, lane->staged, count);
-#pragma omp barrier
-	traffic = row_cache_admit(store->cache, step, lane->staged, missing);
-	tallies[TALLY_CACHE_LOOKUPS] += count;
-	tallies[TALLY_CACHE_HITS] += count - traffic.fills - traffic.bypasses;
-	tallies[TALLY_CACHE_FILL_BYTES] += (traffic.fills + traffic.bypasses) * row_bytes;
-	tallies[TALLY_CACHE_WRITEBACK_BYTES] += traffic.writebacks * row_bytes;
-#pragma omp barrier
-}
-
-static void forward_table(const struct trainer *trainer, struct lane *lane, size_t t, uint64_t step)
-{
-	const struct embedding_spec *spec = trainer->batch.stream->spec;
+	const struct embedding_spec *spec = trainer->spec;
 	const struct kernels *kernels = trainer->kernels;
-	const struct replay *replay = trainer->batch.replay;
-	const uint64_t bag = spec->tables[t].bag, chunk_samples = MAX(CHUNK_LOOKUPS / bag, 1);
-	const uint64_t ratio = batch_update_ratio(spec);
-	const uint64_t labels = random_at(spec->seed, PURPOSE_LABELS);
-	const uint64_t first = step * spec->batch + lane->first_sample, end = first + lane->samples;
-	float *const *rows = lane->rows;
+	const struct stream_lookups *lookups = &lane->loan.lookups;
+	const uint64_t labels = random_at(spec->generator.seed, SEQUENCE_LABELS);
+	const bool *changes = lookups->changes;
+	void **rows = lane->loan.places;
 
-	for (uint64_t sample = first, chunk_end = first; sample < end; sample++) {
-		size_t count = replay ? replay->bags[replay_index(replay, t, sample)] : bag;
-		uint64_t position = batch_position(&trainer->batch, t, sample);
+	store_lend(trainer->store, span, &lane->loan);
+	for (size_t i = 0, count = lookups->count; count && i < spec->prefetch; i++)
+		rows[count + i] = rows[count - 1];
+
+	for (size_t sample = 0, first = 0; sample < span.samples; sample++) {
+		const size_t bag = lookups->bags[sample], updates_before = lane->update_count;
 		float *pooled = lane->gradients + lane->gradient_count * gradient_floats(trainer);
-		uint64_t output = sample * spec->table_count + t;
-		size_t updates_before = lane->update_count;
+		uint64_t output =
+			(span.first_sample + sample) * spec->shape.table_count + span.table;
 
-		if (sample == chunk_end) {
-			chunk_end = MIN(sample + chunk_samples, end);
-			locate_chunk(trainer, lane, t, sample, chunk_end - sample);
-			rows = lane->rows;
-		}
-		kernels->pool(&trainer->args, rows, count, pooled);
+		kernels->pool(&trainer->args, rows + first, bag, pooled);
 		lane->checksum += random_at(random_mix(output),
 		                            kernels->hash(&trainer->args, pooled, spec->dim));
 
-		for (size_t i = 0; ratio && i < count; i++)
-			if (batch_is_updated(position + i, ratio))
+		for (size_t i = first; changes && i < first + bag; i++)
+			if (changes[i])
 				lane->updates[lane->update_count++] =
 					(struct update){ rows[i], pooled };
-		rows += count;
+		first += bag;
 		if (lane->update_count > updates_before) {
 			kernels->gradient(&trainer->args,
 			                  (float)(2 * random_unit(random_at(labels, output)) - 1),
@@ -132,6 +62,18 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 			lane->gradient_count++;
 		}
 	}
+}
+
+static void forward_table(const struct trainer *trainer, struct lane *lane, size_t t, uint64_t step)
+{
+	const struct stream_shape *shape = &trainer->spec->shape;
+	const uint64_t most = MAX(CHUNK_LOOKUPS / shape->tables[t].bag, 1);
+	const uint64_t first = step * shape->batch + lane->loan.samples.first;
+	const uint64_t end = first + lane->loan.samples.count;
+
+	for (uint64_t sample = first; sample < end; sample += most)
+		forward_chunk(trainer, lane,
+		              (struct stream_span){ t, sample, MIN(most, end - sample) });
 }
 
 /* A counting sort, which keeps sample order within each owner. */
@@ -152,35 +94,47 @@ static void sort_by_owner(const struct trainer *trainer, struct lane *lane)
 		lane->sorted[next[owner_of(trainer, lane->updates[i].row)]++] = lane->updates[i];
 }
 
+/* `places` has room for a chunk. */
+static void claim_rows(const struct store *store, struct update *updates, size_t count,
+                       void **places)
+{
+	for (size_t first = 0; first < count; first += CHUNK_LOOKUPS) {
+		size_t chunk = MIN(CHUNK_LOOKUPS, count - first);
+
+		for (size_t i = 0; i < chunk; i++)
+			places[i] = updates[first + i].row;
+		store_claim(store, places, chunk);
+		for (size_t i = 0; i < chunk; i++)
+			updates[first + i].row = places[i];
+	}
+}
+
 static void backward(const struct trainer *trainer, size_t owner)
 {
 	for (size_t from = 0; from < trainer->threads; from++) {
 		const struct lane *lane = trainer->lanes[from];
 		size_t start = owner ? lane->owner_ends[owner - 1] : 0;
+		size_t count = lane->owner_ends[owner] - start;
 
-		for (size_t i = start;
-		     store_redirects(trainer->store) && i < lane->owner_ends[owner]; i++)
-			lane->sorted[i].row = store_claim(trainer->store, lane->sorted[i].row);
-		trainer->kernels->update(&trainer->args, lane->sorted + start,
-		                         lane->owner_ends[owner] - start);
+		if (trainer->store->claims)
+			claim_rows(trainer->store, lane->sorted + start, count,
+			           trainer->lanes[owner]->loan.places);
+		trainer->kernels->update(&trainer->args, lane->sorted + start, count);
 	}
 }
 
 static uint64_t step_on_thread(const struct trainer *trainer, size_t thread, uint64_t step)
 {
 	struct lane *lane = trainer->lanes[thread];
-	struct managed *managed = trainer->store->managed;
 	uint64_t updates = 0;
 
-	if (trainer->store->cache)
-		stage(trainer, lane, step);
-	if (managed && !managed_stage(managed, thread, step, &lane->access_ns))
+	if (!store_gather(trainer->store, step, &lane->loan))
 		return 0;
 	for (size_t pass = 0, t = 0; pass < trainer->pass_count; pass++) {
 		lane->gradient_count = lane->update_count = 0;
 		for (; t < trainer->pass_ends[pass]; t++)
 			forward_table(trainer, lane, t, step);
-		if (trainer->batch.stream->spec->update_ratio == 0)
+		if (trainer->spec->shape.update_ratio == 0)
 			continue;
 		sort_by_owner(trainer, lane);
 		updates += lane->update_count;
@@ -190,8 +144,7 @@ static uint64_t step_on_thread(const struct trainer *trainer, size_t thread, uin
 #pragma omp barrier
 		}
 	}
-	if (managed)
-		managed_look_ahead(managed, thread, step);
+	store_take_back(trainer->store, step, &lane->loan);
 	return updates;
 }
 
@@ -210,89 +163,80 @@ uint64_t trainer_step(struct trainer *trainer, uint64_t step)
 	return updates;
 }
 
-/* The most that one sample needs in any pass. */
-struct pass_size {
-	size_t tables, lookups, bag;
-};
-
-static struct pass_size plan_passes(struct trainer *trainer)
+static void plan_passes(struct trainer *trainer)
 {
-	const struct embedding_spec *spec = trainer->batch.stream->spec;
-	double budget = embedding_pass_bytes(spec);
-	struct pass_size most = { 0 }, pass = { 0 };
+	const struct stream_shape *shape = &trainer->spec->shape;
+	double budget = embedding_pass_bytes(trainer->spec);
+	size_t tables = 0, lookups = 0;
 
-	for (size_t t = 0; t < spec->table_count; t++) {
-		size_t bag = spec->tables[t].bag;
-		size_t sample_bytes = (pass.tables + 1) * gradient_floats(trainer) * sizeof(float) +
-		                      (pass.lookups + bag) * 2 * sizeof(struct update);
+	for (size_t t = 0; t < shape->table_count; t++) {
+		size_t bag = shape->tables[t].bag;
+		size_t sample_bytes = (tables + 1) * gradient_floats(trainer) * sizeof(float) +
+		                      (lookups + bag) * 2 * sizeof(struct update);
 
-		if (t == 0 || (double)(sample_bytes * spec->batch) > budget) {
+		if (t == 0 || (double)(sample_bytes * shape->batch) > budget) {
 			(void)APPEND(trainer->pass_ends, trainer->pass_count);
-			pass = (struct pass_size){ 0 };
+			tables = lookups = 0;
 		}
 		trainer->pass_ends[trainer->pass_count - 1] = t + 1;
-		pass.tables++;
-		pass.lookups += bag;
-		most = (struct pass_size){ MAX(most.tables, pass.tables),
-			                   MAX(most.lookups, pass.lookups), MAX(most.bag, bag) };
+		tables++;
+		lookups += bag;
+		trainer->pass_tables_max = MAX(trainer->pass_tables_max, tables);
+		trainer->pass_lookups_max = MAX(trainer->pass_lookups_max, lookups);
 	}
-	return most;
 }
 
-static struct lane *lane_new(const struct trainer *trainer, size_t thread, struct pass_size most)
+/* Each from its own thread's arena, so that no two share a cache line. */
+static int open_lane(void *context, size_t thread, struct error *err)
 {
-	const struct embedding_spec *spec = trainer->batch.stream->spec;
-	struct lane *lane = xcalloc(1, sizeof(*lane));
-	size_t chunk = MAX(CHUNK_LOOKUPS, most.bag), kept;
+	const struct trainer *trainer = context;
+	const struct embedding_spec *spec = trainer->spec;
+	struct lane *lane = trainer->lanes[thread] = xcalloc(1, sizeof(*lane));
+	size_t samples;
 
-	lane->first_sample = team_part_start(spec->batch, trainer->threads, thread);
-	lane->samples =
-		team_part_start(spec->batch, trainer->threads, thread + 1) - lane->first_sample;
-	kept = spec->update_ratio > 0 ? lane->samples : 0;
-	lane->indices = xcalloc(chunk, sizeof(*lane->indices));
-	lane->rows = xcalloc(chunk + trainer->prefetch, sizeof(*lane->rows));
-	if (trainer->store->cache)
-		lane->staged = xcalloc(lane->samples * spec->sample_lookups, sizeof(*lane->staged));
-	lane->gradients =
-		xcalloc((kept * most.tables + 1) * gradient_floats(trainer), sizeof(float));
-	lane->updates = xcalloc(kept * most.lookups, sizeof(*lane->updates));
-	lane->sorted = xcalloc(kept * most.lookups, sizeof(*lane->sorted));
+	loan_init(&lane->loan, trainer->store, thread,
+	          MAX(CHUNK_LOOKUPS, spec->shape.largest_bag) + spec->prefetch);
 	lane->owner_ends = xcalloc(trainer->threads, sizeof(*lane->owner_ends));
-	return lane;
+	samples = spec->shape.update_ratio > 0 ? lane->loan.samples.count : 0;
+	TRY(alloc_array(&lane->gradients,
+	                (samples * trainer->pass_tables_max + 1) * gradient_floats(trainer),
+	                BATCH_PURPOSE, err));
+	TRY(alloc_array(&lane->updates, samples * trainer->pass_lookups_max, BATCH_PURPOSE, err));
+	return alloc_array(&lane->sorted, samples * trainer->pass_lookups_max, BATCH_PURPOSE, err);
 }
 
-void trainer_init(struct trainer *trainer)
+int trainer_init(struct trainer *trainer, const struct embedding_spec *spec, struct store *store,
+                 size_t threads, struct error *err)
 {
-	const struct embedding_spec *spec = trainer->batch.stream->spec;
-	size_t row_floats = embedding_row_floats(spec->dim, spec->optimizer);
+	const uint64_t key = random_at(spec->generator.seed, SEQUENCE_DIRECTION);
+	const size_t row_floats = embedding_row_floats(spec);
 	float *direction = xcalloc(spec->dim, sizeof(*direction));
 	uint32_t *hash_keys = xcalloc(row_floats, sizeof(*hash_keys));
-	struct pass_size most;
 
 	for (size_t d = 0; d < spec->dim; d++)
-		direction[d] = (float)(2 * random_unit(random_at(
-						   random_at(spec->seed, PURPOSE_DIRECTION), d)) -
-		                       1);
+		direction[d] = (float)(2 * random_unit(random_at(key, d)) - 1);
 	for (size_t d = 0; d < row_floats; d++)
 		hash_keys[d] = (uint32_t)random_at(0, d) | 1;
-	trainer->args = (struct kernel_args){
-		spec->dim, row_floats, trainer->prefetch, spec->optimizer, direction, hash_keys, 0
+	*trainer = (struct trainer){
+		.spec = spec,
+		.store = store,
+		.threads = threads,
+		.kernels = kernels_for(spec->isa),
+		.args = { spec->dim, row_floats, spec->prefetch, spec->optimizer, direction,
+		          hash_keys },
+		.lanes = xcalloc(threads, sizeof(struct lane *)),
+		.beta1_power = 1,
+		.beta2_power = 1,
 	};
-	trainer->beta1_power = trainer->beta2_power = 1;
-
-	most = plan_passes(trainer);
-	trainer->lanes = xcalloc(trainer->threads, sizeof(*trainer->lanes));
-	/* Each from its own thread's arena, so that no two share a cache line. */
-#pragma omp parallel
-	trainer->lanes[omp_get_thread_num()] =
-		lane_new(trainer, (size_t)omp_get_thread_num(), most);
+	plan_passes(trainer);
+	return team_run(open_lane, trainer, err);
 }
 
 void trainer_drain(struct trainer *trainer, struct histogram *access_ns)
 {
 	for (size_t i = 0; i < trainer->threads; i++) {
-		histogram_merge(access_ns, &trainer->lanes[i]->access_ns);
-		memset(&trainer->lanes[i]->access_ns, 0, sizeof(*access_ns));
+		histogram_merge(access_ns, &trainer->lanes[i]->loan.access_ns);
+		memset(&trainer->lanes[i]->loan.access_ns, 0, sizeof(*access_ns));
 	}
 }
 
@@ -305,14 +249,25 @@ uint64_t trainer_output_checksum(const struct trainer *trainer)
 	return sum;
 }
 
+uint64_t trainer_rows_checksum(const void *context, uint64_t first_row, size_t count, void *data)
+{
+	const struct trainer *trainer = context;
+	const size_t floats = trainer->args.row_floats;
+	const float *row = data;
+	uint64_t sum = 0;
+
+	for (uint64_t number = first_row; number < first_row + count; number++, row += floats)
+		sum += random_at(random_mix(~number),
+		                 trainer->kernels->hash(&trainer->args, row, floats));
+	return sum;
+}
+
 void trainer_free(struct trainer *trainer)
 {
 	for (size_t i = 0; i < trainer->threads; i++) {
 		auto_free struct lane *lane = trainer->lanes[i];
 
-		free(lane->indices);
-		free(lane->rows);
-		free(lane->staged);
+		loan_free(&lane->loan);
 		free(lane->gradients);
 		free(lane->updates);
 		free(lane->sorted);

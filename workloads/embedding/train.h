@@ -5,31 +5,32 @@
  */
 #pragma once
 
-#include "model/workload.h"
-#include "workloads/embedding/kernels.h"
+#include "workloads/embedding/spec.h"
 #include "workloads/stores/store.h"
 
 struct lane;
 
 struct trainer {
-	/* The caller sets these. */
-	struct batch batch;
+	const struct embedding_spec *spec;
+	struct store *store;
+	size_t threads;
 	const struct kernels *kernels;
-	const struct store *store;
-	size_t threads, prefetch;
-	uint64_t access_sample;
-
 	struct kernel_args args;
 	struct lane **lanes; /* one for each thread */
 	size_t *pass_ends;   /* tables are trained a few at a time, to bound the buffers */
 	size_t pass_count;
+	size_t pass_tables_max, pass_lookups_max; /* of one sample */
 	double beta1_power, beta2_power;
 };
 
-void trainer_init(struct trainer *trainer);
+/* The spec's `isa` must have been chosen. */
+int trainer_init(struct trainer *trainer, const struct embedding_spec *spec, struct store *store,
+                 size_t threads, struct error *err);
 /* Steps must come in order, from 0. Returns how many lookups got a gradient write. */
 uint64_t trainer_step(struct trainer *trainer, uint64_t step);
 void trainer_drain(struct trainer *trainer, struct histogram *access_ns);
 /* Covers every pooled output so far. */
 uint64_t trainer_output_checksum(const struct trainer *trainer);
+/* The rows' part, as an item_visitor whose context is the trainer. */
+uint64_t trainer_rows_checksum(const void *context, uint64_t first_row, size_t count, void *data);
 void trainer_free(struct trainer *trainer);

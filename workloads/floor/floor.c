@@ -5,6 +5,8 @@
  */
 #include "workloads/floor/floor.h"
 
+#include "base/alloc.h"
+
 #define PREFETCH_USES 16
 
 /* Of one epoch and one size of memory. A span that ends in an epoch frees its frame there. */
@@ -13,33 +15,35 @@ struct floor_frames {
 	uint32_t earlier; /* if there are none, an epoch at or after the last that has any */
 };
 
-static void ledger_init(struct floor_ledger *ledger, const struct floor *floor,
-                        const uint64_t *sizes)
+static int account_init(struct floor_account *account, const struct floor *floor,
+                        const uint64_t *sizes, struct error *err)
 {
-	ledger->last = xcalloc(floor->items, sizeof(*ledger->last));
-	ledger->frames = xcalloc((floor->epochs + 2U) * floor->size_count, sizeof(*ledger->frames));
+	TRY(alloc_array(&account->last, floor->items, "the floor (run.floor)", err));
+	account->frames =
+		xcalloc((floor->epochs + 2U) * floor->size_count, sizeof(*account->frames));
 	for (size_t size = 0; size < floor->size_count; size++) {
-		ledger->frames[size].free_count =
+		account->frames[size].free_count =
 			(uint32_t)MIN(MIN(sizes[size], floor->items), UINT32_MAX);
 		for (uint32_t epoch = 1; epoch < floor->epochs + 2U; epoch++)
-			ledger->frames[epoch * floor->size_count + size].earlier = epoch - 1;
+			account->frames[epoch * floor->size_count + size].earlier = epoch - 1;
 	}
+	return 0;
 }
 
-void floor_init(struct floor *floor, uint64_t items, size_t epochs, const uint64_t *sizes,
-                size_t size_count)
+int floor_init(struct floor *floor, uint64_t items, size_t epochs, const uint64_t *sizes,
+               size_t size_count, struct error *err)
 {
 	*floor = (struct floor){ items, size_count, (uint16_t)epochs };
-	ledger_init(&floor->reads, floor, sizes);
-	ledger_init(&floor->writes, floor, sizes);
+	TRY(account_init(&floor->reads, floor, sizes, err));
+	return account_init(&floor->writes, floor, sizes, err);
 }
 
 /* An epoch that is past gains no frames, so the search may shorten its own path. */
-static void keep_if_possible(struct floor_ledger *ledger, size_t stride, uint32_t start,
+static void keep_if_possible(struct floor_account *account, size_t stride, uint32_t start,
                              uint32_t end)
 {
 	for (size_t size = 0; size < stride; size++) {
-		struct floor_frames *frames = ledger->frames + size;
+		struct floor_frames *frames = account->frames + size;
 		uint32_t at = start;
 
 		while (at && !frames[at * stride].free_count) {
@@ -53,7 +57,7 @@ static void keep_if_possible(struct floor_ledger *ledger, size_t stride, uint32_
 			frames[at * stride].free_count--;
 			frames[end * stride].free_count++;
 		} else {
-			ledger->lost[size]++;
+			account->lost[size]++;
 		}
 	}
 }
@@ -74,12 +78,12 @@ static void use(struct floor *floor, size_t epoch, uint64_t item, bool writes)
 	*written = now;
 }
 
-static void prefetch(const struct floor_ledger *ledger, size_t stride, uint64_t later,
+static void prefetch(const struct floor_account *account, size_t stride, uint64_t later,
                      uint64_t sooner)
 {
-	const struct floor_frames *frames = &ledger->frames[ledger->last[sooner] * stride];
+	const struct floor_frames *frames = &account->frames[account->last[sooner] * stride];
 
-	__builtin_prefetch(&ledger->last[later]);
+	__builtin_prefetch(&account->last[later]);
 	__builtin_prefetch(frames);
 	__builtin_prefetch(frames + stride - 1);
 }

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "base/util.h"
+#include "base/error.h"
 
 #define FLOOR_EPOCHS_MAX 32768
 #define FLOOR_SIZES_MAX 16
@@ -17,7 +17,7 @@
 struct floor_frames;
 
 /* Counts the spans of one kind that each size of memory cannot keep. */
-struct floor_ledger {
+struct floor_account {
 	uint16_t *last; /* each item's latest epoch, from 1; or 0 */
 	struct floor_frames *frames;
 	uint64_t lost[FLOOR_SIZES_MAX];
@@ -27,12 +27,12 @@ struct floor {
 	uint64_t items;
 	size_t size_count;
 	uint16_t epochs;
-	struct floor_ledger reads, writes;
+	struct floor_account reads, writes;
 };
 
-/* `sizes` are in items. */
-void floor_init(struct floor *floor, uint64_t items, size_t epochs, const uint64_t *sizes,
-                size_t size_count);
+/* `sizes` are in items. Call floor_free() even after a failure. */
+int floor_init(struct floor *floor, uint64_t items, size_t epochs, const uint64_t *sizes,
+               size_t size_count, struct error *err);
 /* A use is its item times 2, and 1 more if it writes as well. Epochs count from 0, and never go
  * back. */
 void floor_add(struct floor *floor, size_t epoch, const uint64_t *uses, size_t count);

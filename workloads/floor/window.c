@@ -5,37 +5,73 @@
 #define PIECE_LOOKUPS 16384
 #define SAMPLED_ITEMS_MIN 32768
 
-/* Pages, or rows. */
+enum {
+	GRAIN_PAGE,
+	GRAIN_ITEM,
+	GRAINS,
+};
+
 struct grain {
-	const char *name;
 	uint64_t bytes;
 	unsigned int shift; /* one of each 2^shift neighbours is followed */
 	struct floor floor;
 };
 
-enum {
-	GRAINS = 2
+struct window {
+	const struct store_request *request;
+	struct stream stream;
+	uint64_t first_step, steps, epoch_steps;
+	uint64_t piece_samples;
+	struct grain grains[GRAINS];
 };
 
 /* What a part of one epoch uses, at each grain. */
 struct piece {
-	uint64_t *rows, *uses[GRAINS];
+	struct stream_lookups lookups; /* of one table */
+	uint64_t *uses[GRAINS];
 	size_t counts[GRAINS];
 };
 
-static void grain_init(struct grain *grain, const struct floor_window *window,
-                       const uint64_t *memory_bytes, uint64_t table_bytes, size_t epochs)
+static void window_free(struct window *window)
 {
-	const struct embedding_spec *spec = window->stream->spec;
-	double lookups = (double)window->steps * (double)spec->batch * (double)spec->sample_lookups;
-	uint64_t items = divide_up(table_bytes, grain->bytes), sizes[FLOOR_SIZES_MAX];
+	stream_close(&window->stream);
+	for_each(grain, window->grains, GRAINS)
+		floor_free(&grain->floor);
+}
 
-	while (ldexp(lookups, -(int)grain->shift) > (double)window->exact_lookups &&
+static int grain_init(struct grain *grain, const struct window *window, uint64_t exact_lookups,
+                      const struct floor_facts *facts, struct error *err)
+{
+	const struct stream_shape *shape = window->stream.shape;
+	double lookups =
+		(double)window->steps * (double)shape->batch * (double)shape->sample_lookups;
+	uint64_t items = divide_up(facts->table_bytes, grain->bytes), sizes[FLOOR_SIZES_MAX];
+
+	while (ldexp(lookups, -(int)grain->shift) > (double)exact_lookups &&
 	       items >> (grain->shift + 1) >= SAMPLED_ITEMS_MIN)
 		grain->shift++;
 	for (size_t i = 0; i < FLOOR_SIZES_MAX; i++)
-		sizes[i] = divide_up(memory_bytes[i], grain->bytes << grain->shift);
-	floor_init(&grain->floor, (items >> grain->shift) + 1, epochs, sizes, FLOOR_SIZES_MAX);
+		sizes[i] = divide_up((uint64_t)facts->memory_bytes.items[i],
+		                     grain->bytes << grain->shift);
+	return floor_init(&grain->floor, (items >> grain->shift) + 1,
+	                  divide_up(window->steps, window->epoch_steps), sizes, FLOOR_SIZES_MAX,
+	                  err);
+}
+
+static struct piece piece_new(const struct window *window)
+{
+	size_t lookups = window->piece_samples * window->stream.shape->largest_bag;
+
+	return (struct piece){ { xcalloc(lookups, sizeof(uint64_t)),
+		                 xcalloc(lookups, sizeof(bool)) } };
+}
+
+static void piece_free(struct piece *piece)
+{
+	free(piece->lookups.items);
+	free(piece->lookups.changes);
+	for (size_t g = 0; g < GRAINS; g++)
+		free(piece->uses[g]);
 }
 
 static void note_use(struct piece *piece, const struct grain *grains, size_t g, uint64_t item,
@@ -48,136 +84,125 @@ static void note_use(struct piece *piece, const struct grain *grains, size_t g, 
 		*APPEND(piece->uses[g], piece->counts[g]) = 2 * group + writes;
 }
 
-static void gather(struct piece *piece, const struct floor_window *window,
-                   const struct grain *grains, uint64_t first_sample, uint64_t samples)
+static void gather(struct piece *piece, const struct window *window, uint64_t first_sample,
+                   uint64_t samples)
 {
-	const struct embedding_spec *spec = window->stream->spec;
-	const struct batch batch = { window->stream, window->replay };
-	const uint64_t page = grains[0].bytes, row_bytes = grains[1].bytes,
-		       ratio = batch_update_ratio(spec);
+	const struct grain *grains = window->grains;
+	const uint64_t page = grains[GRAIN_PAGE].bytes, item_bytes = grains[GRAIN_ITEM].bytes;
 
 	memset(piece->counts, 0, sizeof(piece->counts));
-	for (size_t t = 0; samples && t < spec->table_count; t++) {
-		uint64_t position = batch_position(&batch, t, first_sample);
-		size_t count = batch_rows(&batch, t, first_sample, samples, piece->rows);
-
-		for (size_t i = 0; i < count; i++) {
-			bool writes = batch_is_updated(position + i, ratio);
-			/* Only an update touches the optimizer's state. */
-			uint64_t start = piece->rows[i] * row_bytes,
-				 end = start + (writes ? row_bytes : spec->dim * sizeof(float));
+	for (size_t t = 0; samples && t < window->stream.shape->table_count; t++) {
+		stream_read(&window->stream, (struct stream_span){ t, first_sample, samples },
+		            &piece->lookups);
+		for (size_t i = 0; i < piece->lookups.count; i++) {
+			bool writes = piece->lookups.changes[i];
+			uint64_t item = piece->lookups.items[i], start = item * item_bytes;
+			uint64_t end = start + (writes ? item_bytes : window->request->read_bytes);
 
 			for (uint64_t at = start & -page; at < end; at += page)
-				note_use(piece, grains, 0, at >> __builtin_ctzll(page), writes);
-			note_use(piece, grains, 1, piece->rows[i], writes);
+				note_use(piece, grains, GRAIN_PAGE, at >> __builtin_ctzll(page),
+				         writes);
+			note_use(piece, grains, GRAIN_ITEM, item, writes);
 		}
 	}
 }
 
-static void apply(const struct piece *piece, const struct floor_window *window,
-                  struct grain *grains, size_t epoch)
+static void apply(const struct piece *piece, struct window *window, size_t epoch)
 {
 	for (size_t g = 0; g < GRAINS; g++)
-		floor_add(&grains[g].floor, epoch, piece->uses[g], piece->counts[g]);
-	window->progress->pulses++;
+		floor_add(&window->grains[g].floor, epoch, piece->uses[g], piece->counts[g]);
+	window->request->worker->progress->pulses++;
 }
 
-static void piece_free(struct piece *piece)
+static int follow_in_order(struct window *window, struct error *err)
 {
-	free(piece->rows);
-	for (size_t g = 0; g < GRAINS; g++)
-		free(piece->uses[g]);
-}
-
-static int follow_replay(const struct floor_window *window, struct grain *grains,
-                         uint64_t epoch_steps, struct error *err)
-{
-	const struct embedding_spec *spec = window->stream->spec;
-	CLEANUP(piece_free)
-	struct piece piece = { xcalloc(spec->batch * spec->sample_lookups, sizeof(uint64_t)) };
+	const uint64_t batch = window->stream.shape->batch, most = window->piece_samples;
+	CLEANUP(piece_free) struct piece piece = piece_new(window);
 
 	for (uint64_t step = 0; step < window->first_step + window->steps; step++) {
-		TRY(replay_next_batch(window->replay, err));
-		window->progress->pulses++;
-		if (step < window->first_step)
-			continue;
-		gather(&piece, window, grains, step * spec->batch, spec->batch);
-		apply(&piece, window, grains, (step - window->first_step) / epoch_steps);
+		TRY(stream_seek(&window->stream, step, err));
+		window->request->worker->progress->pulses++;
+		for (uint64_t done = 0; step >= window->first_step && done < batch; done += most) {
+			gather(&piece, window, step * batch + done, MIN(most, batch - done));
+			apply(&piece, window, (step - window->first_step) / window->epoch_steps);
+		}
 	}
 	return 0;
 }
 
 /* Generating is most of the work in a sampled window, and only that is done side by side. */
-static void follow_stream(const struct floor_window *window, struct grain *grains,
-                          uint64_t epoch_steps)
+static void follow_in_parallel(struct window *window)
 {
-	const struct embedding_spec *spec = window->stream->spec;
-	const uint64_t most = MAX(PIECE_LOOKUPS / spec->sample_lookups, 1),
-		       epoch_samples = epoch_steps * spec->batch;
-	const uint64_t pieces = divide_up(epoch_samples, most), epochs = grains->floor.epochs;
+	const uint64_t batch = window->stream.shape->batch, most = window->piece_samples;
+	const uint64_t epoch_samples = window->epoch_steps * batch;
+	const uint64_t pieces = divide_up(epoch_samples, most),
+		       epochs = window->grains->floor.epochs;
 
 #pragma omp parallel
 	{
-		struct piece piece = { xcalloc(most * spec->sample_lookups, sizeof(uint64_t)) };
+		struct piece piece = piece_new(window);
 
 #pragma omp for ordered schedule(static, 1)
 		for (uint64_t i = 0; i < epochs * pieces; i++) {
 			uint64_t first = i / pieces * epoch_samples + i % pieces * most;
 			uint64_t end = MIN(MIN(first + most, (i / pieces + 1) * epoch_samples),
-			                   window->steps * spec->batch);
+			                   window->steps * batch);
 
-			gather(&piece, window, grains, window->first_step * spec->batch + first,
+			gather(&piece, window, window->first_step * batch + first,
 			       end - MIN(first, end));
 #pragma omp ordered
-			apply(&piece, window, grains, i / pieces);
+			apply(&piece, window, i / pieces);
 		}
 		piece_free(&piece);
 	}
 }
 
-static void report(struct grain *grain, json_t *doc)
+static void add_bytes(struct numbers *list, uint64_t bytes)
 {
+	*APPEND(list->items, list->count) = (double)bytes;
+}
+
+static struct floor_traffic traffic_of(struct grain *grain)
+{
+	struct floor_traffic traffic = { .one_in = UINT64_C(1) << grain->shift };
 	uint64_t bytes = grain->bytes << grain->shift;
 
 	floor_finish(&grain->floor);
-	doc_set_count(doc, "one_in", UINT64_C(1) << grain->shift);
 	for (size_t i = 0; i < FLOOR_SIZES_MAX; i++) {
-		uint64_t read = grain->floor.reads.lost[i] * bytes;
-		uint64_t written = grain->floor.writes.lost[i] * bytes;
-
-		json_array_append_new(doc_array(doc, "refill_bytes"),
-		                      json_integer((json_int_t)read));
-		json_array_append_new(doc_array(doc, "write_bytes"),
-		                      json_integer((json_int_t)written));
+		add_bytes(&traffic.refill_bytes, grain->floor.reads.lost[i] * bytes);
+		add_bytes(&traffic.write_bytes, grain->floor.writes.lost[i] * bytes);
 	}
-	floor_free(&grain->floor);
+	return traffic;
 }
 
-int floor_of_window(const struct floor_window *window, json_t *floor, struct error *err)
+int floor_of_window(const struct store_request *request, const struct floor_order *order,
+                    struct floor_facts *facts, struct error *err)
 {
-	const struct embedding_spec *spec = window->stream->spec;
-	uint64_t row_bytes = embedding_row_floats(spec->dim, spec->optimizer) * sizeof(float),
-		 table_bytes = spec->rows * row_bytes;
-	uint64_t epoch_steps = MAX(divide_up(window->steps, FLOOR_EPOCHS_MAX), 1),
-		 memory_bytes[FLOOR_SIZES_MAX];
-	struct grain grains[GRAINS] = { { "page", window->page_bytes }, { "row", row_bytes } };
-	int result = 0;
+	const struct stream_shape *shape = request->stream->shape;
+	const uint64_t steps = request->worker->progress->steps - order->first_step;
+	CLEANUP(window_free)
+	struct window window = {
+		.request = request,
+		.first_step = order->first_step,
+		.steps = steps,
+		.epoch_steps = MAX(divide_up(steps, FLOOR_EPOCHS_MAX), 1),
+		.piece_samples = MAX(PIECE_LOOKUPS / shape->sample_lookups, 1),
+		.grains = { [GRAIN_PAGE] = { page_size() },
+		            [GRAIN_ITEM] = { request->item_bytes } },
+	};
 
-	doc_set_count(floor, "table_bytes", table_bytes);
-	doc_set_count(floor, "epoch_steps", epoch_steps);
-	for (size_t i = 0; i < FLOOR_SIZES_MAX; i++) {
-		memory_bytes[i] = i ? table_bytes * i / FLOOR_SIZES_MAX : window->memory_bytes;
-		json_array_append_new(doc_array(floor, "memory_bytes"),
-		                      json_integer((json_int_t)memory_bytes[i]));
-	}
-	for (size_t g = 0; g < GRAINS; g++)
-		grain_init(&grains[g], window, memory_bytes, table_bytes,
-		           divide_up(window->steps, epoch_steps));
-	if (window->replay)
-		result = follow_replay(window, grains, epoch_steps, err);
+	*facts = (struct floor_facts){ shape->items * request->item_bytes, window.epoch_steps };
+	add_bytes(&facts->memory_bytes, order->memory_bytes);
+	for (size_t i = 1; i < FLOOR_SIZES_MAX; i++)
+		add_bytes(&facts->memory_bytes, facts->table_bytes * i / FLOOR_SIZES_MAX);
+	TRY(stream_open_again(request->stream, false, &window.stream, err));
+	for_each(grain, window.grains, GRAINS)
+		TRY(grain_init(grain, &window, order->exact_lookups, facts, err));
+	if (stream_is_sequential(&window.stream))
+		TRY(follow_in_order(&window, err));
 	else
-		follow_stream(window, grains, epoch_steps);
-	for (size_t g = 0; g < GRAINS; g++)
-		report(&grains[g], doc_object(floor, grains[g].name));
-	return result;
+		follow_in_parallel(&window);
+	facts->page = traffic_of(&window.grains[GRAIN_PAGE]);
+	facts->row = traffic_of(&window.grains[GRAIN_ITEM]);
+	return 0;
 }

@@ -21,25 +21,21 @@ struct file_input {
 	uint64_t next_batch, next_offset, published;
 };
 
-static int open_file(void **state, const json_t *job, struct workload_progress *progress,
-                     json_t *facts, struct error *err)
+static int open_file(void *state, const struct input_spec *input, struct worker *worker,
+                     struct error *err)
 {
-	const json_t *input = doc_get(job, "workload.input");
-	const char *path = doc_text(job, "workload.paths.input");
-	struct file_input *self = *state = xcalloc(1, sizeof(*self));
+	struct file_input *self = state;
 	int refusal;
 
-	*self = (struct file_input){ -1,
-		                     doc_count(input, "payload_bytes"),
-		                     doc_count(input, "block_bytes"),
-		                     doc_count(input, "file_batches"),
-		                     doc_count(input, "depth"),
-		                     doc_count(input, "queue") };
-	if (!*path) {
-		TRY(scratch_create(doc_text(job, "ssd"), self->file_batches * self->payload_bytes,
-		                   workload_pulse, progress, &self->fd, err));
-	} else if ((self->fd = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC)) < 0) {
-		(void)fail_errno(err, "cannot open %s with O_DIRECT", path);
+	*self = (struct file_input){
+		-1,           input->payload_bytes, input->block_bytes, input->file_batches,
+		input->depth, input->queue
+	};
+	if (!input->path) {
+		TRY(scratch_create(worker->job.ssd ?: "", self->file_batches * self->payload_bytes,
+		                   workload_pulse, worker->progress, &self->fd, err));
+	} else if ((self->fd = open(input->path, O_RDONLY | O_DIRECT | O_CLOEXEC)) < 0) {
+		(void)fail_errno(err, "cannot open %s with O_DIRECT", input->path);
 		return with_remedy(err, "put it on a filesystem that has that");
 	}
 	self->missing_bytes = xcalloc(self->depth, sizeof(*self->missing_bytes));
@@ -50,20 +46,21 @@ static int open_file(void **state, const json_t *job, struct workload_progress *
 
 	refusal = io_uring_queue_init((unsigned int)self->queue, &self->ring, 0);
 	self->has_ring = refusal == 0;
-	doc_set_text(facts, "input_method", "%s", self->has_ring ? "io_uring" : "pread");
+	worker->facts.input_method = xstrdup(self->has_ring ? "io_uring" : "pread");
 	if (refusal)
-		doc_set_text(doc_object(facts, "flags"), "no_io_uring",
-		             "io_uring was refused (%s), so input was read a block at a time; see "
-		             "'tierbench doctor'",
-		             strerror(-refusal));
+		worker_facts_flag(
+			&worker->facts, "no_io_uring",
+			"io_uring was refused (%s), so input was read a block at a time; see "
+			"'tierbench doctor'",
+			strerror(-refusal));
 	return 0;
 }
 
 /* False if there is no free buffer to read into. */
-static bool plan_read(struct file_input *self, struct loader *loader, bool waits,
+static bool plan_read(struct file_input *self, struct input_ring *buffers, bool waits,
                       struct file_read *read)
 {
-	char *buffer = loader_buffer(loader, self->next_batch, waits);
+	char *buffer = buffers->buffer(buffers, self->next_batch, waits);
 
 	if (!buffer)
 		return false;
@@ -96,23 +93,23 @@ static int account(struct file_input *self, struct file_read *read, ssize_t got,
 }
 
 /* A buffer's count starts again with its next batch, which waits for this one to be published. */
-static void publish_whole(struct file_input *self, struct loader *loader)
+static void publish_whole(struct file_input *self, struct input_ring *buffers)
 {
 	for (; self->published < self->next_batch &&
 	       !self->missing_bytes[self->published % self->depth];
 	     self->published++)
-		loader_publish(loader);
+		buffers->publish(buffers);
 }
 
-static int run_plain(struct file_input *self, struct loader *loader, struct error *err)
+static int run_plain(struct file_input *self, struct input_ring *buffers, struct error *err)
 {
 	struct file_read read = { 0 };
 
-	while (read.bytes || plan_read(self, loader, true, &read)) {
+	while (read.bytes || plan_read(self, buffers, true, &read)) {
 		ssize_t got = pread(self->fd, read.into, read.bytes, (off_t)read.offset);
 
 		TRY(account(self, &read, got < 0 ? -errno : got, err));
-		publish_whole(self, loader);
+		publish_whole(self, buffers);
 	}
 	return 0;
 }
@@ -130,27 +127,28 @@ static int submit(struct file_input *self, struct file_read *read, struct error 
 	return result < 0 ? fail_errno(err, "cannot submit a read of the input file") : 0;
 }
 
-static int refill(struct file_input *self, struct loader *loader, bool may_wait, struct error *err)
+static int refill(struct file_input *self, struct input_ring *buffers, bool may_wait,
+                  struct error *err)
 {
 	while (self->idle_count &&
-	       plan_read(self, loader, may_wait && self->idle_count == self->queue,
+	       plan_read(self, buffers, may_wait && self->idle_count == self->queue,
 	                 self->idle[self->idle_count - 1]))
 		TRY(submit(self, self->idle[--self->idle_count], err));
 	return 0;
 }
 
 /* The queue stays full across the ends of batches, and is topped up before one is published. */
-static int run_ring(struct file_input *self, struct loader *loader, struct error *err)
+static int run_ring(struct file_input *self, struct input_ring *buffers, struct error *err)
 {
 	for (;;) {
 		struct io_uring_cqe *done;
 		struct file_read *read;
 		int got;
 
-		TRY(refill(self, loader, false, err));
-		publish_whole(self, loader);
+		TRY(refill(self, buffers, false, err));
+		publish_whole(self, buffers);
 		if (self->idle_count == self->queue)
-			TRY(refill(self, loader, true, err));
+			TRY(refill(self, buffers, true, err));
 		if (self->idle_count == self->queue)
 			return 0;
 		while ((errno = -io_uring_wait_cqe(&self->ring, &done)))
@@ -167,16 +165,16 @@ static int run_ring(struct file_input *self, struct loader *loader, struct error
 	}
 }
 
-static int run(void *state, struct loader *loader, struct error *err)
+static int run(void *state, struct input_ring *buffers, struct error *err)
 {
 	struct file_input *self = state;
 
-	return (self->has_ring ? run_ring : run_plain)(self, loader, err);
+	return (self->has_ring ? run_ring : run_plain)(self, buffers, err);
 }
 
 static void close_input(void *state)
 {
-	auto_free struct file_input *self = state;
+	struct file_input *self = state;
 
 	if (self->has_ring)
 		io_uring_queue_exit(&self->ring);
@@ -186,4 +184,5 @@ static void close_input(void *state)
 	free(self->missing_bytes);
 }
 
-const struct input_source file_source = { "file", open_file, run, NULL, close_input };
+const struct input_source file_source = { sizeof(struct file_input), open_file, run, NULL,
+	                                  close_input };

@@ -5,31 +5,34 @@
 
 #include "base/pattern.h"
 #include "base/units.h"
-#include "sys/memory/pages.h"
-#include "workloads/helper.h"
 #include "workloads/input/source.h"
-#include "workloads/stores/paged.h"
+#include "workloads/stores/region.h"
+#include "workloads/threads/helper.h"
 
 /* Other pages of each batch, so that the shares are good after a few hundred of them. */
 #define SAMPLED_PAGES 32
 
-struct whereabouts {
+struct page_places {
 	size_t count; /* 0 if the kernel would not say */
 	int places[SAMPLED_PAGES];
 };
 
 struct loader {
+	struct input_ring ring; /* first, so that it leads to the loader */
+	struct worker *worker;
+	struct input_spec input;
 	const struct input_source *source;
 	void *source_state;
-	struct workload_progress *progress;
-	struct paged_store buffers;
-	uint64_t payload_bytes, depth;
-	uint64_t pattern_batches; /* after which the input repeats; 0 if it is the user's */
-	hwloc_bitmap_t fast_nodes, slow_nodes;
-	bool to_slow;
-	struct whereabouts *landings; /* for each buffer */
+	struct region buffers;
+	uint64_t pattern_batches;     /* after which the input repeats; 0 if it is the user's */
+	struct page_places *landings; /* for each buffer */
 	uint64_t landed_pages, landed_as_asked;
 	pthread_t thread;
+	struct {
+		_Atomic uint64_t *batches, *wait_ns, *stall_ns;
+		_Atomic uint64_t *pages, *landed_slow, *demoted,
+			*swapped; /* of those that were sampled */
+	} tallies;
 
 	pthread_mutex_t lock; /* over the rest */
 	pthread_cond_t changed;
@@ -40,12 +43,13 @@ struct loader {
 
 static char *buffer_of(const struct loader *loader, uint64_t batch)
 {
-	return (char *)loader->buffers.data + batch % loader->depth * loader->payload_bytes;
+	return (char *)loader->buffers.data +
+	       batch % loader->input.depth * loader->input.payload_bytes;
 }
 
-static void locate(const struct loader *loader, uint64_t batch, struct whereabouts *found)
+static void locate(const struct loader *loader, uint64_t batch, struct page_places *found)
 {
-	uint64_t pages = loader->payload_bytes / page_size();
+	uint64_t pages = loader->input.payload_bytes / page_size();
 	void *addresses[SAMPLED_PAGES];
 	struct error ignored;
 
@@ -58,12 +62,13 @@ static void locate(const struct loader *loader, uint64_t batch, struct whereabou
 		found->count = 0;
 }
 
-char *loader_buffer(struct loader *loader, uint64_t number, bool waits)
+static char *free_buffer(struct input_ring *ring, uint64_t number, bool waits)
 {
+	struct loader *loader = (struct loader *)ring;
 	bool is_free;
 
 	pthread_mutex_lock(&loader->lock);
-	while (!(is_free = !loader->is_held && number < loader->released + loader->depth) &&
+	while (!(is_free = !loader->is_held && number < loader->released + loader->input.depth) &&
 	       waits && !loader->stops)
 		pthread_cond_wait(&loader->changed, &loader->lock);
 	is_free &= !loader->stops;
@@ -79,9 +84,12 @@ static void advance(struct loader *loader, uint64_t *count)
 	pthread_cond_broadcast(&loader->changed);
 }
 
-void loader_publish(struct loader *loader)
+static void publish(struct input_ring *ring)
 {
-	locate(loader, loader->published, &loader->landings[loader->published % loader->depth]);
+	struct loader *loader = (struct loader *)ring;
+
+	locate(loader, loader->published,
+	       &loader->landings[loader->published % loader->input.depth]);
 	advance(loader, &loader->published);
 }
 
@@ -100,7 +108,8 @@ void loader_hold(struct loader *loader)
 static void *load(void *argument)
 {
 	struct loader *loader = argument;
-	bool has_failed = loader->source->run(loader->source_state, loader, &loader->failure) < 0;
+	bool has_failed =
+		loader->source->run(loader->source_state, &loader->ring, &loader->failure) < 0;
 
 	pthread_mutex_lock(&loader->lock);
 	loader->has_failed = has_failed;
@@ -109,54 +118,58 @@ static void *load(void *argument)
 	return NULL;
 }
 
-static int take_buffers(struct loader *loader, const json_t *job, struct error *err)
+static int take_buffers(struct loader *loader, struct error *err)
 {
-	uint64_t bytes = loader->payload_bytes * loader->depth;
+	uint64_t bytes = loader->input.payload_bytes * loader->input.depth;
 
-	TRY(paged_store_open(&loader->buffers, bytes, HUGE_PAGES_NO, NULL, err));
-	if (loader->to_slow)
-		TRY(pages_place(loader->buffers.data, bytes, PAGES_BIND, loader->slow_nodes, err));
-	if (doc_flag(job, "workload.input.pinned") &&
-	    mlock2(loader->buffers.data, bytes, MLOCK_ONFAULT) < 0) {
+	TRY(region_open(&loader->buffers, bytes, HUGE_PAGES_NO, err));
+	if (loader->input.to == INPUT_TO_SLOW)
+		TRY(pages_place(loader->buffers.data, bytes, PAGES_BIND,
+		                loader->worker->job.slow_nodes, err));
+	if (loader->input.pinned && mlock2(loader->buffers.data, bytes, MLOCK_ONFAULT) < 0) {
 		(void)fail_errno(err, "cannot pin %s of buffers", units_bytes((double)bytes).text);
 		return with_remedy(err, "run as root, raise ulimit -l, or set pinned = no");
 	}
 	for (uint64_t at = 0; at < bytes; at += page_size()) {
 		((volatile char *)loader->buffers.data)[at] = 1;
-		loader->progress->pulses += at % MIB == 0;
+		loader->worker->progress->pulses += at % MIB == 0;
 	}
 	return 0;
 }
 
-int loader_open(struct loader **result, const json_t *job, struct workload_progress *progress,
-                json_t *facts, struct error *err)
+int loader_open(struct loader **result, struct worker *worker, struct error *err)
 {
-	const json_t *input = doc_get(job, "workload.input"),
-		     *paths = doc_get(job, "workload.paths");
+	struct workload_progress *progress = worker->progress;
 	struct loader *loader = *result = xcalloc(1, sizeof(*loader));
-	bool is_users = doc_get(paths, "input") || doc_get(paths, "input_host");
+	const struct input_spec *input = &loader->input;
 
 	*loader = (struct loader){
-		.source = text_equal(doc_text(input, "from"), tcp_source.name) ? &tcp_source : &file_source,
-		.progress = progress,
-		.payload_bytes = doc_count(input, "payload_bytes"),
-		.depth = doc_count(input, "depth"),
-		.pattern_batches = is_users ? 0 : doc_count(input, "file_batches") ?: UINT64_MAX,
-		.fast_nodes = idset_from_json(doc_get(job, "fast_nodes")),
-		.slow_nodes = idset_from_json(doc_get(job, "slow_nodes")),
-		.to_slow = text_equal(doc_text(input, "to"), "slow"),
-		.landings = xcalloc(doc_count(input, "depth"), sizeof(*loader->landings)),
-		.is_held = true,
-.lock = PTHREAD_MUTEX_INITIALIZER,
+		.ring = { free_buffer, publish },
+		.worker = worker,
+		.tallies.batches = workload_tally(progress, "batches"),
+		.tallies.wait_ns = workload_tally(progress, "input_wait_ns"),
+		.tallies.stall_ns = workload_tally(progress, "batch_stall_ns"),
+		.tallies.pages = workload_tally(progress, "batch_pages"),
+		.tallies.landed_slow = workload_tally(progress, "batch_pages_landed_slow"),
+		.tallies.demoted = workload_tally(progress, "batch_pages_demoted"),
+		.tallies.swapped = workload_tally(progress, "batch_pages_swapped"),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
+		.is_held = true,
 	};
-	TRY(loader->source->open(&loader->source_state, job, progress, facts, err));
-	return take_buffers(loader, job, err);
+	schema_read(&input_spec_schema, worker->job.workload.whole, &loader->input);
+	if (!input->path && !input->host)
+		loader->pattern_batches = input->file_batches ?: UINT64_MAX;
+	loader->landings = xcalloc(input->depth, sizeof(*loader->landings));
+	loader->source = input->from == INPUT_FROM_TCP ? &tcp_source : &file_source;
+	loader->source_state = xcalloc(1, loader->source->state_size);
+	TRY(loader->source->open(loader->source_state, input, worker, err));
+	return take_buffers(loader, err);
 }
 
-int loader_start(struct loader *loader, const json_t *job, struct error *err)
+int loader_start(struct loader *loader, struct error *err)
 {
-	return helper_start(&loader->thread, job, load, loader, err);
+	return helper_start(&loader->thread, &loader->worker->job, load, loader, err);
 }
 
 static int await_batch(struct loader *loader, struct error *err)
@@ -173,42 +186,42 @@ static int await_batch(struct loader *loader, struct error *err)
 		pthread_cond_wait(&loader->changed, &loader->lock);
 	pthread_mutex_unlock(&loader->lock);
 	if (has_waited)
-		loader->progress->tallies[TALLY_INPUT_WAIT_NS] += clock_now_ns() - start_ns;
+		*loader->tallies.wait_ns += clock_now_ns() - start_ns;
 	if (is_there)
 		return 0;
 	*err = loader->failure;
 	return error_code(err);
 }
 
-static void count_fates(struct loader *loader, uint64_t batch)
+static void count_page_moves(struct loader *loader, uint64_t batch)
 {
-	const struct whereabouts *landing = &loader->landings[batch % loader->depth];
+	const struct page_places *landing = &loader->landings[batch % loader->input.depth];
 	uint64_t landed_slow = 0, demoted = 0, swapped = 0;
-	_Atomic uint64_t *tallies = loader->progress->tallies;
-	struct whereabouts now;
+	const struct job *job = &loader->worker->job;
+	struct page_places now;
 
 	locate(loader, batch, &now);
 	now.count = MIN(now.count, landing->count);
 	for (size_t i = 0; i < now.count; i++) {
-		bool landed_fast = idset_has(loader->fast_nodes, landing->places[i]);
+		bool landed_fast = idset_has(job->fast_nodes, landing->places[i]);
 
 		loader->landed_pages += landing->places[i] >= 0;
-		loader->landed_as_asked += idset_has(loader->slow_nodes, landing->places[i]);
+		loader->landed_as_asked += idset_has(job->slow_nodes, landing->places[i]);
 		landed_slow += landing->places[i] >= 0 && !landed_fast;
 		demoted += landed_fast && now.places[i] >= 0 &&
-		           !idset_has(loader->fast_nodes, now.places[i]);
+		           !idset_has(job->fast_nodes, now.places[i]);
 		swapped += now.places[i] == PAGE_SWAPPED;
 	}
-	tallies[TALLY_BATCH_PAGES] += now.count;
-	tallies[TALLY_BATCH_LANDED_SLOW] += landed_slow;
-	tallies[TALLY_BATCH_DEMOTED] += demoted;
-	tallies[TALLY_BATCH_SWAPPED] += swapped;
+	*loader->tallies.pages += now.count;
+	*loader->tallies.landed_slow += landed_slow;
+	*loader->tallies.demoted += demoted;
+	*loader->tallies.swapped += swapped;
 }
 
 static int read_batch(const struct loader *loader, uint64_t batch, struct error *err)
 {
 	const uint64_t *words = (const uint64_t *)buffer_of(loader, batch),
-		       blocks = loader->payload_bytes / PATTERN_BLOCK_BYTES;
+		       blocks = loader->input.payload_bytes / PATTERN_BLOCK_BYTES;
 
 	for (uint64_t block = 0; block < blocks; block++) {
 		volatile uint64_t sum = pattern_sum(words + block * PATTERN_WORDS);
@@ -231,22 +244,20 @@ int loader_use_next(struct loader *loader, struct error *err)
 	const volatile char *buffer = buffer_of(loader, batch);
 
 	TRY(await_batch(loader, err));
-	count_fates(loader, batch);
+	count_page_moves(loader, batch);
 	start_ns = clock_now_ns();
-	for (uint64_t at = 0; at < loader->payload_bytes; at += page)
+	for (uint64_t at = 0; at < loader->input.payload_bytes; at += page)
 		(void)buffer[at];
-	loader->progress->tallies[TALLY_BATCH_STALL_NS] += clock_now_ns() - start_ns;
-	loader->progress->tallies[TALLY_BATCHES]++;
-	loader->progress->ingest_bytes += loader->payload_bytes;
+	*loader->tallies.stall_ns += clock_now_ns() - start_ns;
+	++*loader->tallies.batches;
+	loader->worker->progress->ingest_bytes += loader->input.payload_bytes;
 	return read_batch(loader, batch, err);
 }
 
-void loader_close(struct loader *loader, json_t *facts)
+void loader_close(struct loader *loader)
 {
 	double share;
 
-	if (!loader)
-		return;
 	pthread_mutex_lock(&loader->lock);
 	loader->stops = true;
 	pthread_mutex_unlock(&loader->lock);
@@ -257,14 +268,14 @@ void loader_close(struct loader *loader, json_t *facts)
 	loader->source->close(loader->source_state);
 
 	share = (double)loader->landed_as_asked / (double)loader->landed_pages;
-	if (loader->to_slow && !(share >= 1 - PAGES_STRAY_SHARE_MAX))
-		doc_set_text(
-			facts, "invalid",
+	if (loader->input.to == INPUT_TO_SLOW && !(share >= 1 - PAGES_STRAY_SHARE_MAX))
+		worker_facts_invalidate(
+			&loader->worker->facts,
 			"the input was to land in the slow tier, and %s of its pages were seen to",
 			units_percent(fmax(share, 0)).text);
-	paged_store_close(&loader->buffers);
-	hwloc_bitmap_free(loader->fast_nodes);
-	hwloc_bitmap_free(loader->slow_nodes);
+	region_close(&loader->buffers);
+	input_spec_free(&loader->input);
+	free(loader->source_state);
 	free(loader->landings);
 	free(loader);
 }

@@ -4,14 +4,13 @@
  */
 #pragma once
 
-#include "model/workload.h"
+#include "model/workload_engine.h"
 
 struct loader;
 
 /* Takes its buffers, which must come before the fill takes the memory. */
-int loader_open(struct loader **result, const json_t *job, struct workload_progress *progress,
-                json_t *facts, struct error *err);
-int loader_start(struct loader *loader, const json_t *job, struct error *err);
+int loader_open(struct loader **result, struct worker *worker, struct error *err);
+int loader_start(struct loader *loader, struct error *err);
 
 /* Waits for the next batch and reads all of it, as a copy to the accelerator would. */
 int loader_use_next(struct loader *loader, struct error *err);
@@ -20,5 +19,5 @@ void loader_release(struct loader *loader);
 /* Starts no read until the next use, so that a pause in training gives it no head start. */
 void loader_hold(struct loader *loader);
 
-/* Sets "invalid" unless the batches landed where they were to. Takes NULL too. */
-void loader_close(struct loader *loader, json_t *facts);
+/* The trial is invalid unless the batches landed where they were to. */
+void loader_close(struct loader *loader);

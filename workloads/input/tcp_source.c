@@ -4,8 +4,8 @@
 #include <sys/socket.h>
 
 #include "base/pattern.h"
-#include "workloads/helper.h"
 #include "workloads/input/source.h"
+#include "workloads/threads/helper.h"
 
 #define SEND_BYTES (64 * KIB)
 
@@ -31,7 +31,7 @@ static void *send_stream(void *argument)
 	return NULL;
 }
 
-static int connect_to_self(struct tcp_input *self, const json_t *job, struct error *err)
+static int connect_to_self(struct tcp_input *self, const struct job *job, struct error *err)
 {
 	struct sockaddr_in server = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } },
 			   own = { 0 }, peer = { 0 };
@@ -72,32 +72,28 @@ static int connect_to_server(struct tcp_input *self, const char *host, const cha
 		close_fd(&self->fd);
 	}
 	freeaddrinfo(found);
-	return self->fd < 0
-	               ? with_remedy(
-				 err,
-				 "start a server there that takes a new connection for each trial")
-	               : 0;
+	if (self->fd >= 0)
+		return 0;
+	return with_remedy(err, "start a server there that takes a new connection for each trial");
 }
 
-static int open_stream(void **state, const json_t *job, UNUSED struct workload_progress *progress,
-                       json_t *facts, struct error *err)
+static int open_stream(void *state, const struct input_spec *input, struct worker *worker,
+                       struct error *err)
 {
-	const char *host = doc_text(job, "workload.paths.input_host");
-	struct tcp_input *self = *state = xcalloc(1, sizeof(*self));
+	struct tcp_input *self = state;
 
-	*self = (struct tcp_input){ -1, -1, doc_count(job, "workload.input.payload_bytes") };
-	doc_set_text(facts, "input_method", "%s", *host ? "tcp" : "tcp on loopback");
-	return *host ? connect_to_server(self, host, doc_text(job, "workload.paths.input_port"),
-	                                 err)
-	             : connect_to_self(self, job, err);
+	*self = (struct tcp_input){ -1, -1, input->payload_bytes };
+	worker->facts.input_method = xstrdup(input->host ? "tcp" : "tcp on loopback");
+	return input->host ? connect_to_server(self, input->host, input->port, err)
+	                   : connect_to_self(self, &worker->job, err);
 }
 
-static int run(void *state, struct loader *loader, struct error *err)
+static int run(void *state, struct input_ring *buffers, struct error *err)
 {
 	const struct tcp_input *self = state;
 	char *buffer;
 
-	for (uint64_t batch = 0; (buffer = loader_buffer(loader, batch, true)); batch++) {
+	for (uint64_t batch = 0; (buffer = buffers->buffer(buffers, batch, true)); batch++) {
 		for (uint64_t at = 0; at < self->payload_bytes;) {
 			ssize_t got = TEMP_FAILURE_RETRY(
 				recv(self->fd, buffer + at, self->payload_bytes - at, MSG_WAITALL));
@@ -110,7 +106,7 @@ static int run(void *state, struct loader *loader, struct error *err)
 				                 (size_t)batch);
 			at += (uint64_t)got;
 		}
-		loader_publish(loader);
+		buffers->publish(buffers);
 	}
 	return 0;
 }
@@ -125,7 +121,7 @@ static void interrupt(void *state)
 
 static void close_stream(void *state)
 {
-	auto_free struct tcp_input *self = state;
+	struct tcp_input *self = state;
 
 	if (self->has_sender)
 		pthread_join(self->sender, NULL);
@@ -133,4 +129,5 @@ static void close_stream(void *state)
 	close_fd(&self->sender_fd);
 }
 
-const struct input_source tcp_source = { "tcp", open_stream, run, interrupt, close_stream };
+const struct input_source tcp_source = { sizeof(struct tcp_input), open_stream, run, interrupt,
+	                                 close_stream };

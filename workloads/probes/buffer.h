@@ -1,9 +1,12 @@
 /* A probe's memory, on its node. */
 #pragma once
 
-#include "model/workload.h"
-#include "workloads/stores/paged.h"
+#include "workloads/probes/probe_spec.h"
+#include "workloads/stores/region.h"
 
-/* Maps and places the spec's bytes, and fills them with random words on all threads. */
-int probe_buffer_open(struct paged_store *buffer, const json_t *job,
-                      struct workload_progress *progress, json_t *facts, struct error *err);
+/*
+ * Reads the probe's spec, and chooses its instruction set if it streams. Then it maps and places
+ * the buffer, and fills it with random words on all threads.
+ */
+int probe_buffer_open(struct region *buffer, struct probe_spec *spec, struct worker *worker,
+                      struct error *err);

@@ -1,7 +1,7 @@
 #include "workloads/probes/chase.h"
 
 #include "base/random.h"
-#include "workloads/timer.h"
+#include "workloads/threads/timer.h"
 
 struct chase chase_build(char *start, uint64_t bytes, uint64_t key,
                          struct workload_progress *progress)

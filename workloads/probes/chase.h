@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "model/workload.h"
+#include "base/histogram.h"
+#include "model/workload_progress.h"
 
 #define CHASE_LINE_BYTES 64
 #define CHASE_LOADS 4096 /* in one call: so many that two readings of the clock do not count */

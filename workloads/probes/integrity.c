@@ -8,16 +8,17 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "sys/memory/pages.h"
-#include "workloads/engines.h"
+#include "base/alloc.h"
+#include "workloads/probes/probe_spec.h"
 #include "workloads/probes/trips.h"
-#include "workloads/stores/paged.h"
+#include "workloads/stores/region.h"
+#include "workloads/threads/team.h"
 
 #define CHUNK_WORDS (INTEGRITY_CHUNK_BYTES / sizeof(uint64_t))
 #define SPARED_PAGES (INTEGRITY_CHUNK_BYTES / page_size() / 4)
 
 struct integrity {
-	struct paged_store buffer;
+	struct region buffer;
 	struct workload_progress *progress;
 	uint64_t key, words, chunks, threads, next_chunk;
 	uint64_t *generations; /* of each chunk */
@@ -134,69 +135,64 @@ enum pass {
 	PASS_VERIFY,
 };
 
-/* After one mismatch the rest are left, and corruption outranks any other failure. */
+/* After one mismatch the rest are left. */
 static int run_pass(struct integrity *self, enum pass pass, uint64_t first, uint64_t count,
                     struct error *err)
 {
-	_Atomic bool has_failed = false;
+	struct team_failure failure = { 0 };
 
 #pragma omp parallel for schedule(dynamic)
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t chunk = (first + i) % self->chunks;
+		bool swaps = pass == PASS_CIRCULATE_AND_SWAP && i == 0;
 		struct error own;
+		int result;
 
-		if (has_failed)
+		if (failure.has_failed)
 			continue;
 		self->progress->pulses++;
-		if ((pass >= PASS_REWRITE
-		             ? verify(self, chunk, pass == PASS_REWRITE, &own)
-		             : circulate(self, chunk, pass == PASS_CIRCULATE_AND_SWAP && i == 0,
-		                         &own)) == 0)
-			continue;
-#pragma omp critical
-		if (!has_failed ||
-		    (err->status != STATUS_CORRUPTION && own.status == STATUS_CORRUPTION)) {
-			*err = own;
-			has_failed = true;
-		}
+		result = pass >= PASS_REWRITE ? verify(self, chunk, pass == PASS_REWRITE, &own)
+		                              : circulate(self, chunk, swaps, &own);
+		team_keep_failure(&failure, result, &own);
 	}
-	return has_failed ? error_code(err) : 0;
+	return team_check(&failure, err);
 }
 
-static int prepare(void **state, const json_t *job, struct workload_progress *progress,
-                   json_t *facts, struct error *err)
+static int prepare(void *state, struct worker *worker, struct error *err)
 {
-	struct integrity *self = *state = xcalloc(1, sizeof(*self));
-	const json_t *spec = doc_get(job, "workload");
-	uint64_t bytes = doc_count(spec, "bytes"), chunks = divide_up(bytes, INTEGRITY_CHUNK_BYTES);
+	struct integrity *self = state;
+	const struct job *job = &worker->job;
+	uint64_t bytes = job->workload.bytes, chunks = divide_up(bytes, INTEGRITY_CHUNK_BYTES);
+	struct probe_spec spec;
 
-	*self = (struct integrity){ .progress = progress,
-		                    .key = random_mix(doc_count(spec, "data.seed")),
-		                    .words = bytes / sizeof(uint64_t),
-		                    .chunks = chunks,
-		                    .threads = doc_count(spec, "threads"),
-		                    .generations = xcalloc(chunks, sizeof(uint64_t)),
-		                    .home = (int)doc_count(job, "memory_node"),
-		                    .away = (int)doc_count(job, "cpu_node"),
-		                    .swap_bytes_per_ns =
-		                            doc_flag(job, "has_swap")
-		                                    ? doc_number(spec, "pageout_bytes_per_s") / 1e9
-		                                    : 0 };
-	TRY(paged_store_open(&self->buffer, bytes, paged_huge_pages(spec),
-	                     doc_get(job, "placement"), err));
+	schema_read(&probe_spec_schema, job->workload.whole, &spec);
+	*self = (struct integrity){
+		.progress = worker->progress,
+		.key = random_mix(spec.seed),
+		.words = bytes / sizeof(uint64_t),
+		.chunks = chunks,
+		.threads = job->workload.threads,
+		.home = job->memory_node,
+		.away = job->cpu_node,
+		.swap_bytes_per_ns = job->has_swap ? (double)spec.pageout_bytes_per_s / 1e9 : 0,
+	};
+	TRY(region_open_placed(&self->buffer, bytes, job, err));
+	TRY(alloc_array(&self->generations, chunks, "the state of the buffer (workload.size)",
+	                err));
 #pragma omp parallel for schedule(dynamic)
 	for (uint64_t chunk = 0; chunk < chunks; chunk++) {
 		fill(self, chunk);
-		progress->swept_bytes += chunk_bytes(self, chunk);
+		worker->progress->swept_bytes += chunk_bytes(self, chunk);
 	}
-	paged_store_describe(&self->buffer, paged_huge_pages(spec) != HUGE_PAGES_NO, facts);
-	if (!doc_flag(job, "has_swap") && doc_count(spec, "pageout_bytes"))
-		doc_set_text(doc_object(facts, "flags"), "no_swap",
-		             "no page went through swap; for that, run as root with tiers.ssd set");
+	region_describe(&self->buffer, worker);
+	if (!job->has_swap && spec.pageout_bytes)
+		worker_facts_flag(
+			&worker->facts, "no_swap",
+			"no page went through swap; for that, run as root with tiers.ssd set");
 	return 0;
 }
 
-static int step(void *state, UNUSED uint64_t number, struct error *err)
+static int step(void *state, UNUSED struct worker *worker, struct error *err)
 {
 	struct integrity *self = state;
 	uint64_t first = self->next_chunk, count = MIN(self->threads, self->chunks),
@@ -211,17 +207,19 @@ static int step(void *state, UNUSED uint64_t number, struct error *err)
 }
 
 /* A chunk at an odd generation has had both states, and one at an even is about to. */
-static int finish(void *state, UNUSED const json_t *order, json_t *facts, struct error *err)
+static int finish(void *state, struct worker *worker, UNUSED const struct order *order,
+                  struct error *err)
 {
 	struct integrity *self = state;
 
 	TRY(run_pass(self, PASS_REWRITE, 0, self->chunks, err));
 	TRY(run_pass(self, PASS_VERIFY, 0, self->chunks, err));
-	doc_set_count(facts, "verified_bytes", self->verified_bytes);
-	paged_store_close(&self->buffer);
+	worker->facts.verified_bytes = (double)self->verified_bytes;
+	region_close(&self->buffer);
 	free(self->generations);
-	free(self);
 	return 0;
 }
 
-const struct workload_engine integrity_engine = { &integrity_type, prepare, step, NULL, finish };
+const struct workload_engine integrity_engine = { "integrity", sizeof(struct integrity),
+	                                          prepare,     step,
+	                                          NULL,        finish };

@@ -1,8 +1,7 @@
 /* Idle latency. Each step is one long run of loads for the mean, and then single ones for tails. */
 #include <omp.h>
 
-#include "base/random.h"
-#include "workloads/engines.h"
+#include "base/alloc.h"
 #include "workloads/probes/buffer.h"
 #include "workloads/probes/chase.h"
 
@@ -15,30 +14,31 @@ struct chaser {
 };
 
 struct latency {
-	struct paged_store buffer;
+	struct probe_spec spec;
+	struct region buffer;
 	struct chaser *chasers;
 	size_t count;
 };
 
-static int prepare(void **state, const json_t *job, struct workload_progress *progress,
-                   json_t *facts, struct error *err)
+static int prepare(void *state, struct worker *worker, struct error *err)
 {
-	struct latency *self = *state = xcalloc(1, sizeof(*self));
-	uint64_t part, seed = doc_count(job, "workload.data.seed");
+	struct latency *self = state;
+	uint64_t part;
 
-	self->count = doc_count(job, "workload.threads");
-	self->chasers = xcalloc(self->count, sizeof(*self->chasers));
-	TRY(probe_buffer_open(&self->buffer, job, progress, facts, err));
+	self->count = worker->job.workload.threads;
+	TRY(alloc_array(&self->chasers, self->count, "workload.threads", err));
+	TRY(probe_buffer_open(&self->buffer, &self->spec, worker, err));
 	/* Apart, because on one cycle a thread would catch up with the next, and then only hit. */
 	part = self->buffer.bytes / self->count / CHASE_LINE_BYTES * CHASE_LINE_BYTES;
 #pragma omp parallel for schedule(static, 1)
 	for (size_t i = 0; i < self->count; i++)
-		self->chasers[i].chase = chase_build((char *)self->buffer.data + i * part, part,
-		                                     random_at(seed, i), progress);
+		self->chasers[i].chase =
+			chase_build((char *)self->buffer.data + i * part, part,
+		                    random_at(self->spec.seed, i), worker->progress);
 	return 0;
 }
 
-static int step(void *state, UNUSED uint64_t number, UNUSED struct error *err)
+static int step(void *state, UNUSED struct worker *worker, UNUSED struct error *err)
 {
 	struct latency *self = state;
 
@@ -53,29 +53,31 @@ static int step(void *state, UNUSED uint64_t number, UNUSED struct error *err)
 	return 0;
 }
 
-static void drain(void *state, struct histogram *access_ns, json_t *reply)
+static void drain(void *state, struct histogram *access_ns, struct window_reply *reply)
 {
 	struct latency *self = state;
 	double loads = 0, ns = 0;
 
-	for (struct chaser *chaser = self->chasers; chaser < self->chasers + self->count;
-	     chaser++) {
+	for_each(chaser, self->chasers, self->count) {
 		histogram_merge(access_ns, &chaser->load_ns);
 		loads += (double)chaser->loads;
 		ns += (double)chaser->ns;
 		*chaser = (struct chaser){ chaser->chase };
 	}
-	doc_set_number(doc_object(reply, "probe"), "latency_ns", ns / loads);
+	reply->probe = json_object();
+	doc_set_number(reply->probe, "latency_ns", ns / loads);
 }
 
-static int finish(void *state, UNUSED const json_t *order, UNUSED json_t *facts,
+static int finish(void *state, UNUSED struct worker *worker, UNUSED const struct order *order,
                   UNUSED struct error *err)
 {
-	auto_free struct latency *self = state;
+	struct latency *self = state;
 
-	paged_store_close(&self->buffer);
+	region_close(&self->buffer);
 	free(self->chasers);
 	return 0;
 }
 
-const struct workload_engine latency_engine = { &latency_type, prepare, step, drain, finish };
+const struct workload_engine latency_engine = { "latency", sizeof(struct latency),
+	                                        prepare,   step,
+	                                        drain,     finish };

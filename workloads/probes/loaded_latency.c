@@ -4,7 +4,6 @@
  */
 #include <omp.h>
 
-#include "workloads/engines.h"
 #include "workloads/probes/buffer.h"
 #include "workloads/probes/chase.h"
 #include "workloads/probes/streamer.h"
@@ -19,34 +18,33 @@ struct point {
 };
 
 struct loaded {
-	struct paged_store buffer;
+	struct probe_spec spec;
+	struct region buffer;
 	struct streamer streamer;
 	struct chase chase;
 	struct workload_progress *progress;
-	uint64_t slice_ns, streaming_threads;
+	uint64_t streaming_threads;
 	struct point points[POINTS];
 };
 
-static int prepare(void **state, const json_t *job, struct workload_progress *progress,
-                   json_t *facts, struct error *err)
+static int prepare(void *state, struct worker *worker, struct error *err)
 {
-	struct loaded *self = *state = xcalloc(1, sizeof(*self));
-	const json_t *spec = doc_get(job, "workload");
-	uint64_t half = doc_count(spec, "bytes") / 2;
+	struct loaded *self = state;
+	uint64_t half = worker->job.workload.bytes / 2, threads = worker->job.workload.threads;
 
-	self->progress = progress;
-	self->slice_ns = doc_count(spec, "slice_ns");
-	self->streaming_threads = doc_count(spec, "threads") - 1;
-	TRY(probe_buffer_open(&self->buffer, job, progress, facts, err));
-	self->chase = chase_build(self->buffer.data, half, doc_count(spec, "data.seed"), progress);
-	return streamer_init(&self->streamer, (char *)self->buffer.data + half, half, spec, facts,
-	                     err);
+	self->progress = worker->progress;
+	self->streaming_threads = threads - 1;
+	TRY(probe_buffer_open(&self->buffer, &self->spec, worker, err));
+	self->chase = chase_build(self->buffer.data, half, self->spec.seed, worker->progress);
+	streamer_init(&self->streamer, (char *)self->buffer.data + half, half, &self->spec,
+	              threads);
+	return 0;
 }
 
 /* Returns what each streaming thread moved, for each nanosecond. */
 static double measure(struct loaded *self, struct point *point, double bytes_per_ns)
 {
-	uint64_t start_ns = clock_now_ns(), end_ns = start_ns + self->slice_ns, bytes = 0, ns;
+	uint64_t start_ns = clock_now_ns(), end_ns = start_ns + self->spec.slice_ns, bytes = 0, ns;
 
 #pragma omp parallel reduction(+ : bytes)
 	if (omp_get_thread_num() == 0) {
@@ -64,7 +62,7 @@ static double measure(struct loaded *self, struct point *point, double bytes_per
 	return (double)bytes / (double)ns / (double)self->streaming_threads;
 }
 
-static int step(void *state, UNUSED uint64_t number, UNUSED struct error *err)
+static int step(void *state, UNUSED struct worker *worker, UNUSED struct error *err)
 {
 	struct loaded *self = state;
 	double full = measure(self, &self->points[POINTS - 1], INFINITY);
@@ -74,10 +72,10 @@ static int step(void *state, UNUSED uint64_t number, UNUSED struct error *err)
 	return 0;
 }
 
-static void drain(void *state, UNUSED struct histogram *access_ns, json_t *reply)
+static void drain(void *state, UNUSED struct histogram *access_ns, struct window_reply *reply)
 {
 	struct loaded *self = state;
-	json_t *probe = doc_object(reply, "probe"), *entry = NULL;
+	json_t *probe = reply->probe = json_object(), *entry = NULL;
 
 	for (size_t i = 0; i < POINTS; i++) {
 		struct point point = self->points[i];
@@ -95,14 +93,15 @@ static void drain(void *state, UNUSED struct histogram *access_ns, json_t *reply
 	                doc_get(entry, "bandwidth_bytes_per_s"));
 }
 
-static int finish(void *state, UNUSED const json_t *order, UNUSED json_t *facts,
+static int finish(void *state, UNUSED struct worker *worker, UNUSED const struct order *order,
                   UNUSED struct error *err)
 {
-	auto_free struct loaded *self = state;
+	struct loaded *self = state;
 
-	paged_store_close(&self->buffer);
+	region_close(&self->buffer);
 	return 0;
 }
 
-const struct workload_engine loaded_latency_engine = { &loaded_latency_type, prepare, step, drain,
-	                                               finish };
+const struct workload_engine loaded_latency_engine = {
+	"loaded-latency", sizeof(struct loaded), prepare, step, drain, finish
+};

@@ -5,14 +5,14 @@
  */
 #include <omp.h>
 
-#include "sys/memory/pages.h"
-#include "workloads/engines.h"
+#include "base/alloc.h"
 #include "workloads/probes/buffer.h"
 #include "workloads/probes/chase.h"
-#include "workloads/team.h"
+#include "workloads/threads/team.h"
 
 #define READER_LOADS 16 /* between two looks at whether the storm is over */
 #define CALL_PAGES 1024
+#define PAGES_PURPOSE "the list of pages to move (workload.size)"
 
 struct direction {
 	int node;
@@ -21,7 +21,8 @@ struct direction {
 };
 
 struct migration {
-	struct paged_store buffer;
+	struct probe_spec spec;
+	struct region buffer;
 	struct workload_progress *progress;
 	struct chase reader;
 	size_t movers;
@@ -34,28 +35,26 @@ struct migration {
 	struct histogram quiet_ns, storm_ns;
 };
 
-static int prepare(void **state, const json_t *job, struct workload_progress *progress,
-                   json_t *facts, struct error *err)
+static int prepare(void *state, struct worker *worker, struct error *err)
 {
-	struct migration *self = *state = xcalloc(1, sizeof(*self));
-	const json_t *spec = doc_get(job, "workload");
-	uint64_t half = doc_count(spec, "bytes") / 2;
+	struct migration *self = state;
+	struct workload_progress *progress = self->progress = worker->progress;
+	const struct job *job = &worker->job;
+	uint64_t half = job->workload.bytes / 2;
 	size_t stride =
-		paged_huge_pages(spec) == HUGE_PAGES_YES ? huge_page_size() / page_size() : 1;
+		job->workload.huge_pages == HUGE_PAGES_YES ? huge_page_size() / page_size() : 1;
 
-	self->progress = progress;
-	self->movers = doc_count(spec, "threads") - 1;
-	self->up = (struct direction){ (int)doc_count(job, "cpu_node"), &progress->moved_up_bytes };
-	self->down = (struct direction){ (int)doc_count(job, "memory_node"),
-		                         &progress->moved_down_bytes };
-	TRY(probe_buffer_open(&self->buffer, job, progress, facts, err));
-	doc_set_count(facts, "bytes", half);
-	self->reader = chase_build(self->buffer.data, half, doc_count(spec, "data.seed"), progress);
+	self->movers = job->workload.threads - 1;
+	self->up = (struct direction){ job->cpu_node, &progress->moved_up_bytes };
+	self->down = (struct direction){ job->memory_node, &progress->moved_down_bytes };
+	TRY(probe_buffer_open(&self->buffer, &self->spec, worker, err));
+	worker->facts.bytes = half;
+	self->reader = chase_build(self->buffer.data, half, self->spec.seed, progress);
 
 	self->page_count = half / page_size();
-	self->pages = xcalloc(self->page_count, sizeof(*self->pages));
-	self->heads = xcalloc(self->page_count, sizeof(*self->heads));
-	self->nodes = xcalloc(self->page_count, sizeof(*self->nodes));
+	TRY(alloc_array(&self->pages, self->page_count, PAGES_PURPOSE, err));
+	TRY(alloc_array(&self->heads, self->page_count, PAGES_PURPOSE, err));
+	TRY(alloc_array(&self->nodes, self->page_count, PAGES_PURPOSE, err));
 	for (size_t i = 0; i < self->page_count; i++) {
 		self->pages[i] = (char *)self->buffer.data + half + i * page_size();
 		if (i % stride == 0)
@@ -75,13 +74,13 @@ static int count_on(struct migration *self, int node, uint64_t *count, struct er
 
 static int move_part(struct migration *self, size_t mover, int node, struct error *err)
 {
-	size_t end = team_part_start(self->head_count, self->movers, mover + 1);
+	struct team_part part = team_part_of(self->head_count, self->movers, mover);
+	size_t end = part.first + part.count;
 	int targets[CALL_PAGES], statuses[CALL_PAGES];
 
 	for (size_t i = 0; i < CALL_PAGES; i++)
 		targets[i] = node;
-	for (size_t at = team_part_start(self->head_count, self->movers, mover); at < end;
-	     at += CALL_PAGES) {
+	for (size_t at = part.first; at < end; at += CALL_PAGES) {
 		TRY(pages_send(self->heads + at, MIN(end - at, CALL_PAGES), targets, statuses,
 		               err));
 		self->progress->pulses++;
@@ -94,7 +93,7 @@ static int storm(struct migration *self, struct direction *direction, struct err
 {
 	_Atomic size_t busy = self->movers;
 	uint64_t before = 0, after = 0, start_ns, end_ns = 0;
-	int result = 0;
+	struct team_failure failure = { 0 };
 
 	TRY(count_on(self, direction->node, &before, err));
 	start_ns = clock_now_ns();
@@ -103,16 +102,14 @@ static int storm(struct migration *self, struct direction *direction, struct err
 		while (busy)
 			chase_time_each(&self->reader, READER_LOADS, &self->storm_ns);
 	} else {
+		size_t mover = (size_t)omp_get_thread_num() - 1;
 		struct error own;
 
-		if (move_part(self, (size_t)omp_get_thread_num() - 1, direction->node, &own) < 0) {
-#pragma omp critical
-			*err = own, result = error_code(&own);
-		}
+		team_keep_failure(&failure, move_part(self, mover, direction->node, &own), &own);
 		end_ns = clock_now_ns();
 		busy--;
 	}
-	TRY(result);
+	TRY(team_check(&failure, err));
 	TRY(count_on(self, direction->node, &after, err));
 	if (after <= before)
 		return fail_host(err, "no page could be moved to node %d; is it full?",
@@ -123,7 +120,7 @@ static int storm(struct migration *self, struct direction *direction, struct err
 	return 0;
 }
 
-static int step(void *state, UNUSED uint64_t number, struct error *err)
+static int step(void *state, struct worker *worker, struct error *err)
 {
 	struct migration *self = state;
 	uint64_t before_ns = self->up.ns + self->down.ns, end_ns;
@@ -131,18 +128,18 @@ static int step(void *state, UNUSED uint64_t number, struct error *err)
 	TRY(storm(self, &self->up, err));
 	TRY(storm(self, &self->down, err));
 	end_ns = clock_now_ns() + self->up.ns + self->down.ns - before_ns;
-	for (; clock_now_ns() < end_ns; self->progress->pulses++)
+	for (; clock_now_ns() < end_ns; worker->progress->pulses++)
 		chase_time_each(&self->reader, CHASE_LOADS, &self->quiet_ns);
 	return 0;
 }
 
-static void drain(void *state, struct histogram *access_ns, json_t *reply)
+static void drain(void *state, struct histogram *access_ns, struct window_reply *reply)
 {
 	struct migration *self = state;
-	json_t *probe = doc_object(reply, "probe");
+	json_t *probe = reply->probe = json_object();
 
 	*access_ns = self->quiet_ns;
-	json_object_set_new(reply, "storm_histogram", histogram_to_json(&self->storm_ns));
+	reply->storm_histogram = histogram_to_json(&self->storm_ns);
 	doc_set_number(probe, "up_bytes_per_s", 1e9 * (double)self->up.bytes / (double)self->up.ns);
 	doc_set_number(probe, "down_bytes_per_s",
 	               1e9 * (double)self->down.bytes / (double)self->down.ns);
@@ -150,16 +147,18 @@ static void drain(void *state, struct histogram *access_ns, json_t *reply)
 	self->up.bytes = self->up.ns = self->down.bytes = self->down.ns = 0;
 }
 
-static int finish(void *state, UNUSED const json_t *order, UNUSED json_t *facts,
+static int finish(void *state, UNUSED struct worker *worker, UNUSED const struct order *order,
                   UNUSED struct error *err)
 {
-	auto_free struct migration *self = state;
+	struct migration *self = state;
 
-	paged_store_close(&self->buffer);
+	region_close(&self->buffer);
 	free(self->pages);
 	free(self->heads);
 	free(self->nodes);
 	return 0;
 }
 
-const struct workload_engine migration_engine = { &migration_type, prepare, step, drain, finish };
+const struct workload_engine migration_engine = { "migration", sizeof(struct migration),
+	                                          prepare,     step,
+	                                          drain,       finish };

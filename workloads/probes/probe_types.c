@@ -1,7 +1,7 @@
-/* The keys of the probes of memory, and how they resolve. */
+/* The keys of the probes of memory and of the ledger, and how they resolve. */
 #include "base/units.h"
 #include "workloads/probes/integrity.h"
-#include "workloads/probes/stream_kernels.h"
+#include "workloads/probes/probe_spec.h"
 #include "workloads/types.h"
 
 #define CACHES 8 /* a buffer's default size, in last-level caches */
@@ -9,10 +9,22 @@
 #define SIZE_DEFAULT_MIN (512 * MIB)
 #define SIZE_UNIT (2 * MIB)
 
+static const char *const patterns[] = { "read", "write", "nt-write", "copy", "2:1", "1:1" };
+static const struct schema pattern_schema = SCHEMA_ENUM(patterns);
+
+#define SCHEMA_OWNER struct probe_spec
+const struct schema probe_spec_schema = SCHEMA(
+	FIELD_AS("data.ledger_bytes", ledger_bytes, .optional = true), FIELD_AS("data.seed", seed),
+	FIELD_OF("pattern", pattern, pattern_schema, WHEN(streams)),
+	FIELD_OF("isa", isa, isa_schema, WHEN(streams)), FIELD(slice_ns, WHEN(streams)),
+	FIELD(sweeps_threads, WHEN(may_sweep)), FIELD(pageout_bytes, WHEN(may_page_out)),
+	FIELD(pageout_bytes_per_s, WHEN(may_page_out)));
+#undef SCHEMA_OWNER
+
 struct probe_options {
 	char *type, *cpu_node, *memory_node;
 	struct amount size;
-	uint64_t max_bytes, threads, duration_ns, slice_ns, swap_rate;
+	uint64_t ledger_bytes, max_bytes, threads, duration_ns, slice_ns, swap_rate;
 	int huge_pages, pattern, isa;
 };
 
@@ -35,11 +47,10 @@ struct probe_options {
 #define SLICE_OPTION \
 	{ "slice", OPTION_DURATION, AT(slice_ns), "100ms", .min = NS_PER_MS, .max = 5 * NS_PER_S, \
 	  .help = "A step spends this long on each point of the curve" }
-#define STREAM_OPTIONS \
-	{ "pattern", OPTION_CHOICE, AT(pattern), "read", .choices = STREAM_PATTERN_NAMES, \
+#define STREAMER_OPTIONS \
+	{ "pattern", OPTION_CHOICE, AT(pattern), "read", .choices = "read, write, nt-write, copy, 2:1, 1:1", \
 	  .help = "nt-write and copy store past the caches; 2:1 and 1:1 are lines read to lines written" }, \
-	{ "isa", OPTION_CHOICE, AT(isa), "auto", .choices = "auto, portable, avx2, avx512", \
-	  .help = "Which kernels to run; auto is the widest that the CPU has" }, \
+	ISA_OPTION(AT(isa)), \
 	SLICE_OPTION
 
 static const struct option_row latency_options[] = {
@@ -50,13 +61,13 @@ static const struct option_row latency_options[] = {
 static const struct option_row bandwidth_options[] = {
 	PROBE_OPTIONS("bandwidth", "yes"),
 	THREADS_OPTION("auto", 1, "auto sweeps from 1 to the cores of the CPU node"),
-	STREAM_OPTIONS,
+	STREAMER_OPTIONS,
 	{ 0 },
 };
 static const struct option_row loaded_options[] = {
 	PROBE_OPTIONS("loaded-latency", "yes"),
 	THREADS_OPTION("auto", 2, "One chases pointers, and the rest make the load; auto is the cores of the CPU node"),
-	STREAM_OPTIONS,
+	STREAMER_OPTIONS,
 	{ 0 },
 };
 static const struct option_row migration_options[] = {
@@ -71,15 +82,20 @@ static const struct option_row integrity_options[] = {
 	  .help = "The most that it sends through the run's swap file each second; 0 for none" },
 	{ 0 },
 };
+static const struct option_row ledger_options[] = {
+	WORKLOAD_TYPE_OPTION("ledger"),
+	{ "size", OPTION_BYTES, AT(ledger_bytes), "32MiB", .min = MIB, .max = 64 * GIB,
+	  .help = "Sent round in each step; it must fit in either tier" },
+	{ 0 },
+};
 /* clang-format on */
 
 /* `parts` buffers share its size, and each has to outgrow the caches by itself. */
 static int size_buffer(const struct probe_options *given, const struct settings *settings,
-                       const struct workload_context *context, uint64_t parts, json_t *spec,
-                       struct error *err)
+                       const struct workload_context *context, uint64_t parts,
+                       struct workload_spec *spec, struct error *err)
 {
-	uint64_t free_bytes = context->memory_bytes,
-		 least = parts * doc_count(spec, "threads") * page_size();
+	uint64_t free_bytes = context->memory_bytes, least = parts * spec->threads * page_size();
 	uint64_t bytes = given->size.given
 	                         ? amount_of(&given->size, free_bytes)
 	                         : MIN(parts * MAX(CACHES * context->cache_bytes, SIZE_DEFAULT_MIN),
@@ -93,86 +109,103 @@ static int size_buffer(const struct probe_options *given, const struct settings 
 	bytes = MIN(bytes, given->max_bytes ?: UINT64_MAX);
 	bytes -= bytes % (parts * (bytes >= 32 * SIZE_UNIT ? SIZE_UNIT : page_size()));
 	if (MAX(bytes, least) > free_bytes)
-		doc_set_text(spec, "skip",
-		             "its buffer (%s) does not fit the node (%s free); lower workload.size",
-		             units_bytes((double)bytes).text, units_bytes((double)free_bytes).text);
-	doc_set_count(spec, "bytes", MAX(bytes, least));
-	doc_set_count(doc_object(spec, "node"), "free_bytes", free_bytes);
-	doc_set_flag(doc_object(spec, "node"), "is_cached",
-	             bytes < parts * CACHES_MIN * context->cache_bytes);
+		spec->skip = xasprintf(
+			"its buffer (%s) does not fit the node (%s free); lower workload.size",
+			units_bytes((double)bytes).text, units_bytes((double)free_bytes).text);
+	else if (parts > 1 && context->cores < 2)
+		spec->skip = xstrdup("its reader needs a core to itself, and the CPU node has just "
+		                     "one; use one with more");
+	spec->bytes = MAX(bytes, least);
+	spec->node = xcalloc(1, sizeof(*spec->node));
+	spec->node->free_bytes = free_bytes;
+	spec->node->is_cached = bytes < parts * CACHES_MIN * context->cache_bytes;
 	return 0;
 }
 
-static int resolve_probe(const struct probe_options *given, const struct settings *settings,
-                         const struct workload_context *context, uint64_t parts, json_t *spec,
-                         struct error *err)
+/* A key that a probe does not have is 0. */
+static void resolve_keys(const struct probe_options *given, const struct workload_context *context,
+                         struct probe_spec own, struct workload_spec *spec)
 {
-	doc_set_count(spec, "threads",
-	              given->threads == OPTION_AUTO ? context->cores : given->threads);
-	doc_set_text(spec, "huge_pages", "%s",
-	             (const char *[]){ "no", "yes", "system" }[given->huge_pages]);
-	doc_set_count(doc_object(spec, "data"), "seed", context->seed);
-	if (given->duration_ns)
-		doc_set_count(spec, "duration_ns", given->duration_ns);
-	if (parts > 1 && context->cores < 2)
-		doc_set_text(spec, "skip",
-		             "its reader needs a core to itself, and the CPU node has just one; "
-		             "use one with more");
-	return size_buffer(given, settings, context, parts, spec, err);
-}
-
-static void resolve_stream(const struct probe_options *given, json_t *spec)
-{
-	auto_words struct words names = { 0 };
-
-	words_split(&names, STREAM_PATTERN_NAMES, ',');
-	doc_set_text(spec, "pattern", "%s", names.items[given->pattern]);
-	doc_set_text(spec, "isa", "%s",
-	             (const char *[]){ "auto", "portable", "avx2", "avx512" }[given->isa]);
-	doc_set_count(spec, "slice_ns", given->slice_ns);
+	spec->threads = given->threads == OPTION_AUTO ? context->cores : given->threads;
+	spec->huge_pages = huge_pages_of_choice(given->huge_pages);
+	spec->duration_ns = given->duration_ns;
+	own.seed = context->seed;
+	own.pattern = (enum streamer_pattern)given->pattern;
+	own.isa = (enum isa)given->isa;
+	own.slice_ns = given->slice_ns;
+	own.sweeps_threads = given->threads == OPTION_AUTO;
+	own.pageout_bytes = given->swap_rate ? 4 * INTEGRITY_CHUNK_BYTES : 0;
+	own.pageout_bytes_per_s = given->swap_rate;
+	workload_spec_add(spec, &probe_spec_schema, &own);
 }
 
 static int resolve_latency(const void *given, const struct settings *settings,
-                           const struct workload_context *context, json_t *spec, struct error *err)
+                           const struct workload_context *context, struct workload_spec *spec,
+                           struct error *err)
 {
-	return resolve_probe(given, settings, context, 1, spec, err);
+	resolve_keys(given, context, (struct probe_spec){ 0 }, spec);
+	return size_buffer(given, settings, context, 1, spec, err);
 }
 
-static int resolve_bandwidth(const void *parsed, const struct settings *settings,
-                             const struct workload_context *context, json_t *spec,
+static int resolve_bandwidth(const void *given, const struct settings *settings,
+                             const struct workload_context *context, struct workload_spec *spec,
                              struct error *err)
 {
-	const struct probe_options *given = parsed;
-
-	resolve_stream(given, spec);
-	doc_set_flag(spec, "sweeps_threads", given->threads == OPTION_AUTO);
-	return resolve_probe(given, settings, context, 1, spec, err);
+	resolve_keys(given, context, (struct probe_spec){ .streams = true, .may_sweep = true },
+	             spec);
+	return size_buffer(given, settings, context, 1, spec, err);
 }
 
 static int resolve_loaded(const void *given, const struct settings *settings,
-                          const struct workload_context *context, json_t *spec, struct error *err)
+                          const struct workload_context *context, struct workload_spec *spec,
+                          struct error *err)
 {
-	resolve_stream(given, spec);
-	return resolve_probe(given, settings, context, 2, spec, err);
+	resolve_keys(given, context, (struct probe_spec){ .streams = true }, spec);
+	return size_buffer(given, settings, context, 2, spec, err);
 }
 
 static int resolve_migration(const void *given, const struct settings *settings,
-                             const struct workload_context *context, json_t *spec,
+                             const struct workload_context *context, struct workload_spec *spec,
                              struct error *err)
 {
-	return resolve_probe(given, settings, context, 2, spec, err);
+	resolve_keys(given, context, (struct probe_spec){ 0 }, spec);
+	return size_buffer(given, settings, context, 2, spec, err);
 }
 
-static int resolve_integrity(const void *parsed, const struct settings *settings,
-                             const struct workload_context *context, json_t *spec,
+static int resolve_integrity(const void *given, const struct settings *settings,
+                             const struct workload_context *context, struct workload_spec *spec,
                              struct error *err)
+{
+	resolve_keys(given, context, (struct probe_spec){ .may_page_out = true }, spec);
+	return size_buffer(given, settings, context, 1, spec, err);
+}
+
+static int resolve_ledger(const void *parsed, UNUSED const struct settings *settings,
+                          const struct workload_context *context, struct workload_spec *spec,
+                          UNUSED struct error *err)
 {
 	const struct probe_options *given = parsed;
+	double page = (double)page_size();
 
-	doc_set_count(spec, "pageout_bytes", given->swap_rate ? 4 * INTEGRITY_CHUNK_BYTES : 0);
-	doc_set_count(spec, "pageout_bytes_per_s", given->swap_rate);
-	return resolve_probe(given, settings, context, 1, spec, err);
+	spec->bytes = roundup(given->ledger_bytes, page_size());
+	spec->threads = 1;
+	spec->step = (struct workload_step){ (double)spec->bytes / page, page, (double)spec->bytes,
+		                             true };
+	workload_spec_add(spec, &probe_spec_schema,
+	                  &(struct probe_spec){ context->seed, spec->bytes });
+	return 0;
 }
+
+const struct workload_type ledger_type = {
+	.name = "ledger",
+	.help = "Writes, demotes, promotes, swaps out and swaps in a known amount, to check the "
+		"counters",
+	.options = ledger_options,
+	.options_size = sizeof(struct probe_options),
+	.needs_slow_tier = true,
+	.needs_swap = true,
+	.resolve = resolve_ledger,
+};
 
 #define PROBE_TYPE(type_name, table, resolver, pairs, text)                                        \
 	{                                                                                          \

@@ -1,46 +1,30 @@
 #include "workloads/probes/streamer.h"
 
 #include "base/clock.h"
-#include "base/text.h"
-#include "workloads/embedding/kernels.h"
 
 #define CHUNK_BYTES_MAX (2 * MIB)
 #define CHUNKS_MIN 4 /* for each thread, so that two seldom have the same */
 #define PACED_BYTES (4 * KIB)
 
-int streamer_init(struct streamer *streamer, char *data, uint64_t bytes, const json_t *spec,
-                  json_t *facts, struct error *err)
+void streamer_init(struct streamer *streamer, char *data, uint64_t bytes,
+                   const struct probe_spec *spec, uint64_t threads)
 {
-	static const struct stream_kernels *const sets[] = {
+	static const struct streamer_kernels *const sets[] = {
+		[ISA_PORTABLE] = &streamer_portable,
 #ifdef __x86_64__
-		&stream_avx512,
-		&stream_avx2,
+		[ISA_AVX2] = &streamer_avx2,
+		[ISA_AVX512] = &streamer_avx512,
 #endif
-		&stream_portable,
 	};
-	static const unsigned int accesses[STREAM_PATTERNS] = { 1, 1, 1, 2, 3, 2 };
-	auto_words struct words names = { 0 };
-	const struct kernels *chosen;
-	size_t pattern = 0, set = 0;
+	static const unsigned int accesses[STREAMER_PATTERNS] = { 1, 1, 1, 2, 3, 2 };
 
-	TRY(kernels_choose(doc_text(spec, "isa"), &chosen, err));
-	while (set + 1 < ARRAY_SIZE(sets) && !text_equal(sets[set]->name, chosen->name))
-		set++;
-	words_split(&names, STREAM_PATTERN_NAMES, ',');
-	while (pattern + 1 < STREAM_PATTERNS &&
-	       !text_equal(names.items[pattern], doc_text(spec, "pattern")))
-		pattern++;
-	doc_set_text(facts, "isa", "%s", chosen->name);
-
-	if (pattern == STREAM_COPY || pattern == STREAM_TWO_TO_ONE)
+	if (spec->pattern == STREAMER_COPY || spec->pattern == STREAMER_TWO_TO_ONE)
 		bytes /= 2;
-	*streamer = (struct streamer){ sets[set]->of[pattern], data, data + bytes, CHUNK_BYTES_MAX,
-		                       .accesses = accesses[pattern] };
-	while (streamer->chunk_bytes > KIB &&
-	       bytes / streamer->chunk_bytes < CHUNKS_MIN * doc_count(spec, "threads"))
+	*streamer = (struct streamer){ sets[spec->isa]->of[spec->pattern], data, data + bytes,
+		                       CHUNK_BYTES_MAX, .accesses = accesses[spec->pattern] };
+	while (streamer->chunk_bytes > KIB && bytes / streamer->chunk_bytes < CHUNKS_MIN * threads)
 		streamer->chunk_bytes /= 2;
 	streamer->chunks = bytes / streamer->chunk_bytes;
-	return 0;
 }
 
 uint64_t streamer_run(struct streamer *streamer, uint64_t end_ns, double bytes_per_ns)

@@ -2,20 +2,24 @@
 
 #include <sys/mman.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "sys/memory/pages.h"
 
 #define EVICT_TIMEOUT_NS (120 * NS_PER_S)
+#define PAGES_PURPOSE "the list of pages to move (workload.size)"
 
 /* A page that is already there reports success without a copy, so only the others are sent. */
 int trip_to_node(char *start, uint64_t bytes, int node, _Atomic uint64_t *moved_bytes,
                  struct error *err)
 {
 	size_t page = page_size(), total = bytes / page, count = 0;
-	auto_free int *targets = xcalloc(total, sizeof(*targets));
-	auto_free void **pages = xcalloc(total, sizeof(*pages));
+	auto_free int *targets = NULL;
+	auto_free void **pages = NULL;
 	long moved;
 
+	TRY(alloc_array(&targets, total, PAGES_PURPOSE, err));
+	TRY(alloc_array(&pages, total, PAGES_PURPOSE, err));
 	for (size_t i = 0; i < total; i++)
 		pages[i] = start + i * page;
 	TRY(pages_nodes(pages, total, targets, err));
@@ -39,9 +43,10 @@ int trip_to_node(char *start, uint64_t bytes, int node, _Atomic uint64_t *moved_
 int trip_to_swap(char *start, uint64_t bytes, size_t spared, struct error *err)
 {
 	size_t page = page_size(), total = bytes / page, left;
-	auto_free unsigned char *cached = xcalloc(total, 1);
+	auto_free unsigned char *cached = NULL;
 	uint64_t deadline_ns = clock_now_ns() + EVICT_TIMEOUT_NS;
 
+	TRY(alloc_array(&cached, total, PAGES_PURPOSE, err));
 	do {
 		if (madvise(start, bytes, MADV_PAGEOUT) < 0)
 			return fail_errno(err, "cannot page out");

@@ -1,84 +1,70 @@
-#include "workloads/stores/paged.h"
-
+/* The plain store: one range of memory, placed as the policy says and then left to the kernel. */
 #include <sys/mman.h>
 
-#include "base/units.h"
-#include "sys/kfile.h"
-#include "sys/memory/pages.h"
+#include "workloads/stores/store.h"
 
-enum huge_pages paged_huge_pages(const json_t *spec)
+#define BLOCK_BYTES (2 * MIB)
+
+static int open_paged(struct store *store, UNUSED const json_t *options, struct error *err)
 {
-	const char *choice = doc_text(spec, "huge_pages");
+	const struct store_request *request = store->request;
 
-	return text_equal(choice, "no")    ? HUGE_PAGES_NO
-	       : text_equal(choice, "yes") ? HUGE_PAGES_YES
-	                                   : HUGE_PAGES_SYSTEM;
+	return region_open_placed(&store->memory,
+	                          request->stream->shape->items * request->item_bytes,
+	                          &request->worker->job, err);
 }
 
-int paged_store_open(struct paged_store *store, uint64_t bytes, enum huge_pages huge_pages,
-                     const json_t *placement, struct error *err)
+/* The last visit frees the items behind it, so that reading the swapped ones evicts nothing. */
+static uint64_t visit_all(const struct store *store, struct item_visitor visitor, bool is_last)
 {
-	auto_bitmap hwloc_bitmap_t nodes = idset_from_json(doc_get(placement, "nodes"));
-	enum pages_mode mode = (enum pages_mode)doc_count(placement, "mode");
-	uint64_t huge_page = huge_page_size();
-	uint64_t span = roundup(bytes, page_size());
+	const uint64_t items = store->request->stream->shape->items;
+	const uint64_t item_bytes = store->request->item_bytes;
+	const uint64_t block = MAX(BLOCK_BYTES / item_bytes, 1);
+	uint64_t sum = 0;
 
-	*store = (struct paged_store){ .bytes = bytes, .mapping_bytes = span + huge_page };
-	store->mapping = mmap(NULL, store->mapping_bytes, PROT_READ | PROT_WRITE,
-	                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (store->mapping == MAP_FAILED) {
-		store->mapping = NULL;
-		(void)fail_errno(err, "cannot map %s", units_bytes((double)bytes).text);
-		return with_remedy(err, "check ulimit -v and vm.overcommit_memory");
+#pragma omp parallel for schedule(dynamic) reduction(+ : sum)
+	for (uint64_t first = 0; first < items; first += block) {
+		uint64_t count = MIN(block, items - first);
+		uint64_t offset = first * item_bytes, bytes = count * item_bytes;
+
+		if (is_last)
+			region_advise(&store->memory, offset, bytes, MADV_WILLNEED);
+		sum += visitor.visit(visitor.context, first, count,
+		                     (char *)store->memory.data + offset);
+		if (is_last)
+			region_advise(&store->memory, offset, bytes, MADV_DONTNEED);
+		store->request->worker->progress->swept_bytes += bytes;
 	}
-	store->data = (char *)store->mapping + (-(uintptr_t)store->mapping & (huge_page - 1));
-
-	if (huge_pages == HUGE_PAGES_NO)
-		madvise(store->data, span, MADV_NOHUGEPAGE); /* fails only if there are none */
-	if (huge_pages == HUGE_PAGES_YES && madvise(store->data, span, MADV_HUGEPAGE) < 0) {
-		(void)fail_errno(err, "cannot ask for transparent huge pages");
-		return with_remedy(err, "set huge_pages = no");
-	}
-	/* Even an explicit local policy would stop promotion, so the default is left unsaid. */
-	return mode == PAGES_DEFAULT ? 0 : pages_place(store->data, span, mode, nodes, err);
+	return sum;
 }
 
-void paged_store_describe(const struct paged_store *store, bool count_huge_pages, json_t *facts)
+static int fill(struct store *store, UNUSED struct error *err)
 {
-	auto_free char *totals =
-		count_huge_pages ? kfile_read("", "/proc/self/smaps_rollup") : NULL;
-	const char *line = totals ? strstr(totals, "AnonHugePages:") : NULL;
-
-	doc_set_count(facts, "address", (uintptr_t)store->data);
-	doc_set_count(facts, "bytes", store->bytes);
-	if (line)
-		doc_set_count(facts, "huge_page_bytes",
-		              strtoull(strchr(line, ' '), NULL, 10) * KIB);
+	visit_all(store, store->request->fill, false);
+	return 0;
 }
 
-static void advise_inside(const struct paged_store *store, uint64_t offset, uint64_t bytes,
-                          int advice)
+static void lend(const struct store *store, UNUSED size_t thread, const uint64_t *items,
+                 size_t count, void **places)
 {
-	uint64_t start = roundup(offset, page_size()),
-		 end = (offset + bytes) / page_size() * page_size();
+	const uint64_t item_bytes = store->request->item_bytes;
+	char *data = store->memory.data;
 
-	if (start < end)
-		madvise((char *)store->data + start, end - start, advice);
+	for (size_t i = 0; i < count; i++)
+		places[i] = data + items[i] * item_bytes;
 }
 
-void paged_store_expect(const struct paged_store *store, uint64_t offset, uint64_t bytes)
+static int release(struct store *store, struct item_visitor checksum, uint64_t *sum,
+                   UNUSED struct error *err)
 {
-	advise_inside(store, offset, bytes, MADV_WILLNEED);
+	*sum += visit_all(store, checksum, true);
+	return 0;
 }
 
-void paged_store_discard(const struct paged_store *store, uint64_t offset, uint64_t bytes)
-{
-	advise_inside(store, offset, bytes, MADV_DONTNEED);
-}
-
-void paged_store_close(struct paged_store *store)
-{
-	if (store->mapping)
-		munmap(store->mapping, store->mapping_bytes);
-	*store = (struct paged_store){ 0 };
-}
+const struct store_type paged_store = {
+	.level = STORE_LEVEL_BOTTOM,
+	.open = open_paged,
+	.fill = fill,
+	.lend = lend,
+	.release = release,
+};

@@ -1,164 +1,206 @@
 #include "workloads/stores/store.h"
 
-#include <sys/mman.h>
+#include "model/mechanism_list.h"
+#include "workloads/threads/timer.h"
 
-#include "model/channel.h"
-#include "workloads/embedding/contents.h"
+#define NOT_A_STORE(name)
+#define DECLARE(name) extern const struct store_type name##_store;
+#define ROW(name) { #name, &name##_store },
 
-static float *home_of(const struct store *store, uint64_t row)
+/* No policy turns these two on: the first is the default, and the second is a tier. */
+extern const struct store_type paged_store, accelerator_store;
+MECHANISM_LIST(NOT_A_STORE, DECLARE)
+
+static const struct {
+	const char *name;
+	const struct store_type *type;
+} optional_stores[] = { MECHANISM_LIST(NOT_A_STORE, ROW) };
+
+#define for_each_store(item, top) for (__typeof__(top) item = (top); (item); (item) = (item)->below)
+
+static int push(struct store **top, const struct store_type *type,
+                const struct store_request *request, const json_t *options, struct error *err)
 {
-	return (float *)store->tables.data + row * store->row_floats;
+	struct store *below = *top, *store = xcalloc(1, sizeof(*store));
+
+	if (below)
+		*store = *below;
+	store->type = type;
+	store->request = request;
+	store->below = below;
+	store->state = xcalloc(1, type->state_size ?: 1);
+	store->gathers |= type->gather != NULL;
+	store->claims |= type->claim != NULL;
+	*top = store;
+	return type->open ? type->open(store, options, err) : 0;
 }
 
-static float *locate_on_host(void *context, uint64_t row, bool to_write)
+static int push_level(struct store **top, enum store_level level,
+                      const struct store_request *request, struct error *err)
 {
-	const struct store *store = context;
+	const struct job *job = &request->worker->job;
 
-	return store->segment ? segment_locate(store->segment, home_of(store, row), to_write)
-	                      : home_of(store, row);
-}
+	for_each(row, optional_stores, ARRAY_SIZE(optional_stores)) {
+		const json_t *options = json_object_get(job->controllers, row->name);
 
-static bool is_paged(const void *context, uint64_t row)
-{
-	const struct store *store = context;
-	uint64_t bytes = store->row_floats * sizeof(float);
-
-	if (store->cache && row_cache_find(store->cache, row))
-		return false;
-	return !store->segment ||
-	       !extents_overlap(store->segment->extents, store->segment->extent_count,
-	                        (struct extent){ row * bytes, (row + 1) * bytes });
-}
-
-static int open_cache(struct store *store, struct error *err)
-{
-	void *memory = mmap(NULL, store->cache_bytes, PROT_READ | PROT_WRITE,
-	                    MAP_SHARED | MAP_POPULATE, CHANNEL_ACCELERATOR_FD, 0);
-
-	if (memory == MAP_FAILED)
-		return fail_errno(err, "cannot map the accelerator's memory");
-	store->cache = xcalloc(1, sizeof(*store->cache));
-	row_cache_init(store->cache, memory, store->cache_bytes, store->row_floats,
-	               (struct row_backing){ locate_on_host, store });
+		if (options && row->type->level == level)
+			TRY(push(top, row->type, request, options, err));
+	}
+	if (!*top)
+		return push(top, &paged_store, request, NULL, err);
+	if (level == accelerator_store.level && job->accelerator_bytes)
+		return push(top, &accelerator_store, request, NULL, err);
 	return 0;
 }
 
-int store_open(struct store *store, const struct embedding_spec *spec, const json_t *job,
-               struct workload_progress *progress, struct error *err)
+static int fill_upwards(struct store *store, struct error *err)
 {
-	*store = (struct store){ spec,
-		                 .row_floats = embedding_row_floats(spec->dim, spec->optimizer),
-		                 .progress = progress,
-		                 .cache_bytes = doc_count(job, "accelerator_bytes") };
-	if (doc_get(job, "mechanisms.managed"))
-		return managed_open(&store->managed, spec, job, progress, &store->tables, err);
-	TRY(paged_store_open(&store->tables, doc_count(job, "workload.bytes"),
-	                     paged_huge_pages(doc_get(job, "workload")), doc_get(job, "placement"),
-	                     err));
-	if (store->cache_bytes)
-		TRY(open_cache(store, err));
-	if (doc_get(job, "mechanisms.segment")) {
-		store->segment = xcalloc(1, sizeof(*store->segment));
-		TRY(segment_open(store->segment, store->tables.data, spec, job, progress, err));
+	if (store->below)
+		TRY(fill_upwards(store->below, err));
+	return store->type->fill ? store->type->fill(store, err) : 0;
+}
+
+static int start_upwards(struct store *store, struct error *err)
+{
+	if (store->below)
+		TRY(start_upwards(store->below, err));
+	return store->type->start ? store->type->start(store, err) : 0;
+}
+
+int store_open(struct store **top, const struct store_request *request, struct error *err)
+{
+	*top = NULL;
+	for (enum store_level level = STORE_LEVEL_BOTTOM; level < STORE_LEVELS; level++)
+		TRY(push_level(top, level, request, err));
+	TRY(fill_upwards(*top, err));
+	region_describe(&(*top)->memory, request->worker);
+	return start_upwards(*top, err);
+}
+
+void store_count(struct store *top)
+{
+	for_each_store(store, top)
+		if (store->type->count)
+			store->type->count(store);
+}
+
+int store_release(struct store *top, struct item_visitor checksum, uint64_t *sum, struct error *err)
+{
+	for_each_store(store, top)
+		if (store->type->stop)
+			TRY(store->type->stop(store, err));
+	for_each_store(store, top)
+		if (store->type->release)
+			TRY(store->type->release(store, checksum, sum, err));
+	region_close(&top->memory);
+	while (top) {
+		auto_free struct store *store = top;
+
+		top = store->below;
+		free(store->state);
 	}
-	contents_fill(spec, store->tables.data, progress);
 	return 0;
 }
 
-int store_start(struct store *store, const struct stream *stream, const json_t *job,
-                struct error *err)
+static const struct store *lender_of(const struct store *store)
 {
-	if (store->managed)
-		return managed_start(store->managed, stream, job, err);
-	if (store->segment)
-		TRY(segment_protect(store->segment, err));
-	if (!doc_get(job, "mechanisms.hints"))
-		return 0;
-	return hinter_start(&store->hinter,
-	                    &(struct hinter_request){ job, stream, &store->tables, store->progress,
-	                                              is_paged, store },
-	                    err);
+	while (!store->type->lend)
+		store = store->below;
+	return store;
 }
 
-int store_begin_step(struct store *store, uint64_t step, struct error *err)
+void loan_init(struct loan *loan, const struct store *top, size_t thread, size_t lookups)
 {
-	if (store->managed)
-		return managed_begin_step(store->managed, err);
-	return store->hinter ? hinter_step(store->hinter, step, err) : 0;
+	const struct stream_shape *shape = top->request->stream->shape;
+
+	loan->thread = thread;
+	loan->samples =
+		team_part_of(shape->batch, top->request->worker->job.workload.threads, thread);
+	if (!lender_of(top)->type->reads_ahead)
+		loan->lookups.items = xcalloc(lookups, sizeof(*loan->lookups.items));
+	if (shape->update_ratio > 0)
+		loan->lookups.changes = xcalloc(lookups, sizeof(*loan->lookups.changes));
+	loan->lookups.bags = xcalloc(lookups, sizeof(*loan->lookups.bags));
+	loan->places = xcalloc(lookups, sizeof(*loan->places));
 }
 
-int store_end_step(struct store *store, struct error *err)
+void loan_free(struct loan *loan)
 {
-	if (store->managed)
-		return managed_check(store->managed, err);
-	return store->segment ? segment_apply(store->segment, err) : 0;
+	free(loan->lookups.items);
+	free(loan->lookups.changes);
+	free(loan->lookups.bags);
+	free(loan->places);
 }
 
-void store_locate(const struct store *store, const uint64_t *rows, size_t count, float **places)
+int store_announce(struct store *top, uint64_t step, struct error *err)
 {
-	float *data = store->tables.data;
-	uint64_t floats = store->row_floats;
-
-	for (size_t i = 0; i < count; i++)
-		places[i] = data + rows[i] * floats;
-	for (size_t i = 0; store_redirects(store) && i < count; i++)
-		places[i] = (store->cache ? row_cache_find(store->cache, rows[i]) : NULL)
-		                    ?: locate_on_host((void *)store, rows[i], false);
-}
-
-float *store_claim(const struct store *store, float *place)
-{
-	if (store->managed)
-		managed_claim(store->managed, place);
-	if (store->cache && row_cache_mark_dirty(store->cache, place))
-		return place;
-	if (store->cache)
-		store->progress->tallies[TALLY_CACHE_WRITEBACK_BYTES] +=
-			store->row_floats * sizeof(float);
-	return store->segment ? segment_locate(store->segment, place, true) : place;
-}
-
-void store_hold(struct store *store)
-{
-	if (store->managed)
-		managed_hold(store->managed);
-}
-
-/* Puts every row back in `tables`. */
-static int settle(struct store *store, json_t *facts, struct error *err)
-{
-	struct row_cache *cache = store->cache;
-
-	hinter_stop(TAKE(store->hinter));
-	if (store->segment) {
-		TRY(segment_verify(store->segment, facts, err));
-		TRY(segment_open_up(store->segment, err));
-		segment_close(store->segment);
-		free(TAKE(store->segment));
-	}
-	if (!cache)
-		return 0;
-#pragma omp parallel for schedule(dynamic, 256)
-	for (uint64_t set = 0; set < cache->set_count; set++) {
-		row_cache_flush(cache, set);
-		store->progress->pulses += set % 256 == 0;
-	}
-	munmap(cache->rows, store->cache_bytes);
-	free(TAKE(store->cache));
+	for_each_store(store, top)
+		if (store->type->announce)
+			TRY(store->type->announce(store, step, err));
 	return 0;
 }
 
-int store_finish(struct store *store, const struct kernels *kernels, const struct kernel_args *args,
-                 uint64_t *checksum, json_t *facts, struct error *err)
+bool store_gather(struct store *top, uint64_t step, struct loan *loan)
 {
-	if (store->managed) {
-		TRY(managed_add_checksum(store->managed, kernels, args, checksum, err));
-		managed_close(TAKE(store->managed), facts);
-	} else {
-		TRY(settle(store, facts, err));
-		*checksum += contents_checksum(store->spec, &store->tables, kernels, args,
-		                               store->progress);
-	}
-	paged_store_close(&store->tables);
+	for_each_store(store, top)
+		if (store->type->gather && !store->type->gather(store, step, loan))
+			return false;
+	return true;
+}
+
+void store_locate(const struct store *store, size_t thread, const uint64_t *items, size_t count,
+                  void **places)
+{
+	store = lender_of(store);
+	store->type->lend(store, thread, items, count, places);
+}
+
+/* The sampled lookups are timed here, before anything could have prefetched them. */
+void store_lend(const struct store *top, struct stream_span span, struct loan *loan)
+{
+	const struct store_request *request = top->request;
+	const uint64_t every = request->worker->job.workload.access_sample;
+	const struct stream_lookups *lookups = &loan->lookups;
+
+	stream_read(request->stream, span, &loan->lookups);
+	store_locate(top, loan->thread, lookups->items, lookups->count, loan->places);
+	if (top->gathers || !every)
+		return;
+	/* Offset by table, so that their samples do not all fall in the same step. */
+	for (uint64_t i = every - 1 - (lookups->position + random_mix(span.table) % every) % every;
+	     i < lookups->count; i += every)
+		histogram_add(&loan->access_ns, timer_read_ns(loan->places[i], request->read_bytes),
+		              1);
+}
+
+void store_claim(const struct store *store, void **places, size_t count)
+{
+	if (!store->claims)
+		return;
+	while (!store->type->claim)
+		store = store->below;
+	store->type->claim(store, places, count);
+}
+
+void store_take_back(struct store *top, uint64_t step, const struct loan *loan)
+{
+	for_each_store(store, top)
+		if (store->type->take_back)
+			store->type->take_back(store, step, loan->thread);
+}
+
+int store_end_step(struct store *top, struct error *err)
+{
+	for_each_store(store, top)
+		if (store->type->end_step)
+			TRY(store->type->end_step(store, err));
 	return 0;
+}
+
+bool store_shields(const struct store *store, uint64_t item)
+{
+	for_each_store(each, store)
+		if (each->type->shields && each->type->shields(each, item))
+			return true;
+	return false;
 }

@@ -2,6 +2,9 @@
 
 #include <sys/mman.h>
 
+#include "base/alloc.h"
+#include "base/random.h"
+
 #define CAPACITY_MIN 1024
 #define CHUNK 1024
 #define USES_MAX ((1 << (REUSE_BINS - 2)) + 1)
@@ -27,13 +30,13 @@ static inline struct row_count *slot_of(const struct locality *locality, struct 
 	}
 }
 
-static void grow(struct locality *locality)
+static int grow(struct locality *locality, struct error *err)
 {
 	auto_free struct row_count *old = locality->slots;
 	size_t old_capacity = locality->capacity;
 
 	locality->capacity = MAX(2 * old_capacity, CAPACITY_MIN);
-	locality->slots = xcalloc(locality->capacity, sizeof(*old));
+	TRY(alloc_array(&locality->slots, locality->capacity, "counting the distinct rows", err));
 	/* Every probe is at a random place, so with base pages most would miss the TLB too. */
 	madvise((void *)((uintptr_t)locality->slots & -page_size()),
 	        locality->capacity * sizeof(*old), MADV_HUGEPAGE);
@@ -43,6 +46,7 @@ static void grow(struct locality *locality)
 		if (old[i].table)
 			*slot_of(locality, lookup, home_of(locality, lookup)) = old[i];
 	}
+	return 0;
 }
 
 static void close_window(struct locality *locality)
@@ -71,12 +75,14 @@ static inline void add_one(struct locality *restrict locality, struct lookup loo
 	}
 }
 
-void locality_add(struct locality *locality, const struct lookup *lookups, size_t count)
+/* Lookups must come in stream order, at least as far as which window they are in. */
+static int add_lookups(struct locality *locality, const struct lookup *lookups, size_t count,
+                       struct error *err)
 {
 	size_t homes[AHEAD] = { 0 };
 
 	while (5 * (locality->distinct_rows + count) >= 3 * locality->capacity)
-		grow(locality);
+		TRY(grow(locality, err));
 	for (size_t i = 0; i < count + AHEAD; i++) {
 		if (i >= AHEAD)
 			add_one(locality, lookups[i - AHEAD], homes[i % AHEAD]);
@@ -87,18 +93,7 @@ void locality_add(struct locality *locality, const struct lookup *lookups, size_
 	}
 	if (locality->pulses)
 		++*locality->pulses;
-}
-
-void locality_add_rows(struct locality *locality, uint64_t table, const uint64_t *rows,
-                       size_t count)
-{
-	struct lookup chunk[CHUNK];
-
-	for (size_t first = 0; first < count; first += CHUNK) {
-		for (size_t i = 0; i < MIN(CHUNK, count - first); i++)
-			chunk[i] = (struct lookup){ table, rows[first + i] };
-		locality_add(locality, chunk, MIN(CHUNK, count - first));
-	}
+	return 0;
 }
 
 int locality_add_log(struct locality *locality, struct log *log, struct error *err)
@@ -106,47 +101,87 @@ int locality_add_log(struct locality *locality, struct log *log, struct error *e
 	int found;
 
 	while ((found = log_next_many(log, err)) > 0)
-		locality_add(locality, log->lookups, log->count);
+		TRY(add_lookups(locality, log->lookups, log->count, err));
 	return found < 0 || locality->lookups ? found : log_fail_empty(log, err);
 }
 
-void locality_add_stream(struct locality *locality, const struct stream *stream, uint64_t first,
-                         uint64_t count)
+/* Items are distinct over all tables, so they count as the rows of one. */
+static int add_items(struct locality *locality, const uint64_t *items, size_t count,
+                     struct error *err)
 {
-	uint64_t rows[CHUNK];
+	struct lookup chunk[CHUNK];
 
-	for (uint64_t from = first; from < first + count; from += locality->window) {
-		uint64_t to = MIN(from + locality->window, first + count);
-
-		for (size_t t = 0; t < stream->spec->table_count; t++) {
-			uint64_t end = stream_table_position(stream, t, to);
-
-			for (uint64_t at = stream_table_position(stream, t, from); at < end;
-			     at += CHUNK) {
-				stream_rows(stream, t, at, MIN(CHUNK, end - at), rows);
-				locality_add_rows(locality, t, rows, MIN(CHUNK, end - at));
-			}
-		}
+	for (size_t first = 0; first < count; first += CHUNK) {
+		for (size_t i = 0; i < MIN(CHUNK, count - first); i++)
+			chunk[i] = (struct lookup){ 0, items[first + i] };
+		TRY(add_lookups(locality, chunk, MIN(CHUNK, count - first), err));
 	}
+	return 0;
 }
 
-json_t *locality_finish(struct locality *locality)
+static int add_in_order(struct locality *locality, const struct stream *stream, uint64_t count,
+                        struct error *err)
 {
+	CLEANUP(stream_close) struct stream again = { 0 };
+	auto_free uint64_t *items = NULL;
+
+	TRY(alloc_array(&items, stream->shape->sample_lookups, "a sample (workload.bag)", err));
+	TRY(stream_open_again(stream, false, &again, err));
+	for (uint64_t sample = 0, found; count; sample++, count -= found) {
+		TRY(stream_seek(&again, sample / stream->shape->batch, err));
+		found = stream_all_items(&again, sample, 1, items);
+		found = MIN(found, count);
+		TRY(add_items(locality, items, found, err));
+	}
+	return 0;
+}
+
+/* Table by table, which is much the faster. A window may begin or end within a bag. */
+static int add_window(struct locality *locality, const struct stream *stream, uint64_t from,
+                      uint64_t to, struct error *err)
+{
+	const struct stream_shape *shape = stream->shape;
+	auto_free uint64_t *items = xcalloc(MAX(CHUNK, shape->largest_bag), sizeof(*items));
+
+	for (size_t t = 0; t < shape->table_count; t++) {
+		uint64_t bag = shape->tables[t].bag, end = stream_table_position(shape, t, to);
+
+		for (uint64_t at = stream_table_position(shape, t, from), count; at < end;
+		     at += count) {
+			uint64_t samples = MIN(MAX(CHUNK / bag, 1), divide_up(end, bag) - at / bag);
+
+			stream_items(stream, (struct stream_span){ t, at / bag, samples }, items);
+			count = MIN(samples * bag - at % bag, end - at);
+			TRY(add_items(locality, items + at % bag, count, err));
+		}
+	}
+	return 0;
+}
+
+int locality_add_stream(struct locality *locality, const struct stream *stream, uint64_t first,
+                        uint64_t count, struct error *err)
+{
+	if (stream_is_sequential(stream))
+		return add_in_order(locality, stream, count, err);
+	for (uint64_t from = first; from < first + count; from += locality->window)
+		TRY(add_window(locality, stream, from, MIN(from + locality->window, first + count),
+		               err));
+	return 0;
+}
+
+struct locality_facts locality_finish(struct locality *locality)
+{
+	struct locality_facts facts = { locality->lookups, locality->distinct_rows,
+		                        locality->window, locality->windows };
 	uint64_t counted =
 		locality->windows ? locality->windows * locality->window : locality->lookups;
-	json_t *doc = json_object();
 
 	if (!locality->windows)
 		close_window(locality);
-	doc_set_count(doc, "lookups", locality->lookups);
-	doc_set_count(doc, "distinct_rows", locality->distinct_rows);
-	doc_set_count(doc, "reuse_window", locality->window);
-	doc_set_count(doc, "windows", locality->windows);
 	for (size_t b = 0; b < REUSE_BINS; b++)
-		json_array_append_new(
-			doc_array(doc, "reuse_shares"),
-			doc_new_number((double)locality->bin_lookups[b] / (double)counted));
-	return doc;
+		*APPEND(facts.reuse_shares.items, facts.reuse_shares.count) =
+			(double)locality->bin_lookups[b] / (double)counted;
+	return facts;
 }
 
 void locality_free(struct locality *locality)

@@ -1,8 +1,9 @@
 /* Measures reuse by counting, with no knowledge of how a stream was made. */
 #pragma once
 
-#include "workloads/embedding/stream.h"
+#include "model/job_reply.h"
 #include "workloads/streams/log.h"
+#include "workloads/streams/reuse.h"
 
 struct row_count {
 	uint64_t row;
@@ -22,19 +23,12 @@ struct locality {
 	size_t capacity;
 };
 
-/* Lookups must come in stream order, at least as far as which window they are in. */
-void locality_add(struct locality *locality, const struct lookup *lookups, size_t count);
-void locality_add_rows(struct locality *locality, uint64_t table, const uint64_t *rows,
-                       size_t count);
 /* Adds all that is left of a log. */
 int locality_add_log(struct locality *locality, struct log *log, struct error *err);
-/* Adds `count` lookups of a stream, from the start of one of its windows. */
-void locality_add_stream(struct locality *locality, const struct stream *stream, uint64_t first,
-                         uint64_t count);
+/* Adds `count` lookups from the start of a window; of a sequential stream, only from 0. */
+int locality_add_stream(struct locality *locality, const struct stream *stream, uint64_t first,
+                        uint64_t count, struct error *err);
 
-/*
- * "lookups", "distinct_rows", "reuse_window", "windows" and "reuse_shares". The shares are over all
- * complete windows or, if there is none, over what there is. This ends the counting.
- */
-json_t *locality_finish(struct locality *locality);
+/* This ends the counting. The caller frees the facts, by their schema. */
+struct locality_facts locality_finish(struct locality *locality);
 void locality_free(struct locality *locality);

@@ -124,7 +124,7 @@ static inline const char *read_field(struct log *log, const char *at, int role)
 	} else {
 		at = read_digits(log, at, &number);
 		*(role == FIELD_TABLE ? &next->table : &next->row) = number;
-		if (role == FIELD_TABLE && number >= EMBEDDING_TABLES_MAX)
+		if (role == FIELD_TABLE && number >= STREAM_TABLES_MAX)
 			return NULL;
 	}
 	at = at ? skip_padding(log, at) : NULL;
@@ -162,7 +162,7 @@ static inline bool read_plain_line(struct log *log, const char *at)
 		return false;
 	at = read_plain_number(at, ',', &log->step);
 	at = at ? read_plain_number(at, ',', &next->table) : NULL;
-	if (!at || !read_plain_number(at, '\n', &next->row) || next->table >= EMBEDDING_TABLES_MAX)
+	if (!at || !read_plain_number(at, '\n', &next->row) || next->table >= STREAM_TABLES_MAX)
 		return false;
 	log->count++;
 	return true;

@@ -1,9 +1,13 @@
 /* Reads the lookups of a trace or a click log, line by line, in a fixed amount of memory. */
 #pragma once
 
-#include "workloads/embedding/spec.h"
 #include "workloads/streams/log_file.h"
 #include "workloads/streams/log_layout.h"
+#include "workloads/streams/stream.h"
+
+struct lookup {
+	uint64_t table, row;
+};
 
 struct log {
 	struct log_file file;

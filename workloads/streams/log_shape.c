@@ -2,12 +2,17 @@
 
 #include <sys/stat.h>
 
-#include "workloads/embedding/cutter.h"
+#include "workloads/streams/cutter.h"
 
 /* A trace's head is whole steps, of at least this many lookups. */
 #define HEAD_LOOKUPS 2000000
 #define STEP_LOOKUPS_MAX 50000000
 #define BAG_MAX 65536
+
+#define SCHEMA_OWNER struct log_identity
+const struct schema log_identity_schema =
+	SCHEMA(FIELD(head), FIELD(bytes), FIELD(hex), FIELD(columns, .optional = true));
+#undef SCHEMA_OWNER
 
 struct head {
 	uint64_t lookups, step;
@@ -59,8 +64,8 @@ static int read_bags(struct log *log, struct log_shape *shape, struct error *err
 int log_shape_batch(const char *path, const double *bags, size_t table_count, uint64_t *batch,
                     struct error *err)
 {
-	auto_free struct seat *seats = xcalloc(table_count, sizeof(*seats));
-	struct cutter cutter = cutter_start(seats, table_count);
+	auto_free struct bag_place *places = xcalloc(table_count, sizeof(*places));
+	struct cutter cutter = cutter_start(places, table_count);
 	CLEANUP(log_close) struct log log = { 0 };
 	struct head head = { 0 };
 	int found;
@@ -71,8 +76,8 @@ int log_shape_batch(const char *path, const double *bags, size_t table_count, ui
 		uint64_t table = log.lookups[0].table, sample;
 
 		if (head.starts_step)
-			cutter = cutter_start(seats, table_count);
-		sample = cutter_seat(&cutter, table, (uint64_t)bags[table]).sample;
+			cutter = cutter_start(places, table_count);
+		sample = cutter_place(&cutter, table, (uint64_t)bags[table]).sample;
 		*batch = MAX(*batch, sample + 1);
 	}
 	return MIN(found, 0);
@@ -90,19 +95,16 @@ static int read_first_samples(struct log *log, struct log_shape *shape, struct e
 	return found < 0 ? found : lookups ? 0 : log_fail_empty(log, err);
 }
 
-/* A log may be terabytes, so it is known by its size and its head. */
-static json_t *identify(const struct log *log, const struct log_options *options, off_t bytes)
+static struct log_identity identify(const struct log *log, const struct log_options *options,
+                                    off_t bytes)
 {
-	auto_json json_t *head = json_array();
-	json_t *identity = json_object();
+	auto_json json_t *head = json_pack("[o]", doc_new_text(log->file.buffer));
+	auto_json json_t *hash = json_object();
+	struct log_identity identity = { .bytes = (uint64_t)bytes, .hex = log->layout.hex };
 
-	json_array_append_new(head, doc_new_text(log->file.buffer));
-	doc_set_hash(identity, "head", head);
-	doc_set_count(identity, "bytes", (uint64_t)bytes);
-	doc_set_flag(identity, "hex", log->layout.hex);
-	for (size_t i = 0; i < options->columns->count; i++)
-		json_array_append_new(doc_array(identity, "columns"),
-		                      doc_new_text(options->columns->items[i]));
+	doc_set_hash(hash, "head", head);
+	identity.head = xstrdup(doc_text(hash, "head"));
+	schema_copy(&schema_words, options->columns, &identity.columns);
 	return identity;
 }
 
@@ -125,6 +127,6 @@ int log_shape_read(struct log_shape *shape, const char *path, const struct log_o
 void log_shape_free(struct log_shape *shape)
 {
 	free(shape->bags);
-	json_decref(shape->identity);
+	schema_free(&log_identity_schema, &shape->identity);
 	*shape = (struct log_shape){ 0 };
 }

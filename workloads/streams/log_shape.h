@@ -1,14 +1,25 @@
 /* What the head of a log says of its tables, for a profile that leaves them unsaid. */
 #pragma once
 
+#include "base/schema.h"
 #include "workloads/streams/log.h"
+
+/* What a log's lookups depend on. It may be terabytes, so it is known by its size and its head. */
+struct log_identity {
+	char *head; /* a hash */
+	uint64_t bytes;
+	bool hex;
+	struct words columns;
+};
+
+extern const struct schema log_identity_schema;
 
 struct log_shape {
 	double *bags; /* for each table */
 	size_t table_count;
 	int idle_table; /* of a trace: one that has no lookups, or -1 */
 	bool has_steps;
-	json_t *identity; /* what the lookups depend on */
+	struct log_identity identity;
 };
 
 /* Call log_shape_free() even after a failure. */

@@ -3,9 +3,12 @@
 #include "base/units.h"
 
 #define TOLERANCE 0.0095
+#define ROW_MARGIN 1.05
 
 struct planner {
-	const struct embedding_spec *spec;
+	const struct stream_shape *shape;
+	const double *shares;
+	uint64_t window;
 	struct reuse_table *tables;
 	uint64_t window_samples; /* that lie wholly in every window */
 	uint64_t lookups_left;
@@ -29,12 +32,12 @@ static double usual_uses(int bin)
 
 static uint64_t lookups_left(const struct planner *planner, size_t t)
 {
-	return planner->window_samples * planner->spec->tables[t].bag - planner->tables[t].lookups;
+	return planner->window_samples * planner->shape->tables[t].bag - planner->tables[t].lookups;
 }
 
 static uint64_t rows_left(const struct planner *planner, size_t t)
 {
-	return planner->spec->tables[t].rows - planner->tables[t].rows;
+	return planner->shape->tables[t].rows - planner->tables[t].rows;
 }
 
 /* Gives a table up to `rows` rows, each used about `uses` times. Returns the lookups given. */
@@ -61,7 +64,7 @@ static double serve_tight_tables(struct planner *planner, int bin, double uses, 
 {
 	double given = 0;
 
-	for (size_t t = 0; t < planner->spec->table_count; t++) {
+	for (size_t t = 0; t < planner->shape->table_count; t++) {
 		double excess = (double)lookups_left(planner, t) -
 		                (double)rows_left(planner, t) * colder_uses;
 		uint64_t rows = excess > 0 ? (uint64_t)ceil(excess / (uses - colder_uses)) : 0;
@@ -81,9 +84,9 @@ static void serve_all_tables(struct planner *planner, int bin, double uses, doub
 {
 	double pool = 0;
 
-	for (size_t t = 0; t < planner->spec->table_count; t++)
+	for (size_t t = 0; t < planner->shape->table_count; t++)
 		pool += has_room(planner, t, bin) ? (double)lookups_left(planner, t) : 0;
-	for (size_t t = 0; t < planner->spec->table_count && lookups > 0; t++) {
+	for (size_t t = 0; t < planner->shape->table_count && lookups > 0; t++) {
 		double need = (double)lookups_left(planner, t);
 
 		if (!has_room(planner, t, bin))
@@ -96,7 +99,7 @@ static void serve_all_tables(struct planner *planner, int bin, double uses, doub
 
 static void plan_bin(struct planner *planner, int bin)
 {
-	const double *shares = planner->spec->reuse_shares;
+	const double *shares = planner->shares;
 	double colder_shares = 0, colder_uses = 0, lookups, uses;
 
 	for (int b = 0; b < bin; b++) {
@@ -114,11 +117,10 @@ static void plan_bin(struct planner *planner, int bin)
 /* Numbers the lookups and ranks, and returns the largest error of any bin's share. */
 static double close_plan(struct planner *planner)
 {
-	const struct embedding_spec *spec = planner->spec;
-	double seen[REUSE_BINS] = { 0 }, window = (double)spec->reuse_window, worst = 0;
+	const struct stream_shape *shape = planner->shape;
+	double seen[REUSE_BINS] = { 0 }, window = (double)planner->window, worst = 0;
 
-	for (struct reuse_table *table = planner->tables;
-	     table < planner->tables + spec->table_count; table++) {
+	for_each(table, planner->tables, shape->table_count) {
 		uint64_t lookup = 0, rank = 0;
 
 		for (int g = 0; g < REUSE_BINS; g++) {
@@ -137,32 +139,9 @@ static double close_plan(struct planner *planner)
 		}
 	}
 	for (int b = 0; b < REUSE_BINS; b++)
-		worst = fmax(worst, fabs(seen[b] / window - spec->reuse_shares[b]));
+		worst = fmax(worst, fabs(seen[b] / window - planner->shares[b]));
 	/* The lookups of a sample that straddles two windows are outside the plan. */
-	return worst + (double)(spec->reuse_window % spec->sample_lookups) / window;
-}
-
-static int fail_too_small(const struct embedding_spec *spec, double rows_needed, struct error *err)
-{
-	double row_bytes =
-		(double)(embedding_row_floats(spec->dim, spec->optimizer) * sizeof(float));
-	double size_needed = 0;
-
-	for (const struct table *table = spec->tables; table < spec->tables + spec->table_count;
-	     table++) {
-		double rows = rows_needed * (double)table->bag / (double)spec->sample_lookups;
-
-		size_needed = fmax(size_needed,
-		                   rows / (double)table->rows * (double)spec->rows * row_bytes);
-	}
-	error_set(err, -ENOSPC, STATUS_BAD_INPUT,
-	          "the tables are too small for the reuse distribution: a window of %s lookups "
-	          "uses %s distinct rows, "
-	          "spread over the tables by their bags, and they have %s",
-	          units_count((double)spec->reuse_window).text, units_count(rows_needed).text,
-	          units_count((double)spec->rows).text);
-	return with_remedy(err, "raise size to %s, lower reuse_window, or use zipf",
-	                   units_bytes(1.05 * size_needed).text);
+	return worst + (double)(planner->window % shape->sample_lookups) / window;
 }
 
 double reuse_rows_needed(const double *shares, uint64_t window)
@@ -174,31 +153,46 @@ double reuse_rows_needed(const double *shares, uint64_t window)
 	return rows;
 }
 
-int reuse_plan(const struct embedding_spec *spec, struct reuse_table *tables, struct error *err)
+double reuse_items_needed(const struct stream_shape *shape, const double *shares, uint64_t window)
 {
-	struct planner planner = { spec, tables,
-		                   .window_samples = spec->reuse_window / spec->sample_lookups };
-	double rows_needed = reuse_rows_needed(spec->reuse_shares, spec->reuse_window);
-	bool lacks_rows = false;
+	double rows_needed = reuse_rows_needed(shares, window), items = 0;
 
-	planner.lookups_left = planner.window_samples * spec->sample_lookups;
+	for_each(table, shape->tables, shape->table_count) {
+		double rows = rows_needed * (double)table->bag / (double)shape->sample_lookups;
+
+		items = fmax(items, rows / (double)table->rows * (double)shape->items);
+	}
+	return ROW_MARGIN * items;
+}
+
+int reuse_plan(const struct stream_shape *shape, const double *shares, uint64_t window,
+               struct reuse_table *tables, struct error *err)
+{
+	struct planner planner = { shape, shares, window, tables,
+		                   .window_samples = window / shape->sample_lookups };
+
+	planner.lookups_left = planner.window_samples * shape->sample_lookups;
 	for (int bin = REUSE_BINS - 1; bin >= 0; bin--)
-		if (spec->reuse_shares[bin] > 0)
+		if (shares[bin] > 0)
 			plan_bin(&planner, bin);
 	if (close_plan(&planner) <= TOLERANCE && !planner.lookups_left)
 		return 0;
 
-	for (const struct table *table = spec->tables; table < spec->tables + spec->table_count;
-	     table++)
-		lacks_rows |= (double)table->rows * (double)spec->sample_lookups <
-		              1.05 * rows_needed * (double)table->bag;
-	if (lacks_rows)
-		return fail_too_small(spec, rows_needed, err);
+	if ((double)shape->items < reuse_items_needed(shape, shares, window)) {
+		error_set(err, -ENOSPC, STATUS_BAD_INPUT,
+		          "the tables are too small for the reuse distribution: a window of %s "
+		          "lookups uses %s distinct rows, spread over the tables by their bags, "
+		          "and they have %s",
+		          units_count((double)window).text,
+		          units_count(reuse_rows_needed(shares, window)).text,
+		          units_count((double)shape->items).text);
+		return -ENOSPC;
+	}
 	(void)fail_input(err,
 	                 "a window of %s lookups over %zu table%s is too short for the hottest "
 	                 "rows of reuse_shares",
-	                 units_count((double)spec->reuse_window).text, spec->table_count,
-	                 spec->table_count == 1 ? "" : "s");
+	                 units_count((double)window).text, shape->table_count,
+	                 shape->table_count == 1 ? "" : "s");
 	return with_remedy(err,
 	                   "raise reuse_window, or move the last bins' shares to earlier ones");
 }

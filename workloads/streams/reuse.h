@@ -4,8 +4,11 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "workloads/embedding/spec.h"
+#include "workloads/streams/stream.h"
+
+/* Rows used 1, 2, 3-4, 5-8, ... 16385-32768, and more times in a window. */
+#define REUSE_BINS 17
+#define REUSE_WINDOW_DEFAULT 4000000
 
 /* Rows from this bin up, those used more than 8 times, are the same in every window. */
 #define REUSE_FIRST_HOT_BIN 4
@@ -29,9 +32,12 @@ static inline unsigned int reuse_bin_of(uint64_t uses)
 
 /* The distinct rows that a window with these shares uses. */
 double reuse_rows_needed(const double *shares, uint64_t window);
+/* How many items tables of these proportions need for that, with a margin. */
+double reuse_items_needed(const struct stream_shape *shape, const double *shares, uint64_t window);
 
 /*
- * Fills one reuse_table for each of the spec's tables. Fails with -ENOSPC if they have too few
+ * Fills one reuse_table for each of the shape's tables. Fails with -ENOSPC if they have too few
  * rows, and with -EINVAL if the window is too short.
  */
-int reuse_plan(const struct embedding_spec *spec, struct reuse_table *tables, struct error *err);
+int reuse_plan(const struct stream_shape *shape, const double *shares, uint64_t window,
+               struct reuse_table *tables, struct error *err);

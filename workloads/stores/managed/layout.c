@@ -109,11 +109,3 @@ const struct schema managed_layout_schema =
                FIELD(slow_slots), FIELD(newcomers), FIELD(segments), FIELD(segment_bytes),
                FIELD(reads), FIELD(read_buffer_bytes));
 #undef SCHEMA_OWNER
-
-struct managed_layout managed_layout_from_json(const json_t *doc)
-{
-	struct managed_layout layout;
-
-	schema_read(&managed_layout_schema, doc, &layout);
-	return layout;
-}

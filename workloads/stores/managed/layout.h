@@ -48,4 +48,3 @@ static inline uint64_t managed_segment_rows(const struct managed_layout *layout)
 }
 
 extern const struct schema managed_layout_schema;
-struct managed_layout managed_layout_from_json(const json_t *doc);

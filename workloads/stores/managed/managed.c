@@ -1,20 +1,23 @@
-#include "workloads/stores/managed/managed.h"
-
-#include <omp.h>
+/*
+ * The managed store, on the workload's own threads; its items are called rows. Each thread draws
+ * its part of a coming batch and sorts the rows by shard. At the start of each step, each shard's
+ * thread waits for this step's rows and starts to bring in the coming one's. No row moves during
+ * the rest of the step, so none needs a lock.
+ */
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "base/alloc.h"
 #include "base/units.h"
 #include "sys/kfile.h"
-#include "sys/memory/pages.h"
-#include "workloads/embedding/contents.h"
-#include "workloads/team.h"
-#include "workloads/timer.h"
+#include "workloads/stores/managed/shard.h"
+#include "workloads/stores/store.h"
+#include "workloads/threads/timer.h"
 
 #define DRAW_LOOKUPS 2048
 #define REPORT_BYTES MIB
 #define HUGE_INDEX_BYTES (16 * MIB)
+#define STEP_PURPOSE "the lookups of coming steps (workload.batch)"
 
 /* A lookup that is to be timed. */
 struct timed {
@@ -36,71 +39,56 @@ struct known_step {
 	uint64_t wait_ns;
 };
 
-struct desk {
-	uint64_t first_sample, samples; /* its part of every batch */
+struct thread_state {
+	struct managed *store;
+	struct team_part samples; /* its part of every batch */
 	struct known_step *steps;
 	const struct known_step *due;
-	size_t located;
+	size_t lent; /* of that step's lookups */
 	uint64_t *drawn;
 
 	struct shard shard; /* if there is one with its number */
 	uint64_t until_timed, unreported_bytes, sum;
-	struct managed *store;
 };
 
 struct managed {
 	struct row_space space;
-	struct paged_store index;
-	const struct embedding_spec *spec;
-	struct batch batch;
-	struct replay replay; /* a reader of its own, ahead of the trainer's */
-	struct workload_progress *progress;
-	size_t threads;
-	uint64_t access_sample, memory_bytes;
-	struct desk **desks;
-
-	const struct kernels *kernels; /* for the checksum */
-	const struct kernel_args *args;
-	_Atomic bool has_failed;
-	struct error failure;
+	struct region index;
+	const struct store_request *request;
+	struct stream stream;        /* a reader of its own, ahead of the workload's */
+	uint64_t first_unknown_step; /* while it starts */
+	struct thread_state **threads;
+	size_t thread_count;
+	struct item_visitor visitor; /* of the fill, and later of the checksum */
+	struct team_failure failure;
+	struct {
+		_Atomic uint64_t *lookups, *fast_hits, *misses, *copied_up_bytes,
+			*copied_down_bytes;
+		_Atomic uint64_t *read_bytes, *write_bytes, *cleaned_bytes, *wait_ns;
+	} tallies;
 };
 
-static struct known_step *known(const struct managed *store, const struct desk *desk, uint64_t step)
+static struct known_step *known(const struct thread_state *self, uint64_t step)
 {
-	return &desk->steps[step % (store->space.layout.ahead + 1)];
-}
-
-static void keep_failure(struct managed *store, int result, const struct error *err)
-{
-	if (result < 0 && !atomic_exchange(&store->has_failed, true))
-		store->failure = *err;
-}
-
-int managed_check(struct managed *store, struct error *err)
-{
-	if (!store->has_failed)
-		return 0;
-	*err = store->failure;
-	return error_code(err);
+	return &self->steps[step % (self->store->space.layout.ahead + 1)];
 }
 
 static void publish_counts(const struct managed *store, struct shard *shard)
 {
-	_Atomic uint64_t *tallies = store->progress->tallies;
 	struct row_log_counts *log = shard->log ? row_log_counts(shard->log) : NULL;
 
-	tallies[TALLY_STORE_LOOKUPS] += shard->counts.lookups;
-	tallies[TALLY_STORE_FAST_HITS] += shard->counts.fast_hits;
-	tallies[TALLY_STORE_MISSES] += shard->counts.misses;
-	tallies[TALLY_COPIED_UP_BYTES] += shard->counts.swaps * store->space.layout.row_bytes;
-	tallies[TALLY_COPIED_DOWN_BYTES] += shard->counts.swaps * store->space.layout.row_bytes;
+	*store->tallies.lookups += shard->counts.lookups;
+	*store->tallies.fast_hits += shard->counts.fast_hits;
+	*store->tallies.misses += shard->counts.misses;
+	*store->tallies.copied_up_bytes += shard->counts.swaps * store->space.layout.row_bytes;
+	*store->tallies.copied_down_bytes += shard->counts.swaps * store->space.layout.row_bytes;
 	shard->counts = (struct shard_counts){ 0 };
 	if (!log)
 		return;
-	tallies[TALLY_STORE_READ_BYTES] += log->read_bytes;
-	tallies[TALLY_STORE_WRITE_BYTES] += log->write_bytes;
-	tallies[TALLY_STORE_CLEANED_BYTES] += log->cleaned_bytes;
-	tallies[TALLY_STORE_WAIT_NS] += log->wait_ns / store->space.layout.shards;
+	*store->tallies.read_bytes += log->read_bytes;
+	*store->tallies.write_bytes += log->write_bytes;
+	*store->tallies.cleaned_bytes += log->cleaned_bytes;
+	*store->tallies.wait_ns += log->wait_ns / store->space.layout.shards;
 	*log = (struct row_log_counts){ 0 };
 }
 
@@ -109,25 +97,27 @@ static uint64_t waited_ns(const struct shard *shard)
 	return shard->log ? row_log_counts(shard->log)->wait_ns : 0;
 }
 
-static void draw(const struct managed *store, struct desk *desk, uint64_t step)
+static void draw(const struct thread_state *self, uint64_t step)
 {
-	const struct embedding_spec *spec = store->spec;
-	const struct known_step *coming = known(store, desk, step);
+	const struct managed *store = self->store;
+	const struct stream_shape *shape = store->stream.shape;
+	const struct known_step *coming = known(self, step);
+	const uint64_t first = step * shape->batch + self->samples.first;
 	uint32_t *rows = coming->positions;
 	size_t *next = coming->shard_ends, count = 0, start = 0;
 
 	memset(next, 0, store->space.layout.shards * sizeof(*next));
-	for (size_t t = 0; t < spec->table_count; t++) {
-		uint64_t most = MAX(DRAW_LOOKUPS / spec->tables[t].bag, 1);
+	for (size_t t = 0; t < shape->table_count; t++) {
+		uint64_t most = MAX(DRAW_LOOKUPS / shape->tables[t].bag, 1);
 
-		for (uint64_t done = 0; done < desk->samples; done += most) {
-			size_t drawn = batch_rows(&store->batch, t,
-			                          step * spec->batch + desk->first_sample + done,
-			                          MIN(most, desk->samples - done), desk->drawn);
+		for (uint64_t done = 0; done < self->samples.count; done += most) {
+			struct stream_span span = { t, first + done,
+				                    MIN(most, self->samples.count - done) };
+			size_t drawn = stream_items(&store->stream, span, self->drawn);
 
 			for (size_t i = 0; i < drawn; i++) {
-				rows[count++] = (uint32_t)desk->drawn[i];
-				next[shard_of(&store->space, desk->drawn[i])]++;
+				rows[count++] = (uint32_t)self->drawn[i];
+				next[shard_of(&store->space, self->drawn[i])]++;
 			}
 		}
 	}
@@ -149,43 +139,46 @@ static void draw(const struct managed *store, struct desk *desk, uint64_t step)
 static struct shard_lookups asked(const struct managed *store, size_t thread, uint64_t step,
                                   const struct shard *shard)
 {
-	const struct known_step *source = known(store, store->desks[thread], step);
+	const struct known_step *source = known(store->threads[thread], step);
 	size_t start = shard->id ? source->shard_ends[shard->id - 1] : 0;
 
 	return (struct shard_lookups){ source->rows + start, source->slots + start,
 		                       source->shard_ends[shard->id] - start };
 }
 
-static int plan(const struct managed *store, struct desk *desk, uint64_t step, struct error *err)
+static int plan(struct thread_state *self, uint64_t step, struct error *err)
 {
-	struct known_step *coming = known(store, desk, step);
-	uint64_t before_ns = waited_ns(&desk->shard);
+	const struct managed *store = self->store;
+	const uint64_t every = store->request->worker->job.workload.access_sample;
+	struct known_step *coming = known(self, step);
+	uint64_t before_ns = waited_ns(&self->shard);
 
 	coming->timed_count = 0;
-	coming->moves = desk->shard.moves;
-	for (size_t from = 0; from < store->threads; from++) {
-		struct shard_lookups lookups = asked(store, from, step, &desk->shard);
+	coming->moves = self->shard.moves;
+	for (size_t from = 0; from < store->thread_count; from++) {
+		struct shard_lookups lookups = asked(store, from, step, &self->shard);
 
-		for (; desk->until_timed < lookups.count;
-		     desk->until_timed += store->access_sample) {
-			uint32_t row = lookups.rows[desk->until_timed];
+		for (; every && self->until_timed < lookups.count; self->until_timed += every) {
+			uint32_t row = lookups.rows[self->until_timed];
 
 			*APPEND(coming->timed, coming->timed_count) =
 				(struct timed){ row, store->space.entries[row].slot == NOWHERE };
 		}
-		desk->until_timed -= lookups.count;
-		TRY(shard_want(&desk->shard, step, lookups, err));
+		self->until_timed -= lookups.count;
+		TRY(shard_want(&self->shard, step, lookups, err));
 	}
-	coming->wait_ns = waited_ns(&desk->shard) - before_ns;
+	coming->wait_ns = waited_ns(&self->shard) - before_ns;
 	return 0;
 }
 
-static void follow_moves(const struct managed *store, const struct desk *desk, uint64_t step)
+static void follow_moves(const struct thread_state *self, uint64_t step)
 {
-	for (size_t from = 0;
-	     from < store->threads && known(store, desk, step)->moves != desk->shard.moves;
-	     from++) {
-		struct shard_lookups lookups = asked(store, from, step, &desk->shard);
+	const struct managed *store = self->store;
+
+	if (known(self, step)->moves == self->shard.moves)
+		return;
+	for (size_t from = 0; from < store->thread_count; from++) {
+		struct shard_lookups lookups = asked(store, from, step, &self->shard);
 
 		for (size_t i = 0; i < lookups.count; i++)
 			lookups.slots[i] = store->space.entries[lookups.rows[i]].slot;
@@ -193,291 +186,328 @@ static void follow_moves(const struct managed *store, const struct desk *desk, u
 }
 
 /* A row that had to be read is charged all the time that its shard waited for that step's rows. */
-static int receive(const struct managed *store, struct desk *desk, uint64_t step,
-                   struct histogram *access_ns, struct error *err)
+static int receive(struct thread_state *self, uint64_t step, struct histogram *access_ns,
+                   struct error *err)
 {
-	struct known_step *due = known(store, desk, step);
-	uint64_t before_ns = waited_ns(&desk->shard);
+	const struct managed *store = self->store;
+	struct known_step *due = known(self, step);
+	uint64_t before_ns = waited_ns(&self->shard);
 
-	TRY(shard_await(&desk->shard, step, err));
-	due->wait_ns += waited_ns(&desk->shard) - before_ns;
-	for (const struct timed *timed = due->timed; timed < due->timed + due->timed_count; timed++)
-		histogram_add(access_ns,
-		              timer_read_ns(shard_locate(&store->space, timed->row),
-		                            store->spec->dim * sizeof(float)) +
-		                      (timed->was_absent ? due->wait_ns : 0),
-		              1);
+	TRY(shard_await(&self->shard, step, err));
+	due->wait_ns += waited_ns(&self->shard) - before_ns;
+	for_each(timed, due->timed, due->timed_count) {
+		uint64_t ns = timer_read_ns(shard_locate(&store->space, timed->row),
+		                            store->request->read_bytes);
+
+		histogram_add(access_ns, ns + (timed->was_absent ? due->wait_ns : 0), 1);
+	}
 	return 0;
 }
 
-bool managed_stage(struct managed *store, size_t thread, uint64_t step, struct histogram *access_ns)
+static int serve_shard(struct thread_state *self, uint64_t step, struct histogram *access_ns,
+                       struct error *err)
 {
-	struct desk *desk = store->desks[thread];
-	uint64_t ahead = store->space.layout.ahead;
-	struct error err;
+	uint64_t ahead = self->store->space.layout.ahead;
 
-	if (desk->shard.space && !store->has_failed) {
-		keep_failure(store, ahead ? receive(store, desk, step, access_ns, &err) ?: plan(store, desk, step + ahead, &err)
-		                          : plan(store, desk, step, &err) ?: receive(store, desk, step, access_ns, &err), &err);
-		follow_moves(store, desk, step);
-		publish_counts(store, &desk->shard);
-	}
-	desk->due = known(store, desk, step);
-	desk->located = 0;
-#pragma omp barrier
-	return !store->has_failed;
+	if (!ahead)
+		TRY(plan(self, step, err));
+	TRY(receive(self, step, access_ns, err));
+	return ahead ? plan(self, step + ahead, err) : 0;
 }
 
-void managed_locate(struct managed *store, size_t thread, size_t count, float **places)
+/* The step that take_back() is to draw. */
+static int announce(struct store *base, uint64_t step, struct error *err)
 {
-	struct desk *desk = store->desks[thread];
-	const uint32_t *positions = desk->due->positions + desk->located, *slots = desk->due->slots;
+	struct managed *store = base->state;
+
+	return stream_seek(&store->stream, step + 1 + store->space.layout.ahead, err);
+}
+
+static bool gather(struct store *base, uint64_t step, struct loan *loan)
+{
+	struct managed *store = base->state;
+	struct thread_state *self = store->threads[loan->thread];
+	struct error err;
+
+	if (self->shard.space && !store->failure.has_failed) {
+		team_keep_failure(&store->failure, serve_shard(self, step, &loan->access_ns, &err),
+		                  &err);
+		follow_moves(self, step);
+		publish_counts(store, &self->shard);
+	}
+	self->due = known(self, step);
+	self->lent = 0;
+#pragma omp barrier
+	return !store->failure.has_failed;
+}
+
+static void lend(const struct store *base, size_t thread, UNUSED const uint64_t *items,
+                 size_t count, void **places)
+{
+	const struct managed *store = base->state;
+	struct thread_state *self = store->threads[thread];
+	const uint32_t *positions = self->due->positions + self->lent, *slots = self->due->slots;
 	const uint64_t row_bytes = store->space.layout.row_bytes;
 	char *first = store->space.slots;
 
 	for (size_t i = 0; i < count; i++)
-		places[i] = (float *)(first + slots[positions[i]] * row_bytes);
-	desk->located += count;
+		places[i] = first + slots[positions[i]] * row_bytes;
+	self->lent += count;
 }
 
-void managed_claim(const struct managed *store, const float *place)
+static void claim(const struct store *base, void **places, size_t count)
 {
+	const struct managed *store = base->state;
 	const struct row_space *space = &store->space;
-	uint32_t row;
 
-	if (!space->layout.segments)
-		return;
-	row = space->row_in[(uint64_t)((const char *)place - space->slots) /
-	                    space->layout.row_bytes];
-	shard_claim(&store->desks[shard_of(space, row)]->shard, row);
-}
+	for (size_t i = 0; space->layout.segments && i < count; i++) {
+		uint64_t slot =
+			(uint64_t)((char *)places[i] - space->slots) / space->layout.row_bytes;
+		uint32_t row = space->row_in[slot];
 
-/* No shard sees these rows before the next step. To draw them now saves that step a barrier. */
-void managed_look_ahead(struct managed *store, size_t thread, uint64_t step)
-{
-	draw(store, store->desks[thread], step + 1 + store->space.layout.ahead);
-}
-
-int managed_begin_step(struct managed *store, struct error *err)
-{
-	return store->batch.replay ? replay_next_batch(&store->replay, err) : 0;
-}
-
-int managed_start(struct managed *store, const struct stream *stream, const json_t *job,
-                  struct error *err)
-{
-	store->batch.stream = stream;
-	if (store->spec->distribution == DISTRIBUTION_TRACE) {
-		store->batch.replay = &store->replay;
-		TRY(replay_open(&store->replay, store->spec, doc_get(job, "workload"), err));
-		store->replay.log.file.uncached = true;
+		shard_claim(&store->threads[shard_of(space, row)]->shard, row);
 	}
-	for (uint64_t step = 0; step <= store->space.layout.ahead; step++) {
-		TRY(managed_begin_step(store, err));
-#pragma omp parallel
-		{
-			struct desk *desk = store->desks[omp_get_thread_num()];
-			struct error own;
+}
 
-			draw(store, desk, step);
+/* No shard sees these rows before the next step. To draw them here saves that step a barrier. */
+static void take_back(struct store *base, uint64_t step, size_t thread)
+{
+	const struct managed *store = base->state;
+
+	draw(store->threads[thread], step + 1 + store->space.layout.ahead);
+}
+
+static int check(struct store *base, struct error *err)
+{
+	const struct managed *store = base->state;
+
+	return team_check(&store->failure, err);
+}
+
+static int await_log(void *context, size_t thread, struct error *err)
+{
+	const struct managed *store = context;
+	struct shard *shard = &store->threads[thread]->shard;
+
+	if (!shard->log || store->failure.has_failed)
+		return 0;
+	TRY(row_log_await(shard->log, NULL, err));
+	row_log_counts(shard->log)->wait_ns = 0;
+	publish_counts(store, shard);
+	return 0;
+}
+
+/* Waits for all I/O, so that a window's bytes are on the drive's counters too. */
+static void count_all(struct store *base)
+{
+	struct managed *store = base->state;
+	struct error err;
+
+	team_keep_failure(&store->failure, team_run(await_log, store, &err), &err);
+}
+
+static int learn_step(void *context, size_t thread, struct error *err)
+{
+	const struct managed *store = context;
+	struct thread_state *self = store->threads[thread];
+	uint64_t step = store->first_unknown_step;
+
+	draw(self, step);
 #pragma omp barrier
-			if (desk->shard.space && step < store->space.layout.ahead)
-				keep_failure(store, plan(store, desk, step, &own), &own);
-		}
-		TRY(managed_check(store, err));
-	}
-	managed_hold(store);
-	return managed_check(store, err);
+	return self->shard.space && step < store->space.layout.ahead ? plan(self, step, err) : 0;
 }
 
-void managed_hold(struct managed *store)
+static int start(struct store *base, struct error *err)
 {
-#pragma omp parallel
-	{
-		struct shard *shard = &store->desks[omp_get_thread_num()]->shard;
-		struct error err;
+	struct managed *store = base->state;
 
-		if (shard->log && !store->has_failed) {
-			keep_failure(store, row_log_await(shard->log, NULL, &err), &err);
-			row_log_counts(shard->log)->wait_ns = 0;
-			publish_counts(store, shard);
-		}
+	TRY(stream_open_again(base->request->stream, true, &store->stream, err));
+	for (; store->first_unknown_step <= store->space.layout.ahead;
+	     store->first_unknown_step++) {
+		TRY(stream_seek(&store->stream, store->first_unknown_step, err));
+		TRY(team_run(learn_step, store, err));
 	}
+	return team_run(await_log, store, err);
 }
 
-static void count_swept(struct desk *desk)
+static void visit_row(void *context, uint64_t row, void *data)
 {
-	desk->unreported_bytes += desk->store->space.layout.row_bytes;
-	if (desk->unreported_bytes < REPORT_BYTES)
+	struct thread_state *self = context;
+	const struct managed *store = self->store;
+
+	self->sum += store->visitor.visit(store->visitor.context, row, 1, data);
+	self->unreported_bytes += store->space.layout.row_bytes;
+	if (self->unreported_bytes < REPORT_BYTES)
 		return;
-	desk->store->progress->swept_bytes += desk->unreported_bytes;
-	desk->unreported_bytes = 0;
+	store->request->worker->progress->swept_bytes += self->unreported_bytes;
+	self->unreported_bytes = 0;
 }
 
-static void make_row(void *context, uint64_t row, void *data)
+static int open_thread(void *context, size_t thread, struct error *err)
 {
-	struct desk *desk = context;
+	struct managed *store = context;
+	const struct managed_layout *layout = &store->space.layout;
+	const struct stream_shape *shape = store->request->stream->shape;
+	struct thread_state *self = store->threads[thread] = xcalloc(1, sizeof(*self));
 
-	contents_fill_row(desk->store->spec, row, data);
-	count_swept(desk);
-}
+	self->store = store;
+	self->samples = team_part_of(shape->batch, store->thread_count, thread);
+	self->drawn = xcalloc(MAX(DRAW_LOOKUPS, shape->largest_bag), sizeof(*self->drawn));
+	self->steps = xcalloc(layout->ahead + 1, sizeof(*self->steps));
+	for_each(step, self->steps, layout->ahead + 1) {
+		uint64_t lookups = self->samples.count * shape->sample_lookups;
 
-static void add_row(void *context, uint64_t row, void *data)
-{
-	struct desk *desk = context;
-
-	desk->sum += contents_row_checksum(desk->store->kernels, desk->store->args, row, data);
-	count_swept(desk);
-}
-
-int managed_add_checksum(struct managed *store, const struct kernels *kernels,
-                         const struct kernel_args *args, uint64_t *checksum, struct error *err)
-{
-	store->kernels = kernels;
-	store->args = args;
-#pragma omp parallel
-	{
-		struct desk *desk = store->desks[omp_get_thread_num()];
-		struct error own;
-
-		if (desk->shard.space && !store->has_failed)
-			keep_failure(store, shard_scan(&desk->shard, add_row, desk, &own), &own);
+		TRY(alloc_array(&step->rows, lookups, STEP_PURPOSE, err));
+		TRY(alloc_array(&step->slots, lookups, STEP_PURPOSE, err));
+		TRY(alloc_array(&step->positions, lookups, STEP_PURPOSE, err));
+		step->shard_ends = xcalloc(layout->shards, sizeof(*step->shard_ends));
 	}
-	for (size_t i = 0; i < store->threads; i++)
-		*checksum += store->desks[i]->sum;
-	return managed_check(store, err);
+	if (thread >= layout->shards)
+		return 0;
+	return shard_open(&self->shard, &store->space, thread,
+	                  store->request->worker->job.ssd ?: "", visit_row, self, err);
 }
 
-static struct desk *desk_new(struct managed *store, size_t thread)
+static int fill(struct store *base, struct error *err)
 {
-	const struct embedding_spec *spec = store->spec;
-	struct desk *desk = xcalloc(1, sizeof(*desk));
-	uint64_t bag = DRAW_LOOKUPS, lookups;
+	struct managed *store = base->state;
+	struct workload_progress *progress = base->request->worker->progress;
 
-	desk->store = store;
-	desk->first_sample = team_part_start(spec->batch, store->threads, thread);
-	desk->samples =
-		team_part_start(spec->batch, store->threads, thread + 1) - desk->first_sample;
-	desk->steps = xcalloc(store->space.layout.ahead + 1, sizeof(*desk->steps));
-	lookups = desk->samples * spec->sample_lookups;
-	for (size_t i = 0; i <= store->space.layout.ahead; i++)
-		desk->steps[i] =
-			(struct known_step){ xcalloc(lookups, sizeof(uint32_t)),
-			                     xcalloc(lookups, sizeof(uint32_t)),
-			                     xcalloc(store->space.layout.shards, sizeof(size_t)),
-			                     xcalloc(lookups, sizeof(uint32_t)) };
-	for (size_t t = 0; t < spec->table_count; t++)
-		bag = MAX(bag, spec->tables[t].bag);
-	desk->drawn = xcalloc(bag, sizeof(*desk->drawn));
-	return desk;
+	/* A limit on the size of files is then an error with a message, like a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
+	store->visitor = base->request->fill;
+	store->threads = xcalloc(store->thread_count, sizeof(struct thread_state *));
+	TRY(team_run(open_thread, store, err));
+
+	store->tallies.copied_down_bytes = workload_tally(progress, "copied_down_bytes");
+	store->tallies.copied_up_bytes = workload_tally(progress, "copied_up_bytes");
+	store->tallies.lookups = workload_tally(progress, "store_lookups");
+	store->tallies.fast_hits = workload_tally(progress, "store_fast_hits");
+	store->tallies.misses = workload_tally(progress, "store_misses");
+	store->tallies.read_bytes = workload_tally(progress, "store_read_bytes");
+	store->tallies.write_bytes = workload_tally(progress, "store_write_bytes");
+	store->tallies.cleaned_bytes = workload_tally(progress, "store_cleaned_bytes");
+	store->tallies.wait_ns = workload_tally(progress, "store_wait_ns");
+	*workload_tally(progress, "store_slots") = managed_slots(&store->space.layout);
+	*workload_tally(progress, "store_log_bytes") = managed_log_bytes(&store->space.layout);
+	return 0;
 }
 
 /* With no slow nodes nothing needs binding, so a container that forbids it does no harm. */
-static int bind_to_tiers(const struct managed *store, const struct paged_store *slots,
-                         const json_t *job, struct error *err)
+static int bind_to_tiers(const struct managed *store, const struct region *slots,
+                         const struct job *job, struct error *err)
 {
 	const struct managed_layout *layout = &store->space.layout;
-	auto_bitmap hwloc_bitmap_t fast = idset_from_json(doc_get(job, "fast_nodes"));
-	auto_bitmap hwloc_bitmap_t slow = idset_from_json(doc_get(job, "slow_nodes"));
 	uint64_t border =
 		roundup(layout->shards * layout->fast_slots * layout->row_bytes, page_size());
 
-	if (hwloc_bitmap_iszero(slow))
+	if (hwloc_bitmap_iszero(job->slow_nodes))
 		return 0;
-	TRY(pages_place(store->index.data, store->index.bytes, PAGES_BIND, fast, err));
-	TRY(pages_place(slots->data, border, PAGES_BIND, fast, err));
-	return border < slots->bytes ? pages_place(store->space.slots + border,
-	                                           slots->bytes - border, PAGES_BIND, slow, err)
-	                             : 0;
+	TRY(pages_place(store->index.data, store->index.bytes, PAGES_BIND, job->fast_nodes, err));
+	TRY(pages_place(slots->data, border, PAGES_BIND, job->fast_nodes, err));
+	if (border >= slots->bytes)
+		return 0;
+	return pages_place(store->space.slots + border, slots->bytes - border, PAGES_BIND,
+	                   job->slow_nodes, err);
 }
 
-int managed_open(struct managed **store, const struct embedding_spec *spec, const json_t *job,
-                 struct workload_progress *progress, struct paged_store *slots, struct error *err)
+/* Its `memory` is the slots. */
+static int open_managed(struct store *base, UNUSED const json_t *options, struct error *err)
 {
-	const struct managed_layout layout = managed_layout_from_json(doc_get(job, "managed"));
-	enum huge_pages huge_pages = paged_huge_pages(doc_get(job, "workload"));
-	struct managed *self = *store = xcalloc(1, sizeof(*self));
+	const struct job *job = &base->request->worker->job;
+	struct managed *store = base->state;
+	struct managed_layout *layout = &store->space.layout;
 
-	*self = (struct managed){ { layout },
-		                  .spec = spec,
-		                  .progress = progress,
-		                  .threads = doc_count(job, "workload.threads"),
-		                  .access_sample = doc_count(job, "workload.access_sample"),
-		                  .memory_bytes = doc_count(job, "fast_bytes") +
-		                                  doc_count(job, "slow_bytes") };
-	TRY(paged_store_open(slots, managed_slots(&layout) * layout.row_bytes, huge_pages, NULL,
-	                     err));
-	TRY(paged_store_open(&self->index,
-	                     layout.rows * sizeof(struct row_entry) +
-	                             managed_slots(&layout) * sizeof(uint32_t),
-	                     HUGE_PAGES_SYSTEM, NULL, err));
-	/* Every lookup goes to a random place in it. It may fail, as the kernel need not have any.
-	 */
-	if (self->index.bytes >= HUGE_INDEX_BYTES)
-		madvise(self->index.data, self->index.bytes, MADV_HUGEPAGE);
-	self->space.slots = slots->data;
-	self->space.entries = self->index.data;
-	self->space.row_in = (uint32_t *)(self->space.entries + layout.rows);
-	TRY(bind_to_tiers(self, slots, job, err));
-	/* A limit on the size of files is then an error with a message, like a full disk. */
-	signal(SIGXFSZ, SIG_IGN);
-
-	self->desks = xcalloc(self->threads, sizeof(struct desk *));
-#pragma omp parallel
-	{
-		size_t thread = (size_t)omp_get_thread_num();
-		struct desk *desk = self->desks[thread] = desk_new(self, thread);
-		struct error own;
-
-		if (thread < layout.shards)
-			keep_failure(self,
-			             shard_open(&desk->shard, &self->space, thread,
-			                        doc_text(job, "ssd"), make_row, desk, &own),
-			             &own);
-	}
-	progress->tallies[TALLY_STORE_SLOTS] = managed_slots(&layout);
-	progress->tallies[TALLY_STORE_LOG_BYTES] = managed_log_bytes(&layout);
-	return managed_check(self, err);
+	schema_read(&managed_layout_schema, job->store, layout);
+	store->request = base->request;
+	store->thread_count = job->workload.threads;
+	TRY(region_open(&base->memory, managed_slots(layout) * layout->row_bytes,
+	                job->workload.huge_pages, err));
+	TRY(region_open(&store->index,
+	                layout->rows * sizeof(struct row_entry) +
+	                        managed_slots(layout) * sizeof(uint32_t),
+	                HUGE_PAGES_SYSTEM, err));
+	/* Every lookup goes to a random place in it. This fails if the kernel has no huge pages. */
+	if (store->index.bytes >= HUGE_INDEX_BYTES)
+		madvise(store->index.data, store->index.bytes, MADV_HUGEPAGE);
+	store->space.slots = base->memory.data;
+	store->space.entries = store->index.data;
+	store->space.row_in = (uint32_t *)(store->space.entries + layout->rows);
+	return bind_to_tiers(store, &base->memory, job, err);
 }
 
-static void describe(const struct managed *store, json_t *facts)
+static int scan_shard(void *context, size_t thread, struct error *err)
 {
+	struct thread_state *self = ((struct managed *)context)->threads[thread];
+
+	self->sum = 0;
+	return self->shard.space ? shard_scan(&self->shard, visit_row, self, err) : 0;
+}
+
+/* Says whether it kept to its memory, and how it did its I/O. */
+static void describe(const struct managed *store, struct worker *worker)
+{
+	double memory_bytes = (double)(worker->job.fast_bytes + worker->job.slow_bytes);
+	struct worker_facts *facts = &worker->facts;
 	int refusal = 0;
-	double peak_bytes = kfile_field("", "VmHWM:", "/proc/self/status") * KIB;
 
-	doc_set_number(facts, "peak_bytes", peak_bytes);
-	if (peak_bytes > (double)store->memory_bytes)
-		doc_set_text(facts, "invalid", "the worker used %s, and its tiers have %s",
-		             units_bytes(peak_bytes).text,
-		             units_bytes((double)store->memory_bytes).text);
+	facts->peak_bytes = kfile_field("", "VmHWM:", "/proc/self/status") * KIB;
+	if (facts->peak_bytes > memory_bytes)
+		worker_facts_invalidate(facts, "the worker used %s, and its tiers have %s",
+		                        units_bytes(facts->peak_bytes).text,
+		                        units_bytes(memory_bytes).text);
 	for (size_t i = 0; store->space.layout.segments && i < store->space.layout.shards; i++)
-		refusal = refusal ?: disk_ring_refusal(row_log_disk(store->desks[i]->shard.log));
+		refusal = refusal ?: disk_ring_refusal(row_log_disk(store->threads[i]->shard.log));
 	if (refusal)
-		doc_set_text(doc_object(facts, "flags"), "no_io_uring",
-		             "io_uring was refused (%s), so rows were read one at a time, and none "
-		             "during a step; see 'tierbench doctor'",
-		             strerror(refusal));
+		worker_facts_flag(facts, "no_io_uring",
+		                  "io_uring was refused (%s), so rows were read one at a time, and "
+		                  "none during a step; see 'tierbench doctor'",
+		                  strerror(refusal));
 }
 
-void managed_close(struct managed *store, json_t *facts)
+static int release(struct store *base, struct item_visitor checksum, uint64_t *sum,
+                   struct error *err)
 {
-	describe(store, facts);
-	for (size_t i = 0; i < store->threads; i++) {
-		auto_free struct desk *desk = store->desks[i];
+	struct managed *store = base->state;
 
-		shard_close(&desk->shard);
-		for (size_t s = 0; s <= store->space.layout.ahead; s++) {
-			free(desk->steps[s].rows);
-			free(desk->steps[s].slots);
-			free(desk->steps[s].shard_ends);
-			free(desk->steps[s].positions);
-			free(desk->steps[s].timed);
+	TRY(check(base, err));
+	store->visitor = checksum;
+	TRY(team_run(scan_shard, store, err));
+	describe(store, base->request->worker);
+	for (size_t i = 0; i < store->thread_count; i++) {
+		auto_free struct thread_state *self = store->threads[i];
+
+		*sum += self->sum;
+		shard_close(&self->shard);
+		for_each(step, self->steps, store->space.layout.ahead + 1) {
+			free(step->rows);
+			free(step->slots);
+			free(step->shard_ends);
+			free(step->positions);
+			free(step->timed);
 		}
-		free(desk->steps);
-		free(desk->drawn);
+		free(self->steps);
+		free(self->drawn);
 	}
-	replay_close(&store->replay);
-	paged_store_close(&store->index);
-	free(store->desks);
-	free(store);
+	stream_close(&store->stream);
+	region_close(&store->index);
+	free(store->threads);
+	return 0;
 }
+
+const struct store_type managed_store = {
+	.level = STORE_LEVEL_BOTTOM,
+	.state_size = sizeof(struct managed),
+	.reads_ahead = true,
+	.open = open_managed,
+	.fill = fill,
+	.start = start,
+	.announce = announce,
+	.gather = gather,
+	.lend = lend,
+	.claim = claim,
+	.take_back = take_back,
+	.end_step = check,
+	.count = count_all,
+	.release = release,
+};

@@ -4,12 +4,15 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
+#include "base/units.h"
 
 /* Cleaning takes a segment before it frees one. */
 #define FREE_SEGMENTS_MIN 3
 #define VICTIMS_SEEN 256
 #define SUBMIT_BATCH 32
+#define SEGMENTS_PURPOSE "the state of the store's log (workload.size)"
 
 _Static_assert(sizeof(struct row_entry) == MANAGED_ROW_INDEX_BYTES, "the plan counts on this");
 
@@ -20,8 +23,8 @@ struct segment_state {
 	bool is_used;
 };
 
-struct job {
-	struct disk_transfer transfer; /* first, so that it leads to the job */
+struct log_io {
+	struct disk_transfer transfer; /* first, so that it leads to the rest */
 	uint32_t segment, row;
 	char *bounce, *into; /* `into` is NULL unless it fetches a row */
 	size_t *missing;
@@ -39,9 +42,9 @@ struct row_log {
 	size_t first_free, free_count, hand;
 
 	char *memory, *swept; /* `swept` is the segment that is being cleaned or scanned */
-	struct job writes[MANAGED_WRITE_BUFFERS], *open;
+	struct log_io writes[MANAGED_WRITE_BUFFERS], *open;
 	uint32_t open_rows;
-	struct job *reads, **idle;
+	struct log_io *reads, **idle;
 	size_t idle_count, in_flight, unsubmitted;
 };
 
@@ -87,27 +90,27 @@ static int check_transfer(const struct disk_transfer *transfer, struct error *er
 	                 verb, transfer->result, transfer->bytes, transfer->offset);
 }
 
-static int complete(struct row_log *log, struct job *job, struct error *err)
+static int complete(struct row_log *log, struct log_io *io, struct error *err)
 {
 	log->in_flight--;
-	TRY(check_transfer(&job->transfer, err));
-	if (job->transfer.writes) {
-		log->segments[job->segment].buffer = -1;
-		job->segment = NOWHERE;
+	TRY(check_transfer(&io->transfer, err));
+	if (io->transfer.writes) {
+		log->segments[io->segment].buffer = -1;
+		io->segment = NOWHERE;
 		return 0;
 	}
-	if (job->into) {
-		const char *data = job->bounce +
-		                   place_in_segment(log, log->entries[job->row].record) -
-		                   job->transfer.offset % log->layout.segment_bytes;
+	if (io->into) {
+		const char *data = io->bounce +
+		                   place_in_segment(log, log->entries[io->row].record) -
+		                   io->transfer.offset % log->layout.segment_bytes;
 
-		TRY(verify(log, job->row, data, err));
-		memcpy(job->into, data, log->layout.row_bytes);
-		log->entries[job->row].is_arriving = false;
+		TRY(verify(log, io->row, data, err));
+		memcpy(io->into, data, log->layout.row_bytes);
+		log->entries[io->row].is_arriving = false;
 	}
-	log->segments[job->segment].readers--;
-	(*job->missing)--;
-	log->idle[log->idle_count++] = job;
+	log->segments[io->segment].readers--;
+	(*io->missing)--;
+	log->idle[log->idle_count++] = io;
 	return 0;
 }
 
@@ -122,7 +125,7 @@ static int complete_one(struct row_log *log, struct error *err)
 		TRY(disk_reap(log->disk, true, &transfer, err));
 		log->counts.wait_ns += clock_now_ns() - start_ns;
 	}
-	return complete(log, (struct job *)transfer, err);
+	return complete(log, (struct log_io *)transfer, err);
 }
 
 int row_log_await(struct row_log *log, const size_t *missing, struct error *err)
@@ -143,12 +146,12 @@ int row_log_submit(struct row_log *log, struct error *err)
 	return 0;
 }
 
-static int start(struct row_log *log, struct job *job, struct error *err)
+static int start(struct row_log *log, struct log_io *io, struct error *err)
 {
 	log->in_flight++;
-	disk_start(log->disk, &job->transfer);
-	return job->transfer.writes || ++log->unsubmitted >= SUBMIT_BATCH ? row_log_submit(log, err)
-	                                                                  : 0;
+	disk_start(log->disk, &io->transfer);
+	return io->transfer.writes || ++log->unsubmitted >= SUBMIT_BATCH ? row_log_submit(log, err)
+	                                                                 : 0;
 }
 
 /* Whole blocks of a segment. */
@@ -165,23 +168,24 @@ static struct span span_of(const struct row_log *log, uint64_t offset, uint64_t 
 
 /* `wanted` has the segment, `missing`, and for a fetch its row and place. Any other read is into
  * `swept`. */
-static int start_read(struct row_log *log, struct job wanted, struct span span, struct error *err)
+static int start_read(struct row_log *log, struct log_io wanted, struct span span,
+                      struct error *err)
 {
-	struct job *job;
+	struct log_io *io;
 
 	while (!log->idle_count)
 		TRY(complete_one(log, err));
-	job = log->idle[--log->idle_count];
-	wanted.bounce = job->bounce;
+	io = log->idle[--log->idle_count];
+	wanted.bounce = io->bounce;
 	wanted.transfer =
-		(struct disk_transfer){ false, wanted.into ? job->bounce : log->swept + span.start,
+		(struct disk_transfer){ false, wanted.into ? io->bounce : log->swept + span.start,
 		                        wanted.segment * log->layout.segment_bytes + span.start,
 		                        span.end - span.start };
-	*job = wanted;
-	(*job->missing)++;
-	log->segments[job->segment].readers++;
-	log->counts.read_bytes += job->transfer.bytes;
-	return start(log, job, err);
+	*io = wanted;
+	(*io->missing)++;
+	log->segments[io->segment].readers++;
+	log->counts.read_bytes += io->transfer.bytes;
+	return start(log, io, err);
 }
 
 int row_log_fetch(struct row_log *log, uint32_t row, void *into, size_t *missing, struct error *err)
@@ -198,7 +202,7 @@ int row_log_fetch(struct row_log *log, uint32_t row, void *into, size_t *missing
 	entry->is_arriving = true;
 	return start_read(
 		log,
-		(struct job){ .segment = segment, .row = row, .into = into, .missing = missing },
+		(struct log_io){ .segment = segment, .row = row, .into = into, .missing = missing },
 		span_of(log, place, log->layout.row_bytes), err);
 }
 
@@ -231,22 +235,22 @@ static int open_segment(struct row_log *log, struct error *err)
 
 static int put(struct row_log *log, uint32_t row, const void *data, struct error *err)
 {
-	struct job *job;
+	struct log_io *io;
 
 	if (!log->open)
 		TRY(open_segment(log, err));
-	job = log->open;
-	memcpy(job->transfer.buffer + log->open_rows * log->layout.row_bytes, data,
+	io = log->open;
+	memcpy(io->transfer.buffer + log->open_rows * log->layout.row_bytes, data,
 	       log->layout.row_bytes);
-	numbers_in(log, job->transfer.buffer)[log->open_rows] = row;
-	log->entries[row].record = job->segment * log->segment_rows + log->open_rows;
-	log->segments[job->segment].live++;
+	numbers_in(log, io->transfer.buffer)[log->open_rows] = row;
+	log->entries[row].record = io->segment * log->segment_rows + log->open_rows;
+	log->segments[io->segment].live++;
 	if (++log->open_rows < log->segment_rows)
 		return 0;
 	log->open = NULL;
-	log->counts.write_bytes += job->transfer.bytes;
-	job->transfer.offset = job->segment * log->layout.segment_bytes;
-	return start(log, job, err);
+	log->counts.write_bytes += io->transfer.bytes;
+	io->transfer.offset = io->segment * log->layout.segment_bytes;
+	return start(log, io, err);
 }
 
 /* The row of a record of `swept`, or NOWHERE if it has a newer one. */
@@ -267,9 +271,9 @@ static int read_live_rows(struct row_log *log, uint32_t segment, struct error *e
 	struct span numbers = span_of(log, log->layout.segment_bytes - number_bytes, number_bytes),
 		    run = { 0 };
 	size_t missing = 0;
-	const struct job job = { .segment = segment, .missing = &missing };
+	const struct log_io io = { .segment = segment, .missing = &missing };
 
-	TRY(start_read(log, job, numbers, err));
+	TRY(start_read(log, io, numbers, err));
 	TRY(row_log_await(log, &missing, err));
 	for (uint32_t i = 0; i < log->segment_rows; i++) {
 		struct span next = span_of(log, i * row_bytes, row_bytes);
@@ -277,12 +281,12 @@ static int read_live_rows(struct row_log *log, uint32_t segment, struct error *e
 		if (live_row(log, segment, i) == NOWHERE || next.start >= numbers.start)
 			continue;
 		if (run.end && next.start > run.end)
-			TRY(start_read(log, job, run, err));
+			TRY(start_read(log, io, run, err));
 		run = (struct span){ run.end && next.start <= run.end ? run.start : next.start,
 			             MIN(next.end, numbers.start) };
 	}
 	if (run.end)
-		TRY(start_read(log, job, run, err));
+		TRY(start_read(log, io, run, err));
 	return row_log_await(log, &missing, err);
 }
 
@@ -381,7 +385,7 @@ int row_log_scan(struct row_log *log, row_visitor *visit, void *context, struct 
 }
 
 /* With coarser blocks than the plan assumed, fewer reads fit in the same memory. */
-static void share_out_memory(struct row_log *log)
+static int share_out_memory(struct row_log *log, struct error *err)
 {
 	const struct managed_layout *layout = &log->layout;
 	uint64_t block = disk_block_bytes(log->disk),
@@ -389,10 +393,16 @@ static void share_out_memory(struct row_log *log)
 	                 layout->read_buffer_bytes;
 	uint64_t span = roundup(layout->row_bytes, block) +
 	                (layout->row_bytes % block && block % layout->row_bytes ? block : 0);
-	char *next = log->memory = memset(must(aligned_alloc(MANAGED_BLOCK_MAX, bytes)), 0, bytes);
+	char *next = log->memory = aligned_alloc(MANAGED_BLOCK_MAX, bytes);
 
+	if (!next)
+		return fail_errno(err,
+		                  "cannot allocate %s for the store's buffers (managed_segment)",
+		                  units_bytes((double)bytes).text);
+	memset(next, 0, bytes);
 	for (size_t i = 0; i < MANAGED_WRITE_BUFFERS; i++, next += layout->segment_bytes)
-		log->writes[i] = (struct job){ { true, next, 0, layout->segment_bytes }, NOWHERE };
+		log->writes[i] =
+			(struct log_io){ { true, next, 0, layout->segment_bytes }, NOWHERE };
 	log->swept = next;
 	next += layout->segment_bytes;
 	for (; log->idle_count < MIN(layout->reads, layout->read_buffer_bytes / span);
@@ -400,6 +410,7 @@ static void share_out_memory(struct row_log *log)
 		log->idle[log->idle_count] = &log->reads[log->idle_count];
 		log->reads[log->idle_count].bounce = next;
 	}
+	return 0;
 }
 
 int row_log_open(struct row_log **log, const struct managed_layout *layout,
@@ -407,19 +418,16 @@ int row_log_open(struct row_log **log, const struct managed_layout *layout,
 {
 	struct row_log *self = *log = xcalloc(1, sizeof(*self));
 
-	*self = (struct row_log){ *layout,
-		                  (uint32_t)managed_segment_rows(layout),
-		                  entries,
-		                  .segments = xcalloc(layout->segments, sizeof(*self->segments)),
-		                  .free = xcalloc(layout->segments, sizeof(*self->free)),
+	*self = (struct row_log){ *layout, (uint32_t)managed_segment_rows(layout), entries,
 		                  .reads = xcalloc(layout->reads, sizeof(*self->reads)),
-		                  .idle = xcalloc(layout->reads, sizeof(struct job *)) };
+		                  .idle = xcalloc(layout->reads, sizeof(struct log_io *)) };
+	TRY(alloc_array(&self->segments, layout->segments, SEGMENTS_PURPOSE, err));
+	TRY(alloc_array(&self->free, layout->segments, SEGMENTS_PURPOSE, err));
 	for (; self->free_count < layout->segments; self->free_count++)
 		self->free[self->free_count] = (uint32_t)self->free_count;
 	TRY(disk_open(&self->disk, folder, layout->segments * layout->segment_bytes,
 	              layout->reads + MANAGED_WRITE_BUFFERS, err));
-	share_out_memory(self);
-	return 0;
+	return share_out_memory(self, err);
 }
 
 struct row_log_counts *row_log_counts(struct row_log *log)

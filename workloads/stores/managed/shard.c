@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/random.h"
 
 #define USES_MAX 255
@@ -45,7 +46,7 @@ static uint64_t draw_below(struct shard *shard, uint64_t limit)
 	return random_below(random_at(shard->id, shard->draws++), limit);
 }
 
-static void seat(const struct row_space *space, uint32_t row, uint32_t slot)
+static void assign_slot(const struct row_space *space, uint32_t row, uint32_t slot)
 {
 	space->entries[row].slot = slot;
 	space->row_in[slot] = row;
@@ -108,7 +109,7 @@ static int bring_in(struct shard *shard, uint32_t row, struct error *err)
 
 	if (space->entries[victim].record == NOWHERE)
 		TRY(row_log_append(shard->log, victim, shard_locate(space, victim), err));
-	seat(space, row, space->entries[victim].slot);
+	assign_slot(space, row, space->entries[victim].slot);
 	space->entries[victim].slot = NOWHERE;
 	return row_log_fetch(shard->log, row, shard_locate(space, row),
 	                     &shard->missing[shard->step % (space->layout.ahead + 1)], err);
@@ -135,8 +136,8 @@ static void try_promotion(struct shard *shard, uint32_t row)
 	memcpy(shard->spare, shard_locate(space, rival), space->layout.row_bytes);
 	memcpy(shard_locate(space, rival), shard_locate(space, row), space->layout.row_bytes);
 	memcpy(shard_locate(space, row), shard->spare, space->layout.row_bytes);
-	seat(space, row, space->entries[rival].slot);
-	seat(space, rival, slot);
+	assign_slot(space, row, space->entries[rival].slot);
+	assign_slot(space, rival, slot);
 	shard->counts.swaps++;
 	shard->moves++;
 }
@@ -156,8 +157,7 @@ static void age(struct shard *shard, size_t lookups)
 	shard->promotion_bar -= shard->promotion_bar > PROMOTION_LEAD;
 }
 
-/* With all its rows in the fast tier there is nothing to decide, and each is where the fill put it.
- */
+/* With all its rows in the fast tier there is nothing to decide, and none has moved. */
 static void want_unmoved(struct shard *shard, struct shard_lookups lookups)
 {
 	const unsigned int shift =
@@ -234,10 +234,10 @@ static int fill(struct shard *shard, row_visitor *make, void *context, struct er
 
 		space->entries[row] = (struct row_entry){ NOWHERE, NOWHERE };
 		if (is_chosen(i, slots, shard->rows)) {
-			seat(space, row,
-			     is_chosen(fast + slow, shard->fast.count, slots)
-			             ? shard->fast.first + fast++
-			             : shard->slow.first + slow++);
+			assign_slot(space, row,
+			            is_chosen(fast + slow, shard->fast.count, slots)
+			                    ? shard->fast.first + fast++
+			                    : shard->slow.first + slow++);
 			data = shard_locate(space, row);
 		}
 		make(context, row, data);
@@ -260,7 +260,6 @@ int shard_open(struct shard *shard, const struct row_space *space, size_t id, co
 		                         MIN(rest - MIN(rest, id * MANAGED_RUN_ROWS),
 		                             MANAGED_RUN_ROWS),
 		                 .missing = xcalloc(layout->ahead + 1, sizeof(*shard->missing)),
-		                 .newcomers = xcalloc(layout->newcomers, sizeof(*shard->newcomers)),
 		                 .spare = xcalloc(1, layout->row_bytes) };
 	shard->fast = (struct slot_range){ (uint32_t)(id * layout->fast_slots),
 		                           (uint32_t)MIN(layout->fast_slots, shard->rows) };
@@ -268,6 +267,8 @@ int shard_open(struct shard *shard, const struct row_space *space, size_t id, co
 		(uint32_t)(layout->shards * layout->fast_slots + id * layout->slow_slots),
 		(uint32_t)MIN(layout->slow_slots, shard->rows - shard->fast.count)
 	};
+	TRY(alloc_array(&shard->newcomers, layout->newcomers,
+	                "the rows on probation (workload.batch)", err));
 	for (size_t i = 0; i < layout->newcomers; i++)
 		shard->newcomers[i] = NOWHERE;
 	if (layout->segments)

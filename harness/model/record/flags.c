@@ -28,7 +28,7 @@ static enum flag_kind kind_named(const char *name)
 	return FLAG_OTHER;
 }
 
-static void raise_named(struct flags *flags, const char *name, const char *text)
+void flags_raise_named(struct flags *flags, const char *name, const char *text)
 {
 	for_each(flag, flags->items, flags->count) {
 		if (text_equal(flag->name, name)) {
@@ -51,13 +51,13 @@ const char *flags_text(const struct flags *flags, enum flag_kind kind)
 
 void flags_raise(struct flags *flags, enum flag_kind kind, const char *text)
 {
-	raise_named(flags, names[kind], text);
+	flags_raise_named(flags, names[kind], text);
 }
 
 void flags_merge(struct flags *into, const struct flags *from)
 {
 	for_each(flag, from->items, from->count)
-		raise_named(into, flag->name, flag->text);
+		flags_raise_named(into, flag->name, flag->text);
 }
 
 void flags_free(struct flags *flags)
@@ -76,7 +76,7 @@ static void read_flags(const json_t *json, void *value)
 	json_t *text;
 
 	json_object_foreach((json_t *)json, name, text)
-		raise_named(value, name, doc_text(text, ""));
+		flags_raise_named(value, name, doc_text(text, ""));
 }
 
 static json_t *write_flags(const void *value)

@@ -10,7 +10,7 @@ enum flag_kind {
 	FLAG_CACHED,
 	FLAG_UNSATURATED,
 
-	/* These are judged from the record. */
+	/* From here on they are judged from the record. */
 	FLAG_UNSETTLED,
 	FLAG_NO_PROMOTION,
 	FLAG_LEAKED,
@@ -42,7 +42,8 @@ extern const struct schema flags_schema;
 
 /* NULL if it is not raised. */
 const char *flags_text(const struct flags *flags, enum flag_kind kind);
-/* In these two, a flag that is raised already keeps its place and takes the later text. */
+/* In these three, a flag that is raised already keeps its place and takes the later text. */
 void flags_raise(struct flags *flags, enum flag_kind kind, const char *text);
+void flags_raise_named(struct flags *flags, const char *name, const char *text);
 void flags_merge(struct flags *into, const struct flags *from);
 void flags_free(struct flags *flags);

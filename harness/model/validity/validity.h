@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "model/record/manifest.h"
 #include "model/record/trial.h"
 
@@ -13,3 +12,5 @@
  * readings for a rule, what is stored stands; so it does for a trial that never ran to its end.
  */
 void validity_review(const struct manifest *manifest, struct trial *trial);
+/* The first verdict on a trial that has just run to its end. */
+void validity_judge(const struct manifest *manifest, struct trial *trial);

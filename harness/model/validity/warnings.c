@@ -1,0 +1,187 @@
+#include "model/validity/warnings.h"
+
+#include "model/metrics/metric.h"
+
+#define NOISE_BYTES (4.0 * MIB)
+#define BEHIND_SHARE_MAX 0.05
+#define DRIFT_FLAGGED 0.10
+#define BUSY_CORES_MIN 0.25
+#define BUSY_SHARE_MIN 0.02
+#define BUSY_NOISE_NS 0.2e9 /* the kernel counts in ticks */
+#define BALANCING_PROMOTES 2
+
+static bool swap_was_cold(struct evidence *e)
+{
+	return evidence_over_window(e, "swap_in_bytes") > NOISE_BYTES &&
+	       evidence_needs(e, metric_over("swap_in_bytes", e->manifest, e->start, e->begin)) <
+	               evidence_needs(e, metric_over("swapped_bytes", e->manifest, e->begin, e->begin));
+}
+
+/* The first cause that there is, or NULL. */
+static const char *why_unsettled(struct evidence *e)
+{
+	const char *own = mechanisms_why_unsettled(&e->mechanisms);
+
+	if (own)
+		return own;
+	if (e->trial->warmup.settled == ANSWER_NO)
+		return "traffic had not settled when the warm-up gave up; raise run.warmup_max";
+	if (e->trial->drifted == ANSWER_YES)
+		return "traffic had not settled: it drifted within the window; warm up for longer";
+	if (e->trial->has_warmup && swap_was_cold(e))
+		return "traffic had not settled: the warm-up read back less than was in swap; warm "
+		       "up for longer";
+	return NULL;
+}
+
+static bool promoted_nothing(struct evidence *e)
+{
+	return (evidence_balancing(e) & BALANCING_PROMOTES) &&
+	       evidence_over_trial(e, "promote_bytes") == 0;
+}
+
+static bool leaked(struct evidence *e)
+{
+	return evidence_spread(e, e->end).closed > PAGES_STRAY_SHARE_MAX;
+}
+
+static bool shared_cpus(struct evidence *e)
+{
+	e->is_lacking |= !e->planned->cpus;
+	return e->planned->cpus && e->cell->spec.threads > e->planned->cpus;
+}
+
+static bool fell_behind(struct evidence *e)
+{
+	return evidence_needs(e, e->trial->window.behind_ns) >
+	       BEHIND_SHARE_MAX * evidence_change(e, "work.run_ns");
+}
+
+static bool sampling_throttled(struct evidence *e)
+{
+	return evidence_change(e, "tlb.throttles") > 0;
+}
+
+static bool few_huge_pages(struct evidence *e)
+{
+	return e->cell->spec.huge_pages == HUGE_PAGES_YES &&
+	       evidence_needs(e, e->trial->worker.huge_page_bytes) <
+	               0.5 * (double)MIN(e->cell->spec.bytes, cell_memory_bytes(e->cell));
+}
+
+static bool other_migration(struct evidence *e)
+{
+	double other = evidence_over_window(e, "migrate_other_bytes");
+
+	return other > NOISE_BYTES && other > 0.2 * evidence_over_window(e, "migrate_bytes");
+}
+
+static bool other_writes(struct evidence *e)
+{
+	double other = evidence_over_window(e, "ssd_other_write_bytes");
+
+	if (e->is_foreign)
+		other -= evidence_over_window(e, "file_write_bytes");
+	if (doc_get(e->end, "background"))
+		other -= evidence_over_window(e, "background_write_bytes");
+	return other > NOISE_BYTES && other > 0.05 * evidence_over_window(e, "ssd_write_bytes");
+}
+
+static bool smart_disagrees(struct evidence *e)
+{
+	double written = evidence_over_window(e, "ssd_write_bytes");
+
+	return fabs(evidence_over_window(e, "smart_write_bytes") - written) >
+	       NOISE_BYTES + 0.05 * written;
+}
+
+static bool swap_half_full(struct evidence *e)
+{
+	return evidence_needs(e, doc_number(e->end, "swaps.used_bytes")) >
+	       doc_number(e->end, "swaps.size_bytes") / 2;
+}
+
+static bool machine_busy(struct evidence *e)
+{
+	double cores = evidence_over_window(e, "other_cpu_cores");
+
+	return cores > fmax(BUSY_CORES_MIN, BUSY_SHARE_MIN * e->manifest->facts.platform.cpus) &&
+	       cores * evidence_change(e, "time_ns") > BUSY_NOISE_NS;
+}
+
+static bool other_swap(struct evidence *e)
+{
+	double swapped = evidence_over_window(e, "swap_out_bytes");
+
+	return swapped - evidence_over_window(e, "cgroup_write_bytes") >
+	       fmax(NOISE_BYTES, 0.2 * swapped);
+}
+
+static bool a_tier_drifted(struct evidence *e)
+{
+	for_each_tier(tier)
+		if (evidence_is_drift(evidence_drift_bytes(e, tier), DRIFT_FLAGGED,
+		                      e->cell->bytes[tier]))
+			return true;
+	return false;
+}
+
+static const struct {
+	enum flag_kind kind;
+	bool (*applies)(struct evidence *e);
+	const char *text;
+} warnings[] = {
+	{ FLAG_NO_PROMOTION, promoted_nothing, "promotion was armed, but moved nothing" },
+	{ FLAG_LEAKED, leaked, "over 2% of the pages were demoted to a slow node outside the run" },
+	{ FLAG_SHARED_CPUS, shared_cpus,
+	  "there were more threads than CPUs, so times include waiting for one" },
+	{ FLAG_BEHIND, fell_behind,
+	  "it could not keep up with workload.rate, so step times grow with the window's length; "
+	  "lower the rate" },
+	{ FLAG_SAMPLING_THROTTLED, sampling_throttled,
+	  "the kernel throttled call-chain sampling; lower run.perf_hz" },
+	{ FLAG_FEW_HUGE_PAGES, few_huge_pages,
+	  "huge pages were asked for, but hold under half of the workload's memory" },
+	{ FLAG_OTHER_MIGRATION, other_migration,
+	  "much migration was not between tiers, and is in no WAF; see migrate_other_bytes" },
+	{ FLAG_OTHER_WRITES, other_writes,
+	  "the drive took more writes than were swapped out or logged; another writer or a mirror "
+	  "is in its figures" },
+	{ FLAG_SMART_DISAGREES, smart_disagrees,
+	  "SMART and the block layer differ by more than 5%; the drive's log may lag" },
+	{ FLAG_SWAP_HALF_FULL, swap_half_full,
+	  "swap was over half full, when the kernel rewrites clean pages; raise tiers.swap" },
+	{ FLAG_BUSY, machine_busy,
+	  "the machine was busy: other programs' CPU time is in the TLB share, and may be in the "
+	  "times; see other_cpu_cores" },
+	{ FLAG_OTHER_SWAP, other_swap,
+	  "other programs' pages were swapped out too, and are in the drive's figures; see "
+	  "cgroup_write_bytes" },
+	{ FLAG_TIER_DRIFT, a_tier_drifted,
+	  "a tier's size drifted by over 10%, as other programs' memory came, went or was "
+	  "demoted" },
+};
+
+/* Takes one rule's finding, which is NULL if it has nothing to say. */
+static void conclude(struct evidence *e, struct flags *flags, enum flag_kind kind, const char *text)
+{
+	if (!text && e->is_lacking)
+		text = flags_text(&e->trial->flags, kind);
+	if (text)
+		flags_raise(flags, kind, text);
+	e->is_lacking = false;
+}
+
+struct flags warnings_judge(struct evidence *e)
+{
+	struct flags flags = { 0 };
+
+	for_each(flag, e->trial->flags.items, e->trial->flags.count)
+		if (flag->kind < FLAG_UNSETTLED)
+			flags_raise_named(&flags, flag->name, flag->text);
+	e->is_lacking = false;
+	conclude(e, &flags, FLAG_UNSETTLED, e->cell->is_probe ? NULL : why_unsettled(e));
+	for_each(rule, warnings, ARRAY_SIZE(warnings))
+		conclude(e, &flags, rule->kind, rule->applies(e) ? rule->text : NULL);
+	return flags;
+}

@@ -67,6 +67,7 @@ static int plan_on(const struct machine *machine, const struct profile *profile,
 {
 	CLEANUP(plan_free) struct plan plan = { 0 };
 	auto_file FILE *nowhere = must(fopen("/dev/null", "w"));
+	CLEANUP(manifest_free) struct manifest manifest = { 0 };
 	struct cost total;
 
 	TRY(plan_make(&plan, &(struct plan_request){ profile, machine, "/ssd" }, err));
@@ -74,7 +75,7 @@ static int plan_on(const struct machine *machine, const struct profile *profile,
 	assert(total.ns.least <= total.ns.most &&
 	       total.write_bytes.least <= total.write_bytes.most);
 	describe_plan(nowhere, &plan, NULL);
-	json_decref(manifest_of_plan(&plan, NULL));
+	manifest = manifest_of_plan(&plan, NULL);
 	return 0;
 }
 

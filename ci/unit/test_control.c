@@ -82,7 +82,7 @@ TEST(eta_uses_the_finished_trials)
 
 TEST(samples_thin_evenly)
 {
-	auto_json json_t *trial = json_object();
+	auto_trial struct trial trial = { 0 };
 	auto_free char *lines = NULL;
 	struct sampler sampler = { 0 };
 	uint64_t expected = 0;
@@ -92,7 +92,7 @@ TEST(samples_thin_evenly)
 
 		sampler_keep(&sampler, sample);
 	}
-	lines = sampler_detach(&sampler, trial);
+	lines = sampler_detach(&sampler, &trial);
 	for_each_line(line, lines) {
 		assert_int_equal(strtoull(line + 1, NULL, 10), expected);
 		expected += 16;

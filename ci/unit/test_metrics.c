@@ -5,7 +5,7 @@
 static const char manifest_text[] =
 	"{'platform': {'page_bytes': 4096, 'architecture': 'x86_64', 'nodes': [{}, {}]},"
 	" 'tiers': {'drives': [{}], 'fast_nodes': [0], 'slow_nodes': [2, 3], "
-	"'ssd_endurance_bytes': 8.64e14}}";
+	"'ssd_endurance_bytes': 8.64e14}, 'cells': [{}]}";
 
 static const char begin_text[] =
 	"{'time_ns': 1e9, 'work': {'lookups': 5, 'app_write_bytes': 1, 'run_ns': 7, "
@@ -45,10 +45,13 @@ static double evaluate(const char *name, const char *patch, struct evaluation *e
 	                  manifest_text, begin_text, end_text);
 	auto_json json_t *doc = parse_json(text);
 	auto_json json_t *changes = parse_json(patch);
+	CLEANUP(manifest_free) struct manifest manifest;
+	auto_trial struct trial trial;
 
 	json_object_update_recursive(doc, changes);
-	return metric_evaluate(metric_find(name), doc_get(doc, "manifest"), doc_get(doc, "trial"),
-	                       evaluation);
+	schema_read(&manifest_schema, doc_get(doc, "manifest"), &manifest);
+	schema_read(&trial_schema, doc_get(doc, "trial"), &trial);
+	return metric_of_trial(metric_find(name), &manifest, &trial, evaluation);
 }
 
 #define END(members) "{'trial': {'readings': {'end': {" members "}}}}"

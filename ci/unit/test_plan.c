@@ -1,8 +1,6 @@
 /* Plans and verdicts for a machine far larger than any that the tests run on. */
 #include "ci/unit/support.h"
-#include "run/manifest.h"
 #include "run/plan/planner.h"
-#include "run/trial/validity.h"
 #include "workloads/types.h"
 
 /* Two sockets of 64 cores with two threads each, 1.5 TB of DRAM, 512 GB of CXL, a GPU; no node 0.
@@ -162,70 +160,10 @@ TEST(memory_without_cpus_is_not_slow_without_evidence)
 	assert_int_equal(plan(&b, "meltdown", ""), PLAN_NEEDS_TIERS);
 }
 
-/* `end` is merged into a last reading in which all is well. */
-static void assert_judged(const char *policy, const char *tiers, const char *end, const char *path,
-                          const char *expected)
-{
-	const char *reading = "{'vmstat': {'zswpout': 0, 'pswpout': 0}, 'block': {'write_bytes': "
-			      "0}, 'swaps': {'other_used_bytes': 5e9},"
-			      " 'cgroup': {'write_bytes': 0}, 'residency': {'bytes': 1000, "
-			      "'sampled': 100, 'swapped': 0, "
-			      "'untouched': 0, 'unknown': 0, 'nodes': {'2': 100}}}";
-	auto_free char *text =
-		xasprintf("{'tiers': %s, 'readings': {'start': %s, 'begin': %s, 'end': %s}}", tiers,
-	                  reading, reading, reading);
-	auto_free char *sets = xasprintf("workload.size=1G run.policies=%s", policy);
-	auto_json json_t *trial = parse_json(text);
-	auto_json json_t *patch = parse_json(end);
-	auto_json json_t *manifest = NULL;
-	BENCH(b);
-
-	assert_ok(plan(&b, "meltdown", sets));
-	manifest = manifest_of_plan(&b.plan, NULL);
-	json_object_update_recursive(doc_get(trial, "readings.end"), patch);
-	validity_judge(&b.plan, &b.plan.cells[0], manifest, trial);
-	assert_contains(doc_text(trial, path), expected);
-	assert_int_equal(text_equal(doc_text(trial, "status"), "invalid"),
-	                 text_equal(path, "reason"));
-}
-
-TEST(a_trial_must_prove_that_it_happened)
-{
-	assert_judged("fast-only", "{'fast_bytes': 17179869184}", "{}", "status", "valid");
-	assert_judged("tpp", "{'fast_bytes': 19000000000}", "{}", "reason",
-	              "the fast tier had 17.7 GiB");
-	assert_judged("fast-only", "{}", "{'residency': {'nodes': {'2': 90, '5': 10}}}", "reason",
-	              "only 90.0%");
-	assert_judged("fast-only", "{}", "{'residency': null}", "reason", "could not be verified");
-	assert_judged("interleave", "{}", "{}", "reason", "weights call for 16.7%");
-	assert_judged("tpp", "{}", "{'residency': {'nodes': {'2': 80, '6': 20}}}", "reason",
-	              "outside the run");
-	assert_judged("tpp", "{}", "{'swaps': {'other_used_bytes': 6e9}}", "reason",
-	              "another swap device");
-	assert_judged("tpp", "{}", "{'residency': {'nodes': {'2': 96, '6': 4}}}", "flags.leaked",
-	              "outside the run");
-	assert_judged("tpp", "{}", "{'residency': {'nodes': {'2': 96, '1': 4}}}", "reason",
-	              "outside the run");
-	assert_judged("tpp", "{'fast_bytes': 17179869184}, 'tiers_after': {'fast_bytes': 15e9}",
-	              "{}", "flags.tier_drift", "drifted");
-	assert_judged("tpp", "{'fast_bytes': 17179869184}, 'tiers_after': {'fast_bytes': 9e9}",
-	              "{}", "reason", "other programs took 7.62 GiB");
-	assert_judged("tpp",
-	              "{'fast_bytes': 17e9, 'slow_bytes': 10.7e9}, 'tiers_after': {'fast_bytes': "
-	              "25e9, 'slow_bytes': 2.7e9}",
-	              "{}", "flags.tier_drift", "was demoted");
-	assert_judged("tpp", "{}", "{'vmstat': {'pswpout': 1e5}, 'cgroup': {'write_bytes': 1e8}}",
-	              "flags.other_swap", "other programs' pages");
-	assert_judged("tpp", "{}", "{'vmstat': {'zswpout': 9}}", "reason", "zswap");
-	assert_judged("tpp", "{}", "{'block': {'write_bytes': 1e9}}", "flags.other_writes",
-	              "another writer");
-}
-
 RUN_TESTS(cmocka_unit_test(meltdown_takes_one_socket_and_tens_of_gib),
           cmocka_unit_test(quick_takes_the_machine_as_it_is),
           cmocka_unit_test(trials_interleave_within_each_tier_size),
           cmocka_unit_test(placements_are_skipped_if_they_do_not_fit),
           cmocka_unit_test(policies_compose_and_own_keys_beat_a_bases),
           cmocka_unit_test(a_card_in_drams_tier_cannot_demote),
-          cmocka_unit_test(memory_without_cpus_is_not_slow_without_evidence),
-          cmocka_unit_test(a_trial_must_prove_that_it_happened))
+          cmocka_unit_test(memory_without_cpus_is_not_slow_without_evidence))

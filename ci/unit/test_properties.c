@@ -157,7 +157,7 @@ TREE_TEST(a_record_cut_anywhere_keeps_its_whole_lines_and_can_go_on)
 	const char *lines =
 		"{\"cell\":0,\"trial\":0,\"reason\":\"}\\n\"}\n{\"cell\":0,\"trial\":1,\"a\":{}}\n";
 	size_t first = strcspn(lines, "\n"), length = strlen(lines);
-	auto_json json_t *next = parse_json("{'cell': 0, 'trial': 2}");
+	const struct trial next = { .cell = 0, .number = 2 };
 
 	tree_write(*state, "/manifest.json", "{\"format\": 1, \"cells\": [{}]}");
 	for (size_t cut = 0; cut <= length; cut++) {
@@ -167,12 +167,12 @@ TREE_TEST(a_record_cut_anywhere_keeps_its_whole_lines_and_can_go_on)
 		struct error err;
 
 		tree_write(*state, "/trials.jsonl", "%.*s", (int)cut, lines);
-		assert_ok(record_load(&torn, *state, &err));
-		assert_int_equal(json_array_size(torn.all_trials), whole);
-		assert_ok(record_reopen(*state, torn.source, &err));
-		assert_ok(record_add_trial(*state, next, "", &err));
-		assert_ok(record_load(&mended, *state, &err));
-		assert_int_equal(json_array_size(mended.all_trials), whole + 1);
+		assert_ok(record_open(&torn, *state, &err));
+		assert_int_equal(torn.trial_count, whole);
+		assert_ok(record_reopen(*state, &torn.manifest, &err));
+		assert_ok(record_add_trial(*state, &next, "", &err));
+		assert_ok(record_open(&mended, *state, &err));
+		assert_int_equal(mended.trial_count, whole + 1);
 	}
 }
 

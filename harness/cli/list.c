@@ -73,7 +73,7 @@ static int list_collectors(struct grid *grid, UNUSED struct error *err)
 static int list_metrics(struct grid *grid, UNUSED struct error *err)
 {
 	set_heading(grid, "Metric,Unit,Better,In the lab,Definition");
-	for (const struct metric *metric = metrics; metric->name; metric++) {
+	for_each_metric(metric) {
 		add_pair(grid, metric->name, metric_unit_name(metric));
 		words_add(&grid->entries, "%s",
 		          (const char *[]){ "-", "lower", "higher" }[metric->better]);

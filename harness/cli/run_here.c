@@ -88,7 +88,7 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	else
 		describe_plan(args->dry_run ? stdout : stderr, plan, run->storage);
 	fflush(stdout);
-	TRY(estimate_check_budget(plan, doc_count(run->manifest, "written_bytes"), err));
+	TRY(estimate_check_budget(plan, run_written_bytes(&run->manifest->facts), err));
 	if (plan->swap_bytes && run->ssd)
 		TRY(swap_check_folder(plan->machine->root, run->ssd, plan->swap_bytes,
 		                      plan->profile->run.min_free_bytes + plan->file_bytes, err));
@@ -111,37 +111,42 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	return result ?: status;
 }
 
+static int resume(const struct run_arguments *args, struct run *run, struct plan *plan,
+                  struct record *earlier, struct error *err)
+{
+	bool was_complete = earlier->manifest.facts.status == RUN_COMPLETE;
+
+	TRY(resume_prepare(earlier, plan, run->manifest, err));
+	record_drop_trials(earlier);
+	run->manifest = &earlier->manifest;
+	if (plan->trial_count)
+		return carry_out(args, run, err);
+	fprintf(stderr, "tierbench: every trial in %s is finished\n", args->folder);
+	if (args->dry_run)
+		return STATUS_OK;
+	if (!was_complete) {
+		earlier->manifest.facts.status = RUN_COMPLETE;
+		TRY(record_reopen(args->folder, &earlier->manifest, err));
+	}
+	return cli_finish_result(args->folder, args->redacts, err);
+}
+
+/* `earlier` is NULL unless there is a run to resume. */
 static int start_or_resume(const struct run_arguments *args, struct plan *plan,
                            struct record *earlier, struct error *err)
 {
 	CLEANUP(target_free) struct target target = { 0 };
-	struct run run = { .plan = plan, .collectors = collectors, .folder = args->folder };
-	bool was_complete = text_equal(doc_text(earlier->source, "status"), "complete");
-	auto_json json_t *fresh = NULL;
+	CLEANUP(manifest_free) struct manifest fresh = { 0 };
+	struct run run = { plan, collectors, .folder = args->folder, .manifest = &fresh };
 
 	if (plan->ssd && find_target(plan, &target, err) < 0)
 		return blame_ssd(plan, err);
 	run.ssd = target.folder;
 	run.storage = target.storage.count ? &target.storage : NULL;
-	run.manifest = fresh = manifest_of_plan(plan, run.storage);
-	doc_set_text(fresh, "command", "%s", args->command_line);
-	doc_set_text(fresh, "label", "%s", args->label ?: "");
-	if (!earlier->source)
-		return carry_out(args, &run, err);
-
-	TRY(resume_prepare(earlier, plan, fresh, err));
-	json_array_clear(earlier->all_trials);
-	run.manifest = earlier->source;
-	if (plan->trial_count)
-		return carry_out(args, &run, err);
-	fprintf(stderr, "tierbench: every trial in %s is finished\n", args->folder);
-	if (args->dry_run)
-		return STATUS_OK;
-	if (!was_complete) {
-		doc_set_text(earlier->source, "status", "complete");
-		TRY(record_reopen(args->folder, earlier->source, err));
-	}
-	return cli_finish_result(args->folder, args->redacts, err);
+	fresh = manifest_of_plan(plan, run.storage);
+	fresh.facts.command = xstrdup(args->command_line);
+	fresh.facts.label = xstrdup(args->label ?: "");
+	return earlier ? resume(args, &run, plan, earlier, err) : carry_out(args, &run, err);
 }
 
 static void ignore_foreign_topology(void)
@@ -186,7 +191,7 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	else if (!args->sysroot)
 		warn_of_journal();
 	if (args->resume && !file_is_unused(args->folder))
-		TRY(record_load(&earlier, args->folder, err));
+		TRY(record_open(&earlier, args->folder, err));
 	else if (args->resume)
 		fprintf(stderr, "tierbench: %s has nothing to resume, so the run starts afresh\n",
 		        args->folder);
@@ -201,7 +206,7 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	                                           earlier.source ?: like },
 	                   err);
 	if (result == 0)
-		return start_or_resume(args, &plan, &earlier, err);
+		return start_or_resume(args, &plan, earlier.folder ? &earlier : NULL, err);
 	if (result != PLAN_NEEDS_TIERS || machine.emulated || *machine.root)
 		return result;
 	remedy = xstrdup(err->remedy);

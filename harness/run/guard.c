@@ -119,23 +119,23 @@ static int check_watchdog(struct guard *guard, struct error *err)
 
 /* Causes come before what they may lead to. */
 static const struct {
-	const char *name;
+	enum stop_cause cause;
 	int (*check)(struct guard *guard, struct error *err);
 	uint64_t period_ns;
 	bool spoils_trial;
 } guards[] = {
-	{ "signal", check_signal },
-	{ "drive-errors", check_drive_errors, 0, true },
+	{ STOP_SIGNAL, check_signal },
+	{ STOP_DRIVE_ERRORS, check_drive_errors, 0, true },
 	/* Some drives stall their I/O to answer. */
-	{ "drive-errors", check_drive_answers, 5 * NS_PER_S, true },
-	{ "drive-temperature", check_drive_heat },
-	{ "drive-warning", check_drive_warnings },
-	{ "balloon", check_balloons_alive, 0, true },
-	{ "balloon", check_balloons_placed, 2 * NS_PER_S, true },
-	{ "write-budget", check_budget },
-	{ "disk-space", check_room, NS_PER_S },
-	{ "deadline", check_deadline },
-	{ "watchdog", check_watchdog },
+	{ STOP_DRIVE_ERRORS, check_drive_answers, 5 * NS_PER_S, true },
+	{ STOP_DRIVE_TEMPERATURE, check_drive_heat },
+	{ STOP_DRIVE_WARNING, check_drive_warnings },
+	{ STOP_BALLOON, check_balloons_alive, 0, true },
+	{ STOP_BALLOON, check_balloons_placed, 2 * NS_PER_S, true },
+	{ STOP_WRITE_BUDGET, check_budget },
+	{ STOP_DISK_SPACE, check_room, NS_PER_S },
+	{ STOP_DEADLINE, check_deadline },
+	{ STOP_WATCHDOG, check_watchdog },
 };
 
 _Static_assert(ARRAY_SIZE(guards) <= GUARDS_MAX, "each guard needs a place in due_ns");
@@ -149,7 +149,7 @@ static int run_guards(struct guard *guard, bool evidence_only, struct error *err
 			continue;
 		guard->due_ns[i] = now_ns + guards[i].period_ns;
 		if (guards[i].check(guard, &guard->why) < 0)
-			guard->tripped = guards[i].name;
+			guard->tripped = guards[i].cause;
 	}
 	if (!guard->tripped)
 		return 0;
@@ -182,7 +182,7 @@ char *guard_reason(struct guard *guard)
 	const struct error *why = &guard->why;
 	double over_bytes;
 
-	if (!guard->tripped || !text_equal(guard->tripped, "write-budget"))
+	if (guard->tripped != STOP_WRITE_BUDGET)
 		return guard->tripped ? error_line(why) : NULL;
 	/* What was on its way to the drives at the stop has reached them by now. */
 	over_bytes =

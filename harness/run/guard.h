@@ -1,6 +1,7 @@
-/* The conditions that stop a whole run. Each has a name, which the result gives as "stopped_by". */
+/* The conditions that stop a whole run.  */
 #pragma once
 
+#include "model/record/values.h"
 #include "run/drive_health.h"
 #include "run/hold.h"
 #include "run/trial/worker_process.h"
@@ -28,7 +29,7 @@ struct guard {
 	struct drive_health health;
 	struct watchdog watchdog;
 
-	const char *tripped; /* the name of the guard, once one has */
+	enum stop_cause tripped;
 	struct error why;
 };
 

@@ -81,7 +81,12 @@ int hold_tiers(struct hold *hold, const struct plan_cell *cell, struct error *er
 	return journal_unwind(hold->journal, depth, err);
 }
 
-int hold_measure(const struct hold *hold, json_t *sizes, struct error *err)
+static void add_bytes(double *sum, uint64_t bytes)
+{
+	*sum = (isnan(*sum) ? 0 : *sum) + (double)bytes;
+}
+
+int hold_measure(const struct hold *hold, struct tier_sizes *sizes, struct error *err)
 {
 	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
 	const struct plan *plan = hold->plan;
@@ -95,10 +100,9 @@ int hold_measure(const struct hold *hold, json_t *sizes, struct error *err)
 			topology_node(&plan->machine->topology, hold->balloons[i].node);
 		enum tier tier = nodes_tier_of(&plan->nodes, node->id);
 
-		doc_add_count(sizes,
-		              tier < TIER_COUNT ? tier_key(tier, "_bytes").text : "closed_bytes",
-		              zoneinfo_tier_bytes(&info, node->id, node->bytes));
-		doc_add_count(sizes, "balloon_bytes", hold->balloons[i].held_bytes);
+		add_bytes(tier < TIER_COUNT ? &sizes->bytes[tier] : &sizes->closed_bytes,
+		          zoneinfo_tier_bytes(&info, node->id, node->bytes));
+		add_bytes(&sizes->balloon_bytes, hold->balloons[i].held_bytes);
 	}
 	return 0;
 }

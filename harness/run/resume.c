@@ -5,13 +5,26 @@ static const char *const guard_keys[] = {
 	"write_budget", "deadline", "watchdog", "min_free", "ssd_temperature_max", "ssd_warnings"
 };
 
-static const char *const run_facts[] = {
-	"tool_version",          "platform.hostname", "platform.emulated",       "platform.kernel",
-	"platform.kernel_build", "platform.knobs",    "tiers.fast_nodes",        "tiers.slow_nodes",
-	"tiers.swap_bytes",      "tiers.pool_nodes",  "tiers.accelerator_nodes",
-};
-static const char *const cell_facts[] = { "name",    "spec.workload_id", "placement",
-	                                  "weights", "asked_knobs",      "controllers" };
+/* What must be as it was. */
+/* clang-format off */
+#define SCHEMA_OWNER struct run_facts
+static const struct schema same_run = SCHEMA(
+	FIELD(tool_version), FIELD(platform.hostname), FIELD(platform.emulated),
+	FIELD(platform.kernel), FIELD(platform.kernel_build), FIELD(platform.knobs),
+	FIELD_OF("tiers.fast_nodes", tiers.nodes[TIER_FAST], node_ids_schema),
+	FIELD_OF("tiers.slow_nodes", tiers.nodes[TIER_SLOW], node_ids_schema),
+	FIELD(tiers.swap_bytes),
+	FIELD_OF("tiers.pool_nodes", tiers.nodes[TIER_POOL], node_ids_schema),
+	FIELD_OF("tiers.accelerator_nodes", tiers.accelerator_nodes, node_ids_schema));
+#undef SCHEMA_OWNER
+
+#define SCHEMA_OWNER struct manifest_cell
+static const struct schema same_cell = SCHEMA(
+	FIELD(facts.name), FIELD(facts.spec.workload_id),
+	FIELD_OF("placement", facts.placement, placement_schema), FIELD(facts.weights),
+	FIELD(asked_knobs), FIELD(facts.controllers));
+#undef SCHEMA_OWNER
+/* clang-format on */
 
 static int fail_changed(const struct record *record, const char *what, struct error *err)
 {
@@ -19,13 +32,13 @@ static int fail_changed(const struct record *record, const char *what, struct er
 	return with_remedy(err,
 	                   "start a new run; or add --resume to the same command, on the same "
 	                   "machine: %.300s",
-	                   doc_text(record->source, "command"));
+	                   record->manifest.facts.command ?: "");
 }
 
 static bool is_guard_key(const char *key)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(guard_keys); i++)
-		if (text_equal_nocase(key, guard_keys[i]))
+	for_each(guard_key, guard_keys, ARRAY_SIZE(guard_keys))
+		if (text_equal_nocase(key, *guard_key))
 			return true;
 	return false;
 }
@@ -50,134 +63,157 @@ static int compare_settings(const struct record *record, json_t *these, const js
 	return 0;
 }
 
-/* A fact that an earlier version did not record cannot be held against the run. */
-static bool differs(const json_t *old, const json_t *fresh, const char *path)
+/* A field as it is saved, which rounds fractions; or NULL if it has no value. */
+static char *as_saved(const struct field *field, const char *owner)
 {
-	/* As they are saved, which rounds fractions. */
-	size_t flags = JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_REAL_PRECISION(15);
-	auto_free char *then = json_dumps(doc_get(old, path), flags);
-	auto_free char *now = json_dumps(doc_get(fresh, path), flags);
+	auto_json json_t *json = schema_write(field->schema, owner + field->offset);
 
-	return then && !text_equal(then, now ?: "");
+	return json_is_null(json) ? NULL
+	                          : json_dumps(json, JSON_ENCODE_ANY | JSON_SORT_KEYS |
+	                                                     JSON_REAL_PRECISION(15));
 }
 
-/* By what they are: the kernel may number them in another order after a reboot. */
-static json_t *drives_of(const json_t *manifest)
+/* The first field that differs, or NULL. What was never recorded cannot be held against a run. */
+static const char *first_change(const struct schema *facts, const void *recorded, const void *fresh)
 {
-	json_t *identities = json_object(), *drive;
-	size_t i;
+	for (const struct field *field = facts->fields; field->key; field++) {
+		auto_free char *then = as_saved(field, recorded);
+		auto_free char *now = as_saved(field, fresh);
 
-	json_array_foreach(doc_get(manifest, "tiers.drives"), i, drive) {
-		auto_free char *key =
-			xasprintf("%s %s %s", doc_text(drive, "model"), doc_text(drive, "firmware"),
-		                  doc_text(drive, *doc_text(drive, "serial") ? "serial" : "name"));
-
-		doc_add_count(identities, key, 1);
+		if (then && !text_equal(then, now ?: ""))
+			return field->key;
 	}
-	return identities;
+	return NULL;
 }
 
-static json_t *cards_of(const json_t *manifest)
+/* How many there are of each, by what they are: after a reboot they may be in another order. */
+static json_t *count_drives(const struct run_tiers *tiers)
 {
-	json_t *identities = json_object(), *card;
-	size_t i;
+	json_t *counts = json_object();
 
-	json_array_foreach(doc_get(manifest, "platform.cxl_devices"), i, card) {
-		auto_free char *key = xasprintf(
-			"%s %s %s %.0f", doc_text(card, "pci_address"), doc_text(card, "serial"),
-			doc_text(card, "firmware"), doc_number(card, "ram_bytes"));
+	for_each(drive, tiers->drives, tiers->drive_count) {
+		const char *unique = drive->serial && *drive->serial ? drive->serial : drive->name;
+		auto_free char *identity = xasprintf("%s %s %s", drive->model ?: "",
+		                                     drive->firmware ?: "", unique ?: "");
+		auto_json json_t *key = doc_new_text(identity);
 
-		doc_add_count(identities, key, 1);
+		doc_add_count(counts, json_string_value(key), 1);
 	}
-	return identities;
+	return counts;
 }
 
-static int compare(const struct record *record, const json_t *fresh, struct error *err)
+static json_t *count_cards(const struct platform *platform)
 {
-	const json_t *old = record->source, *cells = doc_get(old, "cells"), *cell;
-	json_t *then = doc_get(old, "profile.settings"), *now = doc_get(fresh, "profile.settings");
-	auto_json json_t *old_drives = drives_of(old);
-	auto_json json_t *drives = drives_of(fresh);
-	auto_json json_t *old_cards = cards_of(old);
-	auto_json json_t *cards = cards_of(fresh);
-	size_t i;
+	json_t *counts = json_object();
 
-	TRY(compare_settings(record, then, now, err));
-	TRY(compare_settings(record, now, then, err));
-	for (i = 0; i < ARRAY_SIZE(run_facts); i++)
-		if (differs(old, fresh, run_facts[i]))
-			return fail_changed(record, run_facts[i], err);
-	if (!json_equal(old_drives, drives))
+	for_each(card, platform->cards, platform->card_count) {
+		auto_free char *identity =
+			xasprintf("%s %s %s %.0f", card->pci_address ?: "", card->serial ?: "",
+		                  card->firmware ?: "", card->ram_bytes);
+		auto_json json_t *key = doc_new_text(identity);
+
+		doc_add_count(counts, json_string_value(key), 1);
+	}
+	return counts;
+}
+
+static int compare_runs(const struct record *record, const struct run_facts *now, struct error *err)
+{
+	const struct run_facts *then = &record->manifest.facts;
+	const char *change = first_change(&same_run, then, now);
+	auto_json json_t *drives_then = count_drives(&then->tiers);
+	auto_json json_t *drives_now = count_drives(&now->tiers);
+	auto_json json_t *cards_then = count_cards(&then->platform);
+	auto_json json_t *cards_now = count_cards(&now->platform);
+
+	TRY(compare_settings(record, then->profile.settings, now->profile.settings, err));
+	TRY(compare_settings(record, now->profile.settings, then->profile.settings, err));
+	if (change)
+		return fail_changed(record, change, err);
+	if (!json_equal(drives_then, drives_now))
 		return fail_changed(record, "the drive", err);
-	if (doc_get(old, "platform.cxl_devices") && !json_equal(old_cards, cards))
+	if (then->platform.lists_cards && !json_equal(cards_then, cards_now))
 		return fail_changed(record, "a CXL card", err);
-	if (json_array_size(cells) != json_array_size(doc_get(fresh, "cells")))
-		return fail_changed(record, "the number of cells", err);
-	json_array_foreach(doc_get(fresh, "cells"), i, cell) {
-		const json_t *recorded = json_array_get(cells, i);
-		auto_free char *name = xasprintf("the cell %s", doc_text(cell, "name"));
-		bool changed = !doc_get(recorded, "skipped") != !doc_get(cell, "skipped");
+	return 0;
+}
 
-		for (size_t f = 0; f < ARRAY_SIZE(cell_facts); f++)
-			changed |= differs(recorded, cell, cell_facts[f]);
-		if (changed)
+static int compare_cells(const struct record *record, const struct manifest *fresh,
+                         struct error *err)
+{
+	if (record->manifest.cell_count != fresh->cell_count)
+		return fail_changed(record, "the number of cells", err);
+	for (size_t i = 0; i < fresh->cell_count; i++) {
+		const struct manifest_cell *then = &record->manifest.cells[i],
+					   *now = &fresh->cells[i];
+		auto_free char *name = xasprintf("the cell %s", now->facts.name);
+
+		if (!then->skipped != !now->skipped || first_change(&same_cell, then, now))
 			return fail_changed(record, name, err);
 	}
 	return 0;
 }
 
 /* A trial that failed by itself is a result: to repeat it until it passed would hide that. */
-static bool was_cut_short(const json_t *trial, const json_t *manifest)
+static bool is_finished(const struct trial *trial)
 {
-	if (doc_flag(trial, "corrupt"))
-		return false;
-	return doc_get(trial, "stopped_by") ||
-	       (text_equal(doc_text(trial, "status"), "aborted") &&
-	        json_equal(doc_get(trial, "reason"), doc_get(manifest, "reason")));
+	return trial->corrupt || trial->stopped_by == STOP_NONE;
 }
 
-static void drop_finished(struct plan *plan, const struct record *record)
+static int take_stock(struct record *record, struct plan *plan, struct error *err)
 {
-	uint64_t cells = plan->profile->cell_count, each = plan->profile->run.trials;
-	auto_free bool *finished = xcalloc(cells * each, sizeof(*finished));
-	const json_t *trial;
-	size_t i, kept = 0;
+	struct run_facts *facts = &record->manifest.facts;
+	uint64_t each = plan->profile->run.trials;
+	auto_free bool *finished = xcalloc(plan->profile->cell_count * each, sizeof(*finished));
+	size_t kept = 0;
 
-	json_array_foreach(record->all_trials, i, trial)
-		if (doc_count(trial, "cell") < cells && doc_count(trial, "trial") < each)
-			finished[doc_count(trial, "cell") * each + doc_count(trial, "trial")] =
-				!was_cut_short(trial, record->source);
-	for (i = 0; i < plan->trial_count; i++)
-		if (!finished[plan->trials[i].cell * each + plan->trials[i].number])
-			plan->trials[kept++] = plan->trials[i];
+	for (size_t i = 0; i < record->trial_count; i++) {
+		auto_trial struct trial trial = { 0 };
+
+		TRY(record_read_trial(record, i, &trial, err));
+		if (trial.number < each)
+			finished[trial.cell * each + trial.number] = is_finished(&trial);
+		/* A killed run has only its trials to say how much it wrote. */
+		facts->written_bytes = fmax(facts->written_bytes, (double)trial.written_bytes);
+	}
+	for_each(planned, plan->trials, plan->trial_count)
+		if (!finished[planned->cell * each + planned->number])
+			plan->trials[kept++] = *planned;
 	plan->finished_count = plan->trial_count - kept;
 	plan->trial_count = kept;
+	return 0;
 }
 
-int resume_prepare(struct record *record, struct plan *plan, json_t *fresh, struct error *err)
+/* The trials to come are judged by this manifest, and an early one lacks these. */
+static void add_conditions(struct manifest *manifest, const struct manifest *fresh)
 {
-	json_t *manifest = record->source, *sitting, *trial;
-	size_t i;
+	manifest->confined = fresh->confined;
+	for (size_t i = 0; i < fresh->cell_count; i++)
+		manifest->cells[i].cpus =
+			MIN(manifest->cells[i].cpus ?: UINT64_MAX, fresh->cells[i].cpus);
+}
 
-	TRY(compare(record, fresh, err));
-	drop_finished(plan, record);
+int resume_prepare(struct record *record, struct plan *plan, struct manifest *fresh,
+                   struct error *err)
+{
+	struct run_facts *facts = &record->manifest.facts;
+	const struct run_profile earlier_profile = facts->profile;
 
-	/* A killed run has only its trials to say how much it wrote. */
-	json_array_foreach(record->all_trials, i, trial)
-		doc_set_count(manifest, "written_bytes",
-		              MAX(doc_count(manifest, "written_bytes"),
-		                  doc_count(trial, "written_bytes")));
-	sitting = doc_append_object(manifest, "resumed");
-	doc_set_text(sitting, "started", "%s", doc_text(fresh, "started"));
-	doc_set_text(sitting, "command", "%s", doc_text(fresh, "command"));
-	doc_set_text(sitting, "boot_id", "%s", doc_text(fresh, "platform.boot_id"));
-	doc_set_text(sitting, "after", "%s",
-	             doc_get(manifest, "reason") ? doc_text(manifest, "reason")
-	                                         : "the run was killed");
-	json_object_set(sitting, "stopped_by", doc_get(manifest, "stopped_by"));
-	json_object_set(manifest, "profile", doc_get(fresh, "profile"));
-	doc_set_text(manifest, "status", "running");
-	json_object_del(manifest, "reason");
-	json_object_del(manifest, "stopped_by");
+	TRY(compare_runs(record, &fresh->facts, err));
+	TRY(compare_cells(record, fresh, err));
+	TRY(take_stock(record, plan, err));
+
+	*APPEND(facts->resumed, facts->resumed_count) = (struct resumption){
+		.started = TAKE(fresh->facts.started),
+		.command = TAKE(fresh->facts.command),
+		.boot_id = xstrdup(fresh->facts.platform.boot_id ?: ""),
+		.after = TAKE(facts->reason) ?: xstrdup("the run was killed"),
+		.stopped_by = facts->stopped_by,
+	};
+	facts->status = RUN_RUNNING;
+	facts->stopped_by = STOP_NONE;
+	/* The guards' keys may differ. */
+	facts->profile = fresh->facts.profile;
+	fresh->facts.profile = earlier_profile;
+	add_conditions(&record->manifest, fresh);
 	return 0;
 }

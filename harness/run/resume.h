@@ -7,6 +7,7 @@
 /*
  * Refuses unless `fresh`, the manifest of a new plan, is of the recorded experiment on the recorded
  * machine. Then takes the finished trials out of the plan, and makes the record's manifest, in
- * memory, the one to go on with.
+ * memory, the one to go on with. It takes parts of `fresh` for that.
  */
-int resume_prepare(struct record *record, struct plan *plan, json_t *fresh, struct error *err);
+int resume_prepare(struct record *record, struct plan *plan, struct manifest *fresh,
+                   struct error *err);

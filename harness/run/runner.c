@@ -46,7 +46,7 @@ static void start_guards(struct run *run)
 	run->hold = (struct hold){ run->plan, &run->journal, watch_guards, run };
 	run->guard =
 		(struct guard){ run->plan, &run->hold, .outlasts_signal = run->plan->observes,
-		                .written_before_bytes = doc_count(run->manifest, "written_bytes") };
+		                .written_before_bytes = run_written_bytes(&run->manifest->facts) };
 	guard_folder(&run->guard, run->folder);
 	if (writes_ssd)
 		guard_folder(&run->guard, run->ssd);
@@ -55,32 +55,29 @@ static void start_guards(struct run *run)
 
 	notices_of_host(run->plan->machine, notices);
 	json_array_foreach(notices, i, notice)
-		doc_append_text(doc_array(run->manifest, "notices"), "%s",
-		                doc_text(notice, "message"));
+		words_add_once(&run->manifest->facts.notices, "%s", doc_text(notice, "message"));
 }
 
-/* Counters start again at a reboot, so each sitting has its own two readings. */
-static void read_health(struct run *run, bool is_first)
+static void read_health(const struct run *run, struct health_reading *reading)
 {
-	json_t *sittings = doc_array(run->manifest, "health");
+	auto_json json_t *counters = json_object();
 
-	if (is_first)
-		json_array_append_new(sittings, json_object());
-	health_read("", run->storage,
-	            doc_object(json_array_get(sittings, json_array_size(sittings) - 1),
-	                       is_first ? "before" : "after"));
+	health_read("", run->storage, counters);
+	schema_read(&health_reading_schema, counters, reading);
 }
 
 /* Nothing is changed or created until all that can be refused has been. */
 static int begin(struct run *run, struct error *err)
 {
+	struct manifest *manifest = run->manifest;
+
 	TRY(worker_find(&run->worker_path, err));
 	TRY(guard_check(&run->guard, err));
 	if (run->plan->changes_system)
 		TRY(journal_open(&run->journal, err));
-	read_health(run, true);
-	TRY(doc_get(run->manifest, "resumed") ? record_reopen(run->folder, run->manifest, err)
-	                                      : record_create(run->folder, run->manifest, err));
+	read_health(run, &APPEND(manifest->health, manifest->health_count)->before);
+	TRY(manifest->facts.resumed_count ? record_reopen(run->folder, manifest, err)
+	                                  : record_create(run->folder, manifest, err));
 	/* It has no name, so it goes when we do. Not every filesystem can give one. */
 	run->reserve = open(run->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	if (run->reserve >= 0)
@@ -121,29 +118,33 @@ static int set_up(struct run *run, struct error *err)
 	return 0;
 }
 
+static void show_outcome(struct progress *progress, const struct trial *trial)
+{
+	auto_free char *outcome = xstrdup(trial_status_name(trial->status));
+
+	if (trial->reason)
+		text_append(&outcome, " ", "(%s)", trial->reason);
+	else if (flags_text(&trial->flags, FLAG_UNSETTLED))
+		text_append(&outcome, " ", "but not settled");
+	progress_finish_trial(progress, outcome);
+}
+
 static int run_one(struct run *run, const struct plan_trial *planned, struct error *err)
 {
 	auto_free char *name = describe_cell(run->plan, planned->cell);
-	json_t *cell = json_array_get(doc_get(run->manifest, "cells"), planned->cell);
-	auto_json json_t *trial = json_object();
+	auto_trial struct trial trial = { 0 };
 	auto_free char *samples = NULL;
-	auto_free char *outcome = NULL;
 	struct error later;
 	int result;
 
 	progress_start_trial(&run->progress, name);
-	result = trial_run(run, planned, trial, &samples, err);
-	outcome = xstrdup(doc_text(trial, "status"));
-	if (doc_get(trial, "reason"))
-		text_append(&outcome, " ", "(%s)", doc_text(trial, "reason"));
-	else if (doc_get(trial, "flags.unsettled"))
-		text_append(&outcome, " ", "but not settled");
-	progress_finish_trial(&run->progress, outcome);
+	result = trial_run(run, planned, &trial, &samples, err);
+	show_outcome(&run->progress, &trial);
 
 	if (file_room_bytes(run->folder) < RESERVE_BYTES)
 		close_fd(&run->reserve);
-	json_object_update(doc_object(cell, "knobs"), doc_get(trial, "knobs"));
-	return record_add_trial(run->folder, trial, samples, result < 0 ? &later : err) ?: result;
+	json_object_update(run->manifest->cells[planned->cell].facts.knobs, trial.knobs);
+	return record_add_trial(run->folder, &trial, samples, result < 0 ? &later : err) ?: result;
 }
 
 static int run_all(struct run *run, struct error *err)
@@ -177,16 +178,18 @@ static int tear_down(struct run *run, struct error *err)
 
 static int close_manifest(struct run *run, const char *failure, struct error *err)
 {
+	struct health_session *health = &run->manifest->health[run->manifest->health_count - 1];
+	struct run_facts *facts = &run->manifest->facts;
 	auto_free char *stop = guard_reason(&run->guard);
 
-	read_health(run, false);
-	doc_set_text(run->manifest, "status", "%s", failure || stop ? "partial" : "complete");
-	if (failure || stop)
-		doc_set_text(run->manifest, "reason", "%s", failure ?: stop);
-	if (stop)
-		doc_set_text(run->manifest, "stopped_by", "%s", run->guard.tripped);
-	doc_set_count(run->manifest, "written_bytes", guard_written_bytes(&run->guard));
-	doc_add_count(run->manifest, "duration_ns", clock_now_ns() - run->guard.start_ns);
+	read_health(run, &health->after);
+	health->has_after = true;
+	facts->reason = failure ? xstrdup(failure) : TAKE(stop);
+	facts->status = facts->reason ? RUN_PARTIAL : RUN_COMPLETE;
+	facts->stopped_by = run->guard.tripped;
+	facts->written_bytes = (double)guard_written_bytes(&run->guard);
+	facts->duration_ns =
+		fmax(facts->duration_ns, 0) + (double)(clock_now_ns() - run->guard.start_ns);
 	return record_save_manifest(run->folder, run->manifest, err);
 }
 

@@ -16,7 +16,7 @@ static int check_metric(const char *name, struct error *err)
 {
 	auto_words struct words known = { 0 };
 
-	for (const struct metric *metric = metrics; metric->name; metric++)
+	for_each_metric(metric)
 		if (metric->better != BETTER_NEITHER)
 			words_add(&known, "%s", metric->name);
 	if (words_contain(&known, name))

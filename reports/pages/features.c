@@ -9,7 +9,7 @@ static bool cell_has(const json_t *cell, const struct metric *metric)
 
 void features_write(FILE *out, const json_t *summary, table_writer *write)
 {
-	for (const struct metric *first = metrics, *end; first->name; first = end) {
+	for (const struct metric *first = metric_next(NULL), *end; first; first = end) {
 		auto_json json_t *part =
 			json_pack("{sOs[]}", "platform",
 		                  doc_get(summary, "platform") ?: json_null(), "cells");
@@ -18,7 +18,7 @@ void features_write(FILE *out, const json_t *summary, table_writer *write)
 		json_t *cell;
 		size_t i;
 
-		for (end = first; end->name && end->needs == first->needs; end++)
+		for (end = first; end && end->needs == first->needs; end = metric_next(end))
 			text_append(&names, " ", "%s", end->name);
 		json_array_foreach(doc_get(summary, "cells"), i, cell)
 			if (first->needs && cell_has(cell, first))

@@ -2,6 +2,7 @@
 
 #include "base/histogram.h"
 #include "base/units.h"
+#include "model/mechanism.h"
 
 #define TLB_SAMPLES_MIN 100
 #define TLB_LOST_MAX 0.05
@@ -166,17 +167,26 @@ double formula_demoted_from(struct evaluation *e, const struct metric *metric)
 
 double formula_demote(struct evaluation *e, UNUSED const struct metric *metric)
 {
-	return demoted_by_reclaim(e, "vmstat") + evaluation_change(e, "work.moved_down_bytes") +
-	       evaluation_tally(e, "control.damon_down_bytes") +
-	       evaluation_tally(e, "work.copied_down_bytes");
+	double bytes = demoted_by_reclaim(e, "vmstat") +
+	               evaluation_change(e, "work.moved_down_bytes") +
+	               evaluation_tally(e, "work.copied_down_bytes");
+
+	for_each_mechanism(mechanism)
+		if (mechanism->demoted_bytes)
+			bytes += evaluation_tally(e, mechanism->demoted_bytes);
+	return bytes;
 }
 
 double formula_promote(struct evaluation *e, UNUSED const struct metric *metric)
 {
-	return evaluation_pages(e, "vmstat.pgpromote_success") +
-	       evaluation_change(e, "work.moved_up_bytes") +
-	       evaluation_tally(e, "control.damon_up_bytes") +
-	       evaluation_tally(e, "work.copied_up_bytes");
+	double bytes = evaluation_pages(e, "vmstat.pgpromote_success") +
+	               evaluation_change(e, "work.moved_up_bytes") +
+	               evaluation_tally(e, "work.copied_up_bytes");
+
+	for_each_mechanism(mechanism)
+		if (mechanism->promoted_bytes)
+			bytes += evaluation_tally(e, mechanism->promoted_bytes);
+	return bytes;
 }
 
 double formula_migrate(struct evaluation *e, const struct metric *metric)
@@ -332,11 +342,4 @@ double formula_supervisor_share(struct evaluation *e, UNUSED const struct metric
 
 	return at_least_zero(evaluation_change(e, "supervisor_cpu_ns") - policy_ns) /
 	       evaluation_change(e, "time_ns");
-}
-
-double formula_throttle_share(struct evaluation *e, UNUSED const struct metric *metric)
-{
-	/* Samples have no run time, and need none: the worker is not paused between them. */
-	return evaluation_change(e, "control.paused_ns") /
-	       evaluation_change(e, doc_get(e->end, "work.run_ns") ? "work.run_ns" : "time_ns");
 }

@@ -25,7 +25,7 @@ formula formula_floor_refills, formula_floor_writes; /* at its `grain` */
 /* Each of the rest serves one metric. */
 formula formula_demote, formula_promote, formula_migrate, formula_migrate_other, formula_swapped;
 formula formula_ssd_writes, formula_tiering_writes, formula_other_writes, formula_refill;
-formula formula_waf_system, formula_return_share, formula_throttle_share;
+formula formula_waf_system, formula_return_share;
 formula formula_tlb_share, formula_tlb_ns, formula_supervisor_share, formula_other_cpu;
 formula formula_smart, formula_nand, formula_waf_nand, formula_drive_life;
 formula formula_floor_memory, formula_refill_floor_ratio, formula_write_floor_ratio,

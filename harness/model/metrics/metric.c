@@ -1,300 +1,69 @@
 #include "model/metrics/metric.h"
 
-#include "model/metrics/formulas.h"
+#include "model/mechanism.h"
+#include "model/metrics/table.h"
 
-static bool has_floor(const struct evaluation *e)
+static const struct metric *find_among(const struct metric *rows, size_t count, const char *name)
 {
-	return e->trial->worker.floor;
+	for_each(metric, rows, count)
+		if (text_equal_nocase(metric->name, name))
+			return metric;
+	return NULL;
 }
 
-static bool has_pool(const struct evaluation *e)
+static size_t metric_count_of(const struct mechanism *mechanism)
 {
-	return e->manifest->facts.tiers.nodes[TIER_POOL].count;
+	size_t count = 0;
+
+	while (mechanism->metrics && mechanism->metrics[count].name)
+		count++;
+	return count;
 }
 
-static bool had_storm(const struct evaluation *e)
+static bool is_among(const struct metric *metric, const struct metric *rows, size_t count)
 {
-	return e->trial->window.histograms[HISTOGRAM_STORM];
+	return (uintptr_t)metric - (uintptr_t)rows < count * sizeof(*rows);
 }
 
-static bool has_verified(const struct evaluation *e)
+/* The name of the core metric that a mechanism's own come after. */
+static const char *anchor_of(const struct mechanism *mechanism)
 {
-	return !isnan(e->trial->worker.verified_bytes);
+	return mechanism->metrics_after ?: core_metrics[core_metric_count - 1].name;
 }
 
-/* clang-format off */
-#define PERCENTILE(name, title, key, kind, q, text) \
-	{ name, title, UNIT_NS, LOWER, formula_quantile, key, .histogram = (kind), .help = (text), .quantile = (q), .timed = true }
-
-static const struct feature
-	input = { "Input batches", "the workload loads no batches; set workload.payload", "work.batches",
-		  "ingest_bytes" },
-	accelerator = { "Tier 0", "there is no accelerator; set tiers.accelerator", "work.cache_lookups" },
-	hints = { "Hints", "the policy gives no hints", "work.hint_steps" },
-	segment = { "The segment", "the policy has no segment", "work.segment_bytes" },
-	managed = { "The managed store", "the policy has no managed store", "work.store_slots" },
-	least = { "The floor, computed for perfect foresight", "no floor was computed; set run.floor = yes", .is_present = has_floor },
-	distance = { "Distance from the floor", "no floor was computed; set run.floor = yes", .is_present = has_floor },
-	damon = { "DAMON", "the policy does not use DAMON", "control.damon" },
-	pool = { "Each tier", "there is no pool; set tiers.pool", .is_present = has_pool,
-		 .beside = "resident_fast_bytes resident_slow_bytes swapped_bytes" },
-	foreign = { "Files and swap", "the workload is not a program of the user's", "work.foreign",
-		    "swap_out_bytes swap_in_bytes window_ns" },
-	background = { "Background load", "there is no background load", "background.running" },
-	latency = { "Idle latency", "the workload is not the latency probe", .figure = "latency_ns",
-		    .beside = "access_p50_ns access_p99_ns access_p999_ns access_p9999_ns" },
-	bandwidth = { "Bandwidth", "the workload is not the bandwidth probe", .figure = "bandwidth_bytes_per_s" },
-	loaded = { "Latency under load", "the workload is not the loaded-latency probe", .figure = "loaded_latency_ns" },
-	migration = { "Migration", "the workload is not the migration probe", .is_present = had_storm,
-		      .beside = "access_p99_ns access_p9999_ns" },
-	integrity = { "Integrity", "the workload is not the integrity probe", .is_present = has_verified,
-		      .beside = "promote_bytes swap_out_bytes" },
-	drive = { "The drive, by fio", "the workload is not a timed run of fio", .figure = "iops" },
-	calibration = { "The drive's logs", "the workload is not fio's calibration", .figure = "calibration_bytes" };
-
-#define PROBED(name, title, unit, better, field, feature, text) \
-	{ name, title, unit, better, formula_probed, field, .help = (text), .timed = true, .needs = &(feature) }
-
-const struct metric metrics[] = {
-	{ "waf_system", "System WAF", UNIT_RATIO, LOWER, formula_waf_system,
-	  .help = "(app_write_bytes + migrate_bytes + ssd_write_bytes + ssd_refill_bytes) / app_write_bytes" },
-	{ "waf_ssd", "SSD WAF", UNIT_RATIO, LOWER, formula_per_app_write, .of = formula_tiering_writes,
-	  .help = "ssd_write_bytes / app_write_bytes; in both WAFs, a command's own files and background load are left out" },
-	{ "waf_nand", "NAND WAF", UNIT_RATIO, LOWER, formula_waf_nand,
-	  .help = "nand_write_bytes / smart_write_bytes, if the logs have settled and are good to 5%" },
-	{ "tlb_flush_share", "TLB-flush share", UNIT_FRACTION, LOWER, formula_tlb_share,
-	  .help = "Share of non-idle samples, on all CPUs, whose call chain is in a TLB flush", .timed = true },
-	{ "tlb_flush_ns_per_lookup", "TLB flush a lookup", UNIT_NS, LOWER, formula_tlb_ns,
-	  .help = "The same samples as CPU time for each lookup", .timed = true },
-	{ "tlb_shootdowns", "TLB shootdowns", UNIT_COUNT, LOWER, formula_change, "interrupts.tlb",
-	  .help = "Remote flushes received, on all CPUs" },
-	PERCENTILE("step_p50_ns", "Step P50", "step_histogram", HISTOGRAM_STEP, 0.5, "Median time of a whole training step"),
-	PERCENTILE("step_p99_ns", "Step P99", "step_histogram", HISTOGRAM_STEP, 0.99, "Its 99th percentile; needs 1,000 steps"),
-	PERCENTILE("step_p999_ns", "Step P99.9", "step_histogram", HISTOGRAM_STEP, 0.999, "Its 99.9th; needs 10,000 steps"),
-	PERCENTILE("access_p50_ns", "Access P50", "access_histogram", HISTOGRAM_ACCESS, 0.5,
-		   "Median time to read one sampled row, without prefetch, faults included"),
-	PERCENTILE("access_p99_ns", "Access P99", "access_histogram", HISTOGRAM_ACCESS, 0.99, "Its 99th percentile"),
-	PERCENTILE("access_p999_ns", "Access P99.9", "access_histogram", HISTOGRAM_ACCESS, 0.999, "Its 99.9th"),
-	PERCENTILE("access_p9999_ns", "Access P99.99", "access_histogram", HISTOGRAM_ACCESS, 0.9999, "Its 99.99th"),
-	{ "lookups_per_s", "Lookups/s", UNIT_PER_S, HIGHER, formula_per_second, "work.lookups", .of = formula_change,
-	  .help = "Throughput, index generation included", .timed = true },
-	{ "drive_life_days", "Drive life", UNIT_DAYS, HIGHER, formula_drive_life,
-	  .help = "Projection: a new drive's endurance over the measured write rate", .timed = true },
-
-	{ "lookups", "Lookups", UNIT_COUNT, NEITHER, formula_change, "work.lookups",
-	  .help = "Rows read in the measured window" },
-	{ "window_ns", "Window", UNIT_NS, NEITHER, formula_change, "work.run_ns",
-	  .help = "Length of the measured window", .timed = true },
-	{ "app_write_bytes", "Application writes", UNIT_BYTES, NEITHER, formula_change, "work.app_write_bytes",
-	  .help = "Updated lookups times the bytes of a row and its optimizer state" },
-	{ "ingest_bytes", "Input loaded", UNIT_BYTES, NEITHER, formula_change, "work.ingest_bytes",
-	  .help = "Input batches loaded; on neither side of a WAF" },
-	{ "migrate_bytes", "Migrated", UNIT_BYTES, LOWER, formula_migrate,
-	  .help = "Copied between memory tiers: demote_bytes + promote_bytes" },
-	{ "demote_bytes", "Demoted", UNIT_BYTES, LOWER, formula_demote,
-	  .help = "pgdemote_*; and DAMON's moves, explicit ones and a store's copies to the slow tier" },
-	{ "promote_bytes", "Promoted", UNIT_BYTES, LOWER, formula_promote,
-	  .help = "pgpromote_success; and the same three to the fast tier" },
-	{ "migrate_other_bytes", "Other migration", UNIT_BYTES, LOWER, formula_migrate_other,
-	  .help = "The rest of pgmigrate_success: compaction, socket to socket, others' moves" },
-	{ "swap_out_bytes", "Swapped out", UNIT_BYTES, LOWER, formula_pages, "vmstat.pswpout",
-	  .help = "pswpout" },
-	{ "swap_in_bytes", "Swapped in", UNIT_BYTES, LOWER, formula_pages, "vmstat.pswpin",
-	  .help = "pswpin, read-ahead included" },
-	{ "ssd_write_bytes", "SSD writes", UNIT_BYTES, LOWER, formula_ssd_writes,
-	  .help = "Block-layer writes to the drive under test, by anyone" },
-	{ "ssd_other_write_bytes", "Other SSD writes", UNIT_BYTES, LOWER, formula_other_writes,
-	  .help = "The part of ssd_write_bytes that was neither swap nor a store's log: other writers, or a mirror" },
-	{ "ssd_tiering_write_bytes", "SSD writes in the WAF", UNIT_BYTES, LOWER, formula_tiering_writes,
-	  .help = "ssd_write_bytes or, for a command or beside background load, the part of it that was swap or a store's log" },
-	{ "ssd_read_bytes", "SSD reads", UNIT_BYTES, LOWER, formula_change, "block.read_bytes",
-	  .help = "Block-layer reads from it, by anyone" },
-	{ "ssd_refill_bytes", "SSD refills", UNIT_BYTES, LOWER, formula_refill,
-	  .help = "Evicted data read back from it: swap-ins, and a store's reads" },
-	{ "evicted_return_share", "Evicted pages that came back", UNIT_FRACTION, LOWER, formula_return_share,
-	  .help = "Of all evictions to swap from the fill to the window's end, the share that was read back by then" },
-	{ "smart_write_bytes", "SMART writes", UNIT_BYTES, LOWER, formula_smart,
-	  .help = "NVMe data units written; good to 512,000 bytes a drive" },
-	{ "nand_write_bytes", "NAND writes", UNIT_BYTES, LOWER, formula_nand,
-	  .help = "Media writes, from the OCP or the endurance-group log" },
-	{ "ssd_write_bytes_per_s", "SSD write rate", UNIT_BYTES_PER_S, LOWER, formula_per_second, .of = formula_ssd_writes,
-	  .help = "ssd_write_bytes over the window's length", .timed = true },
-	{ "migrate_bytes_per_lookup", "Migrated a lookup", UNIT_BYTES, LOWER, formula_per_lookup, .of = formula_migrate,
-	  .help = "migrate_bytes / lookups" },
-	{ "ssd_write_bytes_per_lookup", "SSD writes a lookup", UNIT_BYTES, LOWER, formula_per_lookup, .of = formula_tiering_writes,
-	  .help = "ssd_tiering_write_bytes / lookups" },
-	{ "ssd_refill_bytes_per_lookup", "SSD refills a lookup", UNIT_BYTES, LOWER, formula_per_lookup, .of = formula_refill,
-	  .help = "ssd_refill_bytes / lookups" },
-
-	{ "resident_fast_bytes", "In the fast tier", UNIT_BYTES, NEITHER, formula_resident, .tier = TIER_FAST,
-	  .help = "Workload memory on the fast nodes at the end, from a sample of its pages" },
-	{ "resident_slow_bytes", "In the slow tier", UNIT_BYTES, NEITHER, formula_resident, .tier = TIER_SLOW,
-	  .help = "The same on the slow nodes" },
-	{ "swapped_bytes", "In swap", UNIT_BYTES, NEITHER, formula_swapped,
-	  .help = "The same in swap" },
-	{ "cgroup_write_bytes", "Worker's SSD writes", UNIT_BYTES, LOWER, formula_change, "cgroup.write_bytes",
-	  .help = "Writes to the drive under test charged to the worker's cgroup" },
-	{ "proactive_reclaim_bytes", "Reclaim asked for", UNIT_BYTES, NEITHER, formula_change, "control.reclaim_asked_bytes",
-	  .help = "What tmo asked the kernel to take from the worker; it may have taken less", .timed = true },
-	{ "throttle_share", "Time rested", UNIT_FRACTION, NEITHER, formula_throttle_share,
-	  .help = "The share of the window that backpressure kept training from running", .timed = true },
-	{ "psi_memory_some_share", "Memory stall, some", UNIT_FRACTION, LOWER, formula_stall_share, "psi.memory_some_us",
-	  .help = "Share of time in which some task on the host stalled on memory", .timed = true },
-	{ "psi_memory_full_share", "Memory stall, full", UNIT_FRACTION, LOWER, formula_stall_share, "psi.memory_full_us",
-	  .help = "Share of time in which all did", .timed = true },
-	{ "psi_io_some_share", "I/O stall, some", UNIT_FRACTION, LOWER, formula_stall_share, "psi.io_some_us",
-	  .help = "Share of time in which some task on the host stalled on I/O", .timed = true },
-	{ "cycles", "Cycles", UNIT_COUNT, LOWER, formula_perf_counter, "perf.cycles",
-	  .help = "The worker's CPU cycles", .timed = true },
-	{ "instructions", "Instructions", UNIT_COUNT, LOWER, formula_perf_counter, "perf.instructions",
-	  .help = "The worker's instructions" },
-	{ "dtlb_misses", "dTLB misses", UNIT_COUNT, LOWER, formula_perf_counter, "perf.dtlb_misses",
-	  .help = "The worker's data-TLB load misses" },
-	{ "major_faults", "Major faults", UNIT_COUNT, LOWER, formula_perf_counter, "perf.major_faults",
-	  .help = "The worker's page faults that waited for I/O" },
-	{ "minor_faults", "Minor faults", UNIT_COUNT, LOWER, formula_perf_counter, "perf.minor_faults",
-	  .help = "Its other page faults" },
-	{ "other_cpu_cores", "Other programs' CPU", UNIT_RATIO, LOWER, formula_other_cpu,
-	  .help = "Cores kept busy by programs other than tierbench and the kernel's threads", .timed = true },
-	{ "supervisor_cpu_share", "Supervisor's CPU", UNIT_FRACTION, LOWER, formula_supervisor_share,
-	  .help = "Share of one core used by the supervisor and its collectors; not by sampling interrupts",
-	  .timed = true },
-	{ "lost_samples", "Samples lost", UNIT_COUNT, LOWER, formula_change, "tlb.lost_samples",
-	  .help = "Call-chain samples that the kernel dropped" },
-
-	{ "ingest_bytes_per_s", "Input rate", UNIT_BYTES_PER_S, HIGHER, formula_per_second, "work.ingest_bytes", .of = formula_change,
-	  .help = "ingest_bytes over the window's length", .timed = true, .needs = &input },
-	SHARE("batch_landed_slow_share", "Landed in slow", NEITHER, "batch_pages_landed_slow", "batch_pages", input, false,
-	      "Of a batch's pages, the share below the fast tier once it was loaded"),
-	SHARE("batch_demoted_share", "Demoted before use", LOWER, "batch_pages_demoted", "batch_pages", input, false,
-	      "The share that landed in the fast tier, and was in a lower one when its step began"),
-	SHARE("batch_swapped_share", "Swapped before use", LOWER, "batch_pages_swapped", "batch_pages", input, false,
-	      "The share that was in swap by then"),
-	SHARE("batch_stall_share", "Stalled on its pages", LOWER, "batch_stall_ns", "run_ns", input, true,
-	      "The share of the window spent on the first touch of each page of a batch, faults included"),
-	SHARE("input_wait_share", "Waited for input", LOWER, "input_wait_ns", "run_ns", input, true,
-	      "The share of the window in which the next batch was not loaded yet"),
-
-	SHARE("accelerator_hit_share", "Hits", HIGHER, "cache_hits", "cache_lookups", accelerator, false,
-	      "The share of lookups that never reached the host's memory"),
-	TALLY("accelerator_fill_bytes", "Read from the host", UNIT_BYTES, LOWER, "cache_fill_bytes", accelerator,
-	      "Rows copied into the accelerator's cache, or read where they lie; in no WAF"),
-	TALLY("accelerator_writeback_bytes", "Written to the host", UNIT_BYTES, LOWER, "cache_writeback_bytes", accelerator,
-	      "Updated rows that it gave back to the host, or wrote where they lie; in no WAF"),
-
-	TALLY("hint_ahead_bytes", "Asked for ahead", UNIT_BYTES, NEITHER, "hint_ahead_bytes", hints,
-	      "Pages asked for before their step"),
-	TALLY("hint_release_bytes", "Released", UNIT_BYTES, NEITHER, "hint_cold_bytes", hints,
-	      "Pages marked cold, or moved back, after it"),
-	SHARE("hint_on_time_share", "Steps hinted in time", HIGHER, "hint_steps_on_time", "hint_steps", hints, true,
-	      "The share of steps whose hints had all been given when they began"),
-
-	{ "segment_bytes", "Locked", UNIT_BYTES, NEITHER, formula_level, "work.segment_bytes",
-	  .help = "Rows in the locked store", .needs = &segment },
-	TALLY("segment_flushes", "Batches of updates", UNIT_COUNT, NEITHER, "segment_flushes", segment,
-	      "How often it was unprotected and written"),
-	TALLY("segment_write_bytes", "Written to it", UNIT_BYTES, LOWER, "copied_down_bytes", segment,
-	      "Rows that those wrote; part of demote_bytes"),
-
-	SHARE("store_fast_share", "Found in fast", HIGHER, "store_fast_hits", "store_lookups", managed, false,
-	      "The share of lookups whose row was in the fast tier"),
-	SHARE("store_miss_share", "Found in the log", LOWER, "store_misses", "store_lookups", managed, false,
-	      "The share that had to fetch their row from the log"),
-	TALLY("store_write_bytes", "Log writes", UNIT_BYTES, LOWER, "store_write_bytes", managed,
-	      "Segments written; part of ssd_write_bytes"),
-	TALLY("store_cleaned_bytes", "Of which cleaning", UNIT_BYTES, LOWER, "store_cleaned_bytes", managed,
-	      "Live rows that were written again, to free their segment"),
-	TALLY("store_read_bytes", "Log reads", UNIT_BYTES, LOWER, "store_read_bytes", managed,
-	      "Whole blocks, for fetches and for cleaning; part of ssd_refill_bytes"),
-	SHARE("store_wait_share", "Held up by the log", LOWER, "store_wait_ns", "run_ns", managed, true,
-	      "The share of the window in which a shard submitted I/O, or waited for reads or for writes that had fallen behind"),
-
-	{ "floor_memory_bytes", "With memory of", UNIT_BYTES, NEITHER, formula_floor_memory,
-	  .help = "What the floor assumes: all the cell's tiers, or more if more was seen resident", .needs = &least },
-	{ "floor_page_refill_bytes", "Refills, by page", UNIT_BYTES, NEITHER, formula_floor_refills, .grain = GRAIN_PAGE,
-	  .help = "Computed: the least that any policy that moves pages must read back in this window", .needs = &least },
-	{ "floor_row_refill_bytes", "Refills, by row", UNIT_BYTES, NEITHER, formula_floor_refills, .grain = GRAIN_ROW,
-	  .help = "The same for one that moves rows", .needs = &least },
-	{ "floor_page_write_bytes", "Writes, by page", UNIT_BYTES, NEITHER, formula_floor_writes, .grain = GRAIN_PAGE,
-	  .help = "Computed: the least that any policy that moves pages must write back", .needs = &least },
-	{ "floor_row_write_bytes", "Writes, by row", UNIT_BYTES, NEITHER, formula_floor_writes, .grain = GRAIN_ROW,
-	  .help = "The same for one that moves rows", .needs = &least },
-
-	{ "refill_floor_ratio", "Refills / floor", UNIT_RATIO, LOWER, formula_refill_floor_ratio,
-	  .help = "ssd_refill_bytes over the floor of the policy's own grain", .needs = &distance },
-	{ "write_floor_ratio", "Writes / floor", UNIT_RATIO, LOWER, formula_write_floor_ratio,
-	  .help = "The same of ssd_tiering_write_bytes", .needs = &distance },
-	{ "slow_bytes_for_rating", "Slow tier for the drive's rating", UNIT_BYTES, NEITHER, formula_slow_for_rating,
-	  .help = "Projection: the least slow tier with which that floor's writes would let the drive last five years", .timed = true, .needs = &distance },
-
-	{ "damon_demote_bytes", "Cold pages moved down", UNIT_BYTES, LOWER, formula_change, "control.damon_down_bytes",
-	  .help = "DAMON's sz_applied; part of demote_bytes", .needs = &damon },
-	{ "damon_promote_bytes", "Hot pages moved up", UNIT_BYTES, LOWER, formula_change, "control.damon_up_bytes",
-	  .help = "The same part of promote_bytes", .needs = &damon },
-
-	{ "demote_from_fast_bytes", "Demoted from fast", UNIT_BYTES, LOWER, formula_demoted_from, .tier = TIER_FAST,
-	  .help = "By reclaim, to the slow tier or, when that is full, to the pool; the kernel counts only the source", .needs = &pool },
-	{ "demote_from_slow_bytes", "Demoted from slow", UNIT_BYTES, LOWER, formula_demoted_from, .tier = TIER_SLOW,
-	  .help = "By reclaim, to the pool", .needs = &pool },
-	{ "resident_pool_bytes", "In the pool", UNIT_BYTES, NEITHER, formula_resident, .tier = TIER_POOL,
-	  .help = "Workload memory on the pool's nodes at the end", .needs = &pool },
-
-	{ "file_write_bytes", "Its file writes", UNIT_BYTES, NEITHER, formula_file_writes, "tasks.file_write_bytes",
-	  .help = "What a command and its children wrote to files on any drive, on disk yet or not; never swap", .needs = &foreign },
-
-	{ "background_write_bytes", "Its writes", UNIT_BYTES, NEITHER, formula_change, "background.write_bytes",
-	  .help = "What the background load wrote; in no WAF", .needs = &background },
-	{ "background_read_bytes", "Its reads", UNIT_BYTES, NEITHER, formula_change, "background.read_bytes",
-	  .help = "What it read", .needs = &background },
-
-	PROBED("latency_ns", "Mean", UNIT_NS, LOWER, "latency_ns", latency,
-	       "Mean time of a dependent load, from long runs of them, so with no timer's cost"),
-	PROBED("bandwidth_bytes_per_s", "Bandwidth", UNIT_BYTES_PER_S, HIGHER, "bandwidth_bytes_per_s", bandwidth,
-	       "Bytes loaded and stored each second, at the best number of threads"),
-	PROBED("saturation_threads", "Threads to reach 95%", UNIT_COUNT, NEITHER, "saturation_threads", bandwidth,
-	       "The fewest threads that reach 95% of that"),
-	PROBED("loaded_latency_ns", "Latency at full load", UNIT_NS, LOWER, "loaded_latency_ns", loaded,
-	       "Mean time of a dependent load while all other threads run flat out"),
-	PROBED("loaded_bandwidth_bytes_per_s", "Bandwidth then", UNIT_BYTES_PER_S, HIGHER, "loaded_bandwidth_bytes_per_s", loaded,
-	       "What all threads moved meanwhile"),
-	PROBED("migrate_down_bytes_per_s", "Rate down", UNIT_BYTES_PER_S, HIGHER, "down_bytes_per_s", migration,
-	       "move_pages from the CPUs' node to the memory node"),
-	PROBED("migrate_up_bytes_per_s", "Rate up", UNIT_BYTES_PER_S, HIGHER, "up_bytes_per_s", migration, "The same back"),
-	{ "storm_p99_ns", "P99 in the storm", UNIT_NS, LOWER, formula_quantile, "storm_histogram", .histogram = HISTOGRAM_STORM, .quantile = 0.99,
-	  .help = "Of single loads from the memory node during those moves; access_p99_ns is without them", .timed = true, .needs = &migration },
-	{ "storm_p9999_ns", "P99.99 in the storm", UNIT_NS, LOWER, formula_quantile, "storm_histogram", .histogram = HISTOGRAM_STORM, .quantile = 0.9999,
-	  .help = "Their 99.99th percentile", .timed = true, .needs = &migration },
-	{ "integrity_coverage", "Coverage", UNIT_FRACTION, HIGHER, formula_coverage,
-	  .help = "The share of the node's free memory that held verified data", .needs = &integrity },
-	{ "verified_bytes", "Verified", UNIT_BYTES, NEITHER, formula_verified,
-	  .help = "Bytes compared over the whole trial, all without a mismatch", .needs = &integrity },
-	PROBED("ssd_iops", "IOPS", UNIT_PER_S, HIGHER, "iops", drive, "fio's reads and writes a second"),
-	PROBED("ssd_bytes_per_s", "Throughput", UNIT_BYTES_PER_S, HIGHER, "bytes_per_s", drive, "Their bytes"),
-	PROBED("ssd_read_p99_ns", "Read P99", UNIT_NS, LOWER, "read_p99_ns", drive, "From submission to completion"),
-	PROBED("ssd_write_p99_ns", "Write P99", UNIT_NS, LOWER, "write_p99_ns", drive, "The same of writes"),
-	{ "calibration_bytes", "Written", UNIT_BYTES, NEITHER, formula_probed, "calibration_bytes",
-	  .help = "The known amount that fio wrote", .needs = &calibration },
-	{ "smart_ratio", "SMART / written", UNIT_RATIO, NEITHER, formula_smart_ratio,
-	  .help = "smart_write_bytes over that; SMART can be trusted if it is within 5% of 1", .needs = &calibration },
-	{ "media_ratio", "Media log / written", UNIT_RATIO, NEITHER, formula_media_ratio,
-	  .help = "nand_write_bytes over that; the media log cannot be trusted if it is below 0.95", .needs = &calibration },
-	
-	{ 0 },
-};
-/* clang-format on */
+/* What follows a core metric, once the mechanisms before `rest` have had their turn. */
+static const struct metric *after_core(const struct metric *core,
+                                       const struct mechanism *const *rest)
+{
+	for (; *rest; rest++)
+		if ((*rest)->metrics && text_equal(anchor_of(*rest), core->name))
+			return (*rest)->metrics;
+	return is_among(core + 1, core_metrics, core_metric_count) ? core + 1 : NULL;
+}
 
 const struct metric *metric_next(const struct metric *metric)
 {
-	metric = metric ? metric + 1 : metrics;
-	return metric->name ? metric : NULL;
+	const struct mechanism *const *owner = mechanisms;
+
+	if (!metric)
+		return core_metrics;
+	if (is_among(metric, core_metrics, core_metric_count))
+		return after_core(metric, mechanisms);
+	if (metric[1].name)
+		return metric + 1;
+	while (!is_among(metric, (*owner)->metrics, metric_count_of(*owner)))
+		owner++;
+	return after_core(find_among(core_metrics, core_metric_count, anchor_of(*owner)),
+	                  owner + 1);
 }
 
 const struct metric *metric_find(const char *name)
 {
-	for_each_metric(metric)
-		if (text_equal_nocase(metric->name, name))
-			return metric;
-	return NULL;
+	const struct metric *found = find_among(core_metrics, core_metric_count, name);
+
+	for_each_mechanism(mechanism)
+		found = found ?: find_among(mechanism->metrics, metric_count_of(mechanism), name);
+	return found;
 }
 
 static bool has_feature(const struct feature *feature, const struct evaluation *e)

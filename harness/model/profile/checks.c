@@ -85,7 +85,7 @@ static int convert(const struct profile *profile, const struct check_section *ch
 		return settings_blame(settings, "", err);
 	}
 	if (!metric) {
-		for (const struct metric *other = metrics; other->name; other++)
+		for_each_metric(other)
 			words_add(&known, "%s", other->name);
 		fail_unknown(err, "metric", check->metric, &known);
 		return settings_blame(settings, "metric", err);

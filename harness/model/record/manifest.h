@@ -92,6 +92,12 @@ extern const struct schema run_status_schema, run_facts_schema, cell_facts_schem
 
 void manifest_free(struct manifest *manifest);
 
+/* To all drives, by the sessions that have ended. */
+static inline uint64_t run_written_bytes(const struct run_facts *run)
+{
+	return (uint64_t)fmin(fmax(run->written_bytes, 0), 0x1p63);
+}
+
 static inline uint64_t cell_memory_bytes(const struct cell_facts *cell)
 {
 	return cell->bytes[TIER_FAST] + cell->bytes[TIER_SLOW] + cell->bytes[TIER_POOL];

@@ -23,14 +23,15 @@ int record_save(const char *folder, const char *name, const char *text, struct e
 	return file_replace(path, text, err);
 }
 
-int record_save_manifest(const char *folder, const json_t *manifest, struct error *err)
+int record_save_manifest(const char *folder, const struct manifest *manifest, struct error *err)
 {
-	auto_free char *text = doc_dump(manifest, true);
+	auto_json json_t *json = schema_write(&manifest_schema, manifest);
+	auto_free char *text = doc_dump(json, true);
 
 	return record_save(folder, "manifest.json", text, err);
 }
 
-int record_create(const char *folder, const json_t *manifest, struct error *err)
+int record_create(const char *folder, const struct manifest *manifest, struct error *err)
 {
 	auto_free char *trials = xasprintf("%s/trials.jsonl", folder);
 	auto_fd int claim = -1;
@@ -50,12 +51,13 @@ int record_create(const char *folder, const json_t *manifest, struct error *err)
 	return record_save_manifest(folder, manifest, err);
 }
 
-int record_add_trial(const char *folder, const json_t *trial, const char *samples,
+int record_add_trial(const char *folder, const struct trial *trial, const char *samples,
                      struct error *err)
 {
 	auto_free char *samples_path = xasprintf("%s/samples.jsonl", folder);
 	auto_free char *trials_path = xasprintf("%s/trials.jsonl", folder);
-	auto_free char *line = doc_dump(trial, false);
+	auto_json json_t *json = schema_write(&trial_schema, trial);
+	auto_free char *line = doc_dump(json, false);
 
 	TRY(file_append(samples_path, samples, err));
 	return file_append(trials_path, line, err);
@@ -130,7 +132,7 @@ static int mend(const char *folder, const char *name, struct error *err)
 	return truncate(lines.path, whole) < 0 ? fail_errno(err, "cannot write %s", lines.path) : 0;
 }
 
-int record_reopen(const char *folder, const json_t *manifest, struct error *err)
+int record_reopen(const char *folder, const struct manifest *manifest, struct error *err)
 {
 	TRY(mend(folder, "trials.jsonl", err));
 	TRY(mend(folder, "samples.jsonl", err));
@@ -332,13 +334,19 @@ bool record_owns(const struct record *record, const char *path)
 	return false;
 }
 
+void record_drop_trials(struct record *record)
+{
+	free(TAKE(record->trials));
+	record->trial_count = 0;
+	close_file(&record->trials_file);
+}
+
 void record_free(struct record *record)
 {
+	record_drop_trials(record);
 	free(record->folder);
 	manifest_free(&record->manifest);
 	json_decref(record->source);
 	json_decref(record->all_trials);
-	free(record->trials);
-	close_file(&record->trials_file);
 	*record = (struct record){ 0 };
 }

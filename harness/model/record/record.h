@@ -27,12 +27,12 @@ struct record {
 
 /* Refuses a folder that has anything in it. Changes nothing. */
 int record_check_unused(const char *folder, struct error *err);
-int record_create(const char *folder, const json_t *manifest, struct error *err);
+int record_create(const char *folder, const struct manifest *manifest, struct error *err);
 /* Makes a stopped run's folder ready for more trials. */
-int record_reopen(const char *folder, const json_t *manifest, struct error *err);
-int record_save_manifest(const char *folder, const json_t *manifest, struct error *err);
+int record_reopen(const char *folder, const struct manifest *manifest, struct error *err);
+int record_save_manifest(const char *folder, const struct manifest *manifest, struct error *err);
 /* `samples` is whole lines of JSON. */
-int record_add_trial(const char *folder, const json_t *trial, const char *samples,
+int record_add_trial(const char *folder, const struct trial *trial, const char *samples,
                      struct error *err);
 int record_save(const char *folder, const char *name, const char *text, struct error *err);
 
@@ -49,6 +49,8 @@ int record_read_samples(const struct record *record, const struct trial *trials,
                         json_t **samples, struct error *err);
 /* Whether a path is one of the folder's raw files, which nothing may overwrite. */
 bool record_owns(const struct record *record, const char *path);
+/* Leaves an open record only its manifest. */
+void record_drop_trials(struct record *record);
 void record_free(struct record *record);
 
 int record_load(struct record *record, const char *folder, struct error *err);

@@ -75,6 +75,21 @@ const char *trial_status_name(enum trial_status status)
 	return status_names[status];
 }
 
+void trial_note_unavailable(struct trial *trial, const char *collector, const char *why)
+{
+	trial->unavailable = trial->unavailable ?: json_object();
+	doc_set_optional(trial->unavailable, collector, why);
+}
+
+void reading_label(json_t *reading, const struct trial *trial, const char *phase)
+{
+	doc_set_count(reading, "cell", trial->cell);
+	doc_set_count(reading, "trial", trial->number);
+	if (trial->session)
+		doc_set_count(reading, "sitting", trial->session);
+	doc_set_optional(reading, "phase", phase);
+}
+
 void trial_free(struct trial *trial)
 {
 	schema_free(&trial_schema, trial);

@@ -105,6 +105,9 @@ struct trial {
 extern const struct schema trial_status_schema, trial_schema;
 
 const char *trial_status_name(enum trial_status status);
+void trial_note_unavailable(struct trial *trial, const char *collector, const char *why);
+/* Says in a reading whose it is, for samples.jsonl has those of all trials. */
+void reading_label(json_t *reading, const struct trial *trial, const char *phase);
 void trial_free(struct trial *trial);
 
 #define auto_trial CLEANUP(trial_free)

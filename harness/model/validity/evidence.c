@@ -15,9 +15,9 @@ struct evidence evidence_of(const struct manifest *manifest, const struct trial 
 {
 	const struct cell_facts *cell = &manifest->cells[trial->cell].facts;
 	const struct trial_readings *readings = &trial->readings;
-	const json_t *knobs = doc_get(trial->knobs, "demotion_enabled")
-	                              ? trial->knobs
-	                              : manifest->facts.platform.knobs;
+	const json_t *in_force = doc_get(trial->knobs, "demotion_enabled")
+	                                 ? trial->knobs
+	                                 : manifest->facts.platform.knobs;
 	struct evidence e = {
 		.manifest = manifest,
 		.tiers = &manifest->facts.tiers,
@@ -32,7 +32,7 @@ struct evidence evidence_of(const struct manifest *manifest, const struct trial 
 		                .controllers = cell->controllers,
 		                .store = cell->store,
 		                .weights = cell->weights,
-		                .demotes = is_on(knobs, "demotion_enabled"),
+		                .demotes = is_on(in_force, "demotion_enabled"),
 		                .start = readings->start,
 		                .begin = readings->begin,
 		                .end = readings->end },
@@ -110,8 +110,8 @@ struct spread evidence_spread(struct evidence *e, const json_t *reading)
 		                                          "resident_pool_bytes" };
 	double bytes = doc_number(reading, "residency.bytes");
 	double sampled = evidence_needs(e, doc_number(reading, "residency.sampled"));
-	double nowhere =
-		doc_number(reading, "residency.untouched") + doc_number(reading, "residency.unknown");
+	double nowhere = doc_number(reading, "residency.untouched") +
+	                 doc_number(reading, "residency.unknown");
 	struct spread spread = {
 		.bytes = bytes,
 		.swapped = doc_number(reading, "residency.swapped") / sampled,
@@ -121,7 +121,8 @@ struct spread evidence_spread(struct evidence *e, const json_t *reading)
 	};
 
 	for_each_tier(tier) {
-		spread.of[tier] = metric_over(resident[tier], e->manifest, reading, reading) / bytes;
+		spread.of[tier] =
+			metric_over(resident[tier], e->manifest, reading, reading) / bytes;
 		spread.elsewhere -= spread.of[tier];
 	}
 	spread.elsewhere -= spread.swapped + spread.closed + nowhere / sampled;

@@ -14,7 +14,8 @@ struct evidence {
 	const json_t *start, *begin, *end;
 	bool is_foreign;
 	struct mechanism_evidence mechanisms;
-	/* The rule in hand wanted something that the record lacks, so its silence proves nothing. */
+	/* The rule in hand wanted something that the record lacks, so its silence proves nothing.
+	 */
 	bool is_lacking;
 };
 

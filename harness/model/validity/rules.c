@@ -19,8 +19,8 @@ static char *knob_not_in_force(struct evidence *e)
 		if (!knob || !json_object_get(e->trial->knobs, name))
 			e->is_lacking = true;
 		else if (!knob_holds(knob, reading, value))
-			return xasprintf("%s reads '%s', not '%s': the policy is not in force", name,
-			                 reading ?: "nothing", value);
+			return xasprintf("%s reads '%s', not '%s': the policy is not in force",
+			                 name, reading ?: "nothing", value);
 	}
 	return NULL;
 }
@@ -182,7 +182,8 @@ static char *taken_by_zswap(struct evidence *e)
 {
 	if (!e->tiers->swap_bytes || evidence_knob_is_on(e, "zswap_enabled"))
 		return NULL;
-	e->is_lacking |= !doc_get(e->start, "vmstat") || !doc_get(e->end, "vmstat");
+	e->is_lacking |= !json_is_object(doc_get(e->start, "vmstat")) ||
+	                 !json_is_object(doc_get(e->end, "vmstat"));
 	if (evidence_growth(&e->mechanisms, "vmstat.zswpout") > 0)
 		return xstrdup("zswap took pages, and the policy did not ask for it; add --set "
 		               "policy.zswap_enabled=no");

@@ -14,7 +14,8 @@ static bool swap_was_cold(struct evidence *e)
 {
 	return evidence_over_window(e, "swap_in_bytes") > NOISE_BYTES &&
 	       evidence_needs(e, metric_over("swap_in_bytes", e->manifest, e->start, e->begin)) <
-	               evidence_needs(e, metric_over("swapped_bytes", e->manifest, e->begin, e->begin));
+	               evidence_needs(
+			       e, metric_over("swapped_bytes", e->manifest, e->begin, e->begin));
 }
 
 /* The first cause that there is, or NULL. */

@@ -4,11 +4,12 @@
 
 #include "base/clock.h"
 #include "model/channel.h"
+#include "model/job.h"
 #include "model/metrics/metric.h"
+#include "model/validity/rules.h"
 #include "run/trial/quiet.h"
 #include "run/trial/settle.h"
 #include "run/trial/steering.h"
-#include "run/trial/validity.h"
 #include "sys/memory/swap_areas.h"
 #include "sys/process/spawn.h"
 
@@ -22,384 +23,403 @@ enum phase {
 	PHASE_CHECKSUM,
 };
 
-/* How long a phase of steps goes on. Just one of the two is set. */
-struct extent {
-	uint64_t steps, ns;
-};
-
-struct trial_run {
+struct phases {
 	struct run *run;
-	const struct run_section *options;
+	const struct plan_cell *cell;
+	const struct workload_type *type;
+	struct run_section timing;
 	struct worker_process *worker;
-	json_t *record;
-	double bytes;
-	bool is_foreign, is_probe;
+	struct trial *trial;
 	struct steering steering;
 
 	enum phase phase;
-	struct extent extent;
+	struct order order; /* that the worker carries out in it, after the fill */
 	uint64_t phase_start_ns, phase_first_step, next_sample_ns;
-	uint64_t fill_ns, run_ns;
+	uint64_t run_ns;        /* of all its steps so far */
 	struct traffic traffic; /* of this phase */
 	bool settled;
 };
 
-static const char *phase_name(const struct trial_run *trial)
+static const char *phase_name(const struct phases *self)
 {
 	static const char *const names[] = { "fill", "warm-up", "measure", "checksum" };
 
-	if (trial->is_foreign)
+	if (self->type->is_foreign)
 		return "run";
-	return trial->is_probe && trial->phase == PHASE_CHECKSUM ? "finish" : names[trial->phase];
+	return self->type->is_probe && self->phase == PHASE_CHECKSUM ? "finish"
+	                                                             : names[self->phase];
 }
 
-/* A foreign program may have no memory yet at one edge, and be gone at the other. */
-static void keep_if_fullest(struct trial_run *trial, json_t *reading)
+static bool is_stepping(const struct phases *self)
 {
-	if (trial->is_foreign &&
-	    doc_count(reading, "residency.bytes") >
-	            doc_count(trial->record, "readings.fullest.residency.bytes"))
-		json_object_set(doc_object(trial->record, "readings"), "fullest", reading);
+	return self->phase == PHASE_WARMUP || self->phase == PHASE_MEASURE;
 }
 
-static json_t *read_all(struct trial_run *trial, enum moment moment)
+static bool awaits_settling(const struct phases *self)
 {
-	json_t *reading = sampler_read(&trial->run->sampler, moment);
+	return self->phase == PHASE_WARMUP && self->timing.warmup_ns == OPTION_AUTO;
+}
 
-	json_object_set(reading, "cell", doc_get(trial->record, "cell"));
-	json_object_set(reading, "trial", doc_get(trial->record, "trial"));
-	json_object_set(reading, "sitting", doc_get(trial->record, "sitting"));
-	doc_set_text(reading, "phase", "%s", phase_name(trial));
-	workload_progress_to_json(trial->worker->progress, doc_object(reading, "work"));
-	if (trial->is_foreign && !trial->is_probe)
+static double level_of(const struct phases *self, const char *metric, const json_t *reading)
+{
+	return metric_over(metric, self->run->manifest, reading, reading);
+}
+
+static void keep_reading(json_t **place, json_t *reading)
+{
+	json_decref(*place);
+	*place = json_incref(reading);
+}
+
+static json_t *read_all(struct phases *self, enum moment moment)
+{
+	json_t *reading = sampler_read(&self->run->sampler, moment);
+	json_t **fullest = &self->trial->readings.fullest;
+
+	reading_label(reading, self->trial, phase_name(self));
+	workload_progress_to_json(self->worker->progress, doc_object(reading, "work"));
+	if (self->type->is_foreign && !self->type->is_probe)
 		doc_set_count(doc_get(reading, "work"), "foreign", 1);
-	keep_if_fullest(trial, reading);
-	steering_read(&trial->steering, reading);
-	background_read(&trial->run->background, reading);
-	sampler_keep(&trial->run->sampler, reading);
-	trial->next_sample_ns = clock_now_ns() + trial->options->interval_ns;
+	/* A foreign program may have no memory yet at one edge, and be gone at the other. */
+	if (self->type->is_foreign &&
+	    doc_count(reading, "residency.bytes") > doc_count(*fullest, "residency.bytes"))
+		keep_reading(fullest, reading);
+	steering_read(&self->steering, reading);
+	background_read(&self->run->background, reading);
+	sampler_keep(&self->run->sampler, reading);
+	self->next_sample_ns = clock_now_ns() + self->timing.interval_ns;
 	return reading;
 }
 
-static void note_traffic(struct trial_run *trial, const json_t *reading)
+static void note_traffic(struct phases *self, const json_t *reading)
 {
-	double moved = metric_between("migrate_bytes", trial->run->manifest,
-	                              doc_get(trial->record, "readings.start"), reading);
-	double swapped = metric_between("swapped_bytes", trial->run->manifest, reading, reading);
+	double page_bytes = (double)page_size();
+	double moved = metric_over("migrate_bytes", self->run->manifest,
+	                           self->trial->readings.start, reading);
+	double swapped = level_of(self, "swapped_bytes", reading);
 	double refilled = doc_number(reading, "vmstat.pswpin") +
-	                  (double)doc_count(reading, "work.store_read_bytes") / (double)page_size();
+	                  (double)doc_count(reading, "work.store_read_bytes") / page_bytes;
 
+	/* To a store with a log, what it has no room for is as good as swapped. */
 	if (doc_get(reading, "work.store_log_bytes"))
-		swapped += trial->bytes - (double)trial->run->sampler.target.bytes;
-	traffic_add(&trial->traffic, (struct traffic_point){ doc_number(reading, "work.steps"),
-	                                                     doc_number(reading, "work.lookups"),
-	                                                     refilled, moved / (double)page_size(),
-	                                                     doc_number(reading, "time_ns") / 1e9,
-	                                                     swapped / (double)page_size() });
+		swapped += (double)self->cell->spec.bytes - (double)self->run->sampler.target.bytes;
+	traffic_add(&self->traffic, (struct traffic_point){
+					    .steps = reading_steps(reading),
+					    .lookups = doc_number(reading, "work.lookups"),
+					    .refilled_pages = refilled,
+					    .migrated_pages = moved / page_bytes,
+					    .seconds = reading_time_ns(reading) / 1e9,
+					    .swapped_pages = swapped / page_bytes,
+				    });
 }
 
-static void read_edge(struct trial_run *trial, const char *name, enum moment moment)
+static void read_edge(struct phases *self, json_t **edge, enum moment moment)
 {
-	json_t *reading = read_all(trial, moment);
+	auto_json json_t *reading = read_all(self, moment);
 
-	doc_set_count(doc_object(reading, "work"), "run_ns", trial->run_ns);
-	json_object_set_new(doc_object(trial->record, "readings"), name, reading);
-	note_traffic(trial, reading);
+	doc_set_count(doc_object(reading, "work"), "run_ns", self->run_ns);
+	keep_reading(edge, reading);
+	note_traffic(self, reading);
 }
 
 /* The NUMA scanner takes some seconds to come round, and until then promotion looks finished. */
-static bool awaits_promotion(const struct trial_run *trial, const json_t *reading)
+static bool awaits_promotion(const struct phases *self, const json_t *reading)
 {
-	return policy_promotes(trial->steering.policy) &&
-	       metric_between("resident_slow_bytes", trial->run->manifest, reading, reading) > 0 &&
-	       clock_now_ns() - trial->phase_start_ns < PROMOTION_WAIT_NS;
+	return policy_promotes(&self->cell->cell->policy) &&
+	       level_of(self, "resident_slow_bytes", reading) > 0 &&
+	       clock_now_ns() - self->phase_start_ns < PROMOTION_WAIT_NS;
 }
 
-static void take_sample(struct trial_run *trial)
+static void take_sample(struct phases *self)
 {
-	auto_json json_t *reading = read_all(trial, MOMENT_SAMPLE);
+	auto_json json_t *reading = read_all(self, MOMENT_SAMPLE);
 
-	note_traffic(trial, reading);
-	if (trial->phase == PHASE_WARMUP && trial->options->warmup_ns == OPTION_AUTO &&
-	    settle_reached(&trial->traffic) && !awaits_promotion(trial, reading)) {
-		trial->settled = true;
-		trial->worker->progress->stop = true;
+	note_traffic(self, reading);
+	if (awaits_settling(self) && settle_reached(&self->traffic) &&
+	    !awaits_promotion(self, reading)) {
+		self->settled = true;
+		self->worker->progress->stop = true;
 	}
 }
 
-static void show_progress(const struct trial_run *trial, uint64_t now_ns)
+static void show_progress(const struct phases *self, uint64_t now_ns)
 {
-	const struct run_section *options = trial->options;
-	const struct workload_progress *progress = trial->worker->progress;
-	double elapsed_ns = (double)(now_ns - trial->phase_start_ns),
-	       steps = (double)(progress->steps - trial->phase_first_step);
-	double window_ns = options->duration_ns ? (double)options->duration_ns
-	                                        : (double)options->steps * elapsed_ns / steps;
-	double fraction = (double)progress->swept_bytes / trial->bytes, left_ns;
+	const struct run_section *timing = &self->timing;
+	const struct workload_progress *progress = self->worker->progress;
+	double elapsed_ns = (double)(now_ns - self->phase_start_ns);
+	double steps = (double)(progress->steps - self->phase_first_step);
+	double fraction = (double)progress->swept_bytes / (double)self->cell->spec.bytes, left_ns;
 
-	if (trial->phase == PHASE_WARMUP || trial->phase == PHASE_MEASURE)
-		fraction = trial->extent.ns ? elapsed_ns / (double)trial->extent.ns
-		                            : steps / (double)trial->extent.steps;
+	if (is_stepping(self))
+		fraction = self->order.ns ? elapsed_ns / (double)self->order.ns
+		                          : steps / (double)self->order.steps;
 	left_ns = fmax(elapsed_ns / fraction - elapsed_ns, 0);
-	if (trial->phase == PHASE_WARMUP && options->warmup_ns == OPTION_AUTO) {
+	if (awaits_settling(self)) {
 		fraction = NAN;
 		left_ns = fmin(left_ns, elapsed_ns / 2);
 	}
-	/* The checksum reads what the fill wrote, and takes about as long. */
-	left_ns += trial->phase == PHASE_FILL       ? NAN
-	           : trial->phase == PHASE_CHECKSUM ? 0
-	                                            : (double)trial->fill_ns;
-	left_ns += trial->phase == PHASE_WARMUP ? window_ns : 0;
-	progress_update(&trial->run->progress, phase_name(trial),
-	                trial->is_foreign ? NAN : fraction,
-	                isfinite(left_ns) && !trial->is_foreign ? left_ns : NAN);
+	if (self->phase == PHASE_WARMUP)
+		left_ns += timing->duration_ns ? (double)timing->duration_ns
+		                               : (double)timing->steps * elapsed_ns / steps;
+	/* The checksum takes about as long as the fill, whose time is NAN until it is over. */
+	if (self->phase != PHASE_CHECKSUM)
+		left_ns += self->trial->fill_ns;
+	if (self->type->is_foreign)
+		fraction = left_ns = NAN;
+	progress_update(&self->run->progress, phase_name(self), fraction,
+	                isfinite(left_ns) ? left_ns : NAN);
 }
 
-static void enter_phase(struct trial_run *trial, enum phase phase, struct extent extent)
+static void enter_phase(struct phases *self, enum phase phase, struct order order)
 {
-	trial->phase = phase;
-	trial->extent = extent;
-	trial->phase_first_step = trial->worker->progress->steps;
-	trial->traffic = (struct traffic){ 0 };
-	trial->worker->progress->stop = false;
+	self->phase = phase;
+	self->order = order;
+	self->phase_first_step = self->worker->progress->steps;
+	self->traffic = (struct traffic){ 0 };
+	self->worker->progress->stop = false;
 }
 
 /* Such a trial is lost already. To go on would thrash the machine's own swap, or fill its zram. */
-static int check_spill(const struct trial_run *trial, struct error *err)
+static int check_spill(const struct phases *self, struct error *err)
 {
 	CLEANUP(swap_areas_free) struct swap_areas areas = { 0 };
-	const char *own = trial->run->swap_path;
+	const char *own = self->run->swap_path;
 
-	if (!own || trial->phase == PHASE_CHECKSUM || swap_areas_read("", &areas, err) < 0 ||
-	    validity_check_spill(doc_get(trial->record, "readings.start"),
-	                         (double)swap_areas_used_elsewhere(&areas, own), err) == 0)
+	if (!own || self->phase == PHASE_CHECKSUM || swap_areas_read("", &areas, err) < 0 ||
+	    rules_check_spill(self->trial->readings.start,
+	                      (double)swap_areas_used_elsewhere(&areas, own), err) == 0)
 		return 0;
 	return err->code = PHASES_INVALID;
 }
 
-static int receive(struct trial_run *trial, json_t **reply, struct error *err)
+static int receive(struct phases *self, json_t **reply, struct error *err)
 {
 	bool was_away =
-		clock_now_ns() > trial->worker->progress->watched_ns + WORKLOAD_UNWATCHED_MAX_NS;
-	int result = worker_receive(trial->worker, trial->run->sampler.target.cgroup, reply, err);
+		clock_now_ns() > self->worker->progress->watched_ns + WORKLOAD_UNWATCHED_MAX_NS;
+	int result = worker_receive(self->worker, self->run->sampler.target.cgroup, reply, err);
 
 	/* A worker that gave up on us has not failed, so --resume is to repeat its trial. */
 	if (result < 0 && was_away)
-		doc_set_text(trial->record, "stopped_by", "supervisor");
+		self->trial->stopped_by = STOP_SUPERVISOR;
 	return result;
 }
 
-/* Sends an order, and samples and keeps watch until it is answered. */
-static int await(struct trial_run *trial, const json_t *order, json_t **reply, struct error *err)
+/* Sends a message, and samples and keeps watch until it is answered. */
+static int await(struct phases *self, const json_t *message, json_t **reply, struct error *err)
 {
-	struct pollfd channel = { trial->worker->channel, POLLIN, 0 };
+	struct pollfd channel = { self->worker->channel, POLLIN, 0 };
+	struct run *run = self->run;
 
-	trial->worker->progress->watched_ns = trial->phase_start_ns = clock_now_ns();
-	guard_watch(&trial->run->guard, trial->worker, phase_name(trial));
+	self->worker->progress->watched_ns = self->phase_start_ns = clock_now_ns();
+	guard_watch(&run->guard, self->worker, phase_name(self));
 	/* If the worker is dead this fails, and the reply says why. */
-	channel_send(channel.fd, order, err);
+	channel_send(channel.fd, message, err);
 	for (;;) {
 		uint64_t now_ns = clock_now_ns(), wake_ns = now_ns + TICK_NS;
 
-		if (trial->run->guard.outlasts_signal && signals_caught())
-			trial->worker->progress->stop = true;
-		TRY(guard_check(&trial->run->guard, err));
-		TRY(check_spill(trial, err));
-		TRY(background_check(&trial->run->background, err));
-		trial->worker->progress->watched_ns = now_ns;
-		sampler_tick(&trial->run->sampler);
-		if (trial->phase == PHASE_WARMUP || trial->phase == PHASE_MEASURE)
-			TRY(steering_tick(&trial->steering, err));
-		if (now_ns >= trial->next_sample_ns && trial->phase != PHASE_CHECKSUM) {
-			TRY(steering_refresh(&trial->steering, err));
-			take_sample(trial);
+		if (run->guard.outlasts_signal && signals_caught())
+			self->worker->progress->stop = true;
+		TRY(guard_check(&run->guard, err));
+		TRY(check_spill(self, err));
+		TRY(background_check(&run->background, err));
+		self->worker->progress->watched_ns = now_ns;
+		sampler_tick(&run->sampler);
+		if (is_stepping(self))
+			TRY(steering_tick(&self->steering, err));
+		if (now_ns >= self->next_sample_ns && self->phase != PHASE_CHECKSUM) {
+			TRY(steering_refresh(&self->steering, err));
+			take_sample(self);
 		}
-		show_progress(trial, now_ns);
+		show_progress(self, now_ns);
 
-		if (trial->phase != PHASE_CHECKSUM)
-			wake_ns = MIN(wake_ns, trial->next_sample_ns);
+		if (self->phase != PHASE_CHECKSUM)
+			wake_ns = MIN(wake_ns, self->next_sample_ns);
 		if (poll(&channel, 1, (int)divide_up(wake_ns - now_ns, NS_PER_MS)) > 0)
-			return receive(trial, reply, err);
+			return receive(self, reply, err);
 	}
 }
 
-static int run_steps(struct trial_run *trial, json_t **reply, struct error *err)
+static void reply_free(struct window_reply *reply)
 {
-	auto_json json_t *order = json_pack("{ss}", "do", "run");
+	schema_free(&window_reply_schema, reply);
+}
 
-	doc_set_count(order, trial->extent.ns ? "ns" : "steps",
-	              trial->extent.ns ?: trial->extent.steps);
-	TRY(await(trial, order, reply, err));
-	trial->run_ns += doc_count(*reply, "run_ns");
+/* Has the worker run steps, or follow its program, as the phase's order says. */
+static int await_window(struct phases *self, struct window_reply *reply, struct error *err)
+{
+	auto_json json_t *order = schema_write(&order_schema, &self->order);
+	auto_json json_t *answer = NULL;
+
+	TRY(await(self, order, &answer, err));
+	reply_free(reply);
+	schema_read(&window_reply_schema, answer, reply);
+	self->run_ns += reply->run_ns;
 	return 0;
 }
 
-static int fill(struct trial_run *trial, const json_t *job, struct error *err)
+static void keep_window(struct trial_window *window, struct window_reply *reply)
 {
+	window->histograms[HISTOGRAM_STEP] = TAKE(reply->step_histogram);
+	window->histograms[HISTOGRAM_ACCESS] = TAKE(reply->access_histogram);
+	window->histograms[HISTOGRAM_STORM] = TAKE(reply->storm_histogram);
+	window->behind_ns = reply->behind_ns;
+	window->probe = TAKE(reply->probe);
+}
+
+static int fill(struct phases *self, const json_t *job, struct error *err)
+{
+	struct trial *trial = self->trial;
 	auto_json json_t *facts = NULL;
 
-	read_edge(trial, "start", MOMENT_BEGIN);
-	TRY(await(trial, job, &facts, err));
-	trial->fill_ns = clock_now_ns() - trial->phase_start_ns;
-	trial->run->sampler.target.address = doc_count(facts, "address");
-	trial->run->sampler.target.bytes = doc_count(facts, "bytes");
-	json_object_del(facts, "address");
-	doc_set_count(facts, "fill_ns", trial->fill_ns);
-	json_object_set(trial->record, "worker", facts);
+	read_edge(self, &trial->readings.start, MOMENT_BEGIN);
+	TRY(await(self, job, &facts, err));
+	trial->fill_ns = (double)(clock_now_ns() - self->phase_start_ns);
+	trial->has_worker = true;
+	schema_read(&worker_facts_schema, facts, &trial->worker);
+	self->run->sampler.target.address = trial->worker.address;
+	self->run->sampler.target.bytes = trial->worker.bytes;
+	trial->worker.address = 0;
 	return 0;
 }
 
-static int warm_up(struct trial_run *trial, struct error *err)
+static int warm_up(struct phases *self, struct error *err)
 {
-	const struct run_section *options = trial->options;
-	bool automatic = options->warmup_ns == OPTION_AUTO;
-	json_t *warmup = doc_object(trial->record, "warmup");
-	auto_json json_t *reply = NULL;
+	const struct run_section *timing = &self->timing;
+	bool automatic = timing->warmup_ns == OPTION_AUTO;
+	CLEANUP(reply_free) struct window_reply reply = { 0 };
 
-	enter_phase(trial, PHASE_WARMUP,
-	            (struct extent){ options->warmup_steps,
-	                             automatic ? options->warmup_max_ns : options->warmup_ns });
-	take_sample(trial);
-	TRY(run_steps(trial, &reply, err));
-	doc_set_count(warmup, "steps", trial->worker->progress->steps);
-	doc_set_count(warmup, "ns", trial->run_ns);
-	json_object_set_new(warmup, "settled",
-	                    automatic ? json_boolean(trial->settled) : json_null());
+	self->trial->has_warmup = true;
+	enter_phase(self, PHASE_WARMUP,
+	            (struct order){ ORDER_RUN, timing->warmup_steps,
+	                            automatic ? timing->warmup_max_ns : timing->warmup_ns });
+	take_sample(self);
+	TRY(await_window(self, &reply, err));
+	self->trial->warmup =
+		(struct warmup){ (double)self->worker->progress->steps, (double)self->run_ns,
+		                 automatic ? answer_of(self->settled) : ANSWER_UNKNOWN };
 	return 0;
 }
 
 /* An observed job does not pause, so there is no quiet to wait for. */
-static int mark_edge(struct trial_run *trial, const char *name, enum moment moment,
-                     struct error *err)
+static int mark_edge(struct phases *self, enum moment moment, struct error *err)
 {
-	background_pause(&trial->run->background, true);
-	if (!trial->run->plan->observes)
-		TRY(quiet_await(trial->run, err));
-	TRY(steering_refresh(&trial->steering, err));
-	read_edge(trial, name, moment);
-	background_pause(&trial->run->background, false);
+	struct trial_readings *readings = &self->trial->readings;
+
+	background_pause(&self->run->background, true);
+	if (!self->run->plan->observes)
+		TRY(quiet_await(self->run, err));
+	TRY(steering_refresh(&self->steering, err));
+	read_edge(self, moment == MOMENT_BEGIN ? &readings->begin : &readings->end, moment);
+	background_pause(&self->run->background, false);
 	return 0;
 }
 
-static int measure(struct trial_run *trial, struct error *err)
+static int measure(struct phases *self, struct error *err)
 {
-	auto_json json_t *reply = NULL;
+	CLEANUP(reply_free) struct window_reply reply = { 0 };
 
-	TRY(warm_up(trial, err));
-	enter_phase(trial, PHASE_MEASURE,
-	            (struct extent){ trial->options->steps, trial->options->duration_ns });
-	TRY(mark_edge(trial, "begin", MOMENT_BEGIN, err));
-	TRY(run_steps(trial, &reply, err));
-	TRY(mark_edge(trial, "end", MOMENT_END, err));
-	doc_set_flag(trial->record, "drifted", settle_drifted(&trial->traffic));
-	json_object_del(reply, "run_ns");
-	json_object_update(trial->record, reply);
+	TRY(warm_up(self, err));
+	enter_phase(self, PHASE_MEASURE,
+	            (struct order){ ORDER_RUN, self->timing.steps, self->timing.duration_ns });
+	TRY(mark_edge(self, MOMENT_BEGIN, err));
+	TRY(await_window(self, &reply, err));
+	TRY(mark_edge(self, MOMENT_END, err));
+	self->trial->drifted = answer_of(settle_drifted(&self->traffic));
+	keep_window(&self->trial->window, &reply);
 	return 0;
 }
 
 /* What a program never told is missing, not zero; and one that has exited has no pages. */
-static void withdraw_unknowns(struct trial_run *trial, json_t *reply)
+static void withdraw_unknowns(struct trial *trial, const struct window_reply *reply)
 {
-	json_t *end = doc_get(trial->record, "readings.end"), *why;
+	json_t *work = doc_get(trial->readings.end, "work"), *why;
 	const char *count;
 
-	json_object_foreach(doc_get(reply, "unreported"), count, why) {
-		json_object_del(doc_get(end, "work"), count);
-		json_object_set(doc_object(doc_get(end, "work"), "why"), count, why);
+	json_object_foreach(reply->unreported, count, why) {
+		json_object_del(work, count);
+		json_object_set(doc_object(work, "why"), count, why);
 	}
-	if (doc_flag(reply, "exited") && json_object_del(end, "residency") == 0)
-		doc_set_text(doc_object(trial->record, "unavailable"), "residency",
-		             "the program had exited by the end of the window");
+	if (reply->exited && json_object_del(trial->readings.end, "residency") == 0)
+		trial_note_unavailable(trial, "residency",
+		                       "the program had exited by the end of the window");
 }
 
 /* The window is a foreign program's whole life, unless it marks a beginning or an end. */
-static int follow(struct trial_run *trial, struct error *err)
+static int follow(struct phases *self, struct error *err)
 {
-	auto_json json_t *order = json_pack("{ss}", "do", "follow");
-	auto_json json_t *reply = NULL;
+	CLEANUP(reply_free) struct window_reply reply = { 0 };
 
-	enter_phase(trial, PHASE_MEASURE, (struct extent){ 0 });
+	enter_phase(self, PHASE_MEASURE, (struct order){ ORDER_FOLLOW });
 	do {
-		json_decref(TAKE(reply));
-		TRY(mark_edge(trial, "begin", MOMENT_BEGIN, err));
-		TRY(await(trial, order, &reply, err));
-		trial->run_ns += doc_count(reply, "run_ns");
-	} while (doc_flag(reply, "begins"));
-	TRY(mark_edge(trial, "end", MOMENT_END, err));
-	withdraw_unknowns(trial, reply);
-	json_object_set(trial->record, "step_histogram", doc_get(reply, "step_histogram"));
-	if (doc_get(reply, "probe"))
-		json_object_set(trial->record, "probe", doc_get(reply, "probe"));
+		TRY(mark_edge(self, MOMENT_BEGIN, err));
+		TRY(await_window(self, &reply, err));
+	} while (reply.begins);
+	TRY(mark_edge(self, MOMENT_END, err));
+	withdraw_unknowns(self->trial, &reply);
+	keep_window(&self->trial->window, &reply);
 	return 0;
 }
 
-/* The kernel may have let it have more than its tiers, and a bound must allow for that. */
-static double memory_had_bytes(const struct trial_run *trial, const struct plan_cell *cell)
+static bool wants_floor(const struct phases *self)
 {
-	static const char *const edges[] = { "readings.begin", "readings.end" };
-	double bytes = (double)plan_cell_memory_bytes(cell);
+	bool fits = self->cell->spec.bytes <= plan_cell_memory_bytes(self->cell);
 
-	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
-		const json_t *edge = doc_get(trial->record, edges[i]);
-
-		bytes = fmax(bytes, doc_number(edge, "residency.bytes") -
-		                            metric_between("swapped_bytes", trial->run->manifest,
-		                                           edge, edge));
-	}
-	return bytes + (double)cell->cell->tiers.accelerator_bytes;
+	return self->type->has_rows &&
+	       (self->timing.floor == FLOOR_YES || (self->timing.floor == FLOOR_AUTO && !fits));
 }
 
-static void ask_for_floor(const struct trial_run *trial, json_t *order)
+static double resident_bytes(const struct phases *self, const json_t *reading)
 {
-	const struct plan_cell *cell = &trial->run->plan->cells[doc_count(trial->record, "cell")];
-	int choice = trial->options->floor;
-
-	if (!cell->cell->type->has_rows || choice == FLOOR_NO ||
-	    (choice == FLOOR_AUTO && trial->bytes <= (double)plan_cell_memory_bytes(cell)))
-		return;
-	doc_set_count(doc_object(order, "floor"), "first_step",
-	              doc_count(trial->record, "readings.begin.work.steps"));
-	doc_set_count(doc_object(order, "floor"), "memory_bytes",
-	              (uint64_t)memory_had_bytes(trial, cell));
-	doc_set_count(doc_object(order, "floor"), "exact_lookups",
-	              trial->options->floor_exact_lookups);
+	return doc_number(reading, "residency.bytes") - level_of(self, "swapped_bytes", reading);
 }
 
-static int checksum(struct trial_run *trial, struct error *err)
+static struct floor_order floor_of_window(const struct phases *self)
 {
-	auto_json json_t *order = json_pack("{ss}", "do", "finish");
-	auto_json json_t *facts = NULL;
+	const struct trial_readings *readings = &self->trial->readings;
+	/* The kernel may have let it have more than its tiers, and a bound must allow for that. */
+	double bytes = fmax(
+		(double)plan_cell_memory_bytes(self->cell),
+		fmax(resident_bytes(self, readings->begin), resident_bytes(self, readings->end)));
 
-	ask_for_floor(trial, order);
-	enter_phase(trial, PHASE_CHECKSUM, (struct extent){ 0 });
-	TRY(await(trial, order, &facts, err));
-	json_object_update_recursive(doc_object(trial->record, "worker"), facts);
+	return (struct floor_order){
+		.first_step = doc_count(readings->begin, "work.steps"),
+		.memory_bytes = (uint64_t)bytes + self->cell->cell->tiers.accelerator_bytes,
+		.exact_lookups = self->timing.floor_exact_lookups,
+	};
+}
+
+static int checksum(struct phases *self, struct error *err)
+{
+	struct worker_facts *facts = &self->trial->worker;
+	struct floor_order floor = floor_of_window(self);
+	const struct order finish = { ORDER_FINISH, .floor = wants_floor(self) ? &floor : NULL };
+	auto_json json_t *order = schema_write(&order_schema, &finish);
+	auto_json json_t *earlier = schema_write(&worker_facts_schema, facts);
+	auto_json json_t *later = NULL;
+
+	enter_phase(self, PHASE_CHECKSUM, (struct order){ ORDER_FINISH });
+	TRY(await(self, order, &later, err));
+	json_object_update_recursive(earlier, later);
+	schema_free(&worker_facts_schema, facts);
+	schema_read(&worker_facts_schema, earlier, facts);
 	return 0;
 }
 
-int phases_run(struct run *run, struct worker_process *worker, const json_t *job, json_t *record,
-               struct error *err)
+int phases_run(struct run *run, struct worker_process *worker, const json_t *job,
+               struct trial *trial, struct error *err)
 {
-	const struct cell *cell = &run->plan->profile->cells[doc_count(record, "cell")];
-	const struct run_section timing =
-		plan_cell_timing(run->plan, &run->plan->cells[doc_count(record, "cell")]);
-	struct trial_run trial = { run,
-		                   &timing,
-		                   worker,
-		                   record,
-		                   .bytes = doc_number(job, "workload.bytes"),
-		                   .is_foreign = cell->type->is_foreign,
-		                   .is_probe = cell->type->is_probe };
+	const struct plan_cell *cell = &run->plan->cells[trial->cell];
+	struct phases self = { run,    cell, cell->cell->type, plan_cell_timing(run->plan, cell),
+		               worker, trial };
 	int result;
 
-	steering_open(
-		&trial.steering, &cell->policy,
-		(struct mechanism_target){ &run->plan->cells[doc_count(record, "cell")].mechanisms,
-	                                   run->plan->nodes.of, run->sampler.target.cgroup,
-	                                   run->storage, &run->journal, worker->progress });
-	result = fill(&trial, job, err)
-	                 ?: trial.is_foreign ? follow(&trial, err)
-	                                     : measure(&trial, err);
-	steering_stop(&trial.steering);
-	return result ?: checksum(&trial, err);
+	steering_open(&self.steering, &cell->cell->policy,
+	              (struct mechanism_target){ &cell->mechanisms, run->plan->nodes.of,
+	                                         run->sampler.target.cgroup, run->storage,
+	                                         &run->journal, worker->progress });
+	result = fill(&self, job, err);
+	if (result == 0)
+		result = self.type->is_foreign ? follow(&self, err) : measure(&self, err);
+	steering_stop(&self.steering);
+	return result ?: checksum(&self, err);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "run/runner.h"
+#include "run/run.h"
 
 /* Of the pages under writeback. It starts zeroed. */
 struct backlog {

@@ -38,8 +38,7 @@ void sampler_open(struct sampler *sampler, const struct collector *const *collec
 
 void sampler_close(struct sampler *sampler)
 {
-	for (struct source *source = sampler->sources; source < sampler->sources + sampler->count;
-	     source++) {
+	for_each(source, sampler->sources, sampler->count) {
 		if (source->opened && source->collector->close)
 			source->collector->close(source->state);
 		free(source->state);
@@ -53,8 +52,7 @@ void sampler_attach(struct sampler *sampler)
 {
 	struct error err;
 
-	for (struct source *source = sampler->sources; source < sampler->sources + sampler->count;
-	     source++) {
+	for_each(source, sampler->sources, sampler->count) {
 		source->attached = !source->run_failure;
 		if (source->attached && source->collector->attach &&
 		    source->collector->attach(source->state, &sampler->target, &err) < 0)
@@ -64,8 +62,7 @@ void sampler_attach(struct sampler *sampler)
 
 void sampler_tick(struct sampler *sampler)
 {
-	for (struct source *source = sampler->sources; source < sampler->sources + sampler->count;
-	     source++) {
+	for_each(source, sampler->sources, sampler->count) {
 		if (is_live(source) && source->collector->tick) {
 			uint64_t before_ns = clock_cpu_ns();
 
@@ -125,19 +122,20 @@ void sampler_keep(struct sampler *sampler, const json_t *sample)
 		words_add(&sampler->kept.lines, "%s", line);
 }
 
-char *sampler_detach(struct sampler *sampler, json_t *trial)
+char *sampler_detach(struct sampler *sampler, struct trial *trial)
 {
 	char *samples = words_join(&sampler->kept.lines, "");
 
-	for (struct source *source = sampler->sources; source < sampler->sources + sampler->count;
-	     source++) {
+	for_each(source, sampler->sources, sampler->count) {
 		const char *name = source->collector->name,
 			   *failure = source->run_failure ?: source->trial_failure;
 
-		if (failure)
-			doc_set_text(doc_object(trial, "unavailable"), name, "%s", failure);
-		else
-			doc_set_count(doc_object(trial, "collector_cpu_ns"), name, source->cpu_ns);
+		if (failure) {
+			trial_note_unavailable(trial, name, failure);
+		} else {
+			trial->collector_cpu_ns = trial->collector_cpu_ns ?: json_object();
+			doc_set_count(trial->collector_cpu_ns, name, source->cpu_ns);
+		}
 		if (source->attached && source->collector->detach)
 			source->collector->detach(source->state);
 		free(source->trial_failure);

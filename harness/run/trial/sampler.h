@@ -7,6 +7,7 @@
 
 #include "base/thinned.h"
 #include "model/collector.h"
+#include "model/record/trial.h"
 
 struct source;
 
@@ -38,7 +39,7 @@ json_t *sampler_read(struct sampler *sampler, enum moment moment);
 void sampler_keep(struct sampler *sampler, const json_t *sample);
 
 /*
- * Ends a trial. Adds "unavailable" and "collector_cpu_ns" to its record, and returns the kept
- * samples as lines of JSON, which the caller frees.
+ * Ends a trial. Notes in it what each collector cost, or why it was unavailable, and returns the
+ * kept samples as lines of JSON, which the caller frees.
  */
-char *sampler_detach(struct sampler *sampler, json_t *trial);
+char *sampler_detach(struct sampler *sampler, struct trial *trial);

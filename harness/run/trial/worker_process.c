@@ -75,7 +75,7 @@ int worker_start(struct worker_process *worker, const struct worker_request *req
 	words_add(&argv, "%s", request->path);
 	make_environment(&environment);
 	if (request->is_foreign) {
-		worker->elders = process_family("", getpid(), &worker->elder_count);
+		worker->spared = process_family("", getpid(), &worker->spared_count);
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
 	}
 	TRY(spawn_program(
@@ -137,22 +137,27 @@ int worker_receive(struct worker_process *worker, const char *cgroup, json_t **r
 	return 0;
 }
 
+static bool is_spared(const struct worker_process *worker, pid_t pid)
+{
+	for_each(spared, worker->spared, worker->spared_count)
+		if (*spared == pid)
+			return true;
+	return false;
+}
+
 /* With the worker gone, whatever it had started is ours. */
 static void end_orphans(struct worker_process *worker)
 {
-	auto_free pid_t *elders = TAKE(worker->elders);
 	auto_free pid_t *family = NULL;
 	size_t count;
 
-	process_kill_descendants(elders, worker->elder_count);
+	process_kill_descendants(worker->spared, worker->spared_count);
 	family = process_family("", getpid(), &count);
-	for (size_t i = 1, e; i < count; i++) {
-		for (e = 0; e < worker->elder_count && elders[e] != family[i];)
-			e++;
-		if (e == worker->elder_count)
+	for (size_t i = 1; i < count; i++)
+		if (!is_spared(worker, family[i]))
 			waitpid(family[i], NULL, WNOHANG);
-	}
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	free(TAKE(worker->spared));
 }
 
 void worker_stop(struct worker_process *worker)
@@ -164,7 +169,7 @@ void worker_stop(struct worker_process *worker)
 	    !process_end(worker->pid, process.start_ticks, EXIT_WAIT_NS))
 		worker->pid = 0;
 	spawn_kill(&worker->pid);
-	if (worker->elders)
+	if (worker->spared)
 		end_orphans(worker);
 	close_fd(&worker->channel);
 	if (worker->progress)

@@ -9,8 +9,8 @@ struct worker_process {
 	pid_t pid;
 	int channel;
 	bool is_foreign;
-	pid_t *elders; /* if so: our processes from before it, such as balloons */
-	size_t elder_count;
+	pid_t *spared; /* if so: our processes from before it, such as balloons, which outlive it */
+	size_t spared_count;
 	double oom_kills_before; /* on the whole machine */
 	struct workload_progress *progress;
 };

@@ -167,7 +167,7 @@ static void compare_cell(json_t *comparison, const struct compare_request *reque
 
 		doc_append_text(doc_array(comparison, "missing"), "%s: %s", name, obstacle);
 	}
-	for (const struct metric *metric = metrics; metric->name; metric++) {
+	for_each_metric(metric) {
 		auto_free char *gap = NULL;
 		json_t *entry;
 
@@ -214,7 +214,7 @@ static void compare_cells(json_t *comparison, const struct compare_request *requ
 	json_t *pair;
 
 	json_object_foreach(subjects, key, pair)
-		for (const struct metric *metric = metrics; metric->name; metric++)
+		for_each_metric(metric)
 			gated += gate_covers(request->gate, json_array_get(pair, 0),
 			                     json_array_get(pair, 1), metric);
 	doc_set_count(comparison, "gated", gated);

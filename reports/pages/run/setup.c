@@ -154,7 +154,7 @@ static void write_all_metrics(FILE *out, const json_t *summary)
 	for (size_t c = 0; c < count; c++)
 		markup_wrap(out, "<th>", "</th>", "%s", doc_text(json_array_get(cells, c), "name"));
 	fputs("</tr></thead><tbody>\n", out);
-	for (const struct metric *metric = metrics; metric->name; metric++) {
+	for_each_metric(metric) {
 		markup_wrap(out, "<tr><th title=\"", "\">", "%s", metric->help);
 		markup_wrap(out, "", "</th>", "%s%s", metric->name,
 		            metric->timed ? html_time_mark(summary) : "");

@@ -37,5 +37,6 @@ def summary(draw, day=0, scale=None, noise=0.03, boot_noise=0, trials=10, polici
 def save(tool, name, doc):
     path = tool.folder / name
     path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # ext4 flushes a file that is rewritten in place, which is slow
     path.write_text(json.dumps(doc))
     return name

@@ -84,6 +84,13 @@ json_t *doc_new_text(const char *text)
 	return json_string(ascii);
 }
 
+char *doc_clean_text(char *text)
+{
+	auto_json json_t *clean = doc_new_text(text);
+
+	return memcpy(text, json_string_value(clean), json_string_length(clean));
+}
+
 void doc_set_number(json_t *object, const char *key, double value)
 {
 	json_object_set_new(object, key, doc_new_number(value));

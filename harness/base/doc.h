@@ -26,6 +26,8 @@ bool doc_lists(const json_t *array, const json_t *item);
 json_t *doc_new_number(double value);
 /* Bytes that are not UTF-8 become '?'. */
 json_t *doc_new_text(const char *text);
+/* The same in place, for a path or the like that a page will show. */
+char *doc_clean_text(char *text);
 
 void doc_set_number(json_t *object, const char *key, double value);
 void doc_set_count(json_t *object, const char *key, uint64_t value);

@@ -1,76 +1,67 @@
 /* tierbench compare */
 #include "reports/analysis/compare/compare.h"
 
+#include "cli/gather.h"
 #include "cli/output.h"
+#include "reports/pages/compare/page.h"
+#include "reports/pages/compare/sentences.h"
 
-/* Gives each side the same runs, with just one policy's cells. */
-static int split_by_policy(struct compare_request *request, const json_t *runs,
+/* Gives each side the same runs, and one of their policies. */
+static int choose_policies(struct compare_request *request, const struct results *runs,
                            const struct words *policies, struct error *err)
 {
-	json_t *run, *cell;
-	size_t i, c;
+	auto_words struct words known = { 0 };
 
-	for (int side = 0; side < SIDES; side++) {
-		auto_words struct words known = { 0 };
-
-		json_array_foreach(runs, i, run) {
-			json_t *part = json_copy(run), *cells = json_array();
-
-			json_array_foreach(doc_get(run, "cells"), c, cell) {
-				if (text_equal_nocase(doc_text(cell, "policy"),
-				                      policies->items[side]))
-					json_array_append(cells, cell);
-				if (!words_contain(&known, doc_text(cell, "policy")))
-					words_add(&known, "%s", doc_text(cell, "policy"));
-			}
-			json_object_set_new(part, "cells", cells);
-			json_array_append_new(request->runs[side], part);
-		}
+	for_each(run, runs->items, runs->count)
+		for_each(cell, run->summary.cells, run->summary.cell_count)
+			words_add_once(&known, "%s", cell->facts.policy);
+	for (enum side side = BEFORE; side < SIDES; side++) {
 		if (!words_contain(&known, policies->items[side]))
-			return fail_unknown(err, "policy of this run", policies->items[side],
-			                    &known);
+			return fail_unknown(err, "policy of this run", policies->items[side], &known);
+		request->runs[side] = runs;
 		request->names[side] = policies->items[side];
 	}
 	return 0;
 }
 
-static int load_sides(struct compare_request *request, const struct words *paths,
-                      const struct words *policies, struct error *err)
+static int check_sides(const struct words *paths, const struct words *policies, bool has_history,
+                       struct error *err)
 {
-	auto_json json_t *runs = json_array();
-
-	if (paths->count != (request->of_policies ? 1 : SIDES) ||
-	    (request->of_policies && (policies->count != SIDES || request->history ||
-	                              text_equal_nocase(policies->items[0], policies->items[1])))) {
-		(void)fail_input(err, "there must be two sides");
-		return with_remedy(
-			err,
-			"give BEFORE and AFTER; or one folder, --policies A,B and no --history");
-	}
-	if (request->of_policies) {
-		TRY(results_load(paths->items[0], NULL, runs, err));
-		return split_by_policy(request, runs, policies, err);
-	}
-	for (int side = 0; side < SIDES; side++) {
-		request->names[side] = paths->items[side];
-		TRY(results_load(paths->items[side], NULL, request->runs[side], err));
-	}
-	return 0;
+	if (!policies->count && paths->count == SIDES)
+		return 0;
+	if (policies->count == SIDES && paths->count == 1 && !has_history &&
+	    !text_equal_nocase(policies->items[BEFORE], policies->items[AFTER]))
+		return 0;
+	(void)fail_input(err, "there must be two sides");
+	return with_remedy(err, "give BEFORE and AFTER; or one folder, --policies A,B and no --history");
 }
 
-static void request_free(struct compare_request *request)
+/* Gives the exit status. */
+static int report_comparison(const struct compare_request *request, const struct output *output,
+                             const struct format *format, struct error *err)
 {
-	json_decref(request->runs[BEFORE]);
-	json_decref(request->runs[AFTER]);
-	json_decref(request->history);
+	CLEANUP(comparison_free) struct comparison comparison = { 0 };
+	CLEANUP(document_free) struct document doc = { 0 };
+	auto_json json_t *json = NULL;
+
+	compare_runs(request, &comparison);
+	compare_describe(&comparison);
+	if (format->input == FORMAT_OF_JSON)
+		json = comparison_write(&comparison);
+	else
+		compare_page(&doc, &comparison);
+	TRY(output_report(output, format, &(struct report){ &doc, json }, err));
+	return (int)comparison_exit_status(&comparison);
 }
 
 static int compare(const struct command *self, char **argv, struct error *err)
 {
-	const char *policy_names = NULL, *gated = NULL, *threshold = NULL, *history = NULL, *format;
+	const char *policy_names = NULL, *gated = NULL, *threshold = NULL, *history = NULL;
 	CLEANUP(gate_free) struct gate gate = { 0 };
-	CLEANUP(request_free)
-	struct compare_request request = { { json_array(), json_array() }, .gate = &gate };
+	auto_results struct results before = { 0 };
+	auto_results struct results after = { 0 };
+	auto_results struct results earlier = { 0 };
+	struct compare_request request = { { &before, &after }, .history = &earlier, .gate = &gate };
 	struct output output = { 0 };
 	bool only_checks = false;
 	const struct flag flags[] = {
@@ -90,29 +81,36 @@ static int compare(const struct command *self, char **argv, struct error *err)
 	};
 	auto_words struct words operands = { 0 };
 	auto_words struct words policies = { 0 };
-	auto_json json_t *comparison = NULL;
+	const struct format *format;
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 0, SIDES }, err));
-	TRY(output_view_format(&output, &compare_view, &format, err));
+	TRY(output_choose(&output, "comparison", FORMAT_OF_BLOCKS | FORMAT_OF_CASES | FORMAT_OF_JSON,
+	                  &format, err));
 	TRY(gate_init(&gate, gated, threshold, err));
-	request.keeps_histograms = text_equal(format, "html");
-	request.of_policies = policy_names;
-	words_split(&policies, policy_names ?: "", ',');
 	if (history && access(history, R_OK) < 0) {
 		(void)fail_errno(err, "cannot read %s", history);
 		return as_input_error(err);
 	}
 	if (only_checks)
 		return STATUS_OK;
-	if (history) {
-		request.history = json_array();
-		results_gather(history, &gate, request.history);
-		results_sort(request.history);
+
+	request.of_policies = policy_names != NULL;
+	if (request.of_policies)
+		words_split(&policies, policy_names, ',');
+	TRY(check_sides(&operands, &policies, history != NULL, err));
+	TRY(gather_all(operands.items[BEFORE], NULL, &before, err));
+	if (request.of_policies) {
+		TRY(choose_policies(&request, &before, &policies, err));
+	} else {
+		TRY(gather_all(operands.items[AFTER], NULL, &after, err));
+		request.names[BEFORE] = doc_clean_text(operands.items[BEFORE]);
+		request.names[AFTER] = doc_clean_text(operands.items[AFTER]);
 	}
-	TRY(load_sides(&request, &operands, &policies, err));
-	comparison = compare_build(&request);
-	TRY(output_write_view(&output, &compare_view, comparison, err));
-	return (int)compare_exit_status(comparison);
+	if (history) {
+		gather_results(history, &gate, &earlier);
+		results_sort(&earlier);
+	}
+	return report_comparison(&request, &output, format, err);
 }
 
 const struct command compare_command = {

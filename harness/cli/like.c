@@ -1,54 +1,53 @@
-/* tierbench run --like: what is free differs from boot to boot, and so would a size that is a share
- * of it. */
+/* tierbench run --like: what is free differs from boot to boot, and so would a share of it. */
+#include "cli/gather.h"
 #include "cli/run.h"
-#include "reports/results.h"
 
-static int check_hardware(const json_t *earlier, const struct machine *machine, struct error *err)
+static int check_count(const struct result *earlier, size_t had, size_t has, const char *what,
+                       struct error *err)
 {
-	auto_json json_t *now = machine_to_json(machine);
-	static const char *const parts[][2] = { { "cxl_devices", "CXL cards" },
-		                                { "nodes", "memory nodes" } };
+	if (has >= had)
+		return 0;
+	(void)fail_host(err, "%s had %zu %s, and this machine has %zu", earlier->path, had, what, has);
+	return with_remedy(err, "see what 'tierbench doctor' says");
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		size_t had = json_array_size(doc_get(doc_get(earlier, "platform"), parts[i][0])),
-		       has = json_array_size(doc_get(now, parts[i][0]));
+/* Sizes do not depend on the policy, so any cell of that workload and sweep point will do. */
+static const struct cell_facts *find_point(const struct result *earlier, const struct cell *cell)
+{
+	auto_free char *point = result_point(cell->workload_name, cell->params);
 
-		if (has < had) {
-			(void)fail_host(err, "%s had %zu %s, and this machine has %zu",
-			                doc_text(earlier, "path"), had, parts[i][1], has);
-			return with_remedy(err, "see what 'tierbench doctor' says");
-		}
-	}
-	return 0;
+	for (size_t i = earlier->cell_count; i-- > 0;)
+		if (text_equal(earlier->cells[i].point, point))
+			return &earlier->cells[i].summary->facts;
+	return NULL;
 }
 
 int like_load(const char *path, const struct profile *profile, const struct machine *machine,
               json_t **sizes, struct error *err)
 {
-	auto_json json_t *runs = json_array();
-	json_t *earlier, *cells;
+	auto_results struct results runs = { 0 };
+	auto_json json_t *now = machine_to_json(machine);
+	const struct result *earlier;
+	const struct platform *had;
 	bool has_match = false;
 
-	if (results_load(path, NULL, runs, err) < 0)
+	if (gather_all(path, NULL, &runs, err) < 0)
 		return with_place(err, "--like");
-	results_sort(runs);
-	earlier = json_array_get(runs, 0);
-	TRY(check_hardware(earlier, machine, err));
+	results_sort(&runs);
+	earlier = &runs.items[0];
+	had = &earlier->summary.run.platform;
+	TRY(check_count(earlier, had->card_count, json_array_size(doc_get(now, "cxl_devices")), "CXL cards", err));
+	TRY(check_count(earlier, had->node_count, json_array_size(doc_get(now, "nodes")), "memory nodes", err));
 	*sizes = json_object();
-	cells = doc_array(*sizes, "cells");
-	for (const struct cell *cell = profile->cells; cell < profile->cells + profile->cell_count;
-	     cell++) {
-		auto_json json_t *own =
-			json_pack("{sosO}", "workload", doc_new_text(cell->workload_name), "params",
-		                  cell->params);
-		auto_free char *key = results_cell_key(own, false);
-		json_t *match = results_find_cell(earlier, key, false);
+	for_each(cell, profile->cells, profile->cell_count) {
+		const struct cell_facts *match = find_point(earlier, cell);
 
 		has_match |= match != NULL;
-		json_array_append(cells, match ?: json_null());
+		json_array_append_new(doc_array(*sizes, "cells"),
+		                      match ? schema_write(&cell_facts_schema, match) : json_null());
 	}
 	if (has_match)
 		return 0;
-	(void)fail_input(err, "%s has none of this profile's workloads", doc_text(earlier, "path"));
+	(void)fail_input(err, "%s has none of this profile's workloads", earlier->path);
 	return with_remedy(err, "give --like a run of the same profile");
 }

@@ -2,7 +2,7 @@
 
 #include <libgen.h>
 
-#include "reports/results.h"
+#include "cli/gather.h"
 
 int output_format(const struct output *output, const struct report_format **format,
                   struct error *err)
@@ -26,16 +26,6 @@ int output_format(const struct output *output, const struct report_format **form
 	list = words_join(&known, ", ");
 	(void)fail_input(err, "unknown format '%.60s'", name);
 	return with_remedy(err, "use one of %s", list);
-}
-
-int output_view_format(const struct output *output, const struct view *view, const char **name,
-                       struct error *err)
-{
-	const struct report_format *format;
-
-	TRY(output_format(output, &format, err));
-	*name = format->name;
-	return view_check_format(view, *name, err);
 }
 
 static bool is_stdout(const struct output *output)
@@ -113,63 +103,11 @@ int output_report(const struct output *output, const struct format *format,
 	auto_free char *text = format_render(format, report);
 
 	if (!report->summary && !is_stdout(output) && access(output->path, F_OK) == 0 &&
-	    !results_are_in(folder) &&
+	    !is_folder_of_results(folder) &&
 	    (text_equal(text_last_part(output->path), "summary.json") ||
 	     text_equal(text_last_part(output->path), "report.html"))) {
 		(void)fail_input(err, "%s is a run's own summary or report", output->path);
 		return with_remedy(err, "name another file with -o");
 	}
 	return output_write(output, text, err);
-}
-
-int output_write_view(const struct output *output, const struct view *view, const json_t *doc,
-                      struct error *err)
-{
-	auto_free char *folder = output_folder(output);
-	auto_free char *text = NULL;
-	const char *format;
-
-	TRY(output_view_format(output, view, &format, err));
-	if (!is_stdout(output) && access(output->path, F_OK) == 0 && !results_are_in(folder) &&
-	    (text_equal(text_last_part(output->path), "summary.json") ||
-	     text_equal(text_last_part(output->path), "report.html"))) {
-		(void)fail_input(err, "%s is a run's own summary or report", output->path);
-		return with_remedy(err, "name another file with -o");
-	}
-	text = view_render(view, format, doc);
-	return output_write(output, text, err);
-}
-
-static char *relative_path(const char *folder, const char *target)
-{
-	auto_free char *from = xasprintf("%s/", text_equal(folder, "/") ? "" : folder);
-	char *path = xstrdup("");
-	size_t shared = 0;
-
-	for (size_t i = 0; from[i] && from[i] == target[i]; i++)
-		shared = from[i] == '/' ? i + 1 : shared;
-	for (const char *c = from + shared; *c; c++)
-		text_append(&path, "", "%s", *c == '/' ? "../" : "");
-	text_append(&path, "", "%s", target + shared);
-	return path;
-}
-
-void output_link(const struct output *output, json_t *results)
-{
-	auto_free char *folder = output_folder(output);
-	json_t *result;
-	size_t i;
-
-	json_array_foreach(results, i, result) {
-		const char *path = doc_text(result, "path"), *name = text_last_part(path);
-		auto_free char *page =
-			text_equal(name, "summary.json")
-				? xasprintf("%.*sreport.html", (int)(name - path), path)
-				: xasprintf("%s/report.html", path);
-		auto_free char *real = realpath(page, NULL);
-		auto_free char *link = real ? relative_path(folder, real) : NULL;
-
-		if (link && !doc_get(result, "problem"))
-			doc_set_text(result, "link", "%s", link);
-	}
 }

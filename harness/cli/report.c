@@ -1,6 +1,7 @@
 /* tierbench report */
 #include "cli/output.h"
-#include "reports/analysis/fleet/fleet.h"
+#include "cli/fleet_view.h"
+#include "cli/gather.h"
 
 static int save(const struct report_format *format, const json_t *summary,
                 const struct record *record, const char *name, struct error *err)
@@ -50,32 +51,6 @@ static int report_one(const char *folder, const struct output *output, bool reda
 	return output_write(output, text, err);
 }
 
-static int report_fleet(const struct words *folders, const struct output *output, bool redacts,
-                        struct error *err)
-{
-	CLEANUP(gate_free) struct gate gate = { 0 };
-	auto_json json_t *results = json_array();
-	auto_json json_t *fleet = NULL;
-	const char *format;
-	size_t read = 0;
-
-	TRY(output_view_format(output, &fleet_view, &format, err));
-	TRY(gate_init(&gate, NULL, NULL, err));
-	for (size_t i = 0; i < folders->count; i++)
-		results_gather(folders->items[i], &gate, results);
-	for (size_t i = 0; i < json_array_size(results); i++)
-		read += !doc_get(json_array_get(results, i), "problem") ||
-		        doc_flag(json_array_get(results, i), "explained");
-	if (!read) {
-		(void)fail_input(err, "%s is not a result folder, and has none in it",
-		                 folders->items[0]);
-		return with_remedy(err, "name a folder that 'tierbench run' wrote");
-	}
-	output_link(output, results);
-	fleet = fleet_build(results, &gate, redacts);
-	return output_write_view(output, &fleet_view, fleet, err);
-}
-
 static int report(const struct command *self, char **argv, struct error *err)
 {
 	struct output output = { 0 };
@@ -89,9 +64,9 @@ static int report(const struct command *self, char **argv, struct error *err)
 	auto_words struct words operands = { 0 };
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 1, SIZE_MAX }, err));
-	if (operands.count == 1 && !results_are_in(operands.items[0]))
+	if (operands.count == 1 && !is_folder_of_results(operands.items[0]))
 		return report_one(operands.items[0], &output, redacts, err);
-	return report_fleet(&operands, &output, redacts, err);
+	return cli_report_fleet(&operands, &output, redacts, err);
 }
 
 const struct command report_command = {

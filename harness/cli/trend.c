@@ -1,12 +1,45 @@
 /* tierbench trend */
-#include "reports/analysis/trend/trend.h"
-
 #include "base/file.h"
+#include "cli/gather.h"
 #include "cli/output.h"
+#include "reports/analysis/trend/follow.h"
+#include "reports/pages/trend/page.h"
+#include "reports/pages/trend/sentences.h"
+
+/*
+ * A baseline that was named must be read. One that only lies beside the nights must not keep the
+ * dashboard from being rebuilt, so it gives a `problem`, which the caller frees.
+ */
+static int load_baseline(const char *named, const char *nights, const struct gate *gate,
+                         struct results *baseline, char **problem, struct error *err)
+{
+	auto_free char *beside = xasprintf("%s/" RESULTS_BASELINE, nights);
+
+	if (named)
+		return gather_all(named, gate, baseline, err);
+	if (file_is_folder(beside) && gather_all(beside, gate, baseline, err) < 0) {
+		*problem = doc_clean_text(xstrdup(err->what));
+		results_free(baseline);
+	}
+	return 0;
+}
+
+static int report_trend(const struct trend *trend, const struct output *output,
+                        const struct format *format, struct error *err)
+{
+	CLEANUP(document_free) struct document doc = { 0 };
+	auto_json json_t *json = NULL;
+
+	if (format->input == FORMAT_OF_JSON)
+		json = trend_write(trend);
+	else
+		trend_page(&doc, trend);
+	return output_report(output, format, &(struct report){ &doc, json }, err);
+}
 
 static int trend(const struct command *self, char **argv, struct error *err)
 {
-	const char *gated = NULL, *threshold = NULL, *pinned = NULL, *format;
+	const char *gated = NULL, *threshold = NULL, *pinned = NULL;
 	struct output output = { 0 };
 	const struct flag flags[] = {
 		{ "baseline", "DIR",
@@ -19,35 +52,31 @@ static int trend(const struct command *self, char **argv, struct error *err)
 	};
 	CLEANUP(gate_free) struct gate gate = { 0 };
 	auto_words struct words operands = { 0 };
-	auto_json json_t *results = json_array();
-	auto_json json_t *baseline = NULL;
-	auto_json json_t *found = NULL;
-	auto_free char *beside = NULL;
-	bool has_bad_baseline = false;
+	auto_results struct results results = { 0 };
+	auto_results struct results baseline = { 0 };
+	CLEANUP(trend_free) struct trend found = { 0 };
+	auto_free char *baseline_problem = NULL;
+	auto_free char *destination = NULL;
+	const struct format *format;
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 1, SIZE_MAX }, err));
-	TRY(output_view_format(&output, &trend_view, &format, err));
+	TRY(output_choose(&output, "trend", FORMAT_OF_BLOCKS | FORMAT_OF_JSON, &format, err));
 	TRY(gate_init(&gate, gated, threshold, err));
-	beside = xasprintf("%s/" RESULTS_BASELINE, operands.items[0]);
-	if (pinned || file_is_folder(beside)) {
-		baseline = json_array();
-		has_bad_baseline = results_load(pinned ?: beside, &gate, baseline, err) < 0;
-	}
-	if (has_bad_baseline && pinned)
-		return error_code(err);
-	for (size_t i = 0; i < operands.count; i++)
-		results_gather(operands.items[i], &gate, results);
-	output_link(&output, results);
-	found = trend_build(results, has_bad_baseline ? NULL : baseline, &gate);
-	if (has_bad_baseline)
-		doc_append_text(doc_get(found, "warnings"),
-		                "No drift was measured from the baseline: %s.", err->what);
-	if (!json_array_size(doc_get(found, "nights"))) {
+	TRY(load_baseline(pinned, operands.items[0], &gate, &baseline, &baseline_problem, err));
+	for_each(folder, operands.items, operands.count)
+		gather_results(*folder, &gate, &results);
+	results_sort(&results);
+	destination = output_folder(&output);
+	gather_links(&results, destination);
+
+	trend_follow(&results, &baseline, &gate, &found);
+	if (!found.night_count) {
 		(void)fail_input(err, "%s has no result that can be read", operands.items[0]);
 		return with_remedy(err, "name a folder of result folders");
 	}
-	TRY(output_write_view(&output, &trend_view, found, err));
-	return doc_flag(found, "worse_than_baseline") ? STATUS_CHECK_FAILED : STATUS_OK;
+	trend_describe(&found, baseline_problem);
+	TRY(report_trend(&found, &output, format, err));
+	return found.worse_than_baseline ? STATUS_CHECK_FAILED : STATUS_OK;
 }
 
 const struct command trend_command = {

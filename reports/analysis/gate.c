@@ -1,16 +1,23 @@
 #include "reports/analysis/gate.h"
 
-#include "base/option.h"
-
-#define HEADLINE                                                                                   \
-	"waf_system, waf_ssd, tlb_flush_share, step_p99_ns, access_p99_ns, lookups_per_s, "        \
-	"latency_ns, "                                                                             \
-	"loaded_latency_ns, storm_p99_ns, bandwidth_bytes_per_s, ssd_bytes_per_s, "                \
-	"ssd_read_p99_ns, ssd_write_p99_ns"
 #define THRESHOLD_DEFAULT 0.02
 /* Any share of a baseline of 0 is 0, and one stray page is no regression. */
 #define RATIO_MARGIN_MIN 0.001
 #define FRACTION_MARGIN_MIN 0.0001
+
+const char *const change_verdict_names[CHANGE_VERDICTS] = {
+	"not-comparable", "worse", "better", "same", "inconclusive", "corrupt",
+};
+
+const struct schema change_verdict_schema = SCHEMA_ENUM(change_verdict_names);
+
+/* clang-format off */
+#define SCHEMA_OWNER struct move
+const struct schema move_schema = SCHEMA(
+	FIELD_POINTER("metric", metric, metric_name_schema), FIELD(before), FIELD(after),
+	FIELD(change), FIELD_OF("verdict", verdict, change_verdict_schema));
+#undef SCHEMA_OWNER
+/* clang-format on */
 
 static int check_metric(const char *name, struct error *err)
 {
@@ -27,17 +34,33 @@ static int check_metric(const char *name, struct error *err)
 	return with_remedy(err, "see 'tierbench list metrics'");
 }
 
+struct gate gate_default(void)
+{
+	static const char *const headline[] = {
+		"waf_system",      "waf_ssd",         "tlb_flush_share",       "step_p99_ns",
+		"access_p99_ns",   "lookups_per_s",   "latency_ns",            "loaded_latency_ns",
+		"storm_p99_ns",    "bandwidth_bytes_per_s", "ssd_bytes_per_s", "ssd_read_p99_ns",
+		"ssd_write_p99_ns",
+	};
+	struct gate gate = { .is_default = true, .threshold = THRESHOLD_DEFAULT };
+
+	for_each(name, headline, ARRAY_SIZE(headline))
+		*APPEND(gate.metrics, gate.metric_count) = metric_find(*name);
+	return gate;
+}
+
 int gate_init(struct gate *gate, const char *names, const char *threshold, struct error *err)
 {
 	auto_words struct words given = { 0 };
 
-	*gate = (struct gate){ .is_default = !names, .threshold = THRESHOLD_DEFAULT };
-	words_split(&given, names ?: HEADLINE, ',');
+	*gate = names ? (struct gate){ .threshold = THRESHOLD_DEFAULT } : gate_default();
+	if (names)
+		words_split(&given, names, ',');
 	for (size_t i = 0; i < given.count; i++) {
 		if (check_metric(given.items[i], err) < 0)
 			return with_place(err, "--gate");
-		if (!words_contain(&gate->metrics, given.items[i]))
-			words_add(&gate->metrics, "%s", metric_find(given.items[i])->name);
+		if (!gate_names(gate, given.items[i]))
+			*APPEND(gate->metrics, gate->metric_count) = metric_find(given.items[i]);
 	}
 	if (threshold && units_parse_real(threshold, &gate->threshold, err) < 0)
 		return with_place(err, "--threshold");
@@ -49,46 +72,50 @@ int gate_init(struct gate *gate, const char *names, const char *threshold, struc
 
 void gate_free(struct gate *gate)
 {
-	words_free(&gate->metrics);
+	free(gate->metrics);
 }
 
-bool gate_is_emulated(const json_t *summary, const struct metric *metric)
+bool gate_names(const struct gate *gate, const char *metric)
 {
-	return metric->timed && doc_flag(summary, "platform.emulated");
+	for_each(named, gate->metrics, gate->metric_count)
+		if (text_equal_nocase((*named)->name, metric))
+			return true;
+	return false;
 }
 
-bool gate_covers(const struct gate *gate, const json_t *summary, const json_t *cell,
+bool gate_covers(const struct gate *gate, const struct summary_cell *cell,
                  const struct metric *metric)
 {
+	const struct summary_metric *figure = cell_metric(cell, metric->name);
+
 	/* A probe's steps are of no fixed work, and it has no policy to flush or write for it. */
-	if (gate->is_default && doc_flag(cell, "is_probe") && !metric->needs &&
+	if (gate->is_default && cell->facts.is_probe && !metric->needs &&
 	    !text_after(metric->name, "access"))
 		return false;
-	return summary_cell_valid(cell) && !isnan(summary_median(cell, metric->name)) &&
-	       !gate_is_emulated(summary, metric) && words_contain(&gate->metrics, metric->name);
+	return cell_is_valid(cell) && !isnan(figure->median) &&
+	       !figure->emulated && gate_names(gate, metric->name);
 }
 
 double gate_margin(const struct gate *gate, const struct metric *metric, double baseline)
 {
-	return fmax(gate->threshold * fabs(baseline), metric->unit == UNIT_RATIO ? RATIO_MARGIN_MIN
-	                                              : metric->unit == UNIT_FRACTION
-	                                                      ? FRACTION_MARGIN_MIN
-	                                                      : 0);
+	double margin = gate->threshold * fabs(baseline);
+
+	if (metric->unit == UNIT_RATIO)
+		return fmax(margin, RATIO_MARGIN_MIN);
+	return fmax(margin, metric->unit == UNIT_FRACTION ? FRACTION_MARGIN_MIN : 0);
 }
 
-const char *gate_verdict(const struct metric *metric, double low, double high, double margin)
+enum change_verdict gate_verdict(const struct metric *metric, double low, double high,
+                                 double margin)
 {
 	if (low > margin || high < -margin)
-		return (low > 0) == (metric->better == BETTER_HIGHER) ? "better" : "worse";
-	return low >= -margin && high <= margin ? "same" : "inconclusive";
+		return (low > 0) == (metric->better == BETTER_HIGHER) ? CHANGE_BETTER : CHANGE_WORSE;
+	return low >= -margin && high <= margin ? CHANGE_SAME : CHANGE_INCONCLUSIVE;
 }
 
-struct label gate_change_label(double change)
+struct move gate_judge(const struct gate *gate, const struct metric *metric, double before,
+                       double after, double low, double high)
 {
-	struct label label = { "n/a" };
-
-	if (isfinite(change))
-		snprintf(label.text, sizeof(label.text), fabs(change) < 10 ? "%+.1f%%" : "%+.0f%%",
-		         100 * change);
-	return label;
+	return (struct move){ metric, before, after, (after - before) / fabs(before),
+		              gate_verdict(metric, low, high, gate_margin(gate, metric, before)) };
 }

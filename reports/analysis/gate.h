@@ -1,29 +1,57 @@
 /* Which metrics decide a comparison, a trend or a fleet's outliers, and what change matters. */
 #pragma once
 
-#include "base/text.h"
-#include "reports/analysis/summary.h"
+#include "reports/analysis/results.h"
 
 /* The chance of a false alarm over all that is judged together. */
 #define GATE_ALPHA 0.05
 
 struct gate {
-	struct words metrics;
+	const struct metric **metrics;
+	size_t metric_count;
 	bool is_default;
 	double threshold; /* a fraction */
 };
 
+enum change_verdict {
+	CHANGE_NOT_COMPARABLE,
+	CHANGE_WORSE,
+	CHANGE_BETTER,
+	CHANGE_SAME,
+	CHANGE_INCONCLUSIVE,
+	CHANGE_CORRUPT, /* only a whole comparison is */
+	CHANGE_VERDICTS,
+};
+
+extern const char *const change_verdict_names[CHANGE_VERDICTS];
+extern const struct schema change_verdict_schema;
+
+/* How one metric went from one level to another. */
+struct move {
+	const struct metric *metric;
+	double before, after;
+	double change; /* as a share of `before`, so it is not finite from 0 */
+	enum change_verdict verdict;
+};
+
+/* It is only written. */
+extern const struct schema move_schema;
+
+/* The headline metrics. Free it, like any other. */
+struct gate gate_default(void);
 /* From the text of --gate and --threshold, either of which may be NULL. */
 int gate_init(struct gate *gate, const char *names, const char *threshold, struct error *err);
 void gate_free(struct gate *gate);
 
+bool gate_names(const struct gate *gate, const char *metric);
 /* Whether it judges this metric of this cell: one that it has, and not an emulated time. */
-bool gate_covers(const struct gate *gate, const json_t *summary, const json_t *cell,
+bool gate_covers(const struct gate *gate, const struct summary_cell *cell,
                  const struct metric *metric);
-bool gate_is_emulated(const json_t *summary, const struct metric *metric);
 /* The least difference from a baseline that matters. */
 double gate_margin(const struct gate *gate, const struct metric *metric, double baseline);
-/* better, worse, same or inconclusive, for an interval of a difference. */
-const char *gate_verdict(const struct metric *metric, double low, double high, double margin);
-/* "+12.0%", or "n/a". */
-struct label gate_change_label(double change);
+/* Better, worse, same or inconclusive, for the interval of a difference. */
+enum change_verdict gate_verdict(const struct metric *metric, double low, double high,
+                                 double margin);
+/* A move whose difference lies between `low` and `high`, in the metric's own unit. */
+struct move gate_judge(const struct gate *gate, const struct metric *metric, double before,
+                       double after, double low, double high);

@@ -1,6 +1,7 @@
 #include "reports/analysis/stats.h"
 
 #define NORMAL_QUARTILE 0.6744897501960817
+#define TERMS_MAX 500
 #define JUMP_DEVIATIONS 5
 
 static int rising(const void *a, const void *b)
@@ -88,8 +89,8 @@ static double incomplete_beta(double x, double a, double b)
 		return 0;
 	if (x > (a + 1) / (a + b + 2))
 		return 1 - incomplete_beta(1 - x, b, a);
-	/* It converges in about sqrt(a) terms, and a is at most the number of trials. */
-	for (int m = 500; m >= 0; m--) {
+	/* It converges in a few times the square root of the larger parameter. */
+	for (int m = (int)fmin(20 + 4 * sqrt(fmax(a, b)), TERMS_MAX); m >= 0; m--) {
 		double even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2));
 		double odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1));
 

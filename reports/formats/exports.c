@@ -2,7 +2,18 @@
 #include <ctype.h>
 
 #include "reports/formats/formats.h"
-#include "reports/results.h"
+#include "reports/analysis/gate.h"
+
+static bool covers(const struct gate *gate, const json_t *json, const struct metric *metric)
+{
+	struct summary_cell cell;
+	bool is_covered;
+
+	schema_read(&summary_cell_schema, json, &cell);
+	is_covered = gate_covers(gate, &cell, metric);
+	schema_free(&summary_cell_schema, &cell);
+	return is_covered;
+}
 
 /* A name may have no space, and "/" and a final "-8" mean something. */
 static void write_name_part(FILE *out, const char *before, const char *text)
@@ -39,8 +50,8 @@ static int write_benchstat(FILE *out, const json_t *summary, UNUSED const struct
 	/* benchstat keeps results apart that differ in one of these, so the kernel is not one. */
 	fprintf(out, "cpu: %s\nemulated: %s\n", cpu,
 	        doc_flag(summary, "platform.emulated") ? "yes" : "no");
-	for (size_t m = 0; m < gate.metrics.count; m++) {
-		const struct metric *metric = metric_find(gate.metrics.items[m]);
+	for (size_t m = 0; m < gate.metric_count; m++) {
+		const struct metric *metric = gate.metrics[m];
 
 		fprintf(out, "Unit %s better=%s\n", metric->name,
 		        metric->better == BETTER_HIGHER ? "higher" : "lower");
@@ -48,7 +59,7 @@ static int write_benchstat(FILE *out, const json_t *summary, UNUSED const struct
 			const json_t *values =
 				doc_get(summary_metric(cell, metric->name), "values");
 
-			for (size_t t = 0; gate_covers(&gate, summary, cell, metric) &&
+			for (size_t t = 0; covers(&gate, cell, metric) &&
 			                   t < json_array_size(values);
 			     t++) {
 				write_benchmark_name(out, cell);
@@ -63,7 +74,7 @@ static int write_benchstat(FILE *out, const json_t *summary, UNUSED const struct
 /* Its customSmallerIsBetter has one direction for all, so a rate is given as its inverse. */
 static void add_github_entry(json_t *entries, const json_t *cell, const struct metric *metric)
 {
-	CLEANUP(sample_free) struct sample trials = results_values(cell, metric->name);
+	CLEANUP(sample_free) struct sample trials = sample_from_json(doc_get(summary_metric(cell, metric->name), "values"));
 	bool is_rate = metric->better == BETTER_HIGHER, of_bytes = metric->unit == UNIT_BYTES_PER_S;
 	json_t *entry = json_object();
 
@@ -96,9 +107,9 @@ static int write_github(FILE *out, const json_t *summary, const struct record *r
 
 	TRY(gate_init(&gate, NULL, NULL, err));
 	json_array_foreach(doc_get(summary, "cells"), i, cell)
-		for (size_t m = 0; m < gate.metrics.count; m++)
-			if (gate_covers(&gate, summary, cell, metric_find(gate.metrics.items[m])))
-				add_github_entry(entries, cell, metric_find(gate.metrics.items[m]));
+		for (size_t m = 0; m < gate.metric_count; m++)
+			if (covers(&gate, cell, gate.metrics[m]))
+				add_github_entry(entries, cell, gate.metrics[m]);
 	return json_format.write(out, entries, record, err);
 }
 

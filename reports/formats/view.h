@@ -14,18 +14,3 @@ struct layout {
 };
 
 extern const struct layout text_layout, markdown_layout, html_layout;
-
-struct view {
-	const char *name;
-	void (*write)(FILE *out, const json_t *doc, const struct layout *layout);
-	void (*add_cases)(struct junit *suite, const json_t *doc); /* or NULL */
-};
-
-extern const struct view compare_view, trend_view, fleet_view;
-
-/* Refuses a format that the view lacks. */
-int view_check_format(const struct view *view, const char *format, struct error *err);
-/* The caller frees it. */
-char *view_render(const struct view *view, const char *format, const json_t *doc);
-/* An array of texts, as a list. */
-void view_list(FILE *out, const struct layout *layout, const json_t *texts, bool are_warnings);

@@ -12,7 +12,7 @@ static json_t *write_node_kind(const void *value)
 	return json_string(node_kind_name(*(const enum node_kind *)value));
 }
 
-static const struct schema node_kind_schema = { sizeof(enum node_kind), .read = read_node_kind,
+const struct schema node_kind_schema = { sizeof(enum node_kind), .read = read_node_kind,
 	                                        write_node_kind };
 
 /* clang-format off */

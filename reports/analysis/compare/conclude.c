@@ -1,157 +1,115 @@
-/* From the verdicts on single metrics to that on the whole, with its warnings and explanations. */
-#include "reports/analysis/compare/compare.h"
+#include "reports/analysis/compare/conclude.h"
 
 #define EXPLAINING_MAX 5
 
-static bool has_verdict(const json_t *entry, const char *verdict)
-{
-	return doc_flag(entry, "gated") && text_equal(doc_text(entry, "verdict"), verdict);
-}
-
 /* A rise from 0 is the largest of all. A fall to a half is as large as a doubling. */
-static double size_of_move(const json_t *entry)
+static double size_of_move(const struct change *change)
 {
 	static const char *const unhelpful[] = { "window_ns", "lookups", "supervisor_cpu_share",
 		                                 "lost_samples" };
-	const struct metric *metric = metric_find(doc_text(entry, "metric"));
+	const struct move *move = &change->move;
 
-	for (size_t i = 0; i < ARRAY_SIZE(unhelpful); i++)
-		if (text_equal(metric->name, unhelpful[i]))
+	for_each(name, unhelpful, ARRAY_SIZE(unhelpful))
+		if (text_equal(move->metric->name, *name))
 			return 0;
-	if (!doc_flag(entry, "moved") || doc_flag(entry, "gated") || metric->quantile > 0)
+	if (!change->moved || change->gated || move->metric->quantile > 0)
 		return 0;
-	return fabs(log(fabs(doc_number(entry, "after") / doc_number(entry, "before"))));
+	return fabs(log(fabs(move->after / move->before)));
 }
 
-static void explain(json_t *comparison, const json_t *name)
+/* The largest move of the cell that the explanation lacks so far, or NULL. */
+static const struct change *next_largest(const struct comparison *comparison,
+                                         const struct explanation *explanation)
 {
-	json_t *explanation = doc_append_object(comparison, "explanations"),
-	       *moved = doc_array(explanation, "moved"), *entry;
-	size_t i;
+	const struct change *largest = NULL;
 
-	json_object_set(explanation, "name", (json_t *)name);
-	while (json_array_size(moved) < EXPLAINING_MAX) {
-		json_t *largest = NULL;
+	for_each(change, comparison->changes, comparison->change_count) {
+		bool is_candidate = change->cell == explanation->cell;
 
-		json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
-			if (json_equal(doc_get(entry, "name"), name) && !doc_lists(moved, entry) &&
-			    size_of_move(entry) > (largest ? size_of_move(largest) : 0))
-				largest = entry;
-		if (!largest)
+		for_each(listed, explanation->moved, explanation->moved_count)
+			is_candidate &= *listed != change;
+		if (is_candidate && size_of_move(change) > (largest ? size_of_move(largest) : 0))
+			largest = change;
+	}
+	return largest;
+}
+
+static void explain(struct comparison *comparison, const struct compared_cell *cell)
+{
+	struct explanation *explanation;
+	const struct change *change;
+
+	for_each(earlier, comparison->explanations, comparison->explanation_count)
+		if (earlier->cell == cell)
 			return;
-		json_array_append(moved, largest);
+	explanation = APPEND(comparison->explanations, comparison->explanation_count);
+	explanation->cell = cell;
+	while (explanation->moved_count < EXPLAINING_MAX &&
+	       (change = next_largest(comparison, explanation)))
+		*APPEND(explanation->moved, explanation->moved_count) = change;
+}
+
+static void count_gated(struct comparison *comparison, const struct change *change)
+{
+	const struct change *worst = comparison->worst;
+
+	comparison->counts[change->move.verdict]++;
+	comparison->has_few_runs |= change->few_runs;
+	comparison->is_of_two_boots |= change->decides && !change->history_suffices &&
+	                               !comparison->shares_a_boot &&
+	                               comparison->sides[BEFORE].boots == 1 &&
+	                               comparison->sides[AFTER].boots == 1;
+	if (change->move.verdict != CHANGE_WORSE)
+		return;
+	explain(comparison, change->cell);
+	if (!worst || !(fabs(change->move.change) <= fabs(worst->move.change)))
+		comparison->worst = change;
+}
+
+/* A gate that was asked for by name must not pass for want of anything to judge. */
+static void find_idle_metrics(struct comparison *comparison, const struct gate *gate)
+{
+	for_each(metric, gate->metrics, gate->metric_count) {
+		bool gates = false;
+
+		for_each(change, comparison->changes, comparison->change_count)
+			gates |= change->gated && change->move.metric == *metric;
+		if (!gates)
+			words_add(&comparison->idle_metrics, "%s", (*metric)->name);
 	}
 }
 
-static void add_warnings(json_t *comparison, const struct compare_request *request)
+static enum change_verdict verdict_on_all(const struct comparison *comparison)
 {
-	json_t *warnings = doc_get(comparison, "warnings"), *item, *cell, *flag;
-	bool lacks_history = false;
-	const char *key;
-	size_t i, c;
+	static const enum change_verdict gravest_first[] = { CHANGE_NOT_COMPARABLE, CHANGE_WORSE,
+		                                             CHANGE_INCONCLUSIVE, CHANGE_BETTER,
+		                                             CHANGE_SAME };
 
-	json_array_foreach(doc_get(comparison, "comparisons"), i, item) {
-		lacks_history |= json_is_false(doc_get(item, "history_suffices"));
-		if (doc_flag(item, "few_runs"))
-			doc_append_text(warnings, "Few runs show the noise between runs, so only a "
-			                          "large change can be seen. Five or more a side, "
-			                          "or a longer history, would show more.");
-	}
-	if (lacks_history && !request->of_policies && !compare_share_a_boot(request) &&
-	    compare_boots(request->runs[BEFORE]) == 1 && compare_boots(request->runs[AFTER]) == 1)
-		doc_append_text(warnings,
-		                "One boot is compared with another, and boots differ by more than "
-		                "their trials show, "
-		                "so a change may be a false alarm. Give a folder of runs from "
-		                "several boots for a side, or --history with six or more.");
-	for (int side = 0; side < SIDES; side++) {
-		json_array_foreach(request->runs[side], i, item) {
-			if (doc_flag(item, "corrupt"))
-				doc_set_text(comparison, "corrupt", "%s", doc_text(item, "path"));
-			if (doc_get(item, "reason"))
-				doc_append_text(warnings, "%s is partial: %s.",
-				                doc_text(item, "path"), doc_text(item, "reason"));
-			json_array_foreach(doc_get(item, "cells"), c, cell)
-				json_object_foreach(doc_get(cell, "flags"), key, flag)
-					doc_append_text(warnings, "%s, in some cell: %s.",
-					                side == BEFORE ? "Before" : "After",
-					                doc_text(flag, ""));
-		}
-	}
+	if (comparison->corrupt)
+		return CHANGE_CORRUPT;
+	if (comparison->idle_metrics.count)
+		return CHANGE_NOT_COMPARABLE;
+	for_each(cell, comparison->cells, comparison->cell_count)
+		if (cell->obstacle.kind)
+			return CHANGE_NOT_COMPARABLE;
+	for_each(verdict, gravest_first, ARRAY_SIZE(gravest_first))
+		if (comparison->counts[*verdict])
+			return *verdict;
+	return CHANGE_NOT_COMPARABLE;
 }
 
-void compare_conclude(json_t *comparison, const struct compare_request *request)
+void compare_conclude(struct comparison *comparison)
 {
-	static const char *const verdicts[] = { "worse", "better", "same", "inconclusive",
-		                                "not-comparable" };
-	json_t *counts = doc_object(comparison, "counts"), *entry;
-	const json_t *worst = NULL, *missing = doc_get(comparison, "missing");
-	auto_json json_t *regressed = json_array();
-	auto_free char *tally = NULL;
-	size_t i;
+	const struct compare_request *request = comparison->request;
 
-	add_warnings(comparison, request);
-	for (size_t v = 0; v < ARRAY_SIZE(verdicts); v++) {
-		json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
-			doc_add_count(counts, verdicts[v], has_verdict(entry, verdicts[v]));
-		if (doc_count(counts, verdicts[v]))
-			text_append(&tally, ", ", "%.0f %s", doc_number(counts, verdicts[v]),
-			            verdicts[v]);
-	}
-	json_array_foreach(doc_get(comparison, "comparisons"), i, entry) {
-		if (!has_verdict(entry, "worse"))
-			continue;
-		doc_append_text(regressed, "%s", doc_text(entry, "name"));
-		if (!worst ||
-		    !(fabs(doc_number(entry, "change")) <= fabs(doc_number(worst, "change"))))
-			worst = entry;
-	}
-	json_array_foreach(regressed, i, entry)
-		explain(comparison, entry);
-
-	if (doc_get(comparison, "corrupt")) {
-		doc_set_text(comparison, "verdict", "corrupt");
-		doc_set_text(comparison, "finding", "Data was corrupted in %s.",
-		             doc_text(comparison, "corrupt"));
-	} else if (json_array_size(missing) || !tally) {
-		doc_set_text(comparison, "verdict", "not-comparable");
-		doc_set_text(comparison, "finding", "Cannot pass: %s.",
-		             json_array_size(missing)
-		                     ? doc_text(json_array_get(missing, 0), "")
-		                     : "there is nothing to compare, as no valid cell before has a "
-		                       "gated metric; choose some with --gate");
-	} else if (worst) {
-		const struct metric *metric = metric_find(doc_text(worst, "metric"));
-
-		doc_set_text(comparison, "verdict", "worse");
-		doc_set_text(comparison, "finding",
-		             "Regression: %s of %s went from %s to %s. In all: %s.", metric->name,
-		             doc_text(worst, "name"),
-		             metric_label(metric, doc_number(worst, "before")).text,
-		             metric_label(metric, doc_number(worst, "after")).text, tally);
-	} else {
-		doc_set_text(comparison, "verdict", "%s",
-		             doc_count(counts, "inconclusive") ? "inconclusive"
-		             : doc_count(counts, "better")     ? "better"
-		                                               : "same");
-		doc_set_text(comparison, "finding", "No regression%s: %s.",
-		             doc_count(counts, "inconclusive") ? " was shown, but none is ruled out"
-		                                               : "",
-		             tally);
-	}
-	doc_set_flag(comparison, "strict", request->is_strict);
-}
-
-enum exit_status compare_exit_status(const json_t *comparison)
-{
-	const char *verdict = doc_text(comparison, "verdict");
-
-	if (text_equal(verdict, "corrupt"))
-		return STATUS_CORRUPTION;
-	if (text_equal(verdict, "worse"))
-		return STATUS_CHECK_FAILED;
-	return text_equal(verdict, "not-comparable") || (doc_flag(comparison, "strict") &&
-	                                                 text_equal(verdict, "inconclusive"))
-	               ? STATUS_CANNOT_RUN
-	               : STATUS_OK;
+	for_each(change, comparison->changes, comparison->change_count)
+		if (change->gated)
+			count_gated(comparison, change);
+	if (comparison->gated && !request->gate->is_default)
+		find_idle_metrics(comparison, request->gate);
+	for (enum side side = BEFORE; side < SIDES; side++)
+		for_each(run, request->runs[side]->items, request->runs[side]->count)
+			if (run->summary.corrupt)
+				comparison->corrupt = run->path;
+	comparison->verdict = verdict_on_all(comparison);
 }

@@ -67,11 +67,8 @@ struct steps steps_find(const double *values, size_t count, double alpha)
 {
 	auto_free double *sums = xcalloc(count + 1, sizeof(*sums));
 	double n = (double)count, spread = n * (n * n - 1) / 12, moment = 0, price, cost;
-	struct steps steps = { .noise = { 0, NAN, 0 } };
+	struct steps steps = { .noise = noise_of(values, count) };
 
-	if (count < STEPS_POINTS_MIN)
-		return steps;
-	steps.noise = noise_of(values, count);
 	steps.cleaned = without_spikes(values, count, sqrt(steps.noise.variance));
 	for (size_t i = 0; i < count; i++) {
 		sums[i + 1] = sums[i] + steps.cleaned[i] - steps.cleaned[0];

@@ -12,6 +12,6 @@ struct steps {
 	double *cleaned;       /* the values, with each lone spike as its nearer neighbour */
 };
 
-/* `alpha` is the chance of finding anything in a flat series. */
+/* It needs STEPS_POINTS_MIN values. `alpha` is the chance of finding anything in a flat series. */
 struct steps steps_find(const double *values, size_t count, double alpha);
 void steps_free(struct steps *steps);

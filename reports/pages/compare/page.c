@@ -1,237 +1,221 @@
-/* A comparison, for reading and for JUnit. */
-#include "reports/analysis/compare/compare.h"
-#include "reports/formats/view.h"
-#include "reports/pages/run/sections.h"
+#include "reports/pages/compare/page.h"
 
-static const struct metric *metric_of(const json_t *entry)
+#include "reports/pages/changes.h"
+#include "reports/pages/charts.h"
+
+#define CHANGE_HEADING "Cell and metric,Before,After,Change,Interval,Verdict"
+#define CASE_GROUP "tierbench.compare"
+
+static const char *const side_names[SIDES] = { "before", "after" };
+static const size_t side_colours[SIDES] = { 0, 3 };
+
+static void write_differences(struct document *doc, const struct comparison *comparison)
 {
-	return metric_find(doc_text(entry, "metric"));
-}
+	struct table *table = document_titled_table(doc, "What differs", "What,Before,After");
 
-static void write_differences(FILE *out, const json_t *comparison, const struct layout *layout)
-{
-	CLEANUP(grid_free) struct grid grid = grid_with("What,Before,After");
-	const json_t *entry;
-	size_t i;
-
-	grid.is_text = true;
-	json_array_foreach(doc_get(comparison, "differences"), i, entry) {
-		grid_add(&grid, "%s", doc_text(entry, "what"));
-		grid_add(&grid, "%s", json_string_value(doc_get(entry, "before")) ?: "-");
-		grid_add(&grid, "%s", json_string_value(doc_get(entry, "after")) ?: "-");
+	table->text_columns = table->columns;
+	for_each(difference, comparison->differences, comparison->difference_count) {
+		table_add(table, "%s", difference->what);
+		table_add(table, "%s", difference->values[BEFORE] ?: "-");
+		table_add(table, "%s", difference->values[AFTER] ?: "-");
 	}
-	if (grid_rows(&grid) > 1)
-		layout->table(out, "What differs", &grid);
 }
 
 /* "40 trials", or "" unless it is inconclusive. */
-static struct label needed_label(const json_t *entry)
+static struct label needed_label(const struct change *change)
 {
-	static const char *const keys[] = { "trials_needed", "runs_needed", "boots_needed" };
 	struct label label = { "" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		double count = doc_number(entry, keys[i]);
-
-		if (!isnan(count))
-			snprintf(label.text, sizeof(label.text), "%.0f %.*s", count,
-			         (int)strcspn(keys[i], "_"), keys[i]);
-		else if (doc_get(entry, keys[i]))
-			label = doc_get(entry, "reason") ? (struct label){ "5 trials or more" }
-			                                 : (struct label){ "too many" };
+	for (enum sample_unit unit = 0; unit < SAMPLE_UNITS; unit++) {
+		if (!change->needs[unit])
+			continue;
+		if (isnan(change->needed))
+			return change->obstacle.kind == OBSTACLE_ONE_TRIAL
+			               ? (struct label){ "5 trials or more" }
+			               : (struct label){ "too many" };
+		snprintf(label.text, sizeof(label.text), "%.0f %ss", change->needed,
+		         sample_unit_names[unit]);
 	}
 	return label;
 }
 
-static void add_change(struct grid *grid, const json_t *entry)
+static void add_change(struct table *table, const struct change *change)
 {
-	grid_add(grid, "%s: %s", doc_text(entry, "name"), doc_text(entry, "metric"));
-	grid_add(grid, "%s", metric_label(metric_of(entry), doc_number(entry, "before")).text);
-	grid_add(grid, "%s", metric_label(metric_of(entry), doc_number(entry, "after")).text);
-	grid_add(grid, "%s", gate_change_label(doc_number(entry, "change")).text);
-	if (isnan(doc_number(entry, "low")))
-		grid_add(grid, "n/a");
+	table_add_move(table, change->cell->name, &change->move);
+	if (isfinite(change->low))
+		table_add(table, "%s to %s", change_label(change->low).text,
+		          change_label(change->high).text);
 	else
-		grid_add(grid, "%s to %s", gate_change_label(doc_number(entry, "low")).text,
-		         gate_change_label(doc_number(entry, "high")).text);
-	grid_add(grid, "%s", doc_text(entry, "verdict"));
-	if (doc_flag(entry, "gated"))
-		grid_add(grid, "%s", needed_label(entry).text);
+		table_add(table, "n/a");
+	table_add_change_verdict(table, change->move.verdict);
+	if (change->gated)
+		table_add(table, "%s", needed_label(change).text);
 }
 
-static void write_changes(FILE *out, const json_t *comparison, const struct layout *layout,
-                          bool of_gated)
+/* Those that got worse come first. */
+static void add_changes(struct table *table, const struct comparison *comparison, bool of_gated)
 {
-	CLEANUP(grid_free)
-	struct grid grid = grid_with(
-		of_gated ? "Cell and metric,Before,After,Change,Interval,Verdict,To settle it"
-			 : "Cell and metric,Before,After,Change,Interval,Verdict");
-	const json_t *entry;
-	size_t i;
-
-	grid.is_folded = !of_gated;
 	for (int is_worse = 1; is_worse >= 0; is_worse--)
-		json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
-			if (doc_flag(entry, "gated") == of_gated &&
-			    !isnan(doc_number(entry, "delta")) &&
-			    text_equal(doc_text(entry, "verdict"), "worse") == is_worse)
-				add_change(&grid, entry);
-	if (grid_rows(&grid) > 1)
-		layout->table(out, of_gated ? "Gated metrics" : "Every other metric", &grid);
+		for_each(change, comparison->changes, comparison->change_count)
+			if (change->gated == of_gated && !isnan(change->delta) &&
+			    (change->move.verdict == CHANGE_WORSE) == is_worse)
+				add_change(table, change);
 }
 
-static void write_explanations(FILE *out, const json_t *comparison, const struct layout *layout)
+static void write_explanation(struct document *doc, const struct explanation *explanation)
 {
-	auto_json json_t *lines = json_array();
-	const json_t *explanation, *entry;
-	size_t i, m;
+	auto_free char *text = NULL;
 
-	json_array_foreach(doc_get(comparison, "explanations"), i, explanation) {
-		auto_free char *text = NULL;
+	for_each(change, explanation->moved, explanation->moved_count) {
+		const struct move *move = &(*change)->move;
 
-		json_array_foreach(doc_get(explanation, "moved"), m, entry)
-			text_append(
-				&text, "; ", "%s from %s to %s", doc_text(entry, "metric"),
-				metric_label(metric_of(entry), doc_number(entry, "before")).text,
-				metric_label(metric_of(entry), doc_number(entry, "after")).text);
-		doc_append_text(lines, "What moved most in %s: %s.", doc_text(explanation, "name"),
-		                text ?: "no other counter, beyond its noise");
+		text_append(&text, "; ", "%s from %s to %s", move->metric->name,
+		            metric_label(move->metric, move->before).text,
+		            metric_label(move->metric, move->after).text);
 	}
-	view_list(out, layout, lines, false);
+	document_text(doc, TEXT_ITEM, "What moved most in %s: %s.", explanation->cell->name,
+	              text ?: "no other counter, beyond its noise");
 }
 
-static void write_method(FILE *out, const json_t *comparison, const struct layout *layout)
+static void write_method(struct document *doc, const struct comparison *comparison)
 {
-	auto_json json_t *lines = json_array();
-	const json_t *entry;
-	size_t i;
+	bool uses_history = false, is_geometric = false;
 
-	doc_append_text(
-		lines,
-		"Means, with each %s as a sample before and each %s after. Intervals are at "
-		"%.4g%%, which corrects for %.0f gated metrics. A change matters from %.3g%%.",
-		doc_text(comparison, "before.sample"), doc_text(comparison, "after.sample"),
-		100 * doc_number(comparison, "confidence"), doc_number(comparison, "gated"),
-		100 * doc_number(comparison, "threshold"));
-	json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
-		if (doc_flag(entry, "uses_history"))
-			doc_append_text(lines,
-			                "The noise between runs is estimated from the history.");
-	json_array_foreach(doc_get(comparison, "comparisons"), i, entry)
-		if (doc_flag(entry, "geometric") && doc_flag(entry, "gated"))
-			doc_append_text(lines, "Where trials differ by more than twofold, the "
-			                       "means are geometric.");
-	if (!json_array_size(doc_get(comparison, "differences")))
-		doc_append_text(lines,
-		                "Kernel, knobs, hardware and profile are the same on both sides.");
-	if (doc_flag(comparison, "emulated"))
-		doc_append_text(lines, "Times are emulated, so none of them gates.");
-	view_list(out, layout, lines, false);
+	for_each(change, comparison->changes, comparison->change_count) {
+		uses_history |= change->uses_history;
+		is_geometric |= change->geometric && change->gated;
+	}
+	document_text(doc, TEXT_ITEM,
+	              "Means, with each %s as a sample before and each %s after. Intervals are at "
+	              "%.4g%%, which corrects for %.0f gated metrics. A change matters from %.3g%%.",
+	              sample_unit_names[comparison->sides[BEFORE].unit],
+	              sample_unit_names[comparison->sides[AFTER].unit], 100 * comparison->confidence,
+	              (double)comparison->gated, 100 * comparison->threshold);
+	if (uses_history)
+		document_text(doc, TEXT_ITEM, "The noise between runs is estimated from the history.");
+	if (is_geometric)
+		document_text(doc, TEXT_ITEM,
+		              "Where trials differ by more than twofold, the means are geometric.");
+	if (!comparison->difference_count)
+		document_text(doc, TEXT_ITEM,
+		              "Kernel, knobs, hardware and profile are the same on both sides.");
+	if (comparison->emulated)
+		document_text(doc, TEXT_ITEM, "Times are emulated, so none of them gates.");
 }
 
-static void draw_entry(FILE *out, const json_t *entry, struct chart *chart)
+static void draw_trials(struct document *doc, const struct change *change)
 {
-	CLEANUP(sample_free)
-	struct sample before = sample_from_json(doc_get(entry, "values.before"));
-	CLEANUP(sample_free) struct sample after = sample_from_json(doc_get(entry, "values.after"));
-	auto_free char *title =
-		xasprintf("%s: %s", doc_text(entry, "name"), metric_of(entry)->title);
-	auto_free char *tails =
-		xasprintf("%s: every %s", doc_text(entry, "name"),
-	                  text_after(metric_of(entry)->name, "step") ? "step" : "timed access");
+	const struct metric *metric = change->move.metric;
+	const struct numbers *values = change->values;
+	auto_sample struct sample before = sample_of(values[BEFORE].items, values[BEFORE].count);
+	auto_sample struct sample after = sample_of(values[AFTER].items, values[AFTER].count);
+	struct chart chart;
 
-	chart_start(chart, title, "trials, in order of value", metric_of(entry));
-	chart_set_ranks(chart, MAX(before.count, after.count));
-	chart_add_ranked(chart, &before, "before", 0);
-	chart_add_ranked(chart, &after, "after", 3);
-	chart_write(out, chart);
-	if (!doc_get(entry, "tails"))
-		return;
-	html_start_tail(chart, NULL, tails);
-	html_add_tail(chart, doc_get(entry, "tails.before"), "before", 0);
-	html_add_tail(chart, doc_get(entry, "tails.after"), "after", 3);
-	chart_write(out, chart);
+	chart_start(&chart, document_keep(doc, "%s: %s", change->cell->name, metric->title),
+	            "trials, in order of value", metric);
+	chart_set_ranks(&chart, MAX(before.count, after.count));
+	chart_add_ranked(&chart, &before, side_names[BEFORE], side_colours[BEFORE]);
+	chart_add_ranked(&chart, &after, side_names[AFTER], side_colours[AFTER]);
+	document_chart(doc, &chart);
+}
+
+/* A metric that keeps no samples gives a chart without values, which is left out. */
+static void draw_tails(struct document *doc, const struct comparison *comparison,
+                       const struct change *change)
+{
+	const struct metric *metric = change->move.metric;
+	const char *sample = metric->histogram == HISTOGRAM_STEP ? "step" : "timed access";
+	struct chart chart;
+
+	chart_start_tails(&chart, document_keep(doc, "%s: every %s", change->cell->name, sample),
+	                  false);
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		auto_free struct histogram *pooled = xcalloc(1, sizeof(*pooled));
+
+		for_each(cell, change->cell->found[side], comparison->sides[side].runs) {
+			const struct summary_metric *figure;
+
+			if (!result_cell_is_valid(*cell))
+				continue;
+			figure = cell_metric((*cell)->summary, metric->name);
+			for_each(bucket, figure->buckets, figure->bucket_count)
+				histogram_add(pooled, bucket->ns, bucket->count);
+		}
+		chart_add_tail(&chart, pooled, side_names[side], side_colours[side]);
+	}
+	document_chart(doc, &chart);
 }
 
 /* Those that moved come first, as there may be no room for all. */
-static void draw(FILE *out, const json_t *comparison)
+static void draw(struct document *doc, const struct comparison *comparison)
 {
-	auto_free struct chart *chart = xcalloc(1, sizeof(*chart));
-	const json_t *entry;
-	size_t i, drawn = 0;
+	size_t drawn = 0;
 
+	document_section(doc, &(struct section){ "distributions", "Distributions" });
 	for (int has_moved = 1; has_moved >= 0; has_moved--) {
-		json_array_foreach(doc_get(comparison, "comparisons"), i, entry) {
-			if (!doc_get(entry, "values") || doc_flag(entry, "moved") != has_moved ||
-			    drawn == CHARTED_MAX)
+		for_each(change, comparison->changes, comparison->change_count) {
+			if (!change->decides || change->moved != has_moved || drawn++ >= CHARTED_MAX)
 				continue;
-			if (!drawn++)
-				fputs("<section id=\"distributions\"><h2>Distributions</h2><div "
-				      "class=\"charts three\">\n",
-				      out);
-			draw_entry(out, entry, chart);
+			draw_trials(doc, change);
+			draw_tails(doc, comparison, change);
 		}
 	}
-	if (drawn)
-		fputs("</div></section>\n", out);
 }
 
-static void write_comparison(FILE *out, const json_t *comparison, const struct layout *layout)
+static void add_cases(struct document *doc, const struct comparison *comparison)
 {
-	auto_free char *title = xasprintf("From %s to %s", doc_text(comparison, "before.name"),
-	                                  doc_text(comparison, "after.name"));
+	const enum case_outcome outcomes[CHANGE_VERDICTS] = {
+		[CHANGE_NOT_COMPARABLE] = CASE_ERROR,
+		[CHANGE_WORSE] = CASE_FAILED,
+		[CHANGE_BETTER] = CASE_PASSED,
+		[CHANGE_SAME] = CASE_PASSED,
+		[CHANGE_INCONCLUSIVE] = comparison->strict ? CASE_ERROR : CASE_SKIPPED,
+	};
+	bool is_comparable = comparison->verdict != CHANGE_NOT_COMPARABLE &&
+	                     comparison->verdict != CHANGE_CORRUPT;
 
-	layout->open(out, title, doc_text(comparison, "finding"),
-	             text_equal(doc_text(comparison, "verdict"), "inconclusive") ? "not-judged"
-	             : compare_exit_status(comparison)                           ? "fail"
-	                                                                         : "pass");
-	write_differences(out, comparison, layout);
-	if (json_array_size(doc_get(comparison, "missing")) > 1)
-		view_list(out, layout, doc_get(comparison, "missing"), true);
-	view_list(out, layout, doc_get(comparison, "warnings"), true);
-	write_changes(out, comparison, layout, true);
-	write_explanations(out, comparison, layout);
-	write_method(out, comparison, layout);
-	if (layout->close) {
-		draw(out, comparison);
-		write_changes(out, comparison, layout, false);
+	doc->suite.name = "comparison";
+	document_case(doc, CASE_GROUP, "comparable", is_comparable ? CASE_PASSED : CASE_ERROR,
+	              comparison->finding);
+	for_each(change, comparison->changes, comparison->change_count) {
+		const struct move *move = &change->move;
+		auto_free char *name = xasprintf("%s: %s", change->cell->name, move->metric->name);
+		auto_free char *interval =
+			xasprintf("%s: %s (%s to %s)", change_verdict_names[move->verdict],
+		                  change_label(move->change).text, change_label(change->low).text,
+		                  change_label(change->high).text);
+
+		if (change->gated)
+			document_case(doc, CASE_GROUP, name, outcomes[move->verdict],
+			              change->reason ?: interval);
 	}
 }
 
-static void add_cases(struct junit *suite, const json_t *comparison)
+void compare_page(struct document *doc, const struct comparison *comparison)
 {
-	enum exit_status status = compare_exit_status(comparison);
-	const json_t *entry;
-	size_t i;
+	doc->title = document_keep(doc, "From %s to %s", comparison->sides[BEFORE].name,
+	                           comparison->sides[AFTER].name);
+	doc->headline = comparison->finding;
+	if (comparison->verdict == CHANGE_INCONCLUSIVE)
+		doc->verdict = TONE_UNSURE;
+	else
+		doc->verdict = comparison_exit_status(comparison) == STATUS_OK ? TONE_GOOD : TONE_BAD;
 
-	junit_add(suite, "tierbench.compare", "comparable",
-	          status == STATUS_CORRUPTION ||
-	                          text_equal(doc_text(comparison, "verdict"), "not-comparable")
-	                  ? JUNIT_ERROR
-	                  : JUNIT_PASSED,
-	          doc_text(comparison, "finding"));
-	json_array_foreach(doc_get(comparison, "comparisons"), i, entry) {
-		const char *verdict = doc_text(entry, "verdict");
-		auto_free char *name =
-			xasprintf("%s: %s", doc_text(entry, "name"), doc_text(entry, "metric"));
-		auto_free char *message =
-			doc_get(entry, "reason")
-				? xstrdup(doc_text(entry, "reason"))
-				: xasprintf("%s: %s (%s to %s)", verdict,
-		                            gate_change_label(doc_number(entry, "change")).text,
-		                            gate_change_label(doc_number(entry, "low")).text,
-		                            gate_change_label(doc_number(entry, "high")).text);
-		enum junit_outcome unsure =
-			doc_flag(comparison, "strict") ? JUNIT_ERROR : JUNIT_SKIPPED;
+	write_differences(doc, comparison);
+	document_section(doc, &(struct section){ 0 });
+	/* The headline has the first of these. */
+	if (comparison->missing.count > 1)
+		document_list(doc, TEXT_WARNING, &comparison->missing);
+	document_list(doc, TEXT_WARNING, &comparison->warnings);
+	add_changes(document_titled_table(doc, "Gated metrics", CHANGE_HEADING ",To settle it"),
+	            comparison, true);
 
-		if (doc_flag(entry, "gated"))
-			junit_add(suite, "tierbench.compare", name,
-			          text_equal(verdict, "worse")            ? JUNIT_FAILURE
-			          : text_equal(verdict, "not-comparable") ? JUNIT_ERROR
-			          : text_equal(verdict, "inconclusive")   ? unsure
-			                                                  : JUNIT_PASSED,
-			          message);
-	}
+	document_section(doc, &(struct section){ 0 });
+	for_each(explanation, comparison->explanations, comparison->explanation_count)
+		write_explanation(doc, explanation);
+	write_method(doc, comparison);
+	draw(doc, comparison);
+	add_changes(document_folded_table(doc, "Every other metric", CHANGE_HEADING), comparison,
+	            false);
+	add_cases(doc, comparison);
 }
-
-const struct view compare_view = { "comparison", write_comparison, add_cases };

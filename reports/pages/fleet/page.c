@@ -1,147 +1,145 @@
-/* A fleet, with what needs attention first and nothing unfolded that grows with its size. */
-#include "reports/formats/view.h"
-#include "reports/pages/run/sections.h"
-#include "reports/results.h"
+#include "reports/pages/fleet/page.h"
+
+#include "reports/pages/changes.h"
+#include "reports/pages/charts.h"
+#include "reports/pages/verdicts.h"
 
 #define ROWS_MAX 30
+#define HOST_HEADING "Host,Verdict,Kernel,Why"
+#define CASE_GROUP "tierbench.fleet"
 
-static void add_host(struct grid *grid, const json_t *host)
+static const enum verdict plain_verdicts[HOST_VERDICTS] = {
+	[HOST_MISSING] = VERDICT_FAIL, [HOST_ERROR] = VERDICT_FAIL,
+	[HOST_FAIL] = VERDICT_FAIL,    [HOST_NOT_JUDGED] = VERDICT_NOT_JUDGED,
+	[HOST_WARN] = VERDICT_WARN,    [HOST_PASS] = VERDICT_PASS,
+};
+
+static void add_host(struct table *table, const struct host *host)
 {
-	grid_add(grid, "%s", doc_text(host, "name"));
-	grid_add(grid, "%s", doc_text(host, "verdict"));
-	grid_add(grid, "%s", doc_text(host, "kernel"));
-	grid_add(grid, "%s",
-	         doc_get(host, "reason") || !json_array_size(doc_get(host, "outliers"))
-	                 ? doc_text(host, "reason")
-	                 : "an outlier");
-	words_add(&grid->links, "%s", doc_text(host, "link"));
+	table_add(table, "%s", host->name);
+	table_add(table, "%s", host_verdict_names[host->verdict])->tone =
+		verdict_tone(plain_verdicts[host->verdict]);
+	table_add(table, "%s", host->kernel);
+	table_add(table, "%s", host->reason ?: host->outlier_count ? "an outlier" : "");
+	table_link_row(table, host->link);
 }
 
-/* Worst first. A large fleet's passing hosts are only in the list of all. */
-static void write_hosts(FILE *out, const json_t *fleet, const struct layout *layout, bool of_all)
+/* The first `most`, with those that failed at the top and those that passed at the bottom. */
+static void add_hosts(struct table *table, const struct fleet *fleet, size_t most)
 {
-	static const char *const order[] = { "fail",       "missing", "error",
-		                             "not-judged", "warn",    "pass" };
-	CLEANUP(grid_free) struct grid grid = grid_with("Host,Verdict,Kernel,Why");
-	const json_t *hosts = doc_get(fleet, "hosts"), *host;
-	bool is_large = json_array_size(hosts) > ROWS_MAX && !of_all;
-	auto_free char *title = NULL;
-	size_t i, count = 0;
+	static const enum host_verdict order[] = { HOST_FAIL,       HOST_MISSING, HOST_ERROR,
+		                                   HOST_NOT_JUDGED, HOST_WARN,    HOST_PASS };
+	size_t count = 0;
 
-	grid.is_text = true;
-	grid.is_folded = of_all;
-	for (size_t v = 0; v < ARRAY_SIZE(order) - is_large; v++)
-		json_array_foreach(hosts, i, host)
-			if (text_equal(doc_text(host, "verdict"), order[v]) &&
-			    (count++ < ROWS_MAX || of_all))
-				add_host(&grid, host);
-	title = !is_large ? xstrdup(of_all ? "Every host" : "Hosts")
-	        : count > ROWS_MAX
-	                ? xasprintf("The first %d of %zu hosts that did not pass", ROWS_MAX, count)
-	                : xstrdup("Hosts that did not pass");
-	if (count)
-		layout->table(out, title, &grid);
+	table->text_columns = table->columns;
+	for_each(verdict, order, ARRAY_SIZE(order))
+		for_each(host, fleet->hosts, fleet->host_count)
+			if (host->verdict == *verdict && count++ < most)
+				add_host(table, host);
+}
+
+/* A large fleet's passing hosts are only in the list of all. */
+static void write_hosts(struct document *doc, const struct fleet *fleet)
+{
+	bool is_large = fleet->host_count > ROWS_MAX;
+	size_t count = fleet->host_count - (is_large ? fleet->counts[HOST_PASS] : 0);
+	const char *title = is_large ? "Hosts that did not pass" : "Hosts";
+
+	if (count > ROWS_MAX)
+		title = document_keep(doc, "The first %d of %zu hosts that did not pass", ROWS_MAX,
+		                      count);
+	add_hosts(document_titled_table(doc, title, HOST_HEADING), fleet, MIN(count, ROWS_MAX));
+}
+
+static double distance_of(const struct standing *standing)
+{
+	return isfinite(standing->move.change) ? fabs(standing->move.change) : INFINITY;
 }
 
 static int furthest_first(const void *a, const void *b)
 {
-	double x = fabs(doc_number(*(json_t *const *)a, "change")),
-	       y = fabs(doc_number(*(json_t *const *)b, "change"));
+	double x = distance_of(a), y = distance_of(b);
 
-	x = isnan(x) ? INFINITY : x;
-	y = isnan(y) ? INFINITY : y;
 	return (x < y) - (x > y);
 }
 
-static void write_against_fleet(FILE *out, const json_t *entries, const char *what,
-                                const struct layout *layout)
+static void write_standings(struct document *doc, const char *title,
+                            const struct standing *standings, size_t count)
 {
-	size_t count = json_array_size(entries);
-	auto_free const json_t **sorted = xcalloc(count, sizeof(json_t *));
-	CLEANUP(grid_free)
-	struct grid grid = grid_with("Host,Cell and metric,Value,Fleet's median,Difference");
-	auto_free char *title =
-		count > ROWS_MAX ? xasprintf("%s: the furthest %d of %zu", what, ROWS_MAX, count)
-				 : xstrdup(what);
+	auto_free struct standing *sorted = xcalloc(count, sizeof(*sorted));
+	struct table *table;
 
-	grid.is_text = true;
 	for (size_t i = 0; i < count; i++)
-		sorted[i] = json_array_get(entries, i);
-	qsort(sorted, count, sizeof(json_t *), furthest_first);
-	for (size_t i = 0; i < MIN(count, ROWS_MAX); i++) {
-		const struct metric *metric = metric_find(doc_text(sorted[i], "metric"));
+		sorted[i] = standings[i];
+	qsort(sorted, count, sizeof(*sorted), furthest_first);
+	if (count > ROWS_MAX)
+		title = document_keep(doc, "%s: the furthest %d of %zu", title, ROWS_MAX, count);
+	table = document_titled_table(doc, title, "Host,Cell and metric,Value,Fleet's median,Difference");
+	table->text_columns = table->columns;
+	for_each(standing, sorted, MIN(count, ROWS_MAX)) {
+		const struct move *move = &standing->move;
 
-		grid_add(&grid, "%s", doc_text(sorted[i], "host"));
-		grid_add(&grid, "%s: %s", doc_text(sorted[i], "name"), metric->name);
-		grid_add(&grid, "%s", metric_label(metric, doc_number(sorted[i], "value")).text);
-		grid_add(&grid, "%s", metric_label(metric, doc_number(sorted[i], "median")).text);
-		grid_add(&grid, "%s%s%s", gate_change_label(doc_number(sorted[i], "change")).text,
-		         doc_get(sorted[i], "verdict") ? ", " : "", doc_text(sorted[i], "verdict"));
-	}
-	if (count)
-		layout->table(out, title, &grid);
-}
-
-static void write_figures(FILE *out, const json_t *fleet, const struct layout *layout)
-{
-	CLEANUP(grid_free)
-	struct grid grid = grid_with("Cell and metric,Hosts,Lowest,Median,Highest");
-	auto_free struct chart *chart = xcalloc(1, sizeof(*chart));
-	auto_free char *charts = NULL;
-	size_t i, size;
-	FILE *drawn = must(open_memstream(&charts, &size));
-	const json_t *figure;
-
-	json_array_foreach(doc_get(fleet, "figures"), i, figure) {
-		const struct metric *metric = metric_find(doc_text(figure, "metric"));
-		CLEANUP(sample_free)
-		struct sample values = sample_from_json(doc_get(figure, "values"));
-		auto_free char *title =
-			xasprintf("%s: %s", doc_text(figure, "name"), metric->title);
-
-		grid_add(&grid, "%s: %s", doc_text(figure, "name"), metric->name);
-		grid_add(&grid, "%zu", values.count);
-		grid_add(&grid, "%s", metric_label(metric, values.values[0]).text);
-		grid_add(&grid, "%s", metric_label(metric, sample_median(&values)).text);
-		grid_add(&grid, "%s", metric_label(metric, values.values[values.count - 1]).text);
-		chart_start(chart, title, "hosts, in order of value", metric);
-		chart_set_ranks(chart, values.count);
-		chart_add_ranked(chart, &values, "hosts", 0);
-		if (i < CHARTED_MAX)
-			chart_write(drawn, chart);
-	}
-	fclose(drawn);
-	if (grid_rows(&grid) > 1)
-		layout->table(out, "Across the fleet", &grid);
-	if (layout->close)
-		fprintf(out, "<div class=\"charts three\">\n%s</div>\n", charts);
-}
-
-static void write_fleet(FILE *out, const json_t *fleet, const struct layout *layout)
-{
-	layout->open(out, "Fleet", doc_text(fleet, "finding"), doc_text(fleet, "verdict"));
-	write_hosts(out, fleet, layout, false);
-	write_against_fleet(out, doc_get(fleet, "outliers"), "Outliers", layout);
-	write_against_fleet(out, doc_get(fleet, "stragglers"),
-	                    "The host that would hold back a synchronous job", layout);
-	write_figures(out, fleet, layout);
-	if (layout->close && json_array_size(doc_get(fleet, "hosts")) > ROWS_MAX)
-		write_hosts(out, fleet, layout, true);
-}
-
-static void add_cases(struct junit *suite, const json_t *fleet)
-{
-	const json_t *host;
-	size_t i;
-
-	json_array_foreach(doc_get(fleet, "hosts"), i, host) {
-		if (text_equal(doc_text(host, "verdict"), "error") ||
-		    text_equal(doc_text(host, "verdict"), "missing"))
-			junit_add(suite, "tierbench.fleet", doc_text(host, "name"), JUNIT_ERROR,
-			          doc_text(host, "reason"));
+		table_add(table, "%s", standing->host);
+		table_add(table, "%s: %s", standing->name, move->metric->name);
+		table_add(table, "%s", metric_label(move->metric, move->after).text);
+		table_add(table, "%s", metric_label(move->metric, move->before).text);
+		if (standing->is_outlier)
+			table_add(table, "%s, %s", change_label(move->change).text,
+			          change_verdict_names[move->verdict]);
 		else
-			junit_add_verdict(suite, "tierbench.fleet", doc_text(host, "name"), host);
+			table_add(table, "%s", change_label(move->change).text);
 	}
 }
 
-const struct view fleet_view = { "fleet view", write_fleet, add_cases };
+static void write_figures(struct document *doc, const struct fleet *fleet)
+{
+	struct table *table = document_titled_table(doc, "Across the fleet",
+	                                            "Cell and metric,Hosts,Lowest,Median,Highest");
+
+	for_each(figure, fleet->figures, fleet->figure_count) {
+		const struct metric *metric = figure->metric;
+		auto_sample struct sample values = sample_of(figure->values.items, figure->values.count);
+		struct chart chart;
+
+		table_add(table, "%s: %s", figure->name, metric->name);
+		table_add(table, "%zu", values.count);
+		table_add(table, "%s", metric_label(metric, values.values[0]).text);
+		table_add(table, "%s", metric_label(metric, figure->median).text);
+		table_add(table, "%s", metric_label(metric, values.values[values.count - 1]).text);
+		if (figure - fleet->figures >= CHARTED_MAX)
+			continue;
+		chart_start(&chart, document_keep(doc, "%s: %s", figure->name, metric->title),
+		            "hosts, in order of value", metric);
+		chart_set_ranks(&chart, values.count);
+		chart_add_ranked(&chart, &values, "hosts", 0);
+		document_chart(doc, &chart);
+	}
+}
+
+static void add_cases(struct document *doc, const struct fleet *fleet)
+{
+	doc->suite.name = "fleet view";
+	for_each(host, fleet->hosts, fleet->host_count) {
+		if (host->verdict == HOST_ERROR || host->verdict == HOST_MISSING)
+			document_case(doc, CASE_GROUP, host->name, CASE_ERROR, host->reason);
+		else
+			verdict_add_case(doc, CASE_GROUP, host->name, plain_verdicts[host->verdict],
+			                      host->reason);
+	}
+}
+
+void fleet_page(struct document *doc, const struct fleet *fleet)
+{
+	doc->title = "Fleet";
+	doc->headline = fleet->finding;
+	doc->verdict = verdict_tone(fleet->verdict);
+
+	write_hosts(doc, fleet);
+	write_standings(doc, "Outliers", fleet->outliers, fleet->outlier_count);
+	write_standings(doc, "The host that would hold back a synchronous job", fleet->stragglers,
+	                fleet->straggler_count);
+	write_figures(doc, fleet);
+	if (fleet->host_count > ROWS_MAX)
+		add_hosts(document_folded_table(doc, "Every host", HOST_HEADING), fleet, SIZE_MAX);
+	add_cases(doc, fleet);
+}

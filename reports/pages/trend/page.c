@@ -1,218 +1,191 @@
-/* A trend, as a few tables or as a dashboard. */
-#include "reports/formats/view.h"
-#include "reports/pages/run/sections.h"
-#include "reports/results.h"
+#include "reports/pages/trend/page.h"
+
+#include "reports/pages/changes.h"
+#include "reports/pages/charts.h"
+#include "reports/pages/verdicts.h"
 
 #define NIGHTS_SHOWN 14
+#define NIGHT_HEADING "Run,Started,Kernel,Label,Status,Written"
 
-static const json_t *night_at(const json_t *trend, size_t index)
+static void write_warnings(struct document *doc, const struct trend *trend)
 {
-	return json_array_get(doc_get(trend, "nights"), index);
+	document_list(doc, TEXT_WARNING, &trend->warnings);
+	for_each(skipped, trend->skipped, trend->skipped_count)
+		document_text(doc, TEXT_WARNING, "Skipped %s: %s.",
+		              text_last_part(skipped->result->path), skipped->result->problem);
+	/* The headline has the first of these. */
+	if (trend->stopped.count > 1)
+		document_list(doc, TEXT_WARNING, &trend->stopped);
 }
 
-static void add_move(struct grid *grid, const json_t *move)
+static void write_wear(struct document *doc, const struct wear *wear)
 {
-	const struct metric *metric = metric_find(doc_text(move, "metric"));
+	auto_free char *text = NULL;
 
-	grid_add(grid, "%s: %s", doc_text(move, "name"), metric->name);
-	grid_add(grid, "%s", metric_label(metric, doc_number(move, "before")).text);
-	grid_add(grid, "%s", metric_label(metric, doc_number(move, "after")).text);
-	grid_add(grid, "%s", gate_change_label(doc_number(move, "change")).text);
-	grid_add(grid, "%s", doc_text(move, "verdict"));
+	if (isnan(wear->written_bytes)) {
+		document_text(doc, TEXT_ITEM, "Wear: no run recorded its writes.");
+		return;
+	}
+	text = xasprintf("%s was written during these runs", units_bytes(wear->written_bytes).text);
+	if (!isnan(wear->endurance_bytes))
+		text_append(&text, ", ", "%s of the drive's rated endurance",
+		            units_percent(wear->written_bytes / wear->endurance_bytes).text);
+	if (wear->nights_unknown)
+		text_append(&text, "; ", "%.0f of them did not record their writes",
+		            (double)wear->nights_unknown);
+	document_text(doc, TEXT_ITEM, "Wear: %s.", text);
 }
 
-static void write_moves(FILE *out, const json_t *trend, const struct layout *layout)
+static void write_moves(struct document *doc, const struct trend *trend)
 {
-	CLEANUP(grid_free)
-	struct grid steps = grid_with(
+	struct table *table = document_titled_table(
+		doc, "Change points",
 		"Cell and metric,Before,After,Change,Verdict,First run,Its kernel,Kernel before");
-	CLEANUP(grid_free)
-	struct grid drifts = grid_with("Cell and metric,Then,Now,Change,Verdict,Against");
-	const json_t *move;
-	size_t i;
 
-	json_array_foreach(doc_get(trend, "change_points"), i, move) {
-		add_move(&steps, move);
-		grid_add(&steps, "%s", text_last_part(doc_text(move, "run")));
-		grid_add(&steps, "%s", doc_text(move, "kernel"));
-		grid_add(&steps, "%s", doc_text(move, "previous_kernel"));
-		words_add(&steps.links, "%s",
-		          doc_text(night_at(trend, doc_count(move, "night")), "link"));
+	for_each(step, trend->change_points, trend->change_point_count) {
+		table_add_move(table, step->cell->name, &step->move);
+		table_add_change_verdict(table, step->move.verdict);
+		table_add(table, "%s", text_last_part(step->run));
+		table_add(table, "%s", step->kernel);
+		table_add(table, "%s", step->previous_kernel);
+		table_link_row(table, trend->nights[step->night].result->link);
 	}
-	json_array_foreach(doc_get(trend, "drifts"), i, move) {
-		add_move(&drifts, move);
-		grid_add(&drifts, "%s", doc_text(move, "against"));
+	table = document_titled_table(doc, "Drift", "Cell and metric,Then,Now,Change,Verdict,Against");
+	for_each(drift, trend->drifts, trend->drift_count) {
+		table_add_move(table, drift->cell->name, &drift->move);
+		table_add_change_verdict(table, drift->move.verdict);
+		table_add(table, "%s", drift_origin_names[drift->against]);
 	}
-	if (grid_rows(&steps) > 1)
-		layout->table(out, "Change points", &steps);
-	if (grid_rows(&drifts) > 1)
-		layout->table(out, "Drift", &drifts);
 }
 
-/* Newest first, from `newer` nights back. */
-static void write_nights(FILE *out, const json_t *trend, const struct layout *layout, size_t newer,
-                         size_t most)
+/* Newest first. */
+static void add_nights(struct table *table, const struct night *nights, size_t count)
 {
-	CLEANUP(grid_free) struct grid grid = grid_with("Run,Started,Kernel,Label,Status,Written");
-	size_t count = json_array_size(doc_get(trend, "nights"));
+	table->text_columns = table->columns;
+	for (size_t i = count; i-- > 0;) {
+		const struct run_facts *run = &nights[i].result->summary.run;
 
-	grid.is_text = true;
-	grid.is_folded = newer;
-	for (size_t back = newer; back < count && back - newer < most; back++) {
-		const json_t *night = night_at(trend, count - 1 - back);
-
-		grid_add(&grid, "%s", text_last_part(doc_text(night, "path")));
-		grid_add(&grid, "%s", doc_text(night, "started"));
-		grid_add(&grid, "%s", doc_text(night, "kernel"));
-		grid_add(&grid, "%s", doc_text(night, "label"));
-		grid_add(&grid, "%s", doc_text(night, "status"));
-		grid_add(&grid, "%s", units_bytes(doc_number(night, "written_bytes")).text);
-		words_add(&grid.links, "%s", doc_text(night, "link"));
+		table_add(table, "%s", text_last_part(nights[i].result->path));
+		table_add(table, "%s", run->started);
+		table_add(table, "%s", run->platform.kernel);
+		table_add(table, "%s", run->label);
+		table_add(table, "%s", nights[i].status);
+		table_add(table, "%s", units_bytes(run->written_bytes).text);
+		table_link_row(table, nights[i].result->link);
 	}
-	if (grid_rows(&grid) > 1)
-		layout->table(out, newer ? "Earlier nights" : "Latest nights", &grid);
 }
 
 /* The first night of a point. Where there are more nights than points, each stands for several. */
-static size_t first_of(const json_t *trend, const struct chart *chart, size_t point)
+static size_t first_of(const struct trend *trend, const struct chart *chart, size_t point)
 {
-	return point * json_array_size(doc_get(trend, "nights")) / chart->points;
+	return point * trend->night_count / chart->points;
 }
 
-static void set_nights(const json_t *trend, struct chart *chart)
+static void set_nights(const struct trend *trend, struct chart *chart)
 {
-	chart->points = MIN(json_array_size(doc_get(trend, "nights")), CHART_POINTS_MAX);
+	chart->points = MIN(trend->night_count, CHART_POINTS_MAX);
 	chart->label_every = divide_up(chart->points, 3);
 	for (size_t i = 0; i < chart->points; i++) {
-		const json_t *night = night_at(trend, first_of(trend, chart, i));
+		size_t night = first_of(trend, chart, i);
+		const char *started = trend->nights[night].result->summary.run.started;
+		struct label *label = &chart->x_labels[i];
 
 		chart->x[i] = (double)i;
-		if (snprintf(chart->x_labels[i].text, sizeof(chart->x_labels[i].text), "%.10s",
-		             doc_text(night, "started")) == 0)
-			chart->x_labels[i] = units_count((double)first_of(trend, chart, i) + 1);
+		if (*started)
+			snprintf(label->text, sizeof(label->text), "%.10s", started);
+		else
+			*label = units_count((double)night + 1);
 	}
 }
 
-static void draw_series(FILE *out, const json_t *trend, const json_t *series, struct chart *chart)
+static double median_between(const struct series *series, size_t start, size_t end)
 {
-	const struct metric *metric = metric_find(doc_text(series, "metric"));
-	auto_free char *title = xasprintf("%s: %s", doc_text(series, "name"), metric->title);
-	double *levels, *pinned, *nights;
-	const json_t *level;
-	size_t l;
+	auto_sample struct sample values = { 0 };
 
-	chart_start(chart, title, "night", metric);
-	set_nights(trend, chart);
-	levels = json_array_size(doc_get(series, "levels")) ? chart_add_series(chart, "level", 3)
-	                                                    : NULL;
-	pinned = doc_get(series, "baseline") ? chart_add_series(chart, "baseline", 7) : NULL;
-	if (pinned)
-		chart->series[chart->series_count - 1].dashed = true;
-	nights = chart_add_series(chart,
-	                          chart->points < json_array_size(doc_get(trend, "nights"))
-	                                  ? "median of nights"
-	                                  : "each night",
-	                          0);
-	for (size_t i = 0; i < chart->points; i++) {
-		CLEANUP(sample_free) struct sample values = { 0 };
-
-		for (size_t n = first_of(trend, chart, i); n < first_of(trend, chart, i + 1); n++)
-			if (json_is_number(json_array_get(doc_get(series, "values"), n)))
-				sample_add(&values, json_number_value(json_array_get(
-							    doc_get(series, "values"), n)));
-		sample_sort(&values);
-		nights[i] = sample_median(&values);
-		json_array_foreach(doc_get(series, "levels"), l, level)
-			if (levels && doc_count(level, "night") < first_of(trend, chart, i + 1))
-				levels[i] = doc_number(level, "value");
-		if (pinned)
-			pinned[i] = doc_number(series, "baseline.before");
-	}
-	chart_write(out, chart);
+	for_each(value, series->values.items + start, end - start)
+		if (!isnan(*value))
+			sample_add(&values, *value);
+	sample_sort(&values);
+	return sample_median(&values);
 }
 
-static void draw_wear(FILE *out, const json_t *trend, struct chart *chart)
+static void draw_series(struct document *doc, const struct trend *trend,
+                        const struct series *series)
 {
-	double *y, sum = 0;
+	struct chart chart;
+	double *y;
 
-	*chart = (struct chart){ "What these runs wrote", "night", "so far, to all drives",
-		                 units_bytes, .binary = true };
-	set_nights(trend, chart);
-	y = chart_add_series(chart, "written", 1);
-	for (size_t i = 0; i < chart->points; i++) {
-		for (size_t n = first_of(trend, chart, i); n < first_of(trend, chart, i + 1); n++)
-			sum += fmax(doc_number(night_at(trend, n), "written_bytes"), 0);
+	chart_start(&chart, document_keep(doc, "%s: %s", series->cell->name, series->metric->title),
+	            "night", series->metric);
+	set_nights(trend, &chart);
+	if (series->level_count) {
+		y = chart_add_series(&chart, "level", 3);
+		for (size_t i = 0; i < chart.points; i++)
+			for_each(level, series->levels, series->level_count)
+				if (level->night < first_of(trend, &chart, i + 1))
+					y[i] = level->value;
+	}
+	if (series->has_baseline) {
+		y = chart_add_series(&chart, "baseline", 7);
+		chart.series[chart.series_count - 1].dashed = true;
+		for (size_t i = 0; i < chart.points; i++)
+			y[i] = series->baseline.move.before;
+	}
+	y = chart_add_series(&chart,
+	                     chart.points < trend->night_count ? "median of nights" : "each night", 0);
+	for (size_t i = 0; i < chart.points; i++)
+		y[i] = median_between(series, first_of(trend, &chart, i), first_of(trend, &chart, i + 1));
+	document_chart(doc, &chart);
+}
+
+static void draw_wear(struct document *doc, const struct trend *trend)
+{
+	struct chart chart = { "What these runs wrote", "night", "so far, to all drives", units_bytes,
+		               .binary = true };
+	double *y = chart_add_series(&chart, "written", 1), sum = 0;
+
+	set_nights(trend, &chart);
+	for (size_t i = 0, night = 0; i < chart.points; i++) {
+		for (; night < first_of(trend, &chart, i + 1); night++)
+			sum += fmax(trend->nights[night].result->summary.run.written_bytes, 0);
 		y[i] = sum;
 	}
-	chart_write(out, chart);
+	document_chart(doc, &chart);
+}
+
+static bool has_moved(const struct series *series)
+{
+	return series->level_count != 1 || series->baseline.move.verdict == CHANGE_WORSE;
 }
 
 /* Those that moved come first, as there may be no room for all. */
-static void draw(FILE *out, const json_t *trend)
+static void draw(struct document *doc, const struct trend *trend)
 {
-	auto_free struct chart *chart = xcalloc(1, sizeof(*chart));
-	const json_t *series;
-	size_t i, drawn = 0;
+	size_t drawn = 0;
 
-	fputs("<section id=\"series\"><h2>History</h2><div class=\"charts three\">\n", out);
-	for (int has_moved = 1; has_moved >= 0; has_moved--)
-		json_array_foreach(doc_get(trend, "series"), i, series)
-			if ((json_array_size(doc_get(series, "levels")) != 1 ||
-			     text_equal(doc_text(series, "baseline.verdict"), "worse")) ==
-			            has_moved &&
-			    drawn++ < 4 * CHARTED_MAX)
-				draw_series(out, trend, series, chart);
-	if (!isnan(doc_number(trend, "wear.written_bytes")))
-		draw_wear(out, trend, chart);
-	fputs("</div></section>\n", out);
+	document_section(doc, &(struct section){ "series", "History" });
+	for (int of_moved = 1; of_moved >= 0; of_moved--)
+		for_each(series, trend->series, trend->series_count)
+			if (has_moved(series) == of_moved && drawn++ < 4 * CHARTED_MAX)
+				draw_series(doc, trend, series);
+	if (!isnan(trend->wear.written_bytes))
+		draw_wear(doc, trend);
 }
 
-static char *wear_sentence(const json_t *wear)
+void trend_page(struct document *doc, const struct trend *trend)
 {
-	char *text;
+	size_t latest = MIN(trend->night_count, NIGHTS_SHOWN), earlier = trend->night_count - latest;
 
-	if (isnan(doc_number(wear, "written_bytes")))
-		return xstrdup("Wear: no run recorded its writes");
-	text = xasprintf("Wear: %s was written during these runs",
-	                 units_bytes(doc_number(wear, "written_bytes")).text);
-	if (doc_get(wear, "endurance_bytes"))
-		text_append(&text, ", ", "%s of the drive's rated endurance",
-		            units_percent(doc_number(wear, "written_bytes") /
-		                          doc_number(wear, "endurance_bytes"))
-		                    .text);
-	if (doc_count(wear, "nights_unknown"))
-		text_append(&text, "; ", "%.0f of them did not record their writes",
-		            doc_number(wear, "nights_unknown"));
-	return text;
+	doc->title = document_keep(doc, "Trend of %zu nights on %s", trend->night_count,
+	                           trend->hosts.items[0]);
+	doc->headline = trend->finding;
+	doc->verdict = verdict_tone(trend->verdict);
+
+	write_warnings(doc, trend);
+	write_wear(doc, &trend->wear);
+	write_moves(doc, trend);
+	draw(doc, trend);
+	add_nights(document_titled_table(doc, "Latest nights", NIGHT_HEADING), trend->nights + earlier,
+	           latest);
+	add_nights(document_folded_table(doc, "Earlier nights", NIGHT_HEADING), trend->nights, earlier);
 }
-
-static void write_trend(FILE *out, const json_t *trend, const struct layout *layout)
-{
-	auto_free char *title =
-		xasprintf("Trend of %zu nights on %s", json_array_size(doc_get(trend, "nights")),
-	                  doc_text(json_array_get(doc_get(trend, "hosts"), 0), ""));
-	auto_free char *wear = wear_sentence(doc_get(trend, "wear"));
-	auto_json json_t *warnings = json_deep_copy(doc_get(trend, "warnings"));
-	auto_json json_t *notes = json_array();
-	const json_t *skipped;
-	size_t i;
-
-	json_array_foreach(doc_get(trend, "skipped"), i, skipped)
-		doc_append_text(warnings, "Skipped %s: %s.",
-		                text_last_part(doc_text(skipped, "path")),
-		                doc_text(skipped, "problem"));
-	if (json_array_size(doc_get(trend, "stopped")) > 1)
-		json_array_extend(warnings, doc_get(trend, "stopped"));
-	doc_append_text(notes, "%s.", wear);
-	layout->open(out, title, doc_text(trend, "finding"), doc_text(trend, "verdict"));
-	view_list(out, layout, warnings, true);
-	view_list(out, layout, notes, false);
-	write_moves(out, trend, layout);
-	if (layout->close)
-		draw(out, trend);
-	write_nights(out, trend, layout, 0, NIGHTS_SHOWN);
-	if (layout->close)
-		write_nights(out, trend, layout, NIGHTS_SHOWN, SIZE_MAX);
-}
-
-const struct view trend_view = { "trend", write_trend };

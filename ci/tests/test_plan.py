@@ -113,3 +113,29 @@ def test_what_would_spoil_the_run_is_announced(big):
                                          f"Node 1 Inactive(anon): {3 << 20} kB")
     text = plan(big, "meltdown", root=tree.root)
     assert "/dev/sda2 has the highest priority" in text and "other programs have 4.00 GiB" in text
+
+
+@pytest.mark.parametrize("policy, files, reason", [
+    ("damon", {"proc/sys/kernel/osrelease": "6.10.0"}, "this kernel's DAMON cannot migrate"),
+    ("damon", {"sys/kernel/mm/damon/admin/kdamonds/0/state": "off"}, "another program has set DAMON up"),
+    ("damon", {"sys/fs/cgroup/cgroup.controllers": "io"}, "damon needs cgroup2's memory controller"),
+    ("tmo", {"proc/pressure/memory": ""}, "tmo needs pressure stall information"),
+    ("damon+segmented", {}, "DAMON moves pages even if they are bound or locked"),
+    ("managed+tmo", {}, "a managed store places every row itself"),
+    ("managed+interleave", {}, "a managed store places every row itself"),
+])
+def test_a_mechanism_says_why_it_cannot_run(tb, policy, files, reason):
+    tree = big_machine(tb.folder / "big")
+    for path, text in files.items():
+        folder, name = path.rsplit("/", 1)
+        tree.write(folder, **{name: text})
+    text = plan(tb, "meltdown", f"run.policies=default,{policy}")
+    assert f"skipped   {policy}: {reason}" in text and "a DAMON thread" not in text
+
+
+def test_the_plan_lists_what_mechanisms_change(tb):
+    tree = big_machine(tb.folder / "big")
+    assert "needs root, and Linux 6.9" in plan(tb, "meltdown", "run.policies=tpp,interleave", "policy.weights=3:1")
+    tree.write("sys/kernel/mm/mempolicy/weighted_interleave", node1=1)
+    text = plan(tb, "meltdown", "run.policies=interleave,damon")
+    assert "changes   a cgroup, dropped page cache, a DAMON thread, interleave weights" in text

@@ -24,7 +24,7 @@ static int load_policies(struct profile *profile, const struct words *given, str
 		profile, &(struct profile_request){ "quick", &sets, false, workload_types }, err);
 }
 
-static int examine(const char *root, const struct words *sets, json_t **findings, struct error *err)
+static int examine(const char *root, const struct words *sets, struct diagnosis *diagnosis, struct error *err)
 {
 	CLEANUP(profile_free) struct profile profile = { 0 };
 	CLEANUP(machine_free) struct machine machine = { 0 };
@@ -33,7 +33,7 @@ static int examine(const char *root, const struct words *sets, json_t **findings
 	TRY(load_policies(&profile, sets, err));
 	TRY(machine_load(root, &machine, err));
 	ssd = profile.cells[0].tiers.ssd ?: *machine.root ? NULL : cli_default_ssd();
-	return doctor_examine(&(struct doctor){ &machine, &profile, collectors, ssd }, findings,
+	return doctor_examine(&(struct doctor){ &machine, &profile, collectors, ssd }, diagnosis,
 	                      err);
 }
 
@@ -68,7 +68,8 @@ static int doctor(const struct command *self, char **argv, struct error *err)
 	};
 	auto_words struct words operands = { 0 };
 	auto_json json_t *seen = NULL;
-	auto_json json_t *findings = NULL;
+	CLEANUP(diagnosis_free) struct diagnosis diagnosis = { 0 };
+	auto_json json_t *json = NULL;
 	auto_free char *text = NULL;
 	int result;
 
@@ -80,15 +81,16 @@ static int doctor(const struct command *self, char **argv, struct error *err)
 		seen = json_object();
 	}
 	kfile_watch(seen);
-	result = examine(sysroot ?: "", &sets, &findings, err);
+	result = examine(sysroot ?: "", &sets, &diagnosis, err);
 	kfile_watch(NULL);
 	TRY(result);
 	if (capture && capture_save(sysroot ?: "", seen, capture, err) < 0)
 		return as_input_error(err);
+	json = diagnosis_to_json(&diagnosis);
 	if (as_json)
-		fputs(text = doc_dump(findings, true), stdout);
+		fputs(text = doc_dump(json, true), stdout);
 	else
-		doctor_write_text(stdout, findings);
+		doctor_write_text(stdout, json);
 	return STATUS_OK;
 }
 

@@ -10,25 +10,25 @@
 
 #define CANNOT_TELL 1 /* beside 0 and an error */
 
-static void add_verdict(json_t *findings, const char *list, const char *name, int result,
-                        const struct error *err)
+/* `kind` is what the list holds, for the message. */
+static void add_verdict(struct capabilities *list, const char *kind, const char *name, int result,
+                        const struct error *err, struct notices *problems)
 {
-	json_t *doc = doc_append_object(findings, list);
-	const char *remedy =
-		*err->remedy ? err->remedy : "check that /proc and /sys are mounted and readable";
+	struct capability *item = APPEND(list->items, list->count);
 
-	doc_set_text(doc, "name", "%s", name);
-	json_object_set_new(doc, "works",
-	                    result == CANNOT_TELL ? json_null() : json_boolean(result == 0));
+	item->name = xstrdup(name);
 	if (result == CANNOT_TELL) {
-		doc_set_text(doc, "reason", "these files cannot tell");
-		doc_set_text(doc, "remedy", "run doctor on the machine itself");
-	} else if (result < 0) {
-		doc_set_text(doc, "reason", "%s", err->what);
-		doc_set_text(doc, "remedy", "%s", remedy);
-		doctor_problem(findings, remedy, "the %s %s does not work: %s",
-		               text_equal(list, "calls") ? "call" : "collector", name, err->what);
+		item->reason = xstrdup("these files cannot tell");
+		item->remedy = xstrdup("run doctor on the machine itself");
+		return;
 	}
+	item->works = answer_of(result == 0);
+	if (result == 0)
+		return;
+	item->reason = xstrdup(err->what);
+	item->remedy = xstrdup(*err->remedy ? err->remedy
+	                                    : "check that /proc and /sys are mounted and readable");
+	notice_add(problems, item->remedy, "the %s %s does not work: %s", kind, name, err->what);
 }
 
 static int try_collector(const struct collector *collector, const struct collector_target *target,
@@ -51,8 +51,7 @@ static int try_collector(const struct collector *collector, const struct collect
 	return result;
 }
 
-static void add_collector(const struct collector *collector, const struct collector_target *target,
-                          json_t *findings)
+static void add_collector(const struct collector *collector, const struct collector_target *target, struct diagnosis *diagnosis)
 {
 	auto_json json_t *out = json_object();
 	bool is_copy = *target->root;
@@ -65,8 +64,8 @@ static void add_collector(const struct collector *collector, const struct collec
 	    !(kfile_exists(target->root, "/proc/vmstat") &&
 	      kfile_exists(target->root, "/proc/stat")))
 		result = CANNOT_TELL;
-	add_verdict(findings, "collectors", collector->name, result, &err);
-	json_object_set(doc_object(findings, "counters"), collector->name, out);
+	add_verdict(&diagnosis->collectors, "collector", collector->name, result, &err, &diagnosis->problems);
+	json_object_set(diagnosis->counters, collector->name, out);
 }
 
 static int probe_io_uring(const char *root, struct error *err)
@@ -107,40 +106,39 @@ static int probe_placement(const struct machine *machine, struct error *err)
 
 /* A policy with a placement needs the call, whatever the planner makes of its knobs. */
 static void withdraw_placements(const struct profile *profile, const struct error *why,
-                                json_t *findings)
+                                struct capabilities *policies)
 {
 	for (size_t i = 0; i < profile->cell_count; i++) {
-		json_t *doc = json_array_get(doc_get(findings, "policies"), i);
+		struct capability *policy = &policies->items[i];
 
 		if (profile->cells[i].policy.placement == PLACEMENT_FIRST_TOUCH ||
-		    !doc_flag(doc, "works"))
+		    policy->works != ANSWER_YES)
 			continue;
-		doc_set_flag(doc, "works", false);
-		doc_set_text(doc, "reason", "%s", why->what);
-		doc_set_text(doc, "remedy", "%s", why->remedy);
+		policy->works = ANSWER_NO;
+		policy->reason = xstrdup(why->what);
+		policy->remedy = xstrdup(why->remedy);
 	}
 }
 
 /* What would make a run refuse these drives. */
 static void check_drives(const struct doctor *doctor, const struct storage *storage,
-                         const char *folder, json_t *findings)
+                         const char *folder, struct notices *problems)
 {
 	CLEANUP(drive_health_close) struct drive_health health = { 0 };
 	const char *root = doctor->machine->root;
 	struct error err;
 
 	if (folder && swap_check_folder(root, folder, 0, 0, &err) < 0)
-		doctor_problem(findings, err.remedy, "%s", err.what);
+		notice_add(problems, err.remedy, "%s", err.what);
 	if (*root)
 		return;
 	drive_health_open(&health, root, storage, &doctor->profile->cells[0].tiers, NULL);
 	if (drive_health_check_heat(&health, &err) < 0 ||
 	    drive_health_check_warnings(&health, &err) < 0)
-		doctor_problem(findings, err.remedy, "%s", err.what);
+		notice_add(problems, err.remedy, "%s", err.what);
 }
 
-/* The drives under test or, if none is named, those that could be: the NVMe ones if there are any.
- */
+/* The drives under test or, if none is named, those that could be, preferring NVMe. */
 static int find_drives(const char *root, const char *folder, struct storage *storage,
                        struct error *err)
 {
@@ -152,12 +150,13 @@ static int find_drives(const char *root, const char *folder, struct storage *sto
 	return 0;
 }
 
-int doctor_add_collectors(const struct doctor *doctor, json_t *findings, struct error *err)
+int doctor_add_collectors(const struct doctor *doctor, struct diagnosis *diagnosis, struct error *err)
 {
 	const char *root = doctor->machine->root;
 	CLEANUP(storage_free) struct storage storage = { 0 };
 	auto_free char *folder = NULL;
 	struct collector_target target = { .root = root };
+	struct notices *problems = &diagnosis->problems;
 	struct error why = { 0 };
 	int result;
 
@@ -166,18 +165,18 @@ int doctor_add_collectors(const struct doctor *doctor, json_t *findings, struct 
 	if (doctor->ssd && !folder)
 		return fail_input(err, "tiers.ssd: %s is not a folder", doctor->ssd);
 	if (find_drives(root, folder, &storage, &why) < 0)
-		doctor_problem(findings, *why.remedy ? why.remedy : "name another folder", "%s",
+		notice_add(problems, *why.remedy ? why.remedy : "name another folder", "%s",
 		               why.what);
 	else
-		check_drives(doctor, &storage, folder, findings);
+		check_drives(doctor, &storage, folder, problems);
 	target.storage = storage.count ? &storage : NULL;
 	for (const struct collector *const *collector = doctor->collectors; *collector; collector++)
-		add_collector(*collector, &target, findings);
+		add_collector(*collector, &target, diagnosis);
 
-	add_verdict(findings, "calls", "io_uring", probe_io_uring(root, &why), &why);
+	add_verdict(&diagnosis->calls, "call", "io_uring", probe_io_uring(root, &why), &why, problems);
 	result = probe_placement(doctor->machine, &why);
-	add_verdict(findings, "calls", "mbind", result, &why);
+	add_verdict(&diagnosis->calls, "call", "mbind", result, &why, problems);
 	if (result < 0)
-		withdraw_placements(doctor->profile, &why, findings);
+		withdraw_placements(doctor->profile, &why, &diagnosis->policies);
 	return 0;
 }

@@ -19,12 +19,12 @@ static const char *why_no_tier(const struct topology *topology, const struct cxl
 	return why;
 }
 
-static void check_link(const struct cxl_device *device, json_t *findings)
+static void check_link(const struct cxl_device *device, struct notices *problems)
 {
 	const struct link *now = &device->negotiated, *best = &device->capable;
 
 	if (now->gt_per_s < best->gt_per_s || now->lanes < best->lanes)
-		doctor_problem(findings,
+		notice_add(problems,
 		               "check the slot's own speed and lanes, bifurcation in firmware, and "
 		               "the card's seating",
 		               "the link of %s is degraded: it negotiated %g GT/s x%g, and is "
@@ -42,42 +42,40 @@ static bool has_unexplained_node(const struct topology *topology)
 	return false;
 }
 
-void doctor_add_devices(const struct doctor *doctor, json_t *findings)
+void doctor_add_devices(const struct doctor *doctor, struct notices *problems)
 {
 	const struct topology *topology = &doctor->machine->topology;
 	auto_free char *idle = NULL;
 
-	for (size_t i = 0; i < topology->cxl.count; i++) {
-		const struct cxl_device *device = &topology->cxl.devices[i];
+	for_each(device, topology->cxl.devices, topology->cxl.count) {
 		const char *why = why_no_tier(topology, device);
 
 		if (device->unbound)
-			doctor_problem(
-				findings,
+			notice_add(problems,
 				"load cxl_pci, cxl_acpi and cxl_mem, and see dmesg; if its memory "
 				"is a node already, name it with tiers.slow_nodes",
 				"the CXL device at %s is present, but no CXL driver has taken it",
 				device->name);
 		else if (why && hwloc_bitmap_iszero(device->nodes) &&
 		         has_unexplained_node(topology))
-			doctor_problem(findings,
+			notice_add(problems,
 			               "if one of the nodes without CPUs is its memory, name it "
 			               "with tiers.slow_nodes",
 			               "the CXL device %s is present, but no region leads from it "
 			               "to a node",
 			               device->name);
 		else if (why)
-			doctor_problem(findings,
+			notice_add(problems,
 			               "'cxl create-region' maps it, and " ONLINE_REMEDY
 			               "; firmware must describe its window (CFMWS or SRAT)",
 			               "the CXL device %s is present, but has %s", device->name,
 			               why);
-		check_link(device, findings);
+		check_link(device, problems);
 	}
 	for (size_t i = 0; i < topology->cxl.dax_count; i++)
 		if (!topology->cxl.daxes[i].is_ram && topology->cxl.daxes[i].bytes)
 			text_append(&idle, ", ", "%s", topology->cxl.daxes[i].name);
 	if (idle)
-		doctor_problem(findings, "if it is meant as memory, " ONLINE_REMEDY,
+		notice_add(problems, "if it is meant as memory, " ONLINE_REMEDY,
 		               "the memory of %s is in no node, so it cannot be a tier", idle);
 }

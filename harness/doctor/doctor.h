@@ -1,26 +1,29 @@
-/* Whether a machine can tier, and why not. It changes nothing. docs/doctor.md has the fields. */
+/* Finds out whether a machine can tier, and why not. It changes nothing. */
 #pragma once
 
 #include "model/collector.h"
-#include "run/notices.h"
-#include "run/plan/plan.h"
+#include "model/diagnosis.h"
+#include "model/profile/profile.h"
+#include "sys/machine.h"
 
 struct doctor {
 	const struct machine *machine;
-	const struct profile
-		*profile; /* a cell for each policy to judge, with the user's [tiers] */
+	/* It has a cell for each policy to judge, with the user's [tiers]. */
+	const struct profile *profile;
 	const struct collector *const *collectors;
 	const char *ssd; /* a folder on the drive under test, or NULL */
 };
 
-/* Fails only on what the user asked for, such as a node that is not there. */
-int doctor_examine(const struct doctor *doctor, json_t **result, struct error *err);
+/*
+ * Fails only on what the user asked for, such as a node that is not there. Call diagnosis_free()
+ * even then.
+ */
+int doctor_examine(const struct doctor *doctor, struct diagnosis *diagnosis, struct error *err);
 
-/* Its parts. Each adds its members to `findings`, and what is wrong to "problems" there. */
-void doctor_add_nodes(const struct doctor *doctor, json_t *findings);
-void doctor_add_devices(const struct doctor *doctor, json_t *findings);
-void doctor_add_storage(const struct doctor *doctor, json_t *findings);
-int doctor_add_collectors(const struct doctor *doctor, json_t *findings, struct error *err);
-
-#define doctor_problem(findings, remedy, ...)                                                      \
-	notice_add(doc_array(findings, "problems"), remedy, __VA_ARGS__)
+/* Its parts, a file each. Each fills its members of the diagnosis, and adds to the problems. */
+int doctor_add_tiering(const struct doctor *doctor, struct diagnosis *diagnosis, struct error *err);
+void doctor_add_nodes(const struct doctor *doctor, struct diagnosis *diagnosis);
+void doctor_add_devices(const struct doctor *doctor, struct notices *problems);
+void doctor_add_storage(const struct doctor *doctor, struct diagnosis *diagnosis);
+int doctor_add_collectors(const struct doctor *doctor, struct diagnosis *diagnosis,
+                          struct error *err);

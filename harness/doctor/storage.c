@@ -26,80 +26,82 @@ static void add_diskstats(const char *root, json_t *counters)
 	}
 }
 
-static const char *kind_of_drive(const char *root, const char *name)
+static enum medium medium_of(const char *root, const char *name)
 {
 	double rotates = kfile_number(root, "/sys/block/%s/queue/rotational", name);
 
 	if (drive_is_memory(name))
-		return text_after(name, "zram") ? "zram" : "ram";
+		return text_after(name, "zram") ? MEDIUM_ZRAM : MEDIUM_RAM;
 	if (text_after(name, "nvme"))
-		return "nvme";
+		return MEDIUM_NVME;
 	/* A virtual disk says what it likes of rotation. */
 	if (!text_after(name, "sd") || isnan(rotates))
-		return "unknown";
-	return rotates > 0 ? "disk" : "ssd";
+		return MEDIUM_UNKNOWN;
+	return rotates > 0 ? MEDIUM_DISK : MEDIUM_SSD;
 }
 
-static void add_drives(const char *root, const struct storage *storage, json_t *parent)
+static void add_drives(const char *root, const struct storage *storage, struct diagnosed_drives *drives)
 {
-	doc_array(parent, "drives");
-	for (size_t i = 0; i < storage->count; i++) {
-		json_t *doc = doc_append_object(parent, "drives");
-
-		drive_to_json(doc, &storage->drives[i]);
-		doc_set_text(doc, "kind", "%s", kind_of_drive(root, storage->drives[i].name));
-	}
+	for_each(drive, storage->drives, storage->count)
+		*APPEND(drives->items, drives->count) = (struct diagnosed_drive){
+			xstrdup(drive->name), xstrdup(drive->model), xstrdup(drive->serial),
+			xstrdup(drive->firmware), medium_of(root, drive->name) };
 }
 
-static void add_swap_area(const char *root, const struct swap_area *area, json_t *findings)
+static void add_swap_area(const char *root, const struct swap_area *area, struct diagnosis *diagnosis)
 {
 	CLEANUP(storage_free) struct storage storage = { 0 };
-	json_t *doc = doc_append_object(findings, "swap");
-	bool in_memory = !area->is_file && drive_is_memory(text_last_part(area->path));
+	struct diagnosed_swap *swap = APPEND(diagnosis->swap, diagnosis->swap_count);
+	const char *device = area->is_file ? "" : text_last_part(area->path);
+	bool in_memory = !area->is_file && drive_is_memory(device);
 	struct error ignored;
 
 	if (area->is_file)
 		storage_of_folder(root, area->path, &storage, &ignored);
 	else if (!in_memory)
 		storage_of_node(root, area->path, &storage, &ignored);
-	doc_set_text(doc, "path", "%s", area->path);
-	doc_set_text(doc, "kind", "%s",
-	             kind_of_drive(root, storage.count   ? storage.drives[0].name
-	                                 : area->is_file ? ""
-	                                                 : text_last_part(area->path)));
-	doc_set_count(doc, "bytes", area->bytes);
-	doc_set_count(doc, "used_bytes", area->used_bytes);
-	doc_set_number(doc, "priority", area->priority);
-	add_drives(root, &storage, doc);
+	*swap = (struct diagnosed_swap){
+		.path = xstrdup(area->path),
+		.kind = medium_of(root, storage.count ? storage.drives[0].name : device),
+		.bytes = area->bytes,
+		.used_bytes = area->used_bytes,
+		.priority = area->priority,
+	};
+	add_drives(root, &storage, &swap->drives);
 	if (in_memory)
-		doctor_problem(findings,
+		notice_add(&diagnosis->problems,
 		               "leave it on, and set tiers.ssd: a run swaps to a file of its own, "
 		               "and a cell that spills from that is invalid",
 		               "the swap on %s is memory, not an SSD", area->path);
 }
 
-void doctor_add_storage(const struct doctor *doctor, json_t *findings)
+static void add_zswap(const struct machine *machine, struct diagnosis *diagnosis)
 {
-	const char *root = doctor->machine->root,
-		   *zswap = json_string_value(doc_get(doctor->machine->knobs, "zswap_enabled"));
-	bool zswap_on = knob_holds(knob_find("zswap_enabled"), zswap, "y");
+	const struct knob *knob = knob_find("zswap_enabled");
+	const char *reading = machine_knob(machine, knob);
+
+	/* A running kernel without the knob has no zswap. A copy may only lack the file. */
+	if (reading || !*machine->root)
+		diagnosis->zswap = answer_of(knob_holds(knob, reading, "y"));
+	if (diagnosis->zswap == ANSWER_YES)
+		notice_add(&diagnosis->problems,
+		               "add --set policy.zswap_enabled=no to a run; or =yes, to measure it",
+		               "zswap is on: it is compressed memory, not an SSD, and a cell that "
+		               "it takes pages from is invalid");
+}
+
+void doctor_add_storage(const struct doctor *doctor, struct diagnosis *diagnosis)
+{
+	const char *root = doctor->machine->root;
 	CLEANUP(swap_areas_free) struct swap_areas areas = { 0 };
 	CLEANUP(storage_free) struct storage all = { 0 };
 	struct error ignored;
 
 	storage_of_machine(root, "", &all);
-	add_drives(root, &all, findings);
-	add_diskstats(root, doc_object(findings, "counters"));
-	json_object_set_new(findings, "swap",
-	                    swap_areas_read(root, &areas, &ignored) < 0 ? json_null()
-	                                                                : json_array());
-	for (size_t i = 0; i < areas.count; i++)
-		add_swap_area(root, &areas.items[i], findings);
-	json_object_set_new(findings, "zswap",
-	                    zswap || !*root ? json_boolean(zswap_on) : json_null());
-	if (zswap_on)
-		doctor_problem(findings,
-		               "add --set policy.zswap_enabled=no to a run; or =yes, to measure it",
-		               "zswap is on: it is compressed memory, not an SSD, and a cell that "
-		               "it takes pages from is invalid");
+	add_drives(root, &all, &diagnosis->drives);
+	add_diskstats(root, diagnosis->counters);
+	diagnosis->swap_is_known = swap_areas_read(root, &areas, &ignored) >= 0;
+	for_each(area, areas.items, areas.count)
+		add_swap_area(root, area, diagnosis);
+	add_zswap(doctor->machine, diagnosis);
 }

@@ -61,7 +61,7 @@ static int find_spans(const struct damon_request *request, struct span *spans, s
 	TRY(zoneinfo_read("", &info, err));
 	for (size_t r = 0; r < request->route_count; r++) {
 		spans[r] = (struct span){ UINT64_MAX, 0, r };
-		for (const struct zone *zone = info.zones; zone < info.zones + info.count; zone++) {
+		for_each(zone, info.zones, info.count) {
 			if (zone->node != request->routes[r].from || !zone->managed)
 				continue;
 			spans[r].start = MIN(spans[r].start, zone->first_frame * info.page_bytes);
@@ -89,35 +89,43 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 {
 	const struct damon_route *route = &request->routes[span.route];
 	auto_free char *scheme = xasprintf(CONTEXT "/schemes/%zu", span.route);
-	uint64_t interval_ms = request->tuning.interval_ns / NS_PER_MS;
+	const struct damon_tuning *tuning = &request->tuning;
+	uint64_t interval_ms = tuning->interval_ns / NS_PER_MS;
 
 	TRY(configure(scheme, err,
-	              "action=%s\ntarget_nid=%d\nquotas/ms=%.0f\nquotas/reset_interval_ms=%" PRIu64,
+	              "action=%s\n"
+	              "target_nid=%d\n"
+	              "quotas/ms=%.0f\n"
+	              "quotas/reset_interval_ms=%" PRIu64 "\n"
+	              "access_pattern/sz/max=%" PRIu64 "\n"
+	              "access_pattern/age/max=%u",
 	              route->hot ? "migrate_hot" : "migrate_cold", route->to,
-	              ceil(request->tuning.cpu_share * (double)interval_ms), interval_ms));
-	TRY(configure(scheme, err, "access_pattern/sz/max=%" PRIu64 "\naccess_pattern/age/max=%u\n",
-	              UINT64_MAX, UINT32_MAX));
-	TRY(route->hot
-	            ? configure(
-			      scheme, err,
-			      "access_pattern/nr_accesses/min=1\naccess_pattern/nr_accesses/max=%u",
-			      UINT32_MAX)
-	            : configure(
-			      scheme, err, "access_pattern/age/min=%" PRIu64,
-			      divide_up(request->tuning.cold_age_ns, request->tuning.interval_ns)));
+	              ceil(tuning->cpu_share * (double)interval_ms), interval_ms, UINT64_MAX, UINT32_MAX));
+	if (route->hot)
+		TRY(configure(scheme, err,
+		              "access_pattern/nr_accesses/min=1\n"
+		              "access_pattern/nr_accesses/max=%u",
+		              UINT32_MAX));
+	else
+		TRY(configure(scheme, err, "access_pattern/age/min=%" PRIu64,
+		              divide_up(tuning->cold_age_ns, tuning->interval_ns)));
 	TRY(configure(scheme, err,
-	              "filters/nr_filters=4\nfilters/0/type=addr\nfilters/0/matching=Y\nfilters/0/"
-	              "addr_end=%" PRIu64,
-	              span.start));
-	TRY(configure(scheme, err,
-	              "filters/1/type=addr\nfilters/1/matching=Y\nfilters/1/addr_start=%" PRIu64
-	              "\nfilters/1/addr_end=%" PRId64,
-	              span.end, INT64_MAX));
-	TRY(configure(scheme, err,
-	              "filters/2/type=memcg\nfilters/2/matching=N\nfilters/2/memcg_path=%s",
-	              cgroup));
-	return configure(scheme, err, "filters/3/type=young\nfilters/3/matching=%s",
-	                 route->hot ? "N" : "Y");
+	              "filters/nr_filters=4\n"
+	              "filters/0/type=addr\n"
+	              "filters/0/matching=Y\n"
+	              "filters/0/addr_end=%" PRIu64 "\n"
+	              "filters/1/type=addr\n"
+	              "filters/1/matching=Y\n"
+	              "filters/1/addr_start=%" PRIu64 "\n"
+	              "filters/1/addr_end=%" PRId64,
+	              span.start, span.end, INT64_MAX));
+	return configure(scheme, err,
+	                 "filters/2/type=memcg\n"
+	                 "filters/2/matching=N\n"
+	                 "filters/2/memcg_path=%s\n"
+	                 "filters/3/type=young\n"
+	                 "filters/3/matching=%s",
+	                 cgroup, route->hot ? "N" : "Y");
 }
 
 int damon_start(const struct damon_request *request, struct journal *journal, struct error *err)
@@ -134,8 +142,10 @@ int damon_start(const struct damon_request *request, struct journal *journal, st
 	TRY(journal_record_kind(journal, &damon_undoer, DAMON_FOLDER, "", err));
 	TRY(configure(DAMON_FOLDER, err, "nr_kdamonds=1\n0/contexts/nr_contexts=1"));
 	TRY(configure(CONTEXT, err,
-	              "operations=paddr\ntargets/nr_targets=1\ntargets/0/regions/"
-	              "nr_regions=%zu\nschemes/nr_schemes=%zu",
+	              "operations=paddr\n"
+	              "targets/nr_targets=1\n"
+	              "targets/0/regions/nr_regions=%zu\n"
+	              "schemes/nr_schemes=%zu",
 	              request->route_count, request->route_count));
 	TRY(configure(CONTEXT "/monitoring_attrs", err,
 	              "intervals/sample_us=%" PRIu64 "\nintervals/aggr_us=%" PRIu64 "\n"

@@ -170,7 +170,7 @@ struct mechanism {
 extern const struct mechanism *const mechanisms[];
 
 #define for_each_mechanism(item)                                                                   \
-	for (const struct mechanism *const *item##_at = mechanisms, *item; ((item) = *item##_at);  \
+	for (const struct mechanism *const *item##_at = mechanisms, *(item); ((item) = *item##_at);  \
 	     item##_at++)
 
 /* Whether a recorded cell, or a job, with this placement and these controllers has it on. */

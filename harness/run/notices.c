@@ -10,20 +10,6 @@
 #define BUSY_LOAD_MIN 1.5
 #define BUSY_LOAD_SHARE 0.05
 
-void notice_add(json_t *notices, const char *remedy, const char *format, ...)
-{
-	auto_free char *message = NULL;
-	json_t *notice = json_object();
-	va_list args;
-
-	va_start(args, format);
-	message = xvasprintf(format, args);
-	va_end(args);
-	doc_set_text(notice, "message", "%s", text_flatten(message));
-	doc_set_text(notice, "remedy", "%s", remedy);
-	json_array_append_new(notices, notice);
-}
-
 static const struct {
 	const char *name, *effect;
 	const char *remedy; /* NULL if it is a service of the same name */
@@ -39,7 +25,7 @@ static const struct {
 	  "turn DAMON off for the run" },
 };
 
-static void notice_daemons(const char *root, json_t *notices)
+static void notice_daemons(const char *root, struct notices *notices)
 {
 	auto_words struct words names = { 0 };
 	auto_words struct words running = { 0 };
@@ -57,7 +43,7 @@ static void notice_daemons(const char *root, json_t *notices)
 	}
 }
 
-void notices_of_host(const struct machine *machine, json_t *notices)
+void notices_of_host(const struct machine *machine, struct notices *notices)
 {
 	double limit = cgroup_own_limit_bytes(machine->root), bytes = 0;
 
@@ -71,7 +57,7 @@ void notices_of_host(const struct machine *machine, json_t *notices)
 		           units_bytes(limit).text);
 }
 
-void notices_of_swap(const struct machine *machine, json_t *notices)
+void notices_of_swap(const struct machine *machine, struct notices *notices)
 {
 	CLEANUP(swap_areas_free) struct swap_areas areas = { 0 };
 	struct error ignored;
@@ -86,14 +72,14 @@ void notices_of_swap(const struct machine *machine, json_t *notices)
 			           areas.items[i].path);
 }
 
-void notices_of_journal(json_t *notices)
+void notices_of_journal(struct notices *notices)
 {
 	if (journal_pending())
 		notice_add(notices, "wait for it to end, or run 'tierbench restore' as root",
 		           "a tierbench run, live or killed, has changed this machine");
 }
 
-void notices_of_load(const struct machine *machine, json_t *notices)
+void notices_of_load(const struct machine *machine, struct notices *notices)
 {
 	auto_free char *text = kfile_read(machine->root, "/proc/loadavg");
 	double load = strtod(text ?: "0", NULL);

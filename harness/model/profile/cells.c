@@ -113,9 +113,7 @@ static int add_axis(const struct profile *profile, const struct setting *setting
 static int read_sweep(const struct profile *profile, struct sweep *sweep, struct error *err)
 {
 	sweep->points = 1;
-	for (size_t i = 0; i < profile->settings.count; i++) {
-		const struct setting *setting = &profile->settings.items[i];
-
+	for_each(setting, profile->settings.items, profile->settings.count) {
 		if (text_equal(setting->section, "sweep") && *setting->key &&
 		    add_axis(profile, setting, sweep, err) < 0)
 			return with_place(err, setting->place);
@@ -140,7 +138,7 @@ static bool point_settings(const struct sweep *sweep, size_t point, const char *
 {
 	size_t stride = sweep->points;
 
-	for (const struct axis *axis = sweep->axes; axis < sweep->axes + sweep->count; axis++) {
+	for_each(axis, sweep->axes, sweep->count) {
 		auto_free char *name = xasprintf("%s.%s", axis->section, axis->key);
 		size_t at = point / (stride /= axis->values.count) % axis->values.count;
 
@@ -257,8 +255,7 @@ static int check_policy_sections(const struct profile *profile, struct error *er
 /* --set may change a named workload or policy, but a misspelt name must not make a new one. */
 static int check_overrides(const struct profile *profile, struct error *err)
 {
-	for (size_t i = 0; i < profile->settings.count; i++) {
-		const struct setting *setting = &profile->settings.items[i];
+	for_each(setting, profile->settings.items, profile->settings.count) {
 		const char *policy = text_after(setting->section, "policy.");
 
 		if (settings_find(&profile->settings, setting->section, ""))

@@ -29,9 +29,8 @@ static int check_scope(const struct profile *profile, const struct check_section
 {
 	auto_words struct words workloads = { 0 };
 
-	for (size_t i = 0; i < profile->cell_count; i++)
-		if (!words_contain(&workloads, profile->cells[i].workload_name))
-			words_add(&workloads, "%s", profile->cells[i].workload_name);
+	for_each(cell, profile->cells, profile->cell_count)
+		words_add_once(&workloads, "%s", cell->workload_name);
 	if (check->policy && !words_contain(&profile->run.policies, check->policy)) {
 		fail_unknown(err, "policy of this run", check->policy, &profile->run.policies);
 		return settings_blame(settings, "policy", err);
@@ -43,43 +42,49 @@ static int check_scope(const struct profile *profile, const struct check_section
 	return 0;
 }
 
-static int convert_limits(const struct metric *metric, const struct check_section *check,
-                          const struct settings *settings, json_t *doc, struct error *err)
+static int convert_limits(const struct metric *metric, const struct check_section *given,
+                          const struct settings *settings, struct planned_check *check,
+                          struct error *err)
 {
 	/* In the order in which they must rise. */
-	const char *const limits[][2] = { { "min", check->min },
-		                          { "warn_min", check->warn_min },
-		                          { "warn_max", check->warn_max },
-		                          { "max", check->max } };
-	const char *below = NULL;
+	const struct limit {
+		const char *key, *text;
+		double *value;
+		bool is_upper;
+	} limits[] = {
+		{ "min", given->min, &check->min, false },
+		{ "warn_min", given->warn_min, &check->warn_min, false },
+		{ "warn_max", given->warn_max, &check->warn_max, true },
+		{ "max", given->max, &check->max, true },
+	}, *below = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
-		const char *key = limits[i][0], *text = limits[i][1];
-		double limit = NAN;
-
-		if (text && (check->basis ? units_parse_real(text, &limit, err)
-		                          : parse_limit(metric, text, &limit, err)) < 0)
-			return settings_blame(settings, key, err);
-		doc_set_number(doc, key, limit);
+	for_each(limit, limits, ARRAY_SIZE(limits)) {
+		*limit->value = NAN;
+		if (!limit->text)
+			continue;
+		if ((given->relative_to ? units_parse_real(limit->text, limit->value, err)
+		                        : parse_limit(metric, limit->text, limit->value, err)) < 0)
+			return settings_blame(settings, limit->key, err);
 		/* A limit that is tightened past its warning level leaves no room for a warning. */
-		if (text && below && doc_number(doc, below) > limit && strstr(below, "min") &&
-		    strstr(key, "max")) {
-			(void)fail_input(err, "%s is above %s, so nothing can pass", below, key);
+		if (below && !below->is_upper && limit->is_upper && *below->value > *limit->value) {
+			(void)fail_input(err, "%s is above %s, so nothing can pass", below->key, limit->key);
 			(void)with_remedy(err, "swap them");
-			return settings_blame(settings, below, err);
+			return settings_blame(settings, below->key, err);
 		}
-		below = text && !(below && text_equal(below, "min")) ? key : below;
+		/* Where there is a `min`, it is what the upper limits are held against. */
+		if (!given->min || !below)
+			below = limit;
 	}
 	return 0;
 }
 
-static int convert(const struct profile *profile, const struct check_section *check,
-                   const struct settings *settings, json_t *doc, struct error *err)
+static int convert(const struct profile *profile, struct check_section *given,
+                   const struct settings *settings, struct planned_check *check, struct error *err)
 {
-	const struct metric *metric = check->metric ? metric_find(check->metric) : NULL;
+	const struct metric *metric = given->metric ? metric_find(given->metric) : NULL;
 	auto_words struct words known = { 0 };
 
-	if (!check->metric || !(check->min || check->max || check->warn_min || check->warn_max)) {
+	if (!given->metric || !(given->min || given->max || given->warn_min || given->warn_max)) {
 		(void)fail_input(err, "the check is incomplete");
 		(void)with_remedy(err, "give it a metric, and min or max");
 		return settings_blame(settings, "", err);
@@ -87,102 +92,100 @@ static int convert(const struct profile *profile, const struct check_section *ch
 	if (!metric) {
 		for_each_metric(other)
 			words_add(&known, "%s", other->name);
-		fail_unknown(err, "metric", check->metric, &known);
+		fail_unknown(err, "metric", given->metric, &known);
 		return settings_blame(settings, "metric", err);
 	}
-	if (check->basis == BASIS_FIRMWARE && metric->unit != UNIT_NS &&
+	if (given->relative_to == REFERENCE_FIRMWARE && metric->unit != UNIT_NS &&
 	    metric->unit != UNIT_BYTES_PER_S) {
 		(void)fail_input(err, "firmware advertises nothing like %s", metric->name);
 		(void)with_remedy(err, "judge a latency or a bandwidth");
 		return settings_blame(settings, "relative_to", err);
 	}
-	doc_set_text(doc, "metric", "%s", metric->name);
-	TRY(convert_limits(metric, check, settings, doc, err));
-	if (check->basis)
-		doc_set_text(doc, "relative_to", "%s",
-		             check->basis == BASIS_DRAM ? "dram" : "firmware");
-	if (check->nodes)
-		doc_set_text(doc, "nodes", "%s", check->nodes == 1 ? "slow" : "fast");
-	if (check->policy)
-		doc_set_text(doc, "policy", "%s", check->policy);
-	if (check->workload)
-		doc_set_text(doc, "workload", "%s", check->workload);
-	return check_scope(profile, check, settings, err);
-}
-
-static int convert_device(const struct device_section *device, const struct settings *settings,
-                          json_t *doc, struct error *err)
-{
-	auto_words struct words kinds = { 0 };
-
-	words_split(&kinds, DEVICE_HEALTH_KINDS ", none", ',');
-	for (size_t i = 0; i < device->health.count; i++) {
-		if (!words_contain(&kinds, device->health.items[i])) {
-			fail_unknown(err, "kind of health counter", device->health.items[i],
-			             &kinds);
-			return settings_blame(settings, "health", err);
-		}
-	}
-	for (size_t i = 0; i + 1 < kinds.count; i++)
-		doc_set_flag(doc_object(doc, "health"), kinds.items[i],
-		             words_contain(&device->health, kinds.items[i]));
-	for (size_t i = 0; i < device->serials.count; i++)
-		doc_append_text(doc_array(doc, "serials"), "%s", device->serials.items[i]);
-	doc_set_text(doc, "attachment", "%s", device->is_switched ? "switched" : "direct");
-	if (device->capacity_bytes)
-		doc_set_count(doc, "capacity_bytes", device->capacity_bytes);
-	if (device->link_speed > 0)
-		doc_set_number(doc, "gt_per_s", device->link_speed);
-	if (device->link_width)
-		doc_set_count(doc, "lanes", device->link_width);
+	TRY(convert_limits(metric, given, settings, check, err));
+	TRY(check_scope(profile, given, settings, err));
+	check->metric = xstrdup(metric->name);
+	check->relative_to = given->relative_to;
+	check->nodes = given->nodes;
+	check->policy = TAKE(given->policy);
+	check->workload = TAKE(given->workload);
 	return 0;
-}
-
-int profile_read_device(struct profile *profile, struct error *err)
-{
-	auto_settings struct settings settings = { 0 };
-	struct device_section device = { 0 };
-	int result;
-
-	settings_merge(&settings, &profile->settings, "device");
-	if (!settings.count)
-		return 0;
-	profile->device = json_object();
-	result = options_parse(device_options, &settings, "device", &device, err)
-	                 ?: convert_device(&device, &settings, profile->device, err);
-	options_free(device_options, &device);
-	return result;
 }
 
 static bool applies(const struct profile *profile, const struct check_section *check)
 {
-	bool is_switched = text_equal(doc_text(profile->device, "attachment"), "switched");
+	bool is_switched = profile->device && profile->device->attachment == DEVICE_SWITCHED;
 
 	return !check->is_off &&
 	       check->attachment != (is_switched ? ATTACHMENT_DIRECT : ATTACHMENT_SWITCHED);
+}
+
+/* A mistake in a check that does not apply is still a mistake. */
+static int add_check(struct profile *profile, const char *name, struct error *err)
+{
+	auto_free char *section = xasprintf("check.%s", name);
+	auto_settings struct settings settings = { 0 };
+	struct planned_check check = { .name = xstrdup(name) };
+	struct check_section given = { 0 };
+	int result;
+
+	settings_merge(&settings, &profile->settings, section);
+	result = options_parse(check_options, &settings, "check", &given, err)
+	                 ?: convert(profile, &given, &settings, &check, err);
+	if (result == 0 && applies(profile, &given))
+		*APPEND(profile->checks, profile->check_count) = check;
+	else
+		schema_free(&planned_check_schema, &check);
+	options_free(check_options, &given);
+	return result;
 }
 
 int profile_make_checks(struct profile *profile, struct error *err)
 {
 	auto_words struct words names = { 0 };
 
-	profile->checks = json_array();
 	profile_section_names(profile, "check", &names);
-	for (size_t i = 0; i < names.count; i++) {
-		auto_free char *section = xasprintf("check.%s", names.items[i]);
-		auto_settings struct settings settings = { 0 };
-		struct check_section check = { 0 };
-		auto_json json_t *doc = json_object();
-		int result;
-		doc_set_text(doc, "name", "%s", names.items[i]);
-		settings_merge(&settings, &profile->settings, section);
-		result = options_parse(check_options, &settings, "check", &check, err);
-		if (result == 0)
-			result = convert(profile, &check, &settings, doc, err);
-		if (applies(profile, &check))
-			json_array_append(profile->checks, doc);
-		options_free(check_options, &check);
-		TRY(result);
-	}
+	for_each(name, names.items, names.count)
+		TRY(add_check(profile, *name, err));
 	return 0;
+}
+
+static int convert_device(const struct device_section *given, const struct settings *settings,
+                          struct planned_device *device, struct error *err)
+{
+	auto_words struct words known = { 0 };
+
+	for (enum health_kind kind = HEALTH_UNKNOWN + 1; kind < HEALTH_KINDS; kind++) {
+		words_add(&known, "%s", health_kind_names[kind]);
+		device->needs_health[kind] = words_contain(&given->health, health_kind_names[kind]);
+	}
+	words_add(&known, "none");
+	for_each(word, given->health.items, given->health.count) {
+		if (!words_contain(&known, *word)) {
+			fail_unknown(err, "kind of health counter", *word, &known);
+			return settings_blame(settings, "health", err);
+		}
+	}
+	for_each(serial, given->serials.items, given->serials.count)
+		words_add_once(&device->serials, "%s", *serial);
+	device->attachment = given->attachment;
+	device->capacity_bytes = given->capacity_bytes ? (double)given->capacity_bytes : NAN;
+	device->gt_per_s = given->link_speed > 0 ? given->link_speed : NAN;
+	device->lanes = given->link_width ? (double)given->link_width : NAN;
+	return 0;
+}
+
+int profile_read_device(struct profile *profile, struct error *err)
+{
+	auto_settings struct settings settings = { 0 };
+	struct device_section given = { 0 };
+	int result;
+
+	settings_merge(&settings, &profile->settings, "device");
+	if (!settings.count)
+		return 0;
+	profile->device = xcalloc(1, sizeof(*profile->device));
+	result = options_parse(device_options, &settings, "device", &given, err)
+	                 ?: convert_device(&given, &settings, profile->device, err);
+	options_free(device_options, &given);
+	return result;
 }

@@ -105,9 +105,7 @@ static int add_part_key(struct settings *into, const struct setting *key, struct
 {
 	struct setting copy = *key;
 
-	for (size_t i = 0; i < into->count; i++) {
-		const struct setting *held = &into->items[i];
-
+	for_each(held, into->items, into->count) {
 		if (!is_same_key(held->key, key->key))
 			continue;
 		if (key->layer == LAYER_INHERITED)
@@ -139,7 +137,7 @@ static int compose(const struct search *search, const char *name, int depth, str
 		auto_settings struct settings part = { 0 };
 
 		TRY(gather(search, parts.items[p], depth + 1, &part, err));
-		for (const struct setting *key = part.items; key < part.items + part.count; key++) {
+		for_each(key, part.items, part.count) {
 			if (text_equal_nocase(key->key, "description"))
 				text_append(&description, ". ", "%s", key->value);
 			else if (*key->key && !text_equal_nocase(key->key, "base"))

@@ -214,9 +214,7 @@ int profile_load(struct profile *profile, const struct profile_request *request,
 
 static void free_cells(struct profile *profile)
 {
-	for (size_t i = 0; i < profile->cell_count; i++) {
-		struct cell *cell = &profile->cells[i];
-
+	for_each(cell, profile->cells, profile->cell_count) {
 		free(cell->workload_name);
 		settings_free(&cell->workload);
 		settings_free(&cell->tier_settings);
@@ -265,8 +263,7 @@ json_t *profile_to_json(const struct profile *profile)
 {
 	json_t *doc = json_object();
 
-	for (size_t i = 0; i < profile->settings.count; i++) {
-		const struct setting *setting = &profile->settings.items[i];
+	for_each(setting, profile->settings.items, profile->settings.count) {
 		auto_json json_t *section = doc_new_text(setting->section);
 
 		if (*setting->key && !is_overruled(profile, setting))
@@ -279,12 +276,16 @@ json_t *profile_to_json(const struct profile *profile)
 void profile_free(struct profile *profile)
 {
 	free_cells(profile);
-	json_decref(profile->device);
+	if (profile->device)
+		schema_free(&planned_device_schema, profile->device);
+	free(profile->device);
 	free(profile->background);
 	free(profile->name);
 	free(profile->folder);
 	settings_free(&profile->settings);
 	options_free(run_options, &profile->run);
-	json_decref(profile->checks);
+	for_each(check, profile->checks, profile->check_count)
+		schema_free(&planned_check_schema, check);
+	free(profile->checks);
 	*profile = (struct profile){ 0 };
 }

@@ -25,8 +25,9 @@ struct profile {
 	struct run_section run;
 	struct cell *cells; /* at least one; policies vary fastest */
 	size_t cell_count;
-	json_t *checks;
-	json_t *device;             /* that section, resolved; or NULL */
+	struct planned_check *checks; /* those that apply */
+	size_t check_count;
+	struct planned_device *device;           /* that section, resolved; or NULL */
 	struct fio_job *background; /* likewise */
 	const struct workload_type *const *types;
 };

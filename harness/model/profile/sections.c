@@ -117,7 +117,7 @@ const struct option_row check_options[] = {
 	  .help = "The most that passes, such as 2, 5%, 10ms or 1GiB" },
 	{ "warn_min", OPTION_TEXT, CHECK(warn_min), .help = "Below this it passes with a warning" },
 	{ "warn_max", OPTION_TEXT, CHECK(warn_max), .help = "Above this, likewise" },
-	{ "relative_to", OPTION_CHOICE, CHECK(basis), "nothing",
+	{ "relative_to", OPTION_CHOICE, CHECK(relative_to), "nothing",
 	  .choices = "nothing, dram, firmware",
 	  .help = "The limits are ratios: to the same on local DRAM, or to the firmware's latency "
 	          "or bandwidth" },
@@ -133,7 +133,7 @@ const struct option_row check_options[] = {
 };
 
 const struct option_row device_options[] = {
-	{ "attachment", OPTION_CHOICE, DEVICE(is_switched), "direct", .choices = "direct, switched",
+	{ "attachment", OPTION_CHOICE, DEVICE(attachment), "direct", .choices = "direct, switched",
 	  .help = "Chooses among the checks. Any [device] section makes the run a qualification" },
 	{ "capacity", OPTION_BYTES, DEVICE(capacity_bytes),
 	  .help = "Expected of each slow node, within 2.5%; of interleaved cards, their sum",
@@ -144,7 +144,7 @@ const struct option_row device_options[] = {
 	  .help = "Expected of each card, in GT/s. Default: its best", .min = 1, .max = 1024 },
 	{ "link_width", OPTION_COUNT, DEVICE(link_width), .help = "The same in lanes", .min = 1,
 	  .max = 32 },
-	{ "health", OPTION_WORDS, DEVICE(health), DEVICE_HEALTH_KINDS,
+	{ "health", OPTION_WORDS, DEVICE(health), "aer, edac, poison, link, smart",
 	  .help = "The counters that must be readable and clean, or none" },
 	{ 0 },
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "model/record/criteria.h"
 #include "model/tiers.h"
 
 enum collector_choice {
@@ -36,7 +37,9 @@ struct run_section {
 	uint64_t write_budget_bytes, deadline_ns, watchdog_ns, min_free_bytes;
 	uint64_t interval_ns, perf_hz, log_settle_ns;
 	uint64_t floor_exact_lookups;
-	int collectors, require, floor;
+	enum collector_choice collectors;
+	enum requirement require;
+	enum floor_choice floor;
 };
 
 struct tier_request {
@@ -51,19 +54,13 @@ struct tiers_section {
 	char *accelerator_nodes, *ssd;
 	struct amount swap;
 	uint64_t ssd_endurance_bytes, ssd_temperature_max;
-	int ssd_warnings;
+	enum ssd_warnings ssd_warnings;
 };
 
 static inline bool tiers_mention(const struct tiers_section *tiers, enum tier tier)
 {
 	return tiers->of[tier].size.given || tiers->of[tier].nodes;
 }
-
-enum check_basis {
-	BASIS_ABSOLUTE,
-	BASIS_DRAM,
-	BASIS_FIRMWARE,
-};
 
 enum attachment {
 	ATTACHMENT_ANY,
@@ -73,16 +70,17 @@ enum attachment {
 
 struct check_section {
 	char *metric, *policy, *workload, *min, *max, *warn_min, *warn_max;
-	int basis, nodes, attachment, is_off;
+	enum check_reference relative_to;
+	enum check_nodes nodes;
+	enum attachment attachment;
+	int is_off;
 };
 
 struct device_section {
-	int is_switched;
+	enum device_attachment attachment;
 	uint64_t capacity_bytes, link_width;
 	double link_speed;
 	struct words serials, health;
 };
-
-#define DEVICE_HEALTH_KINDS "aer, edac, poison, link, smart"
 
 extern const struct option_row run_options[], tiers_options[], check_options[], device_options[];

@@ -4,13 +4,10 @@
 
 #include "base/units.h"
 #include "model/collector.h"
-#include "run/notices.h"
-#include "run/plan/estimate.h"
+#include "run/plan/warnings.h"
 #include "sys/knob.h"
 
 #define CELLS_LISTED_MAX 24
-#define OTHERS_SHARE 0.1
-#define OTHERS_MIN (24.0 * MIB)
 
 char *describe_cell(const struct plan *plan, size_t index)
 {
@@ -60,33 +57,32 @@ static struct label range_label(struct range range, struct label (*format)(doubl
 
 static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 {
+	const struct tier_request *asked = &plan->profile->cells[0].tiers.of[tier];
 	auto_free char *list = idset_text(plan->nodes.of[tier]);
-	auto_free char *rest = NULL;
+	auto_free char *text = NULL;
 	struct range size = { INFINITY, 0 };
 
 	if (!*list)
 		return;
-	for (size_t i = 0; i < plan->profile->cell_count; i++) {
-		double bytes = (double)plan->cells[i].bytes[tier];
+	for_each(cell, plan->cells, plan->profile->cell_count) {
+		double bytes = (double)cell->bytes[tier];
 
 		size = (struct range){ fmin(size.least, bytes), fmax(size.most, bytes) };
 	}
+	text = xasprintf("node %s: %s", list, range_label(size, units_bytes).text);
 	if (plan->holds[tier])
-		rest = xasprintf(
-			"; a balloon locks the other %s",
+		text_append(&text, "; ", "a balloon locks the other %s",
 			units_bytes((double)plan_available_bytes(plan, tier) - size.least).text);
-	say(out, tier_key(tier, "").text, "node %s: %s%s%s%s", list,
-	    range_label(size, units_bytes).text,
-	    rest
-	            ?: plan->profile->cells[0].tiers.of[tier].size.given
-	               ? ", which the store keeps to"
-	               : " available",
-	    plan->profile->cells[0].tiers.of[tier].nodes ? " (you named the nodes)" : "",
-	    tier == TIER_POOL && !nodes_rank_below(&plan->nodes, &plan->machine->topology,
-	                                           TIER_POOL, TIER_SLOW)
-	            ? "; the kernel ranks it no lower than the slow tier, so it takes only that "
-	              "tier's overflow"
-	            : "");
+	else if (asked->size.given)
+		text_append(&text, ", ", "which the store keeps to");
+	else
+		text_append(&text, " ", "available");
+	if (asked->nodes)
+		text_append(&text, " ", "(you named the nodes)");
+	if (tier == TIER_POOL &&
+	    !nodes_rank_below(&plan->nodes, &plan->machine->topology, TIER_POOL, TIER_SLOW))
+		text_append(&text, "; ", "the kernel ranks it no lower than the slow tier, so it takes only that tier's overflow");
+	say(out, tier_key(tier, "").text, "%s", text);
 }
 
 static void describe_accelerator(FILE *out, const struct plan *plan)
@@ -232,12 +228,12 @@ static void describe_actions(FILE *out, const struct plan *plan)
 {
 	auto_json json_t *said = json_object();
 
-	for (size_t i = 0; i < plan->profile->cell_count; i++) {
+	for_each(cell, plan->cells, plan->profile->cell_count) {
 		const char *topic;
 		json_t *text;
 
-		json_object_foreach(plan->cells[i].spec.announce, topic, text) {
-			if (plan->cells[i].skip_reason || json_object_get(said, doc_text(text, "")))
+		json_object_foreach(cell->spec.announce, topic, text) {
+			if (cell->skip_reason || json_object_get(said, doc_text(text, "")))
 				continue;
 			json_object_set(said, doc_text(text, ""), text);
 			say(out, topic, "%s", doc_text(text, ""));
@@ -284,71 +280,10 @@ static void describe_estimate(FILE *out, const struct plan *plan, const struct e
 	    units_span((double)estimate_deadline_ns(plan)).text);
 }
 
-void describe_notices(FILE *out, const json_t *notices)
+void describe_notices(FILE *out, const struct notices *notices)
 {
-	const json_t *notice;
-	size_t i;
-
-	json_array_foreach(notices, i, notice)
-		say(out, "WARNING", "%s; %s", doc_text(notice, "message"),
-		    doc_text(notice, "remedy"));
-}
-
-static void notice_nodes(const struct plan *plan, json_t *notices)
-{
-	const struct topology *topology = &plan->machine->topology;
-	double others = 0, tiers = (double)plan_cell_memory_bytes(&plan->cells[0]);
-	bool guessed = plan->confined && !plan->profile->cells[0].tiers.of[TIER_SLOW].nodes &&
-	               topology->cpus[0].socket != topology->cpus[topology->cpu_count - 1].socket;
-
-	for_each_node(node, topology) {
-		enum tier tier = nodes_tier_of(&plan->nodes, node->id);
-
-		if (tier < TIER_COUNT && plan->holds[tier])
-			others += node->anonymous_bytes;
-		if (tier == TIER_SLOW && guessed && node->socket < 0)
-			notice_add(notices, "if it is remote, choose with tiers.slow_nodes",
-			           "nothing says which socket node %d is on", node->id);
-	}
-	if (others > fmax(OTHERS_SHARE * tiers, OTHERS_MIN))
-		notice_add(notices, "stop them, or ask for larger tiers",
-		           "other programs have %s on the held nodes, and what is demoted or "
-		           "swapped of that, the workload gains",
-		           units_bytes(others).text);
-}
-
-static void describe_warnings(FILE *out, const struct plan *plan, const struct estimate *estimate)
-{
-	auto_json json_t *notices = json_array();
-	bool zswap_unasked = false;
-	uint64_t threads = 0;
-
-	for (size_t i = 0; i < plan->trial_count; i++) {
-		const struct plan_cell *cell = &plan->cells[plan->trials[i].cell];
-
-		zswap_unasked |= !policy_knob_value(&cell->cell->policy, "zswap_enabled") &&
-		                 plan_cell_has(plan, cell, "zswap_enabled");
-		threads = MAX(threads, cell->spec.threads);
-	}
-	if (plan->swap_bytes && zswap_unasked)
-		notice_add(notices, "add --set policy.zswap_enabled=no",
-		           "zswap is on, so every trial that swaps will be invalid");
-	if (threads > plan->nodes.cpu_count)
-		notice_add(notices, "lower workload.threads",
-		           "%" PRIu64 " threads will share the run's %zu CPUs", threads,
-		           plan->nodes.cpu_count);
-	if (estimate->total.ns.least > (double)estimate_deadline_ns(plan))
-		notice_add(notices, "raise run.deadline, or go on later with --resume",
-		           "the deadline will stop the run before its end");
-	if (estimate->total.write_bytes.most > (double)plan->profile->run.write_budget_bytes)
-		notice_add(notices, "if it does, raise run.write_budget and add --resume",
-		           "the write budget may stop the run before its end");
-	notice_nodes(plan, notices);
-	if (plan->swap_bytes)
-		notices_of_swap(plan->machine, notices);
-	notices_of_host(plan->machine, notices);
-	notices_of_load(plan->machine, notices);
-	describe_notices(out, notices);
+	for_each(notice, notices->items, notices->count)
+		say(out, "WARNING", "%s; %s", notice->message, notice->remedy);
 }
 
 void describe_plan(FILE *out, const struct plan *plan, const struct storage *storage)
@@ -356,6 +291,7 @@ void describe_plan(FILE *out, const struct plan *plan, const struct storage *sto
 	const struct estimate estimate = estimate_plan(plan);
 	auto_free char *name = text_flatten(xstrdup(plan->profile->name));
 	auto_free char *closed = idset_text(plan->nodes.other_slow);
+	CLEANUP(notices_free) struct notices warnings = { 0 };
 
 	fprintf(out, "%s: %zu trial%s", name, plan->trial_count, plan->trial_count == 1 ? "" : "s");
 	if (plan->finished_count)
@@ -375,5 +311,6 @@ void describe_plan(FILE *out, const struct plan *plan, const struct storage *sto
 	describe_changes(out, plan);
 	describe_sampling(out, plan);
 	describe_estimate(out, plan, &estimate);
-	describe_warnings(out, plan, &estimate);
+	plan_warnings(plan, &estimate, &warnings);
+	describe_notices(out, &warnings);
 }

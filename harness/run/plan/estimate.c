@@ -82,8 +82,7 @@ static struct cost sweep_cost(const struct demand *demand, bool writes_for_sure)
 	return cost;
 }
 
-/* At best all lookups are in memory. At worst they are uniform, and each miss evicts a dirty page.
- */
+/* At best all lookups are in memory. At worst they are uniform, and each miss writes a page. */
 static struct cost steps_cost(const struct demand *demand, double steps)
 {
 	const struct workload_step *step = &demand->step;

@@ -89,8 +89,7 @@ static void add_cpus(struct node_choice *choice, const struct topology *topology
 		siblings = MAX(siblings, topology->cpus[i].sibling + 1);
 	}
 	for (int sibling = 0; sibling < siblings; sibling++) {
-		for (const struct cpu *cpu = topology->cpus;
-		     cpu < topology->cpus + topology->cpu_count; cpu++) {
+		for_each(cpu, topology->cpus, topology->cpu_count) {
 			bool local = fast_has_cpus ? idset_has(choice->of[TIER_FAST], cpu->node)
 			                           : cpu->socket == socket;
 
@@ -155,8 +154,7 @@ static bool is_free(const struct node_choice *choice, const struct node *node)
 	       !idset_has(choice->accelerator, node->id);
 }
 
-/* The socket's lowest tier, if that leaves one for the slow tier; or else other sockets' slow
- * nodes. */
+/* The socket's lowest tier, if that leaves a slow tier; or else other sockets' slow nodes. */
 static void choose_pool(struct node_choice *choice, const struct topology *topology, int socket)
 {
 	int first = INT_MAX, last = INT_MIN;

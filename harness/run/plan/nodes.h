@@ -14,7 +14,7 @@ struct node_choice {
 	size_t cpu_count, core_count;
 };
 
-/* Than the DRAM of its socket, so that demotion can reach it. */
+/* Whether the kernel ranks it below the DRAM of its socket, so that demotion can reach it. */
 bool node_in_lower_tier(const struct topology *topology, const struct node *node);
 /* Having no CPUs proves nothing: its kind, the kernel's ranking or the firmware must say so. */
 bool node_is_slow(const struct topology *topology, const struct node *node);
@@ -31,8 +31,7 @@ int nodes_choose(struct node_choice *choice, const struct topology *topology,
 /* Each of the run's CPU nodes with each of its memory nodes or, unless `one_socket`, with all. */
 void nodes_list_pairs(const struct node_choice *choice, const struct topology *topology,
                       bool one_socket, struct node_pairs *pairs);
-/* Those of the choice's CPUs that are in one node, in the same order. The caller frees the array.
- */
+/* Those of the choice's CPUs that are in one node, in the same order. The caller frees them. */
 int *nodes_cpus_of(const struct node_choice *choice, const struct topology *topology, int node,
                    size_t *count, size_t *core_count);
 void node_choice_free(struct node_choice *choice);

@@ -1,0 +1,63 @@
+#include "run/plan/warnings.h"
+
+#include <inttypes.h>
+
+#include "run/notices.h"
+
+#define OTHERS_SHARE 0.1
+#define OTHERS_MIN (24.0 * MIB)
+
+static void notice_nodes(const struct plan *plan, struct notices *notices)
+{
+	const struct topology *topology = &plan->machine->topology;
+	double others = 0, tiers = (double)plan_cell_memory_bytes(&plan->cells[0]);
+	bool guessed = plan->confined && !plan->profile->cells[0].tiers.of[TIER_SLOW].nodes &&
+	               topology->cpus[0].socket != topology->cpus[topology->cpu_count - 1].socket;
+
+	for_each_node(node, topology) {
+		enum tier tier = nodes_tier_of(&plan->nodes, node->id);
+
+		if (tier < TIER_COUNT && plan->holds[tier])
+			others += node->anonymous_bytes;
+		if (tier == TIER_SLOW && guessed && node->socket < 0)
+			notice_add(notices, "if it is remote, choose with tiers.slow_nodes",
+			           "nothing says which socket node %d is on", node->id);
+	}
+	if (others > fmax(OTHERS_SHARE * tiers, OTHERS_MIN))
+		notice_add(notices, "stop them, or ask for larger tiers",
+		           "other programs have %s on the held nodes, and what is demoted or "
+		           "swapped of that, the workload gains",
+		           units_bytes(others).text);
+}
+
+void plan_warnings(const struct plan *plan, const struct estimate *estimate, struct notices *notices)
+{
+	bool zswap_unasked = false;
+	uint64_t threads = 0;
+
+	for (size_t i = 0; i < plan->trial_count; i++) {
+		const struct plan_cell *cell = &plan->cells[plan->trials[i].cell];
+
+		zswap_unasked |= !policy_knob_value(&cell->cell->policy, "zswap_enabled") &&
+		                 plan_cell_has(plan, cell, "zswap_enabled");
+		threads = MAX(threads, cell->spec.threads);
+	}
+	if (plan->swap_bytes && zswap_unasked)
+		notice_add(notices, "add --set policy.zswap_enabled=no",
+		           "zswap is on, so every trial that swaps will be invalid");
+	if (threads > plan->nodes.cpu_count)
+		notice_add(notices, "lower workload.threads",
+		           "%" PRIu64 " threads will share the run's %zu CPUs", threads,
+		           plan->nodes.cpu_count);
+	if (estimate->total.ns.least > (double)estimate_deadline_ns(plan))
+		notice_add(notices, "raise run.deadline, or go on later with --resume",
+		           "the deadline will stop the run before its end");
+	if (estimate->total.write_bytes.most > (double)plan->profile->run.write_budget_bytes)
+		notice_add(notices, "if it does, raise run.write_budget and add --resume",
+		           "the write budget may stop the run before its end");
+	notice_nodes(plan, notices);
+	if (plan->swap_bytes)
+		notices_of_swap(plan->machine, notices);
+	notices_of_host(plan->machine, notices);
+	notices_of_load(plan->machine, notices);
+}

@@ -1,0 +1,7 @@
+/* What may spoil a run or cut it short, as far as can be seen before it starts. */
+#pragma once
+
+#include "model/notice.h"
+#include "run/plan/estimate.h"
+
+void plan_warnings(const struct plan *plan, const struct estimate *estimate, struct notices *notices);

@@ -94,7 +94,7 @@ struct document {
 	struct {
 		const char *name;
 		const char *host, *started; /* both NULL unless the cases are of one run */
-		uint64_t duration_ns;
+		double duration_ns;
 	} suite;
 	struct test_case *cases;
 	size_t case_count;

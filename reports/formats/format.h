@@ -27,12 +27,16 @@ struct format {
 	bool shows_all; /* it has room for blocks of DETAIL_FULL */
 };
 
-#define FORMATS(FORMAT)                                                                            \
-	FORMAT(text)                                                                               \
-	FORMAT(markdown)                                                                           \
-	FORMAT(json)                                                                               \
-	FORMAT(html)                                                                               \
-	FORMAT(junit)
+#define FORMATS(FORMAT) \
+	FORMAT(text) \
+	FORMAT(markdown) \
+	FORMAT(csv) \
+	FORMAT(json) \
+	FORMAT(html) \
+	FORMAT(junit) \
+	FORMAT(ocp) \
+	FORMAT(benchstat) \
+	FORMAT(github)
 
 #define FORMAT_DECLARATION(name) extern const struct format format_##name;
 FORMATS(FORMAT_DECLARATION)

@@ -57,7 +57,7 @@ static void write_suite(FILE *out, const struct report *report)
 	if (doc->suite.host) {
 		write_attribute(out, "hostname", doc->suite.host);
 		write_attribute(out, "timestamp", doc->suite.started);
-		fprintf(out, " time=\"%.3f\"", (double)doc->suite.duration_ns / 1e9);
+		fprintf(out, " time=\"%.3f\"", doc->suite.duration_ns / 1e9);
 	}
 	fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
 	        doc->case_count, counts[CASE_FAILED], counts[CASE_ERROR], counts[CASE_SKIPPED]);

@@ -1,9 +1,8 @@
-/* The Open Compute Project's diagnostic output, 2.0: a step for each cell, and one for each check.
- */
+/* The Open Compute Project's diagnostic output, 2.0: a step for each cell and for each check. */
 #include <time.h>
 
-#include "reports/analysis/verdicts.h"
-#include "reports/formats/formats.h"
+#include "model/summary/summary.h"
+#include "reports/formats/format.h"
 
 struct stream {
 	FILE *out;
@@ -41,162 +40,171 @@ static void end_step(struct stream *stream, const char *status)
 	stream->step++;
 }
 
-static void add_hardware(json_t *dut, const json_t *parts, const char *type)
+static json_t *text_or_empty(const char *text)
 {
-	static const char *const fields[][2] = { { "serial", "serialNumber" },
-		                                 { "firmware", "version" },
-		                                 { "model", "manufacturerPartNumber" },
-		                                 { "pci_address", "location" } };
-	const json_t *part;
-	size_t i;
-
-	json_array_foreach(parts, i, part) {
-		json_t *info = doc_append_object(dut, "hardwareInfos");
-
-		doc_set_text(info, "hardwareInfoId", "%s", doc_text(part, "name"));
-		doc_set_text(info, "name", "%s", doc_text(part, "name"));
-		doc_set_text(info, "partType", "%s", type);
-		for (size_t f = 0; f < ARRAY_SIZE(fields); f++)
-			if (*doc_text(part, fields[f][0]))
-				json_object_set(info, fields[f][1], doc_get(part, fields[f][0]));
-	}
+	return doc_new_text(text ?: "");
 }
 
-static void write_start(struct stream *stream, const json_t *summary)
+static void set_if_known(json_t *object, const char *key, const char *text)
 {
-	const char *host = doc_text(summary, "platform.hostname");
-	json_t *dut =
-		json_pack("{sssss[{ss}]s[{ssssssss}]}", "dutInfoId", host, "name", host,
-	                  "platformInfos", "info", doc_text(summary, "platform.cpu_model"),
-	                  "softwareInfos", "softwareInfoId", "kernel", "name", "Linux", "version",
-	                  doc_text(summary, "platform.kernel"), "softwareType", "SYSTEM");
-	json_t *start = json_pack("{ssssso}", "version", doc_text(summary, "tool_version"),
-	                          "commandLine", doc_text(summary, "command"), "dutInfo", dut);
+	if (text && *text)
+		doc_set_text(object, key, "%s", text);
+}
 
-	add_hardware(dut, doc_get(summary, "platform.cxl_devices"), "CXL memory");
-	add_hardware(dut, doc_get(summary, "tiers.drives"), "drive");
-	doc_set_text(start, "name", "tierbench %s", doc_text(summary, "profile.name"));
-	json_object_update(doc_object(start, "parameters"), doc_get(summary, "profile.settings"));
+static json_t *add_hardware(json_t *dut, const char *type, const char *name, const char *serial,
+                            const char *firmware)
+{
+	json_t *info = doc_append_object(dut, "hardwareInfos");
+
+	doc_set_text(info, "hardwareInfoId", "%s", name ?: "");
+	doc_set_text(info, "name", "%s", name ?: "");
+	doc_set_text(info, "partType", "%s", type);
+	set_if_known(info, "serialNumber", serial);
+	set_if_known(info, "version", firmware);
+	return info;
+}
+
+static void write_start(struct stream *stream, const struct run_facts *run)
+{
+	const struct platform *platform = &run->platform;
+	const char *host = platform->hostname ?: "";
+	json_t *dut = json_pack("{sssss[{ss}]s[{ssssssss}]}", "dutInfoId", host, "name", host,
+	                        "platformInfos", "info", platform->cpu_model ?: "",
+	                        "softwareInfos", "softwareInfoId", "kernel", "name", "Linux", "version",
+	                        platform->kernel ?: "", "softwareType", "SYSTEM");
+	json_t *start = json_pack("{ssssso}", "version", run->tool_version ?: "", "commandLine",
+	                          run->command ?: "", "dutInfo", dut);
+
+	for_each(card, platform->cards, platform->card_count)
+		set_if_known(add_hardware(dut, "CXL memory", card->name, card->serial, card->firmware),
+		             "location", card->pci_address);
+	for_each(drive, run->tiers.drives, run->tiers.drive_count)
+		set_if_known(add_hardware(dut, "drive", drive->name, drive->serial, drive->firmware),
+		             "manufacturerPartNumber", drive->model);
+	doc_set_text(start, "name", "tierbench %s", run->profile.name ?: "");
+	json_object_update(doc_object(start, "parameters"), run->profile.settings);
 	write_line(stream, "schemaVersion", json_pack("{sisi}", "major", 2, "minor", 0));
 	write_of_run(stream, "testRunStart", start);
 }
 
-static void write_cell(struct stream *stream, const json_t *cell)
+static json_t *new_log(const char *message)
 {
-	bool is_skipped = text_equal(doc_text(cell, "status"), "skipped");
-	const char *name;
-	json_t *entry;
+	return json_pack("{ssso}", "severity", "INFO", "message", text_or_empty(message));
+}
 
-	write_of_step(stream, "testStepStart", json_pack("{ss}", "name", doc_text(cell, "name")));
-	json_object_foreach(doc_get(cell, "metrics"), name, entry)
-		if (!isnan(doc_number(entry, "median")))
+static void write_cell(struct stream *stream, const struct summary_cell *cell)
+{
+	write_of_step(stream, "testStepStart", json_pack("{ss}", "name", cell->facts.name ?: ""));
+	for_each(entry, cell->metrics.items, cell->metrics.count)
+		if (isfinite(entry->median))
 			write_of_step(stream, "measurement",
-			              json_pack("{sssOsss{sbsb}}", "name", name, "value",
-			                        doc_get(entry, "median"), "unit",
-			                        doc_text(entry, "unit"), "metadata", "emulated",
-			                        doc_flag(entry, "emulated"), "lower_bound",
-			                        doc_flag(entry, "lower_bound")));
-	if (is_skipped)
-		write_of_step(stream, "log",
-		              json_pack("{ssss}", "severity", "INFO", "message",
-		                        doc_text(cell, "reason")));
-	else if (!summary_cell_valid(cell))
+			              json_pack("{sssosss{sbsb}}", "name", entry->metric->name, "value",
+			                        doc_new_number(entry->median), "unit",
+			                        metric_unit_name(entry->metric), "metadata", "emulated",
+			                        entry->emulated, "lower_bound", entry->lower_bound));
+	if (cell_is_valid(cell)) {
+		end_step(stream, "COMPLETE");
+	} else if (cell_has_failed(cell)) {
 		write_of_step(stream, "error",
-		              json_pack("{ssss}", "symptom", doc_text(cell, "status"), "message",
-		                        doc_text(cell, "reason")));
-	end_step(stream, summary_cell_valid(cell) ? "COMPLETE" : is_skipped ? "SKIP" : "ERROR");
-}
-
-static void write_diagnosis(struct stream *stream, const char *name, const json_t *judged)
-{
-	static const char *const types[] = { "PASS", "PASS", "UNKNOWN", "FAIL" };
-	json_t *diagnosis = json_pack("{ss}", "type", types[verdict_of(judged)]);
-
-	doc_set_text(diagnosis, "verdict", "%s-%s", name, doc_text(judged, "verdict"));
-	if (doc_get(judged, "reason"))
-		json_object_set(diagnosis, "message", doc_get(judged, "reason"));
-	write_of_step(stream, "diagnosis", diagnosis);
-}
-
-static void write_check(struct stream *stream, const json_t *check)
-{
-	static const char *const limits[][2] = { { "min", "GREATER_THAN_OR_EQUAL" },
-		                                 { "max", "LESS_THAN_OR_EQUAL" } };
-	auto_free char *name = xasprintf("check %s", doc_text(check, "name"));
-	const json_t *result;
-	size_t i;
-
-	write_of_step(stream, "testStepStart", json_pack("{ss}", "name", name));
-	json_array_foreach(doc_get(check, "cells"), i, result) {
-		json_t *measurement;
-
-		if (verdict_of(result) == VERDICT_NOT_JUDGED || isnan(doc_number(result, "value")))
-			continue;
-		measurement = json_pack("{sssO}", "name", doc_text(result, "subject"), "value",
-		                        doc_get(result, "value"));
-		for (size_t l = 0; l < ARRAY_SIZE(limits); l++)
-			if (!isnan(doc_number(check, limits[l][0])))
-				json_array_append_new(doc_array(measurement, "validators"),
-				                      json_pack("{sssO}", "type", limits[l][1],
-				                                "value",
-				                                doc_get(check, limits[l][0])));
-		write_of_step(stream, "measurement", measurement);
+		              json_pack("{ssso}", "symptom", trial_status_name(cell->status), "message",
+		                        text_or_empty(cell->reason)));
+		end_step(stream, "ERROR");
+	} else {
+		write_of_step(stream, "log", new_log(cell->reason));
+		end_step(stream, "SKIP");
 	}
-	write_diagnosis(stream, doc_text(check, "name"), check);
+}
+
+static void add_validator(json_t *measurement, const char *type, double limit)
+{
+	if (isfinite(limit))
+		json_array_append_new(doc_array(measurement, "validators"),
+		                      json_pack("{ssso}", "type", type, "value", doc_new_number(limit)));
+}
+
+static void write_result(struct stream *stream, const struct planned_check *check,
+                         const struct check_result *result)
+{
+	json_t *measurement;
+
+	if (result->judgement.verdict == VERDICT_NOT_JUDGED || !result->has_value ||
+	    !isfinite(result->value))
+		return;
+	measurement = json_pack("{soso}", "name", text_or_empty(result->subject), "value",
+	                        doc_new_number(result->value));
+	if (check->has_metric) {
+		add_validator(measurement, "GREATER_THAN_OR_EQUAL", check->min);
+		add_validator(measurement, "LESS_THAN_OR_EQUAL", check->max);
+	}
+	write_of_step(stream, "measurement", measurement);
+}
+
+static void write_check(struct stream *stream, const struct check *check)
+{
+	static const char *const types[VERDICT_COUNT] = {
+		[VERDICT_NOT_JUDGED] = "UNKNOWN",
+		[VERDICT_PASS] = "PASS",
+		[VERDICT_WARN] = "PASS",
+		[VERDICT_FAIL] = "FAIL",
+	};
+	const char *name = check->planned.name ?: "";
+	enum verdict verdict = check->judgement.verdict;
+	json_t *diagnosis = json_pack("{ss}", "type", types[verdict]);
+
+	write_of_step(stream, "testStepStart", json_pack("{ss+}", "name", "check ", name));
+	for_each(result, check->results, check->result_count)
+		write_result(stream, &check->planned, result);
+	doc_set_text(diagnosis, "verdict", "%s-%s", name, verdict_name(verdict));
+	set_if_known(diagnosis, "message", check->judgement.reason);
+	write_of_step(stream, "diagnosis", diagnosis);
 	end_step(stream, "COMPLETE");
 }
 
 /* The format allows a result only of a run that is COMPLETE, and none other may lack one. */
-static void write_end(struct stream *stream, const json_t *summary)
+static void write_end(struct stream *stream, const struct summary *summary)
 {
-	enum exit_status status = summary_exit_status(summary);
-	enum verdict worst = verdict_of(doc_get(summary, "qualification"));
+	enum exit_status status = summary_to_exit_status(summary);
+	struct judgement worst = summary->qualification ? summary->qualification->judgement : PASSED;
 	const char *ending = "COMPLETE", *result = "PASS";
-	const json_t *check;
-	size_t i;
 
-	json_array_foreach(doc_get(summary, "checks"), i, check)
-		worst = MAX(worst, verdict_of(check));
-	if (status == STATUS_CORRUPTION || worst == VERDICT_FAIL) {
+	for_each(check, summary->checks, summary->check_count)
+		judgement_worsen(&worst, check->judgement);
+	if (status == STATUS_CORRUPTION || worst.verdict == VERDICT_FAIL) {
 		result = "FAIL";
-	} else if (status != STATUS_OK || worst == VERDICT_NOT_JUDGED) {
+	} else if (status != STATUS_OK || worst.verdict == VERDICT_NOT_JUDGED) {
 		ending = status == STATUS_OK ? "SKIP" : "ERROR";
 		result = "NOT_APPLICABLE";
 	}
-	write_of_run(
-		stream, "log",
-		json_pack("{ssss}", "severity", "INFO", "message", doc_text(summary, "finding")));
+	write_of_run(stream, "log", new_log(summary->headline));
 	write_of_run(stream, "testRunEnd", json_pack("{ssss}", "status", ending, "result", result));
 }
 
-static void set_time(struct stream *stream, const json_t *summary, uint64_t after_ns)
+/* A damaged record may have any duration, or none. */
+static void set_time(struct stream *stream, const char *started, double after_ns)
 {
 	struct tm parts = { .tm_year = 70, .tm_mday = 1 };
 	time_t seconds;
 
-	strptime(doc_text(summary, "started"), "%Y-%m-%dT%H:%M:%SZ", &parts);
-	seconds = timegm(&parts) + (time_t)(after_ns / 1000000000);
+	strptime(started ?: "", "%Y-%m-%dT%H:%M:%SZ", &parts);
+	seconds = timegm(&parts) + (time_t)(fmin(fmax(after_ns, 0), 0x1p63) / 1e9);
 	strftime(stream->timestamp, sizeof(stream->timestamp), "%Y-%m-%dT%H:%M:%SZ",
 	         gmtime_r(&seconds, &parts));
 }
 
 /* Trials are interleaved, so no step has a time of its own: all bear that of the run's end. */
-static int write_ocp(FILE *out, const json_t *summary, UNUSED const struct record *record,
-                     UNUSED struct error *err)
+static void write_ocp(FILE *out, const struct report *report)
 {
+	const struct summary *summary = report->summary;
 	struct stream stream = { out };
-	const json_t *item;
-	size_t i;
 
-	set_time(&stream, summary, 0);
-	write_start(&stream, summary);
-	set_time(&stream, summary, doc_count(summary, "duration_ns"));
-	json_array_foreach(doc_get(summary, "cells"), i, item)
-		write_cell(&stream, item);
-	json_array_foreach(doc_get(summary, "checks"), i, item)
-		write_check(&stream, item);
+	set_time(&stream, summary->run.started, 0);
+	write_start(&stream, &summary->run);
+	set_time(&stream, summary->run.started, summary->run.duration_ns);
+	for_each(cell, summary->cells, summary->cell_count)
+		write_cell(&stream, cell);
+	for_each(check, summary->checks, summary->check_count)
+		write_check(&stream, check);
 	write_end(&stream, summary);
-	return 0;
 }
 
-const struct report_format ocp_format = { "ocp", ".jsonl", write_ocp };
+const struct format format_ocp = { "ocp", ".jsonl", FORMAT_OF_SUMMARY, write_ocp };

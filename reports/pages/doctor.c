@@ -1,219 +1,203 @@
 #include "reports/pages/doctor.h"
 
-#include "reports/formats/formats.h"
+#include "reports/pages/grouping.h"
 
-static PRINTF(2) void put(struct grid *grid, const char *format, ...)
+static struct table *start_table(struct document *doc, const char *heading, size_t text_columns)
 {
-	auto_free char *text = NULL;
-	va_list args;
+	struct table *table = document_table(doc, table_with(heading));
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
-	words_add(&grid->entries, "%s",
-	          *text && !text_after(text, "n/a") ? text_flatten(text) : "-");
+	table->text_columns = text_columns;
+	return table;
 }
 
-static PRINTF(3) void paragraph(FILE *out, const char *prefix, const char *format, ...)
+/* These three show what is not known as a dash. */
+static void add_text(struct table *table, const char *text)
 {
-	auto_free char *text = NULL;
-	va_list args;
-
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
-	text_write_wrapped(out, prefix, text);
+	table_add(table, "%s", text && *text ? text : "-");
 }
 
-/* Of an array of numbers or texts, or of one member of each of its objects. The caller frees it. */
-static char *listed(const json_t *array, const char *member)
+static void add_figure(struct table *table, struct label (*format)(double), double value,
+                       const char *suffix)
+{
+	if (isnan(value))
+		table_add(table, "-");
+	else
+		table_add(table, "%s%s", format(value).text, suffix);
+}
+
+static void add_link(struct table *table, const struct link *link)
+{
+	if (isnan(link->gt_per_s + link->lanes))
+		table_add(table, "-");
+	else
+		table_add(table, "%g GT/s x%g", link->gt_per_s, link->lanes);
+}
+
+/* "node 0, 1" with that prefix, or else "none". The caller frees it. */
+static char *list_nodes(const char *prefix, const struct node_ids *nodes)
 {
 	char *text = NULL;
-	const json_t *item;
-	size_t i;
 
-	json_array_foreach(array, i, item) {
-		if (json_is_number(item))
-			text_append(&text, ", ", "%.0f", json_number_value(item));
-		else
-			text_append(&text, ", ", "%s", doc_text(item, member));
-	}
-	return text ?: xstrdup("");
+	for_each(id, nodes->items, nodes->count)
+		text_append(&text, ", ", "%s%d", text ? "" : prefix, *id);
+	return text ?: xstrdup("none");
 }
 
-static void node_row(struct grid *grid, const json_t *node)
+static void add_headline(struct document *doc, const struct diagnosis *diagnosis)
 {
-	auto_free char *zones = listed(doc_get(node, "zones"), "");
-	const json_t *cpus = doc_get(node, "has_cpus");
-
-	put(grid, "%.0f", doc_number(node, "id"));
-	put(grid, "%s", doc_text(node, "kind"));
-	put(grid, "%s", json_is_null(cpus) ? "" : json_is_true(cpus) ? "yes" : "no");
-	put(grid, "%s", zones);
-	put(grid, "%s", units_bytes(doc_number(node, "bytes")).text);
-	if (isnan(doc_number(node, "online_blocks")))
-		put(grid, "-");
-	else
-		put(grid, "%.0f/%.0f", doc_number(node, "online_blocks"),
-		    doc_number(node, "blocks"));
-	put(grid, "%s", units_count(doc_number(node, "tier")).text);
-	put(grid, "%s/s", units_bytes(doc_number(node, "firmware_bandwidth_bytes_per_s")).text);
-	put(grid, "%s", units_duration(doc_number(node, "firmware_latency_ns")).text);
-	put(grid, "%s", units_duration(doc_number(node, "measured_latency_ns")).text);
-}
-
-static void put_link(struct grid *grid, const json_t *link)
-{
-	if (isnan(doc_number(link, "gt_per_s") + doc_number(link, "lanes")))
-		put(grid, "-");
-	else
-		put(grid, "%g GT/s x%g", doc_number(link, "gt_per_s"), doc_number(link, "lanes"));
-}
-
-static void device_row(struct grid *grid, const json_t *device)
-{
-	auto_free char *nodes = listed(doc_get(device, "nodes"), "");
-
-	put(grid, "%s", doc_text(device, "name"));
-	put(grid, "%s", doc_text(device, "pci_address"));
-	put(grid, "%s", doc_text(device, "serial"));
-	put(grid, "%s", doc_text(device, "firmware"));
-	put(grid, "%s", *nodes ? nodes : "none");
-	put(grid, "%s", units_bytes(doc_number(device, "ram_bytes")).text);
-	put(grid, "%s", units_bytes(doc_number(device, "pmem_bytes")).text);
-	put_link(grid, doc_get(device, "negotiated_link"));
-	put_link(grid, doc_get(device, "capable_link"));
-}
-
-static void drive_row(struct grid *grid, const json_t *drive)
-{
-	static const char *const members[] = { "name", "kind", "model", "serial", "firmware" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(members); i++)
-		put(grid, "%s", doc_text(drive, members[i]));
-}
-
-static void swap_row(struct grid *grid, const json_t *area)
-{
-	auto_free char *drives = listed(doc_get(area, "drives"), "name");
-
-	put(grid, "%s", doc_text(area, "path"));
-	put(grid, "%s", doc_text(area, "kind"));
-	put(grid, "%s", drives);
-	put(grid, "%s", units_bytes(doc_number(area, "bytes")).text);
-	put(grid, "%s", units_bytes(doc_number(area, "used_bytes")).text);
-	put(grid, "%.0f", doc_number(area, "priority"));
-}
-
-static void write_table(FILE *out, const json_t *rows, const char *heading, size_t text_columns,
-                        void (*fill_row)(struct grid *, const json_t *))
-{
-	CLEANUP(grid_free) struct grid grid = { 0 };
-	const json_t *row;
-	size_t i;
-
-	if (!json_array_size(rows))
-		return;
-	words_split(&grid.entries, heading, ',');
-	grid.columns = grid.entries.count;
-	json_array_foreach(rows, i, row)
-		fill_row(&grid, row);
-	fputc('\n', out);
-	grid_write_text(out, &grid, text_columns);
-}
-
-static void write_heading(FILE *out, const json_t *findings)
-{
-	const json_t *platform = doc_get(findings, "platform");
-	const char *source = doc_text(findings, "source");
+	static const char *const sources[] = {
+		[SOURCE_LIVE] = "",
+		[SOURCE_SYSROOT] = ", from a copy",
+		[SOURCE_HWLOC] = ", as hwloc was told",
+	};
+	const struct platform *platform = &diagnosis->platform;
 	auto_free char *text = NULL;
 
-	if (*doc_text(platform, "hostname"))
-		text_append(&text, ", ", "%s", doc_text(platform, "hostname"));
-	if (*doc_text(platform, "kernel"))
-		text_append(&text, ", ", "Linux %s", doc_text(platform, "kernel"));
-	text_append(&text, ", ", "%.0f CPUs", doc_number(platform, "cpus"));
-	paragraph(out, "", "%s%s%s", text,
-	          text_equal(source, "live")    ? ""
-	          : text_equal(source, "hwloc") ? ", as hwloc was told"
-	                                        : ", from a copy",
-	          doc_flag(platform, "emulated") ? "; in the lab, where measured times are emulated"
-	                                         : "");
+	if (platform->hostname && *platform->hostname)
+		text_append(&text, ", ", "%s", platform->hostname);
+	if (platform->kernel && *platform->kernel)
+		text_append(&text, ", ", "Linux %s", platform->kernel);
+	text_append(&text, ", ", "%.0f CPUs", platform->cpus);
+	doc->headline =
+		document_keep(doc, "%s%s%s", text, sources[diagnosis->source],
+	                      platform->emulated ? "; in the lab, where measured times are emulated" : "");
 }
 
-static void write_nodes(FILE *out, const json_t *findings)
+static void add_node(struct table *table, const struct platform_node *node,
+                     const struct diagnosed_node *more)
 {
-	auto_free char *fast = listed(doc_get(findings, "fast_nodes"), "");
-	auto_free char *slow = listed(doc_get(findings, "slow_nodes"), "");
-	const json_t *node;
-	size_t i;
+	static const char *const answers[] = { [ANSWER_NO] = "no", [ANSWER_YES] = "yes" };
+	auto_free char *zones = words_join(&more->zones, ", ");
 
-	write_table(
-		out, doc_get(findings, "nodes"),
-		"Node,Kind,CPUs,Zones,Size,Blocks online,Tier,Firmware: bandwidth,latency,Measured",
-		4, node_row);
-	fputc('\n', out);
-	json_array_foreach(doc_get(findings, "nodes"), i, node)
-		paragraph(out, "- ", "Node %.0f: %s.", doc_number(node, "id"),
-		          doc_text(node, "evidence"));
-	paragraph(out, "- ", "Fast tier: %s%s. Slow tier: %s%s.%s The kernel %s demote.",
-	          *fast ? "node " : "none", fast, *slow ? "node " : "none", slow,
-	          doc_flag(findings, "named_by_user") ? " You named the nodes." : "",
-	          doc_flag(findings, "can_demote") ? "can" : "cannot");
+	table_add(table, "%d", node->id);
+	add_text(table, node_kind_name(node->kind));
+	add_text(table, answers[node->has_cpus]);
+	add_text(table, zones);
+	add_figure(table, units_bytes, node->bytes, "");
+	if (isnan(more->online_blocks))
+		table_add(table, "-");
+	else
+		table_add(table, "%.0f/%.0f", more->online_blocks, more->blocks);
+	add_figure(table, units_count, node->tier, "");
+	add_figure(table, units_bytes, node->firmware_bandwidth_bytes_per_s, "/s");
+	add_figure(table, units_duration, node->firmware_latency_ns, "");
+	add_figure(table, units_duration, more->measured_latency_ns, "");
 }
 
-/* One line for all that share a verdict. */
-static void write_verdicts(FILE *out, const char *title, const json_t *items, bool with_reasons)
+static void add_nodes(struct document *doc, const struct diagnosis *diagnosis)
 {
-	auto_json json_t *groups = json_object();
-	const char *verdict;
-	json_t *item;
-	size_t i;
+	const struct platform *platform = &diagnosis->platform;
+	auto_free char *fast = list_nodes("node ", &diagnosis->fast_nodes);
+	auto_free char *slow = list_nodes("node ", &diagnosis->slow_nodes);
+	struct table *table = start_table(
+		doc, "Node,Kind,CPUs,Zones,Size,Blocks online,Tier,Firmware: bandwidth,latency,Measured", 4);
 
-	json_array_foreach(items, i, item)
-		if (doc_flag(item, "works"))
-			json_array_append(doc_array(groups, "ok"), item);
-	json_array_foreach(items, i, item) {
-		auto_free char *why =
-			json_is_null(doc_get(item, "works"))
-				? xstrdup("cannot be told from these files")
-			: with_reasons ? xasprintf("no: %s. Fix: %s", doc_text(item, "reason"),
-		                                   doc_text(item, "remedy"))
-				       : xstrdup("no; see below");
+	for (size_t i = 0; i < diagnosis->node_count; i++)
+		add_node(table, &platform->nodes[i], &diagnosis->nodes[i]);
+	for_each(node, platform->nodes, platform->node_count)
+		document_text(doc, TEXT_ITEM, "Node %d: %s.", node->id, node->evidence ?: "");
+	document_text(doc, TEXT_ITEM, "Fast tier: %s. Slow tier: %s.%s The kernel %s demote.", fast,
+	              slow, diagnosis->named_by_user ? " You named the nodes." : "",
+	              diagnosis->can_demote ? "can" : "cannot");
+}
 
-		if (!doc_flag(item, "works"))
-			json_array_append(doc_array(groups, why), item);
-	}
-	fprintf(out, "\n%s\n", title);
-	json_object_foreach(groups, verdict, item) {
-		auto_free char *names = listed(item, "name");
+static void add_cards(struct document *doc, const struct platform *platform)
+{
+	struct table *table = start_table(
+		doc, "CXL device,Address,Serial,Firmware,Nodes,RAM,Persistent,Link,Capable of", 5);
 
-		paragraph(out, "- ", "%s: %s.", names, verdict);
+	for_each(card, platform->cards, platform->card_count) {
+		auto_free char *nodes = list_nodes("", &card->nodes);
+
+		add_text(table, card->name);
+		add_text(table, card->pci_address);
+		add_text(table, card->serial);
+		add_text(table, card->firmware);
+		add_text(table, nodes);
+		add_figure(table, units_bytes, card->ram_bytes, "");
+		add_figure(table, units_bytes, card->pmem_bytes, "");
+		add_link(table, &card->negotiated_link);
+		add_link(table, &card->capable_link);
 	}
 }
 
-void doctor_write_text(FILE *out, const json_t *findings)
+static void add_drives(struct document *doc, const struct diagnosed_drives *drives)
 {
-	const json_t *problems = doc_get(findings, "problems"), *swap = doc_get(findings, "swap"),
-		     *problem;
-	size_t i;
+	struct table *table = start_table(doc, "Drive,Kind,Model,Serial,Firmware", 5);
 
-	write_heading(out, findings);
-	write_nodes(out, findings);
-	write_table(out, doc_get(findings, "cxl_devices"),
-	            "CXL device,Address,Serial,Firmware,Nodes,RAM,Persistent,Link,Capable of", 5,
-	            device_row);
-	write_table(out, doc_get(findings, "drives"), "Drive,Kind,Model,Serial,Firmware", 5,
-	            drive_row);
-	write_table(out, swap, "Swap,Kind,Drives,Size,Used,Priority", 3, swap_row);
-	if (json_is_array(swap) && !json_array_size(swap))
-		fputs("\nNo swap is on.\n", out);
-	write_verdicts(out, "Policies", doc_get(findings, "policies"), true);
-	write_verdicts(out, "Collectors", doc_get(findings, "collectors"), false);
-	write_verdicts(out, "System calls", doc_get(findings, "calls"), false);
-	fputs(json_array_size(problems) ? "\nProblems\n" : "\nNo problems were found.\n", out);
-	json_array_foreach(problems, i, problem) {
-		paragraph(out, "! ", "%s.", doc_text(problem, "message"));
-		paragraph(out, "  Fix: ", "%s.", doc_text(problem, "remedy"));
+	for_each(drive, drives->items, drives->count) {
+		add_text(table, drive->name);
+		add_text(table, medium_name(drive->kind));
+		add_text(table, drive->model);
+		add_text(table, drive->serial);
+		add_text(table, drive->firmware);
 	}
+}
+
+static void add_swap(struct document *doc, const struct diagnosis *diagnosis)
+{
+	struct table *table = start_table(doc, "Swap,Kind,Drives,Size,Used,Priority", 3);
+
+	for_each(area, diagnosis->swap, diagnosis->swap_count) {
+		auto_free char *drives = NULL;
+
+		for_each(drive, area->drives.items, area->drives.count)
+			text_append(&drives, ", ", "%s", drive->name);
+		add_text(table, area->path);
+		add_text(table, medium_name(area->kind));
+		add_text(table, drives);
+		add_figure(table, units_bytes, (double)area->bytes, "");
+		add_figure(table, units_bytes, (double)area->used_bytes, "");
+		table_add(table, "%d", area->priority);
+	}
+	if (diagnosis->swap_is_known && !diagnosis->swap_count)
+		document_text(doc, TEXT_PARAGRAPH, "No swap is on.");
+}
+
+/* One line for all that share a verdict, and first for those that work. */
+static void add_capabilities(struct document *doc, const char *title,
+                             const struct capabilities *all, bool with_reasons)
+{
+	auto_words struct words lines = { 0 };
+	struct grouping verdicts = { 0 };
+
+	for_each(each, all->items, all->count)
+		if (each->works == ANSWER_YES)
+			grouping_add(&verdicts, "ok", "%s", each->name);
+	for_each(each, all->items, all->count) {
+		auto_free char *why = xasprintf("no: %s. Fix: %s", each->reason ?: "", each->remedy ?: "");
+
+		if (each->works == ANSWER_UNKNOWN)
+			grouping_add(&verdicts, "cannot be told from these files", "%s", each->name);
+		else if (each->works == ANSWER_NO)
+			grouping_add(&verdicts, with_reasons ? why : "no; see below", "%s", each->name);
+	}
+	grouping_finish(&verdicts, ", ", SIZE_MAX, &lines);
+	document_text(doc, TEXT_HEADING, "%s", title);
+	document_list(doc, TEXT_ITEM, &lines);
+}
+
+static void add_problems(struct document *doc, const struct notices *problems)
+{
+	if (problems->count)
+		document_text(doc, TEXT_HEADING, "Problems");
+	else
+		document_text(doc, TEXT_PARAGRAPH, "No problems were found.");
+	for_each(problem, problems->items, problems->count) {
+		document_text(doc, TEXT_WARNING, "%s.", problem->message);
+		document_text(doc, TEXT_INDENTED, "Fix: %s.", problem->remedy ?: "");
+	}
+}
+
+void doctor_page(struct document *doc, const struct diagnosis *diagnosis)
+{
+	add_headline(doc, diagnosis);
+	add_nodes(doc, diagnosis);
+	add_cards(doc, &diagnosis->platform);
+	add_drives(doc, &diagnosis->drives);
+	add_swap(doc, diagnosis);
+	add_capabilities(doc, "Policies", &diagnosis->policies, true);
+	add_capabilities(doc, "Collectors", &diagnosis->collectors, false);
+	add_capabilities(doc, "System calls", &diagnosis->calls, false);
+	add_problems(doc, &diagnosis->problems);
 }

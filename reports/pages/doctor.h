@@ -1,6 +1,7 @@
-/* What `tierbench doctor` found, for a terminal. */
+/* What `tierbench doctor` found. */
 #pragma once
 
-#include "base/doc.h"
+#include "model/diagnosis.h"
+#include "reports/document/document.h"
 
-void doctor_write_text(FILE *out, const json_t *findings);
+void doctor_page(struct document *doc, const struct diagnosis *diagnosis);

@@ -1,72 +1,59 @@
 /* The miss-ratio curve: what perfect foresight would read back and write, against memory. */
-#include "reports/pages/run/sections.h"
+#include "reports/pages/run/section.h"
 
-static void draw(FILE *out, const json_t *cell, const char *kind, const char *what,
-                 struct chart *chart)
+/* The first size is the run's own, and is left out. The last point is the tables' own size. */
+static void add_chart(struct document *doc, const struct summary_cell *cell, const char *what,
+                      const struct numbers *by_page, const struct numbers *by_row)
 {
-	static const char *const grains[] = { "page", "row" };
-	const json_t *floor = doc_get(cell, "floor"), *sizes = doc_get(floor, "memory_bytes");
-	double lookups = doc_number(
-		json_array_get(doc_get(summary_metric(cell, "lookups"), "values"), 0), "");
-	auto_free char *title = xasprintf("%s, in the window of %s", what, doc_text(cell, "name"));
-	auto_free char *x_title =
-		xasprintf("memory; the run had %s",
-	                  units_bytes(doc_number(json_array_get(sizes, 0), "")).text);
+	const struct numbers *sizes = &cell->floor->memory_bytes;
+	double lookups = number_at(&cell_metric(cell, "lookups")->values, 0);
+	struct chart chart = {
+		.title = document_keep(doc, "%s, in the window of %s", what, name_of(cell)),
+		.x_title = document_keep(doc, "memory; the run had %s", units_bytes(sizes->items[0]).text),
+		.y_title = "bytes a lookup",
+		.format = units_bytes,
+		.binary = true,
+		.points = MIN(sizes->count, CHART_POINTS_MAX),
+		.label_every = 5,
+		.size = CHART_LARGE,
+	};
+	double *pages = chart_add_series(&chart, "by page", 3);
+	double *rows = chart_add_series(&chart, "by row", 2);
 
-	/* The first size is the run's own, and the tables' own has no traffic. */
-	*chart = (struct chart){ title,
-		                 x_title,
-		                 "bytes a lookup",
-		                 .format = units_bytes,
-		                 .binary = true,
-		                 .points = MIN(json_array_size(sizes), CHART_POINTS_MAX),
-		                 .label_every = 5 };
-	for (size_t g = 0; g < ARRAY_SIZE(grains); g++) {
-		double *y = chart_add_series(chart, g ? "by row" : "by page", g ? 2 : 3);
+	for (size_t i = 0; i < chart.points; i++) {
+		bool all_fits = i + 1 == chart.points;
 
-		for (size_t i = 0; i < chart->points; i++) {
-			bool is_last = i + 1 == chart->points;
-
-			chart->x[i] = (double)i;
-			chart->x_labels[i] =
-				units_bytes(is_last ? doc_number(floor, "table_bytes")
-			                            : doc_number(json_array_get(sizes, i + 1), ""));
-			y[i] = is_last ? 0
-			               : doc_number(
-						 json_array_get(
-							 doc_get(doc_get(floor, grains[g]), kind),
-							 i + 1),
-						 "") /
-			                         lookups;
-		}
+		chart.x[i] = (double)i;
+		chart.x_labels[i] =
+			units_bytes(all_fits ? (double)cell->floor->table_bytes : sizes->items[i + 1]);
+		pages[i] = all_fits ? 0 : number_at(by_page, i + 1) / lookups;
+		rows[i] = all_fits ? 0 : number_at(by_row, i + 1) / lookups;
 	}
-	chart_write(out, chart);
+	document_chart(doc, &chart);
 }
 
 /* Policies share their stream, so one cell stands for each workload and sweep point. */
-void html_write_floor(FILE *out, const json_t *summary)
+void floor_section(struct document *doc, const struct run_view *run)
 {
-	auto_free struct chart *chart = xcalloc(1, sizeof(*chart));
-	const json_t *cells = doc_get(summary, "cells");
 	size_t drawn = 0;
 
-	for (size_t i = 0; i < json_array_size(cells) && drawn < CHARTED_MAX / 2;) {
-		const json_t *cell = json_array_get(cells, i);
+	document_section(doc, &(struct section){ "floor", "What more memory would buy",
+	                                         "The miss-ratio curve of a policy with perfect foresight. It is computed from the first trial's lookups.",
+	                                         DETAIL_FULL });
+	for_each_group(first, &run->policies) {
+		size_t size = summary_group_size(&run->policies, first);
 
-		if (!json_array_size(doc_get(cell, "floor.memory_bytes"))) {
-			i++;
-			continue;
+		for_each(cell, first, size) {
+			const struct floor_facts *floor = cell->floor;
+
+			if (!floor || !floor->memory_bytes.count || drawn == CHARTED_MAX)
+				continue;
+			add_chart(doc, cell, "Least refills", &floor->page.refill_bytes,
+			          &floor->row.refill_bytes);
+			add_chart(doc, cell, "Least writes", &floor->page.write_bytes,
+			          &floor->row.write_bytes);
+			drawn += 2;
+			break;
 		}
-		if (!drawn++)
-			fputs("<section id=\"floor\"><h2>What more memory would buy</h2>\n<p "
-			      "class=\"note\">The miss-ratio curve of a policy "
-			      "with perfect foresight. It is computed from the first trial's "
-			      "lookups.</p><div class=\"charts two\">\n",
-			      out);
-		draw(out, cell, "refill_bytes", "Least refills", chart);
-		draw(out, cell, "write_bytes", "Least writes", chart);
-		i = summary_group_end(cells, i);
 	}
-	if (drawn)
-		fputs("</div></section>\n", out);
 }

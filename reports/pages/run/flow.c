@@ -1,6 +1,6 @@
-/* Where the bytes went, as stacked bars, and what that does to the drive. */
-#include "reports/analysis/stats.h"
-#include "reports/pages/run/sections.h"
+/* Where the bytes went, as stacked bars and as a table. */
+#include "reports/pages/run/figures.h"
+#include "reports/pages/run/section.h"
 
 static const struct stage {
 	const char *metric, *name;
@@ -28,33 +28,30 @@ static const struct scale {
 	{ NULL, "", "Bytes that tiering wrote in the window, in one trial." },
 };
 
-static double value_at(const json_t *cell, const char *metric, size_t trial)
+static double value_at(const struct summary_cell *cell, const char *metric, size_t trial)
 {
-	return doc_number(json_array_get(doc_get(summary_metric(cell, metric), "values"), trial),
-	                  "");
+	return number_at(&cell_metric(cell, metric)->values, trial);
 }
 
 /* The trial whose system WAF has this rank, or just that trial if there is no WAF. */
-static size_t trial_ranked(const json_t *cell, size_t rank)
+static size_t trial_ranked(const struct summary_cell *cell, size_t rank)
 {
-	CLEANUP(sample_free)
-	struct sample wafs =
-		sample_from_json(doc_get(summary_metric(cell, "waf_system"), "values"));
+	const struct numbers *wafs = &cell_metric(cell, "waf_system")->values;
+	auto_sample struct sample sorted = sample_of(wafs->items, wafs->count);
 
-	for (size_t trial = 0; trial < wafs.count; trial++)
-		if (value_at(cell, "waf_system", trial) == wafs.values[rank])
+	for (size_t trial = 0; trial < sorted.count; trial++)
+		if (wafs->items[trial] == sorted.values[rank])
 			return trial;
 	return rank;
 }
 
 /* From the median trial, or the middle two, so that the parts add up to the median WAF. */
-static double stage_amount(const json_t *cell, size_t stage, const char *per)
+static double stage_amount(const struct summary_cell *cell, size_t stage, const char *per)
 {
-	size_t count = doc_count(cell, "trials");
 	double sum = 0;
 
 	for (size_t side = 0; side < 2; side++) {
-		size_t trial = trial_ranked(cell, (count - side) / 2);
+		size_t trial = trial_ranked(cell, (cell->trials - side) / 2);
 		double bytes = value_at(cell, stages[stage].metric, trial);
 
 		if (stage == STAGE_NAND)
@@ -66,7 +63,7 @@ static double stage_amount(const json_t *cell, size_t stage, const char *per)
 	return sum / 2;
 }
 
-static double bar_length(const json_t *cell, const char *per, size_t stage_count)
+static double bar_length(const struct summary_cell *cell, const char *per, size_t stage_count)
 {
 	double sum = 0;
 
@@ -75,91 +72,57 @@ static double bar_length(const json_t *cell, const char *per, size_t stage_count
 	return sum;
 }
 
-static void write_bar(FILE *out, const json_t *cell, const struct scale *scale, double longest)
+static void add_bar(struct table *bars, const struct summary_cell *cell, const struct scale *scale,
+                    size_t stage_count, double longest)
 {
 	const char *per = scale->per;
 	bool per_write = scale == scales;
 	struct label (*format)(double) = per_write ? units_number : units_bytes;
+	double total = per_write ? cell_median(cell, "waf_system") : bar_length(cell, per, STAGE_NAND);
 
-	markup_wrap(out, "<div class=\"bar\"><span>", "</span><div>", "%s", doc_text(cell, "name"));
-	for (size_t stage = 0; stage < ARRAY_SIZE(stages); stage++) {
-		double amount = stage_amount(cell, stage, per), share = amount / longest;
+	table_add(bars, "%s", name_of(cell));
+	for (size_t stage = 0; stage < stage_count; stage++) {
+		double amount = stage_amount(cell, stage, per);
+		struct table_entry *part = table_add(bars, "%s", format(amount).text);
 
-		if (!(amount > 0))
-			continue;
-		fprintf(out, "<i class=\"c%zu\" style=\"width:%.2f%%\" ", stages[stage].colour,
-		        86 * share);
-		markup_wrap(out, "title=\"", "\">", "%s: %s%s (%s in the window)",
-		            stages[stage].name, format(amount).text, scale->each,
-		            units_bytes(amount * (per ? summary_median(cell, per) : 1)).text);
-		fprintf(out, "%s</i>", share > 0.07 ? format(amount).text : "");
+		part->share = amount / longest;
+		part->tip = xasprintf("%s: %s%s (%s in the window)", stages[stage].name, part->text,
+		                      scale->each,
+		                      units_bytes(amount * (per ? cell_median(cell, per) : 1)).text);
 	}
-	fprintf(out, "<b>%s</b></div></div>\n",
-	        format(per_write ? summary_median(cell, "waf_system")
-	                         : bar_length(cell, per, STAGE_NAND))
-	                .text);
+	table_add(bars, "%s", format(total).text);
 }
 
-void html_write_flow(FILE *out, const json_t *summary)
+static struct table bars_of(const struct summary *policies, const struct scale *scale)
 {
-	CLEANUP(grid_free) struct grid table = tables_bytes(summary);
-	const json_t *cells = doc_get(summary, "cells"), *cell;
-	const struct scale *scale = scales;
-	bool has_nand = false;
+	size_t stage_count = figures_exist(policies, "waf_nand") ? ARRAY_SIZE(stages) : STAGE_NAND;
+	struct table bars = table_with("Policy");
 	double longest = 0;
-	size_t i;
 
-	json_array_foreach(cells, i, cell) {
-		while (scale->per && doc_count(cell, "trials") &&
-		       !(summary_median(cell, scale->per) > 0))
-			scale++;
-		has_nand |= !isnan(summary_median(cell, "waf_nand"));
-	}
-	json_array_foreach(cells, i, cell)
-		if (doc_count(cell, "trials"))
-			longest = fmax(longest, bar_length(cell, scale->per, ARRAY_SIZE(stages)));
-
-	fprintf(out,
-	        "<section id=\"bytes\"><h2>Where the bytes went</h2><p>%s</p><figure "
-	        "class=\"wide\">\n",
-	        scale->caption);
-	json_array_foreach(cells, i, cell)
-		if (doc_count(cell, "trials"))
-			write_bar(out, cell, scale, longest);
-	fputs("<p class=\"legend\">", out);
-	for (size_t stage = 0; stage < (has_nand ? ARRAY_SIZE(stages) : STAGE_NAND); stage++)
-		markup_legend_item(out, stages[stage].colour, stages[stage].name);
-	fputs("</p></figure>\n", out);
-	markup_grid(out, &table);
-	fputs("</section>\n", out);
+	bars.style = TABLE_BARS;
+	for_each(stage, stages, stage_count)
+		table_add_column(&bars, "%s", stage->name)->colour = stage->colour;
+	table_add_column(&bars, "Total");
+	for_each(cell, policies->cells, policies->cell_count)
+		if (cell->trials)
+			longest = fmax(longest, bar_length(cell, scale->per, stage_count));
+	for_each(cell, policies->cells, policies->cell_count)
+		if (cell->trials)
+			add_bar(&bars, cell, scale, stage_count, longest);
+	return bars;
 }
 
-void html_write_drive_life(FILE *out, const json_t *summary)
+void flow_section(struct document *doc, const struct run_view *run)
 {
-	CLEANUP(grid_free)
-	struct grid table = tables_of(summary, "evicted_return_share ssd_write_bytes_per_lookup "
-	                                       "ssd_write_bytes_per_s drive_life_days");
-	auto_words struct words notes = { 0 };
-	const json_t *cell;
-	size_t i;
+	const struct summary *policies = &run->policies;
+	const struct scale *scale = scales;
 
-	json_array_foreach(doc_get(summary, "cells"), i, cell) {
-		const json_t *life = summary_metric(cell, "drive_life_days");
-		auto_free char *note = xasprintf(
-			"Drive life%s%s.", doc_get(life, "reason") ? ": n/a, as " : " is a ",
-			doc_text(life, doc_get(life, "reason") ? "reason" : "method"));
-
-		if (doc_count(cell, "trials") && !words_contain(&notes, note))
-			words_add(&notes, "%s", note);
-	}
-	if (doc_flag(summary, "platform.emulated"))
-		words_add(&notes, "* The rate is emulated; hardware writes much faster. The bytes "
-		                  "for each lookup are real.");
-	fputs("<section id=\"life\"><h2>Drive life</h2><p>A projection: how long a new drive would "
-	      "last if this "
-	      "workload ran without a break.</p>\n",
-	      out);
-	markup_grid(out, &table);
-	markup_list(out, "note", &notes);
-	fputs("</section>\n", out);
+	for_each(cell, policies->cells, policies->cell_count)
+		while (scale->per && cell->trials && !(cell_median(cell, scale->per) > 0))
+			scale++;
+	document_section(doc, &(struct section){ "bytes", "Where the bytes went", scale->caption,
+	                                         DETAIL_FULL });
+	document_table(doc, bars_of(policies, scale));
+	doc->detail = DETAIL_MAIN;
+	document_table(doc, figures_table(policies, BYTE_METRICS));
 }

@@ -1,108 +1,66 @@
-/* The HTML report of one run. */
-#include "reports/formats/formats.h"
-#include "reports/pages/features.h"
-#include "reports/pages/run/sections.h"
+#include "reports/pages/run/page.h"
 
-static void write_list(FILE *out, const char *style,
-                       void (*collect)(const json_t *, struct words *), const json_t *summary)
+#include "reports/pages/run/section.h"
+
+/* The copies share all that the originals own. */
+static struct summary without_probes(const struct summary *summary)
 {
-	auto_words struct words lines = { 0 };
+	struct summary part = *summary;
+	size_t group = 0;
 
-	collect(summary, &lines);
-	markup_list(out, style, &lines);
-}
+	part.cells = NULL;
+	part.findings = NULL;
+	part.cell_count = part.finding_count = 0;
+	for_each_group(first, summary) {
+		size_t size = summary_group_size(summary, first), finding = group++;
 
-static void group_findings(const json_t *summary, struct words *lines)
-{
-	const json_t *findings = doc_get(summary, "findings"), *finding;
-	size_t i;
-
-	json_array_foreach(findings, i, finding)
-		if (json_array_size(findings) > 1 && i < CHARTED_MAX)
-			words_add(lines, "With %s: %s", doc_text(finding, "name"),
-			          doc_text(finding, "text"));
-}
-
-static void write_header(FILE *out, const json_t *summary, const char *title)
-{
-	markup_wrap(out, "<header><p class=\"kicker\">", "</p>\n", "tierbench · %s · %.10s", title,
-	            doc_text(summary, "started"));
-	if (doc_get(summary, "qualification"))
-		markup_wrap(out, "<h1 data-verdict=\"", "\">", "%s",
-		            doc_text(summary, "qualification.verdict"));
-	else
-		fputs("<h1>", out);
-	markup_wrap(out, "", "</h1>\n", "%s", doc_text(summary, "finding"));
-	write_list(out, "plain", probes_identify, summary);
-	if (*doc_text(summary, "profile.description"))
-		markup_wrap(out, "<p>", "</p>\n", "%s.", doc_text(summary, "profile.description"));
-	write_list(out, "plain", tables_cliffs, summary);
-	fputs("</header>", out);
-}
-
-static void write_opening(FILE *out, const json_t *summary, const json_t *policies)
-{
-	CLEANUP(grid_free) struct grid table = tables_headline(policies);
-	bool has_policies = !summary_only_probes(summary);
-
-	fputs("<section id=\"policies\">\n", out);
-	if (has_policies)
-		markup_grid(out, &table);
-	if (doc_get(summary, "notice"))
-		markup_wrap(out, "<p class=\"notice\">", "</p>\n", "* %s",
-		            doc_text(summary, "notice"));
-	write_list(out, "notice", tables_warnings, summary);
-	if (has_policies && !doc_get(summary, "qualification"))
-		write_list(out, "plain", tables_checks, summary);
-	write_list(out, "plain", group_findings, policies);
-	if (has_policies)
-		fputs("<p class=\"note\">WAF is write amplification: bytes physically written for "
-		      "each "
-		      "byte that the application wrote, on all tiers (system) or on the drive "
-		      "alone (SSD).</p>\n",
-		      out);
-	write_list(out, "note", tables_notes, summary);
-	fputs("</section>\n", out);
-}
-
-static void write_hardware(FILE *out, const json_t *summary)
-{
-	probes_write_matrices(out, summary, html_write_table);
-	html_write_curves(out, summary);
-	if (doc_get(summary, "qualification") || summary_only_probes(summary)) {
-		probes_write_checks(out, summary, html_write_table);
-		write_list(out, "notice", tables_checks, summary);
+		if (first->facts.is_probe)
+			continue;
+		for_each(cell, first, size)
+			*APPEND(part.cells, part.cell_count) = *cell;
+		*APPEND(part.findings, part.finding_count) = summary->findings[finding];
 	}
-	probes_write_health(out, summary, html_write_table);
+	return part;
 }
 
-static int write_html(FILE *out, const json_t *summary, const struct record *record,
-                      struct error *err)
+static int read_histories(struct histories *histories, const struct summary *summary,
+                          const struct record *record, struct error *err)
 {
-	auto_json json_t *policies = tables_without_probes(summary);
-	auto_free char *title = tables_title(summary);
+	histories->manifest = &record->manifest;
+	for_each(cell, summary->cells, MIN(summary->cell_count, CHARTED_MAX)) {
+		struct trial *trial;
 
-	html_open(out, title);
-	write_header(out, summary, title);
-	write_opening(out, summary, policies);
-	write_hardware(out, summary);
-	if (summary_only_probes(summary)) {
-		features_write(out, summary, html_write_table);
-	} else {
-		html_write_sweeps(out, policies);
-		html_write_flow(out, policies);
-		features_write(out, summary, html_write_table);
-		html_write_floor(out, policies);
-		html_write_tails(out, policies);
-		TRY(html_write_timelines(out, summary, record, err));
-		html_write_drive_life(out, policies);
-		html_write_reuse(out, policies);
+		if (!cell->has_begun)
+			continue;
+		trial = APPEND(histories->trials, histories->count);
+		TRY(record_read_trial(record, cell->shown_trial, trial, err));
 	}
-	html_write_setup(out, summary);
-	markup_wrap(out, "<footer>", "</footer>", "Measured by tierbench %s, starting %s.",
-	            doc_text(summary, "tool_version"), doc_text(summary, "started"));
-	html_close(out);
+	return record_read_samples(record, histories->trials, histories->count,
+	                           &histories->samples, err);
+}
+
+static void view_free(struct run_view *run)
+{
+	for_each(trial, run->histories.trials, run->histories.count)
+		trial_free(trial);
+	free(run->histories.trials);
+	json_decref(run->histories.samples);
+	free(run->policies.cells);
+	free(run->policies.findings);
+}
+
+int run_page(struct document *doc, const struct summary *summary, const struct record *record,
+             struct error *err)
+{
+	CLEANUP(view_free) struct run_view run = {
+		.summary = summary,
+		.policies = without_probes(summary),
+		.is_emulated = summary->run.platform.emulated,
+	};
+
+	if (record && run.policies.cell_count)
+		TRY(read_histories(&run.histories, summary, record, err));
+#define WRITE_SECTION(name) name##_section(doc, &run);
+	RUN_SECTIONS(WRITE_SECTION)
 	return 0;
 }
-
-const struct report_format html_format = { "html", ".html", write_html };

@@ -1,201 +1,178 @@
 /* All that it takes to judge or repeat the run: machine, workload, knobs and command. */
-#include "reports/pages/run/sections.h"
+#include <inttypes.h>
 
-#define FACT(out, name, ...)                                                                       \
-	(markup_wrap(out, "<dt>", "</dt>", "%s", name),                                            \
-	 markup_wrap(out, "<dd>", "</dd>\n", __VA_ARGS__))
+#include "reports/pages/run/section.h"
 
-static void write_node(FILE *out, const json_t *summary, const json_t *node)
+/* Among this many knobs or more, those of huge pages are left out. */
+#define KNOBS_LISTED_MAX 8
+
+static struct table *start_facts(struct document *doc, const char *heading)
 {
-	const json_t *id = doc_get(node, "id");
-	auto_free char *name = xasprintf("Node %.0f", doc_number(id, ""));
-	auto_free char *text = xasprintf(
-		"%s: %s, %s",
-		doc_lists(doc_get(summary, "tiers.fast_nodes"), id)          ? "fast tier"
-		: doc_lists(doc_get(summary, "tiers.slow_nodes"), id)        ? "slow tier"
-		: doc_lists(doc_get(summary, "tiers.pool_nodes"), id)        ? "pool"
-		: doc_lists(doc_get(summary, "tiers.accelerator_nodes"), id) ? "tier 0"
-									     : "outside the run",
-		units_bytes(doc_number(node, "bytes")).text,
-		doc_flag(node, "has_cpus") ? "with CPUs" : "no CPUs");
+	struct table facts = table_with("What,Value");
 
-	if (doc_get(node, "kind"))
-		text_append(&text, ", ", "kind %s", doc_text(node, "kind"));
-	if (!isnan(doc_number(node, "tier")))
-		text_append(&text, ", ", "kernel tier %.0f", doc_number(node, "tier"));
-	if (!isnan(doc_number(node, "firmware_latency_ns")))
+	facts.style = TABLE_FACTS;
+	facts.text_columns = facts.columns;
+	document_text(doc, TEXT_HEADING, "%s", heading);
+	return document_table(doc, facts);
+}
+
+#define ADD_FACT(facts, name, ...) (table_add(facts, "%s", name), table_add(facts, __VA_ARGS__))
+
+static const char *role_of(const struct run_tiers *tiers, int node)
+{
+	static const char *const roles[TIER_COUNT] = { "fast tier", "slow tier", "pool" };
+
+	for_each_tier(tier)
+		if (node_ids_contain(&tiers->nodes[tier], node))
+			return roles[tier];
+	return node_ids_contain(&tiers->accelerator_nodes, node) ? "tier 0" : "outside the run";
+}
+
+static void add_node(struct table *facts, const struct run_tiers *tiers,
+                     const struct platform_node *node)
+{
+	auto_free char *text = xasprintf("%s: %s, %s, kind %s", role_of(tiers, node->id),
+	                                 units_bytes(node->bytes).text,
+	                                 node->has_cpus == ANSWER_YES ? "with CPUs" : "no CPUs",
+	                                 node_kind_name(node->kind));
+
+	if (!isnan(node->tier))
+		text_append(&text, ", ", "kernel tier %.0f", node->tier);
+	if (!isnan(node->firmware_latency_ns))
 		text_append(&text, "; ", "firmware claims %s and %s/s",
-		            units_duration(doc_number(node, "firmware_latency_ns")).text,
-		            units_bytes(doc_number(node, "firmware_bandwidth_bytes_per_s")).text);
-	FACT(out, name, "%s", text);
+		            units_duration(node->firmware_latency_ns).text,
+		            units_bytes(node->firmware_bandwidth_bytes_per_s).text);
+	table_add(facts, "Node %d", node->id);
+	table_add(facts, "%s", text);
 }
 
-static void write_machine(FILE *out, const json_t *summary)
+static void add_machine(struct table *facts, const struct platform *platform,
+                        const struct run_tiers *tiers)
 {
-	const json_t *platform = doc_get(summary, "platform"), *item;
-	size_t i;
-
-	fputs("<h3>Machine</h3><dl>\n", out);
-	FACT(out, "Host", "%s%s", doc_text(platform, "hostname"),
-	     doc_flag(platform, "emulated") ? " (a QEMU guest)" : "");
-	FACT(out, "Kernel", "%s %s", doc_text(platform, "kernel"),
-	     doc_text(platform, "kernel_build"));
-	FACT(out, "Boot options", "%s", doc_text(platform, "kernel_cmdline"));
-	FACT(out, "CPUs", "%.0f × %s (%s)", doc_number(platform, "cpus"),
-	     doc_text(platform, "cpu_model"), doc_text(platform, "architecture"));
-	json_array_foreach(doc_get(platform, "nodes"), i, item)
-		write_node(out, summary, item);
-	if (doc_flag(summary, "tiers.named_by_user"))
-		FACT(out, "Tiers", "The profile named their nodes; they were not detected.");
-	json_array_foreach(doc_get(platform, "cxl_devices"), i, item)
-		FACT(out, "CXL device", "%s: serial %s, firmware %s", doc_text(item, "name"),
-		     *doc_text(item, "serial") ? doc_text(item, "serial") : "unknown",
-		     *doc_text(item, "firmware") ? doc_text(item, "firmware") : "unknown");
-	json_array_foreach(doc_get(summary, "tiers.drives"), i, item)
-		FACT(out, "Drive", "%s: %s, serial %s, firmware %s", doc_text(item, "name"),
-		     doc_text(item, "model"), doc_text(item, "serial"), doc_text(item, "firmware"));
-	if (doc_count(summary, "tiers.swap_bytes"))
-		FACT(out, "Swap file", "%s in %s",
-		     units_bytes(doc_number(summary, "tiers.swap_bytes")).text,
-		     doc_text(summary, "tiers.ssd"));
-	fputs("</dl>\n", out);
+	ADD_FACT(facts, "Host", "%s%s", platform->hostname ?: "",
+	         platform->emulated ? " (a QEMU guest)" : "");
+	ADD_FACT(facts, "Kernel", "%s %s", platform->kernel ?: "", platform->kernel_build ?: "");
+	ADD_FACT(facts, "Boot options", "%s", platform->kernel_cmdline ?: "");
+	ADD_FACT(facts, "CPUs", "%.0f × %s (%s)", platform->cpus, platform->cpu_model ?: "",
+	         platform->architecture ?: "");
+	for_each(node, platform->nodes, platform->node_count)
+		add_node(facts, tiers, node);
+	if (tiers->named_by_user)
+		ADD_FACT(facts, "Tiers", "The profile named their nodes; they were not detected.");
+	for_each(card, platform->cards, platform->card_count)
+		ADD_FACT(facts, "CXL device", "%s: serial %s, firmware %s", card->name ?: "",
+		         or_unknown(card->serial), or_unknown(card->firmware));
+	for_each(drive, tiers->drives, tiers->drive_count)
+		ADD_FACT(facts, "Drive", "%s: %s, serial %s, firmware %s", drive->name ?: "",
+		         drive->model ?: "", drive->serial ?: "", drive->firmware ?: "");
+	if (tiers->swap_bytes)
+		ADD_FACT(facts, "Swap file", "%s in %s", units_bytes((double)tiers->swap_bytes).text,
+		         tiers->ssd ?: "");
 }
 
-static char *knobs_text(json_t *knobs)
+/* Each of these three gives a text that the caller frees. */
+static char *list_knobs(json_t *knobs)
 {
 	char *text = NULL;
 	const char *name;
 	json_t *value;
 
 	json_object_foreach(knobs, name, value)
-		if (!text_after(name, "transparent_hugepage_") || json_object_size(knobs) < 8)
-			text_append(&text, ", ", "%s=%s", name,
-			            json_is_string(value) ? doc_text(value, "") : "absent");
+		if (!text_after(name, "transparent_hugepage_") ||
+		    json_object_size(knobs) < KNOBS_LISTED_MAX)
+			text_append(&text, ", ", "%s=%s", name, json_string_value(value) ?: "absent");
 	return text ?: xstrdup("none");
 }
 
-static void write_cell(FILE *out, const json_t *cell)
+static char *describe_policy(const struct summary_cell *cell)
 {
-	auto_free char *knobs = knobs_text(doc_get(cell, "knobs"));
-	auto_free char *text = *doc_text(cell, "description")
-	                               ? xasprintf("%s.\n", doc_text(cell, "description"))
-	                               : NULL;
+	const struct cell_facts *facts = &cell->facts;
+	bool has_checksum = cell->checksum && *cell->checksum;
+	auto_free char *knobs = list_knobs(facts->knobs);
+	char *text = NULL;
 
+	if (facts->description && *facts->description)
+		text = xasprintf("%s.\n", facts->description);
 	text_append(&text, "", "Knobs as read back: %s. Placement: %s%s%s.\n", knobs,
-	            doc_text(cell, "placement"), doc_get(cell, "weights") ? " " : "",
-	            doc_text(cell, "weights"));
+	            placement_schema.names[facts->placement], facts->weights ? " " : "",
+	            facts->weights ?: "");
 	text_append(&text, "", "%s on %s fast + %s slow",
-	            doc_count(cell, "spec.bytes") ? units_bytes(doc_number(cell, "spec.bytes")).text
-	                                          : "A program",
-	            units_bytes(doc_number(cell, "fast_bytes")).text,
-	            units_bytes(doc_number(cell, "slow_bytes")).text);
-	if (doc_count(cell, "pool_bytes"))
-		text_append(&text, " + ", "%s pool",
-		            units_bytes(doc_number(cell, "pool_bytes")).text);
-	if (doc_count(cell, "accelerator_bytes"))
+	            facts->spec.bytes ? units_bytes((double)facts->spec.bytes).text : "A program",
+	            units_bytes((double)facts->bytes[TIER_FAST]).text,
+	            units_bytes((double)facts->bytes[TIER_SLOW]).text);
+	if (facts->bytes[TIER_POOL])
+		text_append(&text, " + ", "%s pool", units_bytes((double)facts->bytes[TIER_POOL]).text);
+	if (facts->accelerator_bytes)
 		text_append(&text, ", ", "behind %s of tier 0",
-		            units_bytes(doc_number(cell, "accelerator_bytes")).text);
-	if (*doc_text(cell, "checksum"))
-		text_append(&text, "; ", "threads: %.0f", doc_number(cell, "spec.threads"));
-	if (doc_get(cell, "input_method"))
-		text_append(&text, "; ", "input by %s", doc_text(cell, "input_method"));
-	if (doc_get(cell, "isa"))
-		text_append(&text, "; ", "%s kernels", doc_text(cell, "isa"));
-	if (*doc_text(cell, "checksum"))
-		text_append(&text, "; ", "checksum %s after %.0f steps", doc_text(cell, "checksum"),
-		            doc_number(cell, "checksum_steps"));
-	FACT(out, doc_text(cell, "name"), "%s.", text);
+		            units_bytes((double)facts->accelerator_bytes).text);
+	if (has_checksum)
+		text_append(&text, "; ", "threads: %" PRIu64, facts->spec.threads);
+	if (cell->input_method)
+		text_append(&text, "; ", "input by %s", cell->input_method);
+	if (cell->isa)
+		text_append(&text, "; ", "%s kernels", cell->isa);
+	if (has_checksum)
+		text_append(&text, "; ", "checksum %s after %.0f steps", cell->checksum,
+		            cell->checksum_steps);
+	return text;
 }
 
-static void write_probe(FILE *out, const json_t *cell)
+static char *describe_probe(const struct summary_cell *cell)
 {
-	const json_t *spec = doc_get(cell, "spec"), *job = doc_get(spec, "data.fio");
-	auto_free char *text = NULL;
+	const struct workload_spec *spec = &cell->facts.spec;
+	char *text;
 
-	if (job)
-		text_append(&text, "", "fio on a file of %s, in blocks of %s, %.0f at a time",
-		            units_bytes(doc_number(job, "file_bytes")).text,
-		            units_bytes(doc_number(job, "block_bytes")).text,
-		            doc_number(job, "queue"));
+	if (!cell->trials)
+		return xstrdup(trial_status_name(cell->status));
+	if (spec->fio)
+		text = xasprintf("fio on a file of %s, in blocks of %s, %" PRIu64 " at a time",
+		                 units_bytes((double)spec->fio->file_bytes).text,
+		                 units_bytes((double)spec->fio->block_bytes).text, spec->fio->queue);
 	else
-		text_append(&text, "", "A buffer of %s; huge pages: %s",
-		            units_bytes(doc_number(spec, "bytes")).text,
-		            doc_text(spec, "huge_pages"));
-	text_append(&text, "; ", "threads: %.0f", doc_number(spec, "threads"));
-	if (doc_get(cell, "isa"))
-		text_append(&text, "; ", "%s kernels", doc_text(cell, "isa"));
-	FACT(out, doc_text(cell, "name"), "%s.",
-	     doc_count(cell, "trials") ? text : doc_text(cell, "status"));
+		text = xasprintf("A buffer of %s; huge pages: %s", units_bytes((double)spec->bytes).text,
+		                 huge_pages_name(spec->huge_pages));
+	text_append(&text, "; ", "threads: %" PRIu64, spec->threads);
+	if (cell->isa)
+		text_append(&text, "; ", "%s kernels", cell->isa);
+	return text;
 }
 
-static void write_profile(FILE *out, const json_t *summary)
+static void add_cells(struct table *facts, const struct summary *summary)
 {
+	auto_free char *found = list_knobs(summary->run.platform.knobs);
+
+	for_each(cell, summary->cells, summary->cell_count) {
+		auto_free char *text = cell->facts.is_probe ? describe_probe(cell) : describe_policy(cell);
+
+		ADD_FACT(facts, name_of(cell), "%s.", text);
+	}
+	ADD_FACT(facts, "Before the run", "%s", found);
+}
+
+static void add_profile(struct document *doc, json_t *settings)
+{
+	auto_free char *ini = NULL;
 	json_t *keys, *value;
 	const char *section, *key;
 
-	markup_wrap(out, "<h3>Command</h3><pre>", "</pre>\n", "%s", doc_text(summary, "command"));
-	fputs("<h3>Profile</h3><pre>", out);
-	json_object_foreach(doc_get(summary, "profile.settings"), section, keys) {
-		markup_wrap(out, "[", "]\n", "%s", section);
+	json_object_foreach(settings, section, keys) {
+		text_append(&ini, "", "[%s]\n", section);
 		json_object_foreach(keys, key, value)
-			markup_wrap(out, "", "\n", "%s = %s", key, doc_text(value, ""));
+			text_append(&ini, "", "%s = %s\n", key, json_string_value(value) ?: "");
 	}
-	fputs("</pre>\n", out);
+	document_text(doc, TEXT_HEADING, "Profile");
+	document_text(doc, TEXT_CODE, "%s", ini ?: "");
 }
 
-static void write_all_metrics(FILE *out, const json_t *summary)
+void setup_section(struct document *doc, const struct run_view *run)
 {
-	const json_t *cells = doc_get(summary, "cells");
-	size_t count = MIN(json_array_size(cells), CHARTED_MAX);
+	const struct run_facts *facts = &run->summary->run;
 
-	fputs("<details><summary>Every metric</summary><div "
-	      "class=\"scroll\"><table><thead><tr><th>Metric</th>",
-	      out);
-	for (size_t c = 0; c < count; c++)
-		markup_wrap(out, "<th>", "</th>", "%s", doc_text(json_array_get(cells, c), "name"));
-	fputs("</tr></thead><tbody>\n", out);
-	for_each_metric(metric) {
-		markup_wrap(out, "<tr><th title=\"", "\">", "%s", metric->help);
-		markup_wrap(out, "", "</th>", "%s%s", metric->name,
-		            metric->timed ? html_time_mark(summary) : "");
-		for (size_t c = 0; c < count; c++) {
-			const json_t *entry =
-				summary_metric(json_array_get(cells, c), metric->name);
-
-			markup_wrap(
-				out, "<td title=\"", "\">", "%s",
-				doc_text(entry, doc_get(entry, "reason") ? "reason" : "method"));
-			markup_wrap(out, "", "</td>", "%s",
-			            metric_label(metric, doc_number(entry, "median")).text);
-		}
-		fputs("</tr>\n", out);
-	}
-	fputs("</tbody></table></div></details>\n", out);
-}
-
-void html_write_setup(FILE *out, const json_t *summary)
-{
-	CLEANUP(grid_free)
-	struct grid cost = tables_of(summary, "tlb_flush_share tlb_flush_ns_per_lookup "
-	                                      "tlb_shootdowns supervisor_cpu_share lost_samples");
-	auto_free char *found = knobs_text(doc_get(summary, "platform.knobs"));
-	const json_t *cell;
-	size_t i;
-
-	fputs("<section id=\"cpu\">", out);
-	if (!summary_only_probes(summary)) {
-		fputs("<h2>TLB flushes, and the cost of measuring</h2>\n", out);
-		markup_grid(out, &cost);
-	}
-	write_all_metrics(out, summary);
-	fputs("</section><section id=\"setup\"><h2>Set-up</h2>\n", out);
-	write_machine(out, summary);
-	fprintf(out, "<h3>%s and knobs</h3><dl>\n",
-	        summary_only_probes(summary) ? "Probes" : "Policies");
-	json_array_foreach(doc_get(summary, "cells"), i, cell)
-		(doc_flag(cell, "is_probe") ? write_probe : write_cell)(out, cell);
-	FACT(out, "Before the run", "%s", found);
-	fputs("</dl>\n", out);
-	write_profile(out, summary);
-	fputs("</section>\n", out);
+	document_section(doc, &(struct section){ "setup", "Set-up", .detail = DETAIL_FULL });
+	add_machine(start_facts(doc, "Machine"), &facts->platform, &facts->tiers);
+	add_cells(start_facts(doc, run->policies.cell_count ? "Policies and knobs" : "Probes and knobs"),
+	          run->summary);
+	document_text(doc, TEXT_HEADING, "Command");
+	document_text(doc, TEXT_CODE, "%s", facts->command ?: "");
+	add_profile(doc, facts->profile.settings);
 }

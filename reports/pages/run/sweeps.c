@@ -1,6 +1,6 @@
 /* A sweep as lines along its first key and, if it has two, as heat maps. */
-#include "reports/analysis/sweep.h"
-#include "reports/pages/run/sections.h"
+#include "reports/analysis/run/sweep.h"
+#include "reports/pages/run/section.h"
 
 #define X_LABELS_MAX 7
 
@@ -17,166 +17,135 @@ static const struct panel {
 };
 
 /* A cell that does not count is a gap. */
-static double value_of(const json_t *cell, const struct panel *panel)
+static double value_of(const struct summary_cell *cell, const struct panel *panel)
 {
-	return summary_cell_valid(cell) ? summary_median(cell, panel->metric) : NAN;
+	return cell_is_valid(cell) ? cell_median(cell, panel->metric) : NAN;
 }
 
-static bool is_at(const json_t *cell, const char *key, const json_t *value)
+static size_t place_on(const struct sweep_axis *axis, const struct summary_cell *cell)
 {
-	return text_equal(sweep_value_label(sweep_value(cell, key)).text, doc_text(value, ""));
+	struct label value = sweep_value_of(cell, axis->key);
+	size_t place = 0;
+
+	while (place < axis->values.count && !text_equal(axis->values.items[place], value.text))
+		place++;
+	return place;
 }
 
-/* The caller frees it. */
-static char *title_of(const json_t *summary, const struct panel *panel)
+static const char *title_of(struct document *doc, const struct run_view *run,
+                            const struct panel *panel)
 {
 	const struct metric *metric = metric_find(panel->metric);
 	bool is_bound = false;
-	const json_t *cell;
-	size_t i;
 
-	json_array_foreach(doc_get(summary, "cells"), i, cell)
-		is_bound |= doc_flag(summary_metric(cell, panel->metric), "lower_bound");
-	return xasprintf("%s%s%s", metric->title, is_bound ? ", at least" : "",
-	                 metric->timed ? html_time_mark(summary) : "");
+	for_each(cell, run->policies.cells, run->policies.cell_count)
+		is_bound |= cell_metric(cell, panel->metric)->lower_bound;
+	return document_keep(doc, "%s%s%s", metric->title, is_bound ? ", at least" : "",
+	                     metric->timed ? time_mark(run) : "");
 }
 
-static void write_lines(FILE *out, const json_t *summary, const struct panel *panel, json_t *groups,
-                        const char *key, const json_t *values)
+static void add_lines(struct document *doc, const char *title, const struct panel *panel,
+                      const struct sweep_slices *lines, const struct sweep_axis *axis)
 {
-	auto_free struct chart *chart = xcalloc(1, sizeof(*chart));
-	auto_free char *title = title_of(summary, panel);
-	size_t points = MIN(json_array_size(values), CHART_POINTS_MAX), c;
-	json_t *cells, *cell;
-	const char *name;
+	size_t points = MIN(axis->values.count, CHART_POINTS_MAX);
+	struct chart chart = {
+		.title = title,
+		.x_title = axis->label,
+		.y_title = "median",
+		.format = panel->format,
+		.binary = panel->format == units_bytes,
+		.points = points,
+		.label_every = divide_up(points, X_LABELS_MAX),
+		.size = CHART_SMALL,
+	};
 
-	*chart = (struct chart){ title,
-		                 sweep_key_label(key),
-		                 "median",
-		                 .format = panel->format,
-		                 .binary = panel->format == units_bytes,
-		                 .points = points,
-		                 .label_every = divide_up(points, X_LABELS_MAX) };
 	for (size_t i = 0; i < points; i++) {
-		chart->x[i] = (double)i;
-		chart->x_labels[i] = sweep_value_label(json_array_get(values, i));
+		chart.x[i] = (double)i;
+		snprintf(chart.x_labels[i].text, sizeof(struct label), "%s", axis->values.items[i]);
 	}
-	json_object_foreach(groups, name, cells) {
-		double *y;
+	for_each(line, lines->items, MIN(lines->count, CHART_SERIES_MAX)) {
+		double *y = chart_add_series(&chart, line->name, chart.series_count);
 
-		if (chart->series_count == CHART_SERIES_MAX)
-			break;
-		y = chart_add_series(chart, name, chart->series_count);
-		json_array_foreach(cells, c, cell)
-			for (size_t i = 0; i < points; i++)
-				y[i] = is_at(cell, key, json_array_get(values, i))
-				               ? value_of(cell, panel)
-				               : y[i];
+		for_each(cell, line->cells, line->cell_count)
+			if (place_on(axis, *cell) < points)
+				y[place_on(axis, *cell)] = value_of(*cell, panel);
 	}
-	if (chart_peak(chart) > 0)
-		chart_write(out, chart);
+	if (chart_peak(&chart) > 0)
+		document_chart(doc, &chart);
 }
 
-struct plane {
-	const char *across, *down;
-	const json_t *columns, *rows;
-};
-
-static void write_heat_row(FILE *out, const struct panel *panel, const struct plane *plane,
-                           const json_t *cells, const json_t *row, double peak)
+static struct table heat_map_of(const struct sweep_slice *plane, const struct panel *panel,
+                                const struct sweep *sweep, double peak)
 {
-	markup_wrap(out, "<tr><th scope=\"row\">", "</th>", "%s", doc_text(row, ""));
-	for (size_t x = 0; x < MIN(json_array_size(plane->columns), CHARTED_MAX); x++) {
-		const json_t *cell;
-		double value = NAN;
-		size_t c;
+	const struct sweep_axis *across = &sweep->axes[0], *down = &sweep->axes[1];
+	size_t columns = MIN(across->values.count, CHARTED_MAX);
+	struct table table = { .style = TABLE_HEAT, .text_columns = 1 };
 
-		json_array_foreach(cells, c, cell)
-			if (is_at(cell, plane->down, row) &&
-			    is_at(cell, plane->across, json_array_get(plane->columns, x)))
-				value = value_of(cell, panel);
-		fprintf(out, "<td style=\"--heat:%.2f\">", fmax(value / peak, 0));
-		markup_wrap(out, "", "</td>", "%s", panel->format(value).text);
+	table_add_column(&table, "%s ↓ %s →", down->label, across->label);
+	for_each(value, across->values.items, columns)
+		table_add_column(&table, "%s", *value);
+	for (size_t row = 0; row < MIN(down->values.count, CHARTED_MAX); row++) {
+		double values[CHARTED_MAX];
+
+		for_each(value, values, columns)
+			*value = NAN;
+		for_each(cell, plane->cells, plane->cell_count)
+			if (place_on(down, *cell) == row && place_on(across, *cell) < columns)
+				values[place_on(across, *cell)] = value_of(*cell, panel);
+		table_add(&table, "%s", down->values.items[row]);
+		for_each(value, values, columns)
+			table_add(&table, "%s", panel->format(*value).text)->share = fmax(*value / peak, 0);
 	}
-	fputs("</tr>\n", out);
+	return table;
 }
 
 /* One for each policy, on a shared scale from zero. */
-static void write_heat_maps(FILE *out, const json_t *summary, const struct panel *panel,
-                            json_t *groups, const struct plane *plane)
+static void add_heat_maps(struct document *doc, const char *title, const struct panel *panel,
+                          const struct sweep_slices *planes, const struct sweep *sweep)
 {
-	auto_free char *title = title_of(summary, panel);
-	json_t *cells, *cell;
-	const char *name;
 	double peak = 0;
-	size_t i, drawn = 0;
 
-	json_object_foreach(groups, name, cells)
-		json_array_foreach(cells, i, cell)
-			peak = fmax(peak, value_of(cell, panel));
-	json_object_foreach(groups, name, cells) {
-		if (peak == 0 || drawn++ == CHART_SERIES_MAX)
-			break;
-		markup_wrap(out, "<figure><figcaption>", "</figcaption>", "%s: %s", title, name);
-		markup_wrap(out, "<div class=\"scroll\"><table class=\"heat\"><thead><tr><th>",
-		            "</th>", "%s ↓ %s →", sweep_key_label(plane->down),
-		            sweep_key_label(plane->across));
-		for (i = 0; i < MIN(json_array_size(plane->columns), CHARTED_MAX); i++)
-			markup_wrap(out, "<th scope=\"col\">", "</th>", "%s",
-			            doc_text(json_array_get(plane->columns, i), ""));
-		fputs("</tr></thead><tbody>\n", out);
-		for (i = 0; i < MIN(json_array_size(plane->rows), CHARTED_MAX); i++)
-			write_heat_row(out, panel, plane, cells, json_array_get(plane->rows, i),
-			               peak);
-		fputs("</tbody></table></div></figure>\n", out);
-	}
+	for_each(plane, planes->items, planes->count)
+		for_each(cell, plane->cells, plane->cell_count)
+			peak = fmax(peak, value_of(*cell, panel));
+	if (peak == 0)
+		return;
+	for_each(plane, planes->items, MIN(planes->count, CHART_SERIES_MAX))
+		document_table(doc, heat_map_of(plane, panel, sweep, peak))->caption =
+			xasprintf("%s: %s", title, plane->name);
 }
 
-static void write_workload(FILE *out, const json_t *summary, const char *workload, json_t *axes)
+static void add_sweep(struct document *doc, const struct run_view *run, const struct sweep *sweep)
 {
-	const json_t *cells = doc_get(summary, "cells");
-	void *first = json_object_iter(axes), *second = json_object_iter_next(axes, first);
-	const struct plane plane = { json_object_iter_key(first), json_object_iter_key(second),
-		                     json_object_iter_value(first),
-		                     json_object_iter_value(second) };
-	auto_json json_t *lines = sweep_groups(cells, workload, plane.across, NULL);
-	auto_json json_t *maps = sweep_groups(cells, workload, plane.across, plane.down);
+	const struct sweep_axis *across = sweep->axes, *down = sweep->axis_count > 1 ? across + 1 : NULL;
+	struct sweep_slices lines = sweep_slices_of(&run->policies, sweep, across, NULL);
+	struct sweep_slices planes = sweep_slices_of(&run->policies, sweep, across, down);
 
-	if (json_object_size(lines) > CHART_SERIES_MAX ||
-	    json_array_size(plane.columns) > CHARTED_MAX ||
-	    json_array_size(plane.rows) > CHARTED_MAX)
-		fputs("<p class=\"note\">This sweep is too large to draw whole; the table above "
-		      "has all of it.</p>\n",
-		      out);
-	fputs("<div class=\"charts\">\n", out);
-	for (size_t p = 0; p < ARRAY_SIZE(panels); p++)
-		write_lines(out, summary, &panels[p], lines, plane.across, plane.columns);
-	fputs("</div><div class=\"charts two\">\n", out);
-	for (size_t p = 0; plane.down && p < ARRAY_SIZE(panels); p++)
-		write_heat_maps(out, summary, &panels[p], maps, &plane);
-	fputs("</div>\n", out);
+	if (lines.count > CHART_SERIES_MAX || across->values.count > CHARTED_MAX ||
+	    (down && down->values.count > CHARTED_MAX))
+		document_text(doc, TEXT_NOTE,
+		              "This sweep is too large to draw whole; the table above has all of it.");
+	for_each(panel, panels, ARRAY_SIZE(panels))
+		add_lines(doc, title_of(doc, run, panel), panel, &lines, across);
+	if (down)
+		for_each(panel, panels, ARRAY_SIZE(panels))
+			add_heat_maps(doc, title_of(doc, run, panel), panel, &planes, sweep);
+	sweep_slices_free(&lines);
+	sweep_slices_free(&planes);
 }
 
-void html_write_sweeps(FILE *out, const json_t *summary)
+void sweeps_section(struct document *doc, const struct run_view *run)
 {
-	auto_json json_t *workloads = sweep_workloads(doc_get(summary, "cells"));
-	size_t drawn = 0;
+	CLEANUP(sweeps_free) struct sweeps sweeps = sweeps_of(&run->policies);
 
-	for (size_t i = 0; i < MIN(json_array_size(workloads), CHARTED_MAX); i++) {
-		const char *workload = doc_text(json_array_get(workloads, i), "");
-		auto_json json_t *axes = sweep_axes(doc_get(summary, "cells"), workload);
-
-		if (!json_object_size(axes))
+	document_section(doc, &(struct section){ "sweep", "The sweep",
+	                                         "Its values are evenly spaced, in the profile's order. A figure that is missing or zero throughout is not drawn.",
+	                                         DETAIL_FULL });
+	for_each(sweep, sweeps.items, MIN(sweeps.count, CHARTED_MAX)) {
+		if (!sweep->axis_count)
 			continue;
-		if (!drawn++)
-			fputs("<section id=\"sweep\"><h2>The sweep</h2><p>Its values are evenly "
-			      "spaced, in the "
-			      "profile's order. A figure that is missing or zero throughout is not "
-			      "drawn.</p>\n",
-			      out);
-		if (json_array_size(workloads) > 1)
-			markup_wrap(out, "<h3>", "</h3>\n", "%s", workload);
-		write_workload(out, summary, workload, axes);
+		if (sweeps.count > 1)
+			document_text(doc, TEXT_HEADING, "%s", sweep->workload);
+		add_sweep(doc, run, sweep);
 	}
-	fputs(drawn ? "</section>\n" : "", out);
 }

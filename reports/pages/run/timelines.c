@@ -1,208 +1,156 @@
-/* Residency, migration, swap and pressure over the course of one trial of each cell. */
-#include "reports/pages/run/sections.h"
+/* Residency, migration, swap and each mechanism's work, over one trial of each cell. */
+#include "model/mechanism.h"
+#include "reports/pages/run/section.h"
 
-#define LINES_MAX 4
-
-enum shape {
-	SHAPE_LEVEL, /* read off one sample */
-	SHAPE_RATE,  /* a change between two, for each second */
-	SHAPE_SHARE, /* a metric that is already relative to time */
-};
-
-static const struct panel {
-	const char *title, *y_title;
-	enum shape shape;
-	struct {
-		const char *metric, *name;
-		size_t colour;
-	} lines[LINES_MAX];
-	const char *needs; /* if not NULL, only cells that have this field get the panel */
-} panels[] = {
-	{ "Residency",
-	  "workload memory",
-	  SHAPE_LEVEL,
+static const struct timeline common[] = {
+	{ "Residency", "workload memory", TIMELINE_LEVEL,
 	  { { "resident_fast_bytes", "fast tier", 0 },
 	    { "resident_slow_bytes", "slow tier", 1 },
 	    { "resident_pool_bytes", "pool", 4 },
 	    { "swapped_bytes", "swap", 3 } } },
-	{ "Migration",
-	  "bytes a second",
-	  SHAPE_RATE,
+	{ "Migration", "bytes a second", TIMELINE_RATE,
 	  { { "demote_bytes", "demotion", 1 }, { "promote_bytes", "promotion", 2 } } },
-	{ "Swap",
-	  "bytes a second",
-	  SHAPE_RATE,
+	{ "Swap", "bytes a second", TIMELINE_RATE,
 	  { { "swap_out_bytes", "out", 3 }, { "swap_in_bytes", "in", 5 } } },
-	{ "Pressure (PSI)",
-	  "share of time stalled",
-	  SHAPE_SHARE,
+	{ "Pressure (PSI)", "share of time stalled", TIMELINE_SHARE,
 	  { { "psi_memory_some_share", "memory", 4 }, { "psi_io_some_share", "I/O", 7 } } },
-	{ "TMO's decisions",
-	  "bytes a second",
-	  SHAPE_RATE,
-	  { { "proactive_reclaim_bytes", "reclaim asked for", 6 } },
-	  "controllers.tmo" },
-	{ "Backpressure",
-	  "share of time",
-	  SHAPE_SHARE,
-	  { { "throttle_share", "rested", 6 } },
-	  "controllers.throttle" },
-	{ "DAMON's moves",
-	  "bytes a second",
-	  SHAPE_RATE,
-	  { { "damon_demote_bytes", "cold, down", 1 }, { "damon_promote_bytes", "hot, up", 2 } },
-	  "controllers.damon" },
-	{ "Hints",
-	  "bytes a second",
-	  SHAPE_RATE,
-	  { { "hint_ahead_bytes", "asked for ahead", 6 }, { "hint_release_bytes", "released", 7 } },
-	  "controllers.hints" },
-	{ "The segment's batches",
-	  "bytes a second",
-	  SHAPE_RATE,
-	  { { "segment_write_bytes", "written", 6 } },
-	  "controllers.segment" },
-	{ "The managed store's log",
-	  "bytes a second",
-	  SHAPE_RATE,
-	  { { "store_write_bytes", "written", 3 },
-	    { "store_read_bytes", "read", 5 },
-	    { "store_cleaned_bytes", "cleaning", 6 } },
-	  "controllers.managed" },
-	{ "Batches lost before use",
-	  "share of their pages",
-	  SHAPE_SHARE,
-	  { { "batch_demoted_share", "demoted", 1 }, { "batch_swapped_share", "swapped", 3 } },
-	  "spec.input" },
 };
 
-static double seconds_into(const json_t *trial, const json_t *reading)
+static const struct timeline batches = {
+	"Batches lost before use", "share of their pages", TIMELINE_SHARE,
+	{ { "batch_demoted_share", "demoted", 1 }, { "batch_swapped_share", "swapped", 3 } }
+};
+
+/* One chart of one trial. */
+struct panel {
+	const struct timeline *timeline;
+	const struct trial *trial;
+	struct chart chart;
+};
+
+struct panels {
+	struct panel *items;
+	size_t count;
+};
+
+static double seconds_into(const struct trial *trial, const json_t *reading)
 {
-	return (doc_number(reading, "time_ns") - doc_number(trial, "readings.start.time_ns")) / 1e9;
+	return (reading_time_ns(reading) - reading_time_ns(trial->readings.start)) / 1e9;
 }
 
-static double value_between(const struct panel *panel, const char *metric, const json_t *manifest,
-                            const json_t *from, const json_t *to)
+/* Chooses the readings to draw between: one more than the points that it returns. */
+static size_t choose_readings(const struct trial *trial, const json_t *samples,
+                              const json_t *chosen[CHART_POINTS_MAX + 1])
 {
-	double value = metric_between(metric, manifest, from, to);
-
-	return panel->shape == SHAPE_RATE
-	               ? value * 1e9 / (doc_number(to, "time_ns") - doc_number(from, "time_ns"))
-	               : value;
-}
-
-static void fill_chart(struct chart *chart, const struct panel *panel, const json_t *manifest,
-                       const json_t *trial, const json_t *samples)
-{
-	const json_t *from = json_array_get(samples, 0), *to;
+	const json_t *last = json_array_get(samples, json_array_size(samples) - 1), *sample;
 	/* Samples that nearly coincide, as at the end of a phase, would give wild rates. */
-	double spacing_s =
-		seconds_into(trial, json_array_get(samples, json_array_size(samples) - 1)) /
-		CHART_POINTS_MAX;
-	const char *drawn[LINES_MAX] = { 0 };
-	size_t i;
+	double spacing_s = seconds_into(trial, last) / CHART_POINTS_MAX;
+	size_t i, points = 0;
 
-	*chart = (struct chart){
-		.title = panel->title,
-		.y_title = panel->y_title,
-		.format = panel->shape == SHAPE_SHARE ? units_percent : units_bytes,
-		.binary = panel->shape != SHAPE_SHARE,
-		.stacked = panel->shape == SHAPE_LEVEL,
-		.shade_from = seconds_into(trial, doc_get(trial, "readings.begin")),
-		.shade_to = seconds_into(trial, doc_get(trial, "readings.end")),
+	chosen[0] = json_array_get(samples, 0);
+	json_array_foreach(samples, i, sample)
+		if (points < CHART_POINTS_MAX &&
+		    seconds_into(trial, sample) - seconds_into(trial, chosen[points]) > spacing_s)
+			chosen[++points] = sample;
+	return points;
+}
+
+static void add_lines(struct chart *chart, const struct timeline *timeline,
+                      const struct manifest *manifest, const json_t *const *readings)
+{
+	for_each(line, timeline->lines, TIMELINE_LINES_MAX) {
+		const struct metric *metric = line->metric ? metric_find(line->metric) : NULL;
+		double *y;
+
+		if (!metric || (metric->tier == TIER_POOL && !manifest->facts.tiers.nodes[TIER_POOL].count))
+			continue;
+		y = chart_add_series(chart, line->name, line->colour);
+		for (size_t i = 0; i < chart->points; i++) {
+			const json_t *from = readings[i], *to = readings[i + 1];
+
+			y[i] = metric_over(metric->name, manifest, from, to);
+			if (timeline->shape == TIMELINE_RATE)
+				y[i] = y[i] * 1e9 / (reading_time_ns(to) - reading_time_ns(from));
+		}
+	}
+}
+
+/* It adds nothing if the trial has too few samples. */
+static void add_panel(struct panels *panels, const struct timeline *timeline,
+                      const struct histories *histories, size_t index)
+{
+	const struct trial *trial = &histories->trials[index];
+	const json_t *readings[CHART_POINTS_MAX + 1];
+	struct chart chart = {
+		.title = timeline->title,
+		.y_title = timeline->y_title,
+		.format = timeline->shape == TIMELINE_SHARE ? units_percent : units_bytes,
+		.binary = timeline->shape != TIMELINE_SHARE,
+		.stacked = timeline->shape == TIMELINE_LEVEL,
+		.points = choose_readings(trial, json_array_get(histories->samples, index), readings),
+		.shade_from = seconds_into(trial, trial->readings.begin),
+		.shade_to = seconds_into(trial, trial->readings.end),
+		.size = CHART_SMALL,
 	};
-	for (size_t l = 0; l < LINES_MAX && panel->lines[l].metric; l++) {
-		if (text_equal(panel->lines[l].name, "pool") &&
-		    !json_array_size(doc_get(manifest, "tiers.pool_nodes")))
-			continue;
-		drawn[chart->series_count] = panel->lines[l].metric;
-		chart_add_series(chart, panel->lines[l].name, panel->lines[l].colour);
-	}
-	json_array_foreach(samples, i, to) {
-		size_t at = chart->points;
 
-		if (at == CHART_POINTS_MAX ||
-		    !(seconds_into(trial, to) - seconds_into(trial, from) > spacing_s))
-			continue;
-		chart->x[at] = seconds_into(trial, to);
-		snprintf(chart->x_labels[at].text, sizeof(struct label), "%.1f s, %s", chart->x[at],
-		         doc_text(to, "phase"));
-		for (size_t l = 0; l < chart->series_count; l++)
-			chart->series[l].y[at] = value_between(panel, drawn[l], manifest, from, to);
-		chart->points++;
-		from = to;
+	for (size_t i = 0; i < chart.points; i++) {
+		chart.x[i] = seconds_into(trial, readings[i + 1]);
+		snprintf(chart.x_labels[i].text, sizeof(struct label), "%.1f s, %s", chart.x[i],
+		         reading_phase(readings[i + 1]));
 	}
+	add_lines(&chart, timeline, histories->manifest, readings);
+	if (chart.points)
+		*APPEND(panels->items, panels->count) = (struct panel){ timeline, trial, chart };
 }
 
-/* The first valid trial of each of the first cells; failing that, any, to show what went wrong. */
-static json_t *choose_trials(const struct record *record, size_t cell_count)
+static void add_panels(struct panels *panels, const struct run_view *run, size_t index)
 {
-	json_t *chosen = json_array(), *trial;
-	size_t i;
+	const struct histories *histories = &run->histories;
+	const struct cell_facts *cell = &run->summary->cells[histories->trials[index].cell].facts;
 
-	for (i = 0; i < MIN(cell_count, CHARTED_MAX); i++)
-		json_array_append_new(chosen, json_null());
-	json_array_foreach(record->all_trials, i, trial) {
-		const json_t *current = json_array_get(chosen, doc_count(trial, "cell"));
-
-		if (json_is_null(current) ||
-		    (!summary_cell_valid(current) && summary_cell_valid(trial)))
-			json_array_set(chosen, doc_count(trial, "cell"), trial);
-	}
-	return chosen;
+	for_each(timeline, common, ARRAY_SIZE(common))
+		add_panel(panels, timeline, histories, index);
+	for_each_mechanism(mechanism)
+		if (mechanism->timeline && mechanism_is_on(mechanism, cell->placement, cell->controllers))
+			add_panel(panels, mechanism->timeline, histories, index);
+	if (cell->spec.input_depth)
+		add_panel(panels, &batches, histories, index);
 }
 
-static void write_charts(FILE *out, const json_t *summary, const json_t *manifest,
-                         const json_t *chosen, const json_t *samples)
+static double shared_peak(const struct panels *panels, const struct timeline *timeline)
 {
-	auto_free struct chart *charts =
-		xcalloc(json_array_size(chosen) * ARRAY_SIZE(panels), sizeof(*charts));
-	auto_free char *x_title = xasprintf("seconds%s", html_time_mark(summary));
-	double peaks[ARRAY_SIZE(panels)] = { 0 };
-	const json_t *trial;
-	size_t c;
+	double peak = 0;
 
-	json_array_foreach(chosen, c, trial) {
-		for (size_t p = 0; p < ARRAY_SIZE(panels); p++) {
-			fill_chart(&charts[c * ARRAY_SIZE(panels) + p], &panels[p], manifest, trial,
-			           json_array_get(samples, c));
-			peaks[p] = fmax(peaks[p], chart_peak(&charts[c * ARRAY_SIZE(panels) + p]));
-		}
-	}
-	json_array_foreach(chosen, c, trial) {
-		if (!charts[c * ARRAY_SIZE(panels)].points)
-			continue;
-		markup_wrap(out, "<div class=\"cell\"><h3>", "</h3><div class=\"charts\">\n", "%s",
-		            doc_text(json_array_get(doc_get(summary, "cells"), c), "name"));
-		for (size_t p = 0; p < ARRAY_SIZE(panels); p++) {
-			struct chart *chart = &charts[c * ARRAY_SIZE(panels) + p];
-
-			chart->x_title = x_title;
-			chart->y_top = peaks[p];
-			if (!panels[p].needs ||
-			    doc_get(json_array_get(doc_get(summary, "cells"), c), panels[p].needs))
-				chart_write(out, chart);
-		}
-		fputs("</div></div>\n", out);
-	}
+	for_each(panel, panels->items, panels->count)
+		if (panel->timeline == timeline)
+			peak = fmax(peak, chart_peak(&panel->chart));
+	return peak;
 }
 
-int html_write_timelines(FILE *out, const json_t *summary, const struct record *record,
-                         struct error *err)
+void timelines_section(struct document *doc, const struct run_view *run)
 {
-	size_t cell_count = json_array_size(doc_get(summary, "cells"));
-	auto_json json_t *chosen = choose_trials(record, cell_count);
-	auto_json json_t *samples = NULL;
+	auto_free char *x_title = xasprintf("seconds%s", time_mark(run));
+	auto_free char *rest = NULL;
+	struct panels panels = { 0 };
 
-	TRY(record_load_samples(record, chosen, &samples, err));
-	fputs("<section id=\"time\"><h2>Over time</h2><p>One trial of each cell, on shared scales: "
-	      "the fill, the warm-up, and "
-	      "the measured window, which is shaded.",
-	      out);
-	if (cell_count > CHARTED_MAX)
-		fprintf(out, " These are the first %d cells of %zu.", CHARTED_MAX, cell_count);
-	fputs("</p>\n", out);
-	write_charts(out, summary, record->source, chosen, samples);
-	fputs("</section>\n", out);
-	return 0;
+	if (!run->policies.cell_count)
+		return;
+	if (run->summary->cell_count > CHARTED_MAX)
+		rest = xasprintf(" These are the first %d cells of %zu.", CHARTED_MAX,
+		                 run->summary->cell_count);
+	document_section(doc, &(struct section){ "time", "Over time", .detail = DETAIL_FULL });
+	document_text(doc, TEXT_PARAGRAPH,
+	              "One trial of each cell, on shared scales: the fill, the warm-up, and the measured window, which is shaded.%s",
+	              rest ?: "");
+	for (size_t i = 0; i < run->histories.count; i++)
+		add_panels(&panels, run, i);
+	for_each(panel, panels.items, panels.count) {
+		if (panel == panels.items || panel->trial != panel[-1].trial)
+			document_text(doc, TEXT_HEADING, "%s",
+			              name_of(&run->summary->cells[panel->trial->cell]));
+		panel->chart.x_title = x_title;
+		panel->chart.y_top = shared_peak(&panels, panel->timeline);
+		document_chart(doc, &panel->chart);
+	}
+	free(panels.items);
 }

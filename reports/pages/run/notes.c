@@ -1,0 +1,213 @@
+/* How to read the figures: their spread, their methods, and why one is missing. */
+#include "model/mechanism.h"
+#include "reports/pages/grouping.h"
+#include "reports/pages/run/figures.h"
+#include "reports/pages/run/section.h"
+
+#define MECHANISM_NOTES_MAX 24
+/* How far a drive's log may be from a known amount, as a share of that. */
+#define TRUSTED_ERROR 0.05
+
+static void note_trials(const struct summary *summary, struct words *notes)
+{
+	size_t least = SIZE_MAX, most = 0, counted = 0;
+	const char *checksum = NULL;
+	bool all_same = true;
+
+	for_each(cell, summary->cells, summary->cell_count) {
+		if (!cell->trials)
+			continue;
+		checksum = checksum ?: cell->checksum ?: "";
+		all_same &= text_equal(cell->checksum ?: "", checksum);
+		least = MIN(least, cell->trials);
+		most = MAX(most, cell->trials);
+		counted++;
+	}
+	if (least < most)
+		words_add(notes,
+		          "Medians of %zu to %zu trials, over the measured window; ± is half their range.",
+		          least, most);
+	else if (most > 1)
+		words_add(notes,
+		          "Medians of %zu trials, over the measured window; ± is half their range.",
+		          most);
+	else if (most)
+		words_add(notes, "One trial each, over the measured window.");
+	if (!checksum || !*checksum)
+		return;
+	if (most > 1 && !summary->checksums_compared)
+		words_add(notes, "No checksums could be compared, as no two trials ran the same "
+		                 "number of steps.");
+	if (all_same && counted > 1)
+		words_add(notes, "Every cell computed the same result: checksum %s.", checksum);
+}
+
+static void note_mechanisms(const struct summary_cell *group, size_t size, struct words *notes)
+{
+	for_each(cell, group, size) {
+		if (!cell_is_valid(cell) || notes->count >= MECHANISM_NOTES_MAX)
+			continue;
+		for_each_mechanism(mechanism) {
+			auto_free char *note = NULL;
+
+			if (mechanism->note &&
+			    mechanism_is_on(mechanism, cell->facts.placement, cell->facts.controllers))
+				note = mechanism->note(cell, group, size);
+			if (note)
+				words_add_once(notes, "%s", note);
+		}
+	}
+}
+
+static void note_floor(const struct summary *summary, struct words *notes)
+{
+	auto_free char *distances = NULL;
+	bool has_floor = false, is_sampled = false;
+
+	for_each(cell, summary->cells, summary->cell_count) {
+		const struct summary_metric *ratio = cell_metric(cell, "refill_floor_ratio");
+		const struct floor_facts *floor = cell->floor;
+
+		has_floor |= floor != NULL;
+		is_sampled |= floor && (floor->row.one_in > 1 || floor->page.one_in > 1);
+		if (!isnan(ratio->median) && summary->finding_count == 1)
+			text_append(&distances, "; ", "%s reads back %s times the %s-grain floor",
+			            cell->facts.policy ?: "", units_number(ratio->median).text,
+			            grain_names[ratio->grain]);
+	}
+	if (distances)
+		words_add(notes, "%s.", distances);
+	if (has_floor)
+		words_add(notes,
+		          "The floor is computed%s, not measured. It starts with the best contents "
+		          "that memory could have, so a short window's is low, and one of 0 gives no ratio.",
+		          is_sampled ? " from a sample of the rows and pages" : "");
+}
+
+static void note_limits(const struct run_facts *facts, struct words *notes)
+{
+	if (facts->tiers.accelerator_is_stand_in)
+		words_add(notes,
+		          "Tier 0 is a stand-in, in the fast nodes' memory: the misses that the "
+		          "host sees are real, but the time of a hit is not an accelerator's.");
+	if (facts->observed)
+		words_add(notes, "The job was only observed. Migration, swap and the drive's "
+		                 "figures are the whole machine's, whoever caused them.");
+}
+
+static void note_log(const char *log, const struct summary_metric *ratio, double most,
+                     struct words *notes)
+{
+	bool is_trusted = ratio->median >= 1 - TRUSTED_ERROR && ratio->median <= most;
+
+	if (isnan(ratio->median))
+		words_add(notes, "%s could not be calibrated, as %s.", log, ratio->reason ?: "");
+	else
+		words_add(notes, "%s %s be trusted on this drive: it counted %s of a known amount.",
+		          log, is_trusted ? "can" : "cannot", units_percent(ratio->median).text);
+}
+
+static void note_probes(const struct summary *summary, struct words *notes)
+{
+	const char *timing = NULL;
+
+	for_each(cell, summary->cells, summary->cell_count) {
+		const struct summary_metric *load = cell_metric(cell, "access_p50_ns");
+
+		if (!timing && cell->facts.pair && !isnan(load->median))
+			timing = load->method ?: "";
+		if (isnan(cell_median(cell, "calibration_bytes")))
+			continue;
+		note_log("SMART", cell_metric(cell, "smart_ratio"), 1 + TRUSTED_ERROR, notes);
+		/* The media take more than the host writes, but never less. */
+		note_log("The media log", cell_metric(cell, "media_ratio"), INFINITY, notes);
+	}
+	if (timing)
+		words_add(notes,
+		          "A probe's percentiles are of single loads, interrupts and all. Each %s.",
+		          timing);
+}
+
+/* A zero in the table would otherwise read as promotion that never worked. */
+static void note_early_promotion(const struct summary_cell *cell, struct grouping *grouping)
+{
+	const struct numbers *promoted = &cell->whole_trial.promote_bytes;
+	auto_sample struct sample whole = sample_of(promoted->items, promoted->count);
+	auto_free char *note =
+		xasprintf("promoted %s over a whole trial, but none in the window (medians)",
+	                  units_bytes(sample_median(&whole)).text);
+
+	if (cell_median(cell, "promote_bytes") == 0 && sample_median(&whole) > 0)
+		grouping_add(grouping, note, "%s", name_of(cell));
+}
+
+static void note_metric(const struct summary *policies, const struct metric *metric,
+                        struct grouping *grouping)
+{
+	for_each(cell, policies->cells, policies->cell_count) {
+		const struct summary_metric *entry = cell_metric(cell, metric->name);
+		auto_free char *absence = xasprintf("n/a, as %s", entry->reason ?: "");
+
+		/* How accesses were timed is detail, which the table of every metric has. */
+		bool is_of_accesses = metric->quantile > 0 && metric->histogram == HISTOGRAM_ACCESS;
+
+		if (cell->trials && entry->reason)
+			grouping_add(grouping, absence, "%s", metric->title);
+		else if (entry->method && !is_of_accesses)
+			grouping_add(grouping, entry->method, "%s", metric->title);
+	}
+}
+
+static void note_figures(const struct run_view *run, struct words *notes)
+{
+	auto_words struct words names = { 0 };
+	struct grouping grouping = { 0 };
+
+	for_each(cell, run->summary->cells, run->summary->cell_count)
+		note_early_promotion(cell, &grouping);
+	words_split(&names, WAF_METRICS " waf_nand " SPEED_METRICS " " BYTE_METRICS, ' ');
+	for_each(name, names.items, names.count)
+		note_metric(&run->policies, metric_find(*name), &grouping);
+	grouping_finish(&grouping, ", ", NAMES_LISTED_MAX, notes);
+}
+
+static void note_cost(const struct run_view *run, struct words *notes)
+{
+	double share = NAN, lost = NAN;
+	auto_free char *losses = NULL;
+
+	for_each(cell, run->summary->cells, run->summary->cell_count) {
+		share = fmax(share, cell_median(cell, "supervisor_cpu_share"));
+		lost = fmax(lost, cell_median(cell, "lost_samples"));
+	}
+	if (isnan(share))
+		return;
+	if (!isnan(lost))
+		losses = xasprintf(", and lost %s%.0f samples a trial", lost > 0 ? "up to " : "",
+		                   lost);
+	words_add(notes, "The collectors used up to %s of %s core%s.", units_percent(share).text,
+	          run->is_emulated ? "an emulated" : "a", losses ?: "");
+}
+
+void notes_section(struct document *doc, const struct run_view *run)
+{
+	const struct summary *summary = run->summary;
+	auto_words struct words notes = { 0 };
+
+	note_trials(summary, &notes);
+	for_each_group(first, summary)
+		note_mechanisms(first, summary_group_size(summary, first), &notes);
+	note_floor(summary, &notes);
+	note_limits(&summary->run, &notes);
+	note_probes(summary, &notes);
+	note_figures(run, &notes);
+	note_cost(run, &notes);
+
+	doc->detail = DETAIL_FULL;
+	if (run->policies.cell_count)
+		document_text(doc, TEXT_NOTE,
+		              "WAF is write amplification: bytes physically written for each byte that "
+		              "the application wrote, on all tiers (system) or on the drive alone (SSD).");
+	doc->detail = DETAIL_REMARK;
+	document_list(doc, TEXT_NOTE, &notes);
+}

@@ -1,9 +1,12 @@
-/* The report of one run, in any format. */
+/* From the raw record of one run to its summary, and on to its report in any format. */
 #pragma once
 
 #include "model/record/record.h"
 #include "reports/formats/format.h"
+#include "model/summary/summary.h"
 
+/* The numbers, the verdicts and their sentences. Free the summary even after a failure. */
+int run_summarize(const struct record *record, struct summary *summary, struct error *err);
 /* The summary is of that record. The caller frees the text. */
-int run_report_render(const struct format *format, const struct summary *summary,
-                      const struct record *record, char **text, struct error *err);
+int run_render(const struct format *format, const struct summary *summary,
+               const struct record *record, char **text, struct error *err);

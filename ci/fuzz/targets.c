@@ -8,7 +8,7 @@
 #include "collectors/collectors.h"
 #include "collectors/tlb_symbols.h"
 #include "doctor/doctor.h"
-#include "reports/formats/formats.h"
+#include "reports/run_report.h"
 #include "reports/pages/doctor.h"
 #include "run/manifest.h"
 #include "run/plan/describe.h"
@@ -139,34 +139,37 @@ bool fuzz_kernel(const char *folder, const char *text)
 	CLEANUP(machine_free) struct machine machine = { 0 };
 	CLEANUP(profile_free) struct profile profile = { 0 };
 	auto_file FILE *nowhere = must(fopen("/dev/null", "w"));
-	auto_json json_t *findings = NULL;
+	CLEANUP(diagnosis_free) struct diagnosis diagnosis = { 0 };
+	CLEANUP(document_free) struct document doc = { 0 };
 	struct error err;
 	int result;
 
 	unpack(folder, text);
 	result = profile_load(&profile, &(struct profile_request){ "ledger", NULL, true, workload_types }, &err)
 	         ?: machine_load(folder, &machine, &err)
-	         ?: doctor_examine(&(struct doctor){ &machine, &profile, collectors, "/ssd" }, &findings, &err);
+	         ?: doctor_examine(&(struct doctor){ &machine, &profile, collectors, "/ssd" }, &diagnosis, &err);
 	assert(result == 0);
 	for_each_node(node, &machine.topology)
 		assert(*node->evidence && node->available_bytes <= node->bytes);
-	doctor_write_text(nowhere, findings);
-	free(doc_dump(findings, true));
+	doctor_page(&doc, &diagnosis);
+	format_text.write(nowhere, &(struct report){ &doc });
+	json_decref(diagnosis_to_json(&diagnosis));
 	read_trial_files(folder);
 	return conclude(folder, plan_on(&machine, &profile, &err), &err);
 }
 
 static int render_all(const struct record *record, struct error *err)
 {
-	auto_json json_t *summary = summary_build(record);
+	auto_summary struct summary summary = { 0 };
 
-	summary_exit_status(summary);
-	for (const struct report_format *const *format = report_formats; *format; format++) {
+	TRY(run_summarize(record, &summary, err));
+	summary_exit_status(&summary);
+	for (const struct format *const *format = formats; *format; format++) {
 		auto_free char *text = NULL;
 
-		TRY(report_render(*format, summary, record, &text, err));
+		TRY(run_render(*format, &summary, record, &text, err));
 		/* The seeds have this in their names. */
-		assert(*format != &html_format || !strstr(text, "<blink"));
+		assert(*format != &format_html || !strstr(text, "<blink"));
 	}
 	return 0;
 }
@@ -177,6 +180,6 @@ bool fuzz_record(const char *folder, const char *text)
 	struct error err;
 
 	unpack(folder, text);
-	return conclude(folder, record_load(&record, folder, &err) ?: render_all(&record, &err),
+	return conclude(folder, record_open(&record, folder, &err) ?: render_all(&record, &err),
 	                &err);
 }

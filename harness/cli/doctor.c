@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/cli.h"
 #include "collectors/collectors.h"
+#include "reports/formats/format.h"
 #include "reports/pages/doctor.h"
 #include "sys/capture.h"
 #include "sys/kfile.h"
@@ -70,7 +71,7 @@ static int doctor(const struct command *self, char **argv, struct error *err)
 	auto_json json_t *seen = NULL;
 	CLEANUP(diagnosis_free) struct diagnosis diagnosis = { 0 };
 	auto_json json_t *json = NULL;
-	auto_free char *text = NULL;
+	CLEANUP(document_free) struct document doc = { 0 };
 	int result;
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands }, err));
@@ -87,10 +88,8 @@ static int doctor(const struct command *self, char **argv, struct error *err)
 	if (capture && capture_save(sysroot ?: "", seen, capture, err) < 0)
 		return as_input_error(err);
 	json = diagnosis_to_json(&diagnosis);
-	if (as_json)
-		fputs(text = doc_dump(json, true), stdout);
-	else
-		doctor_write_text(stdout, json);
+	doctor_page(&doc, &diagnosis);
+	(as_json ? &format_json : &format_text)->write(stdout, &(struct report){ &doc, json });
 	return STATUS_OK;
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/sieve.h"
-#include "reports/summarize.h"
+#include "reports/run_report.h"
 
 #define SUMMARY_BYTES_MAX GIB
 
@@ -80,7 +80,7 @@ static int read_result(struct reading *reading, const char *path, struct error *
 	if (!has_record && file_read(note_path, MIB, &note, err) == 0)
 		return fail_input(err, "%.500s", text_flatten(text_trim(note)));
 	TRY(record_open(&record, path, err));
-	return summarize(&record, &reading->summary, err);
+	return run_summarize(&record, &reading->summary, err);
 }
 
 /* Among results, a comparison, trend or fleet view that was saved there is passed over. */

@@ -4,28 +4,24 @@
 
 #include "cli/gather.h"
 
-int output_format(const struct output *output, const struct report_format **format,
-                  struct error *err)
+static int find_format(const struct output *output, const struct format **format, struct error *err)
 {
-	const char *name = output->format,
-		   *extension = output->path ? strrchr(output->path, '.') : NULL;
-	auto_words struct words known = { 0 };
-	auto_free char *list = NULL;
+	const char *name = output->format;
+	const char *extension = output->path ? strrchr(output->path, '.') : NULL;
+	auto_free char *known = NULL;
 
-	*format = &text_format;
-	for (const struct report_format *const *each = report_formats; *each; each++) {
+	for (const struct format *const *each = formats; *each; each++) {
+		*format = *each;
 		if (name ? text_equal_nocase(name, (*each)->name)
-		         : extension && text_equal_nocase(extension, (*each)->extension)) {
-			*format = *each;
+		         : extension && text_equal_nocase(extension, (*each)->extension))
 			return 0;
-		}
-		words_add(&known, "%s", (*each)->name);
+		text_append(&known, ", ", "%s", (*each)->name);
 	}
+	*format = &format_text;
 	if (!name)
 		return 0;
-	list = words_join(&known, ", ");
 	(void)fail_input(err, "unknown format '%.60s'", name);
-	return with_remedy(err, "use one of %s", list);
+	return with_remedy(err, "use one of %s", known);
 }
 
 static bool is_stdout(const struct output *output)
@@ -83,16 +79,12 @@ static char *list_formats(unsigned inputs)
 int output_choose(const struct output *output, const char *what, unsigned inputs,
                   const struct format **format, struct error *err)
 {
-	const struct report_format *named;
 	auto_free char *possible = list_formats(inputs);
 
-	TRY(output_format(output, &named, err));
-	for (const struct format *const *each = formats; *each; each++) {
-		*format = *each;
-		if (text_equal(named->name, (*each)->name) && (*each)->input & inputs)
-			return 0;
-	}
-	(void)fail_input(err, "a %s cannot be written as %s", what, named->name);
+	TRY(find_format(output, format, err));
+	if ((*format)->input & inputs)
+		return 0;
+	(void)fail_input(err, "a %s cannot be written as %s", what, (*format)->name);
 	return with_remedy(err, "use %s", possible);
 }
 
@@ -102,7 +94,7 @@ int output_report(const struct output *output, const struct format *format,
 	auto_free char *folder = output_folder(output);
 	auto_free char *text = format_render(format, report);
 
-	if (!report->summary && !is_stdout(output) && access(output->path, F_OK) == 0 &&
+	if (!is_stdout(output) && access(output->path, F_OK) == 0 &&
 	    !is_folder_of_results(folder) &&
 	    (text_equal(text_last_part(output->path), "summary.json") ||
 	     text_equal(text_last_part(output->path), "report.html"))) {

@@ -3,7 +3,6 @@
 
 #include "cli/cli.h"
 #include "reports/formats/format.h"
-#include "reports/formats/formats.h"
 
 struct output {
 	const char *format, *path; /* as given, or NULL */
@@ -24,13 +23,11 @@ struct output {
  */
 int output_choose(const struct output *output, const char *what, unsigned inputs,
                   const struct format **format, struct error *err);
-/* It never overwrites a raw record, nor a run's own summary or report with one of several runs. */
+/* For a report of several runs, which may not replace one run's own summary or report either. */
 int output_report(const struct output *output, const struct format *format,
                   const struct report *report, struct error *err);
 /* The real folder that it goes to, whatever links lead there. The caller frees it. */
 char *output_folder(const struct output *output);
 
-/* Without a name, the file's extension decides, and failing that it is text. */
-int output_format(const struct output *output, const struct report_format **format,
-                  struct error *err);
+/* It never overwrites a raw record. */
 int output_write(const struct output *output, const char *text, struct error *err);

@@ -1,53 +1,57 @@
 /* tierbench report */
-#include "cli/output.h"
 #include "cli/fleet_view.h"
 #include "cli/gather.h"
+#include "cli/output.h"
+#include "reports/analysis/run/redact.h"
+#include "reports/run_report.h"
 
-static int save(const struct report_format *format, const json_t *summary,
+static int load(const char *folder, bool redacts, struct record *record, struct summary *summary,
+                struct error *err)
+{
+	TRY(record_open(record, folder, err));
+	TRY(run_summarize(record, summary, err));
+	if (redacts)
+		summary_redact(summary);
+	return 0;
+}
+
+static int save(const struct format *format, const struct summary *summary,
                 const struct record *record, const char *name, struct error *err)
 {
 	auto_free char *text = NULL;
 
-	TRY(report_render(format, summary, record, &text, err));
+	TRY(run_render(format, summary, record, &text, err));
 	return record_save(record->folder, name, text, err);
-}
-
-static json_t *summarize(const struct record *record, bool redacts)
-{
-	auto_json json_t *summary = summary_build(record);
-
-	return redacts ? summary_redacted(summary) : TAKE(summary);
 }
 
 int cli_finish_result(const char *folder, bool redacts, struct error *err)
 {
 	CLEANUP(record_free) struct record record = { 0 };
-	auto_json json_t *summary = NULL;
+	auto_summary struct summary summary = { 0 };
+	auto_free char *text = NULL;
 
-	TRY(record_load(&record, folder, err));
-	summary = summarize(&record, redacts);
-	TRY(save(&json_format, summary, &record, "summary.json", err));
-	TRY(save(&html_format, summary, &record, "report.html", err));
+	TRY(load(folder, redacts, &record, &summary, err));
+	TRY(save(&format_json, &summary, &record, "summary.json", err));
+	TRY(save(&format_html, &summary, &record, "report.html", err));
+	TRY(run_render(&format_text, &summary, &record, &text, err));
 	fputc('\n', stderr);
-	TRY(text_format.write(stdout, summary, &record, err));
-	printf("\nReport: %s/report.html\n", folder);
+	printf("%s\nReport: %s/report.html\n", text, folder);
 	if (redacts)
 		puts("Share the report alone: the raw record beside it is not redacted.");
-	return (int)summary_exit_status(summary);
+	return (int)summary_exit_status(&summary);
 }
 
 static int report_one(const char *folder, const struct output *output, bool redacts,
                       struct error *err)
 {
 	CLEANUP(record_free) struct record record = { 0 };
-	auto_json json_t *summary = NULL;
+	auto_summary struct summary summary = { 0 };
 	auto_free char *text = NULL;
-	const struct report_format *format;
+	const struct format *format;
 
-	TRY(output_format(output, &format, err));
-	TRY(record_load(&record, folder, err));
-	summary = summarize(&record, redacts);
-	TRY(report_render(format, summary, &record, &text, err));
+	TRY(output_choose(output, "report", FORMAT_OF_ANY, &format, err));
+	TRY(load(folder, redacts, &record, &summary, err));
+	TRY(run_render(format, &summary, &record, &text, err));
 	return output_write(output, text, err);
 }
 

@@ -168,10 +168,10 @@ static int take_host(int *lock, struct error *err)
 
 static void warn_of_journal(void)
 {
-	auto_json json_t *notices = json_array();
+	CLEANUP(notices_free) struct notices notices = { 0 };
 
-	notices_of_journal(notices);
-	describe_notices(stderr, notices);
+	notices_of_journal(&notices);
+	describe_notices(stderr, &notices);
 }
 
 int run_here(const struct run_arguments *args, struct profile *profile, struct error *err)

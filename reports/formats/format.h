@@ -18,6 +18,7 @@ enum format_input {
 	FORMAT_OF_CASES = 1 << 1,  /* also the document's */
 	FORMAT_OF_JSON = 1 << 2,
 	FORMAT_OF_SUMMARY = 1 << 3,
+	FORMAT_OF_ANY = (1 << 4) - 1,
 };
 
 struct format {

@@ -163,7 +163,7 @@ static void write_check(struct stream *stream, const struct check *check)
 /* The format allows a result only of a run that is COMPLETE, and none other may lack one. */
 static void write_end(struct stream *stream, const struct summary *summary)
 {
-	enum exit_status status = summary_to_exit_status(summary);
+	enum exit_status status = summary_exit_status(summary);
 	struct judgement worst = summary->qualification ? summary->qualification->judgement : PASSED;
 	const char *ending = "COMPLETE", *result = "PASS";
 

@@ -230,18 +230,6 @@ int record_read_trial(const struct record *record, size_t index, struct trial *t
 	return 0;
 }
 
-int record_load(struct record *record, const char *folder, struct error *err)
-{
-	TRY(record_open(record, folder, err));
-	record->all_trials = json_array();
-	for_each(entry, record->trials, record->trial_count) {
-		fseeko(record->trials_file, entry->offset, SEEK_SET);
-		json_array_append_new(record->all_trials, json_loadf(record->trials_file,
-		                                                     JSON_DISABLE_EOF_CHECK, NULL));
-	}
-	return 0;
-}
-
 /* A day's samples are too many to parse. No object inside a sample has one of these keys. */
 static uint64_t peek(const char *line, const char *quoted_key)
 {
@@ -305,20 +293,6 @@ int record_read_samples(const struct record *record, const struct trial *trials,
 	return result;
 }
 
-int record_load_samples(const struct record *record, const json_t *trials, json_t **samples,
-                        struct error *err)
-{
-	auto_free struct trial *wanted = xcalloc(json_array_size(trials), sizeof(*wanted));
-	const json_t *trial;
-	size_t i;
-
-	json_array_foreach(trials, i, trial)
-		wanted[i] =
-			(struct trial){ json_is_object(trial) ? i : UINT64_MAX,
-			                doc_count(trial, "trial"), doc_count(trial, "sitting") };
-	return record_read_samples(record, wanted, json_array_size(trials), samples, err);
-}
-
 bool record_owns(const struct record *record, const char *path)
 {
 	static const char *const names[] = { "manifest.json", "trials.jsonl", "samples.jsonl" };
@@ -347,6 +321,5 @@ void record_free(struct record *record)
 	free(record->folder);
 	manifest_free(&record->manifest);
 	json_decref(record->source);
-	json_decref(record->all_trials);
 	*record = (struct record){ 0 };
 }

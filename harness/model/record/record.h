@@ -22,7 +22,6 @@ struct record {
 	struct trial_entry *trials;
 	size_t trial_count;
 	FILE *trials_file;
-	json_t *all_trials;
 };
 
 /* Refuses a folder that has anything in it. Changes nothing. */
@@ -52,7 +51,3 @@ bool record_owns(const struct record *record, const char *path);
 /* Leaves an open record only its manifest. */
 void record_drop_trials(struct record *record);
 void record_free(struct record *record);
-
-int record_load(struct record *record, const char *folder, struct error *err);
-int record_load_samples(const struct record *record, const json_t *trials, json_t **samples,
-                        struct error *err);

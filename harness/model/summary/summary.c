@@ -93,7 +93,7 @@ void summary_free(struct summary *summary)
 	schema_free(&summary_schema, summary);
 }
 
-enum exit_status summary_to_exit_status(const struct summary *summary)
+enum exit_status summary_exit_status(const struct summary *summary)
 {
 	if (summary->corrupt)
 		return STATUS_CORRUPTION;

@@ -162,7 +162,7 @@ void summary_free(struct summary *summary);
 #define auto_summary CLEANUP(summary_free)
 
 /* What `run` exits with. */
-enum exit_status summary_to_exit_status(const struct summary *summary);
+enum exit_status summary_exit_status(const struct summary *summary);
 /* Whether there is a cell that is no probe, and so something to say of policies. */
 bool summary_has_policies(const struct summary *summary);
 

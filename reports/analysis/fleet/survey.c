@@ -43,7 +43,7 @@ static void judge_run(struct host *host, const struct summary *summary)
 		if (health_is_faulty(&summary->health[i]))
 			worsen(host, summary->health[i].judgement.verdict,
 			       (struct host_cause){ HOST_CAUSE_HEALTH, i });
-	if (host->verdict == HOST_FAIL || summary_to_exit_status(summary) != STATUS_CANNOT_RUN)
+	if (host->verdict == HOST_FAIL || summary_exit_status(summary) != STATUS_CANNOT_RUN)
 		return;
 
 	host->verdict = HOST_ERROR;

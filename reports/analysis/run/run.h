@@ -1,6 +1,6 @@
 /*
  * From the raw record of one run to the numbers and verdicts of its summary. The texts are left
- * for reports/pages/sentences; reports/summarize.h does both.
+ * for reports/pages/sentences; run_summarize() does both.
  */
 #pragma once
 

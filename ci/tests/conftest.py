@@ -17,10 +17,16 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
+pytest.register_assert_rewrite("guests")
+from guests import GUESTS, Guest, qemu_arguments
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TIERBENCH_BUILD", "build")
 FIXTURE = ROOT / "ci/fixtures/format-1"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+# Work is dealt out in this order, so that the longest does not start last. The rest follows.
+LONGEST_FIRST = ["plain_guest", "rough_guest", "test_lab_tiering", "three_tier_guest", "test_lab", "test_lab_qualify", "kmem_guest"]
+RUNNING = pytest.StashKey()
 
 
 def open_folder(parent=None):
@@ -28,6 +34,22 @@ def open_folder(parent=None):
     folder = Path(tempfile.mkdtemp(prefix="tierbench-test-", dir=parent))
     folder.chmod(0o777)
     return folder
+
+
+def top_folder():
+    """It holds the folders of all tests, and every test process has the same."""
+    return Path(os.environ["TIERBENCH_TEST_FOLDER"])
+
+
+def once(name, produce):
+    """Gives what `produce` does, which must fit JSON. Only the first test process to ask calls it; the others wait."""
+    with open(top_folder() / f"{name}.json", "a+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        if not file.read():
+            file.write(json.dumps(produce()))
+        file.seek(0)
+        return json.load(file)
 
 
 class Tierbench:
@@ -78,12 +100,6 @@ class Tierbench:
         self.last = self("run", profile, "-o", self.result, *arguments, status=status)
         return self.load(f"{self.result}/summary.json")
 
-    def guest(self, script, *arguments):
-        """Runs a shell script in the guest, with ci/tests/guest.sh's helpers."""
-        self.write("script.sh", (ROOT / "ci/tests/guest.sh").read_text() + script)
-        return self("lab", "--lab-fast", "384M", "--lab-slow", "256M", "--lab-timeout", "6m",
-                    *arguments, "--", "sh", "script.sh")
-
     def copy_fixture(self, name="copy"):
         shutil.copytree(FIXTURE, self.folder / name)
         for path in [self.folder / name, *(self.folder / name).iterdir()]:
@@ -132,11 +148,12 @@ def median(cell, metric):
 
 @pytest.fixture(scope="session")
 def make_tool():
-    top = open_folder()
-    cache = os.environ.get("TIERBENCH_CACHE") or str(top / "cache")
+    # The name is awkward on purpose: QEMU's flags take a comma for a separator.
+    cache = os.environ.get("TIERBENCH_CACHE") or str(top_folder() / "fresh, cache")
+    own = open_folder(top_folder())
 
     def new_tool(build=BUILD):
-        programs = top / "-".join(build.parts[-2:])
+        programs = own / "-".join(build.parts[-2:])
         if not programs.exists():
             programs.mkdir()
             for name in ("tierbench", "tierbench-worker"):
@@ -145,18 +162,48 @@ def make_tool():
                 shutil.copy(ROOT / "ci" / name, programs)
             for path in [programs, *programs.iterdir()]:
                 path.chmod(0o755)
-        return Tierbench(programs, open_folder(top), cache)
+        return Tierbench(programs, open_folder(top_folder()), cache)
 
     previous = os.umask(0o022)
     yield new_tool
     os.umask(previous)
-    if not os.environ.get("TIERBENCH_KEEP"):
-        shutil.rmtree(top)
 
 
 @pytest.fixture(scope="session")
-def deb(tmp_path_factory):
-    return make("deb", copy_to=tmp_path_factory.mktemp("deb"))
+def deb():
+    return once("deb", lambda: make("deb", copy_to=str(top_folder())))
+
+
+@pytest.fixture(scope="session")
+def fetch_kernel(make_tool):
+    """Has the lab fetch a kernel, without booting it. Gives whether it was cached already, and what the lab said."""
+    def fetch(release):
+        tool = make_tool()
+        was_cached = Path(tool.environment["TIERBENCH_CACHE"], "kernels", release).exists()
+        return was_cached, tool("lab", f"--lab-kernel={release}", *qemu_arguments("-version"), "--", "true", status=3).stderr
+
+    return lambda release: once(f"kernel-{release}", lambda: fetch(release))
+
+
+@pytest.fixture(scope="session")
+def default_kernel(fetch_kernel):
+    """For a test that boots a guest of its own."""
+    return fetch_kernel("6.12")
+
+
+def guest_fixture(name):
+    @pytest.fixture(scope="session", name=name)
+    def shared_guest(request, make_tool, fetch_kernel):
+        kernel, make_flags = GUESTS[name]
+        fetch_kernel(kernel)
+        guest = request.config.stash[RUNNING][name] = Guest(make_tool, kernel, make_flags)
+        yield guest
+        guest.stop()
+
+    return shared_guest
+
+
+globals().update({name: guest_fixture(name) for name in GUESTS})
 
 
 @pytest.fixture
@@ -197,17 +244,43 @@ def browser():
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: boots a guest, starts a browser or cross-compiles")
     config.addinivalue_line("markers", "long: a slow test that only make test-all runs")
+    config.addinivalue_line("markers", "alone: a quick test that other tests would disturb, so make runs it first and by itself")
+    config.stash[RUNNING] = {}
+    if not hasattr(config, "workerinput"):
+        os.environ["TIERBENCH_TEST_FOLDER"] = str(open_folder())
 
 
+def group_of(item):
+    """The tests of a shared guest stay in one process, and so do the other slow tests of a file, for their fixtures."""
+    guest = next((name for name in GUESTS if name in item.fixturenames), None)
+    return guest or (item.path.stem if item.get_closest_marker("slow") else None)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Whole files are dealt to processes, so the longest go first."""
-    items.sort(key=lambda item: item.path.stem not in ("test_lab_guards", "test_lab_recovery", "test_lab_tiering"))
+    def rank(item):
+        group = group_of(item)
+        return LONGEST_FIRST.index(group) if group in LONGEST_FIRST else len(LONGEST_FIRST) + (not group), group or ""
+
+    items.sort(key=rank)
+    for item in filter(group_of, items):
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+        item.extra_keyword_matches.add(group_of(item))
+
+
+def pytest_runtest_teardown(item, nextitem):
+    """A guest stops after its last test."""
+    for name, guest in item.config.stash[RUNNING].items():
+        if not nextitem or name not in nextitem.fixturenames:
+            guest.stop()
 
 
 def pytest_unconfigure(config):
     """The last line. With TIERBENCH_TALLY, it includes the earlier passes that were given that file."""
     if hasattr(config, "workerinput"):
         return
+    if not os.environ.get("TIERBENCH_KEEP"):
+        shutil.rmtree(top_folder())
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     passed, failed = (sum(len(stats.get(kind, [])) for kind in kinds) for kinds in (["passed"], ["failed", "error"]))
     if tally := os.environ.get("TIERBENCH_TALLY"):

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Helpers for the scripts that tests run in the guest.
+# Helpers for the scripts that tests run in a guest. guests.py puts them in front of each.
 set -u
 
 # Everything that a run might leave changed.
@@ -26,13 +26,26 @@ attempt() {
 	echo $? >"$name.status"
 }
 
-# pid_of NAME: the oldest process with that name, as the kernel cuts it.
+# pid_of PATTERN: the oldest process since this script's start whose name, as the kernel cuts it,
+# matches. It fails if there is none. Loops call it, so it starts no program: that is slow here.
 pid_of() {
-	grep -lx "$1" /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3 | sort -n | head -n 1
+	oldest=
+	for process in /proc/[0-9]*; do
+		process=${process#/proc/}
+		[ "$process" -gt $$ ] && [ "$process" -le "${oldest:-$process}" ] || continue
+		{ read -r called <"/proc/$process/comm"; } 2>/dev/null || continue
+		# shellcheck disable=SC2254 # it is a pattern
+		case $called in $1) oldest=$process ;; esac
+	done
+	[ -n "$oldest" ] && echo "$oldest"
+}
+
+await_process() {
+	until pid_of "$1" >/dev/null; do sleep 0.1; done
 }
 
 await_worker() {
-	until [ -n "$(pid_of tierbench-worke)" ]; do sleep 0.1; done
+	await_process tierbench-worke
 }
 
 load_modules() {
@@ -44,22 +57,70 @@ disk() {
 	grep -l "^$1" /sys/block/nvme?n1/device/serial | cut -d / -f 4
 }
 
-# Each trial drops the page cache, and reading programs from the host again is slow.
-work_from_memory() {
-	mkdir /dev/shm/bin /dev/shm/lib
-	program=$(command -v tierbench)
-	ldd "$program" "$program-worker" | sed -n 's/.*=> \(.*\) (.*/\1/p' | sort -u | xargs cp -t /dev/shm/lib
-	cp "$program" "$program-worker" "$(command -v busybox)" /dev/shm/bin
-	for applet in cat cmp cp cut find grep head ls rm sleep sort tr usleep; do
-		/dev/shm/bin/busybox ln -s busybox /dev/shm/bin/$applet
+# leave_room MIB...: sets aside what each node has beyond that much, its watermarks and a margin
+# for the balloon. A balloon takes seconds to fault in what huge pages take in no time.
+leave_room() {
+	return_room
+	echo 3 >/proc/sys/vm/drop_caches
+	node=0
+	for wanted; do
+		free=$(sed -n 's/.*MemFree: *\([0-9]*\).*/\1/p' /sys/devices/system/node/node$node/meminfo)
+		pages=$(((free / 1024 - wanted - 72) / 2))
+		[ $pages -le 0 ] || echo $pages >/sys/devices/system/node/node$node/hugepages/hugepages-2048kB/nr_hugepages
+		node=$((node + 1))
 	done
-	export PATH="/dev/shm/bin:$PATH" LD_LIBRARY_PATH=/dev/shm/lib
 }
 
-# delegate NAME: moves this shell to a cgroup that is marked as systemd marks a delegated one.
-delegate() {
+return_room() {
+	echo 0 >/proc/sys/vm/nr_hugepages
+}
+
+# enter_cgroup NAME: moves this shell to a cgroup that is marked as systemd marks a delegated one.
+enter_cgroup() {
 	echo +memory +io +cpuset >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir "/sys/fs/cgroup/$1"
 	setfattr -n trusted.delegate -v 1 "/sys/fs/cgroup/$1"
 	echo $$ >"/sys/fs/cgroup/$1/cgroup.procs"
+}
+
+# remove_cgroups NAME...: once their processes have ended, and with the controllers that they had.
+remove_cgroups() {
+	echo $$ >/sys/fs/cgroup/cgroup.procs
+	for group; do
+		until rmdir "/sys/fs/cgroup/$group"; do sleep 0.1; done
+	done
+	echo -memory -io -cpuset >/sys/fs/cgroup/cgroup.subtree_control
+}
+
+# Each trial drops the page cache, and reading programs from the host again is slow.
+work_from_memory() {
+	tools=/dev/shm/.tools program=$(command -v tierbench)
+	mkdir $tools
+	ldd "$program" "$program-worker" | sed -n 's/.*=> \(.*\) (.*/\1/p' | sort -u |
+		xargs cp -t $tools "$program" "$program-worker" /bin/sh "$(command -v busybox)"
+	for applet in cat cmp cp cut find grep head ls mkdir rm rmdir sed setsid sleep tr usleep; do
+		$tools/busybox ln -s busybox $tools/$applet
+	done
+	export PATH="$tools:$PATH" LD_LIBRARY_PATH=$tools
+}
+
+# The guest's own command. The host links job1, job2, ... to folders with a script, and reads a
+# line for each: its exit status.
+serve() {
+	work_from_memory
+	# So that a later process always has a higher id.
+	echo 4000000 >/proc/sys/kernel/pid_max
+	snapshot >booted
+	jobs=0
+	while jobs=$((jobs + 1)); do
+		until [ -e job$jobs ]; do usleep 50000; done
+		(cd -P job$jobs && exec setsid sh script.sh >script.log 2>&1) &
+		wait $!
+		status=$?
+		kill -KILL -$! 2>/dev/null
+		rm -rf /dev/shm/*
+		return_room
+		snapshot >job$jobs/left
+		echo $status
+	done
 }

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("default_kernel")]
 
 
-def test_a_command_runs_as_root_on_the_hosts_files(tb):
-    tb.environment["TIERBENCH_CACHE"] = str(tb.folder / "fresh, cache")
+def unpacked_kernel(tool):
+    return Path(tool.environment["TIERBENCH_CACHE"], "kernels/6.12")
+
+
+def test_a_command_runs_as_root_on_the_hosts_files(tb, default_kernel):
     (tb.folder / "a b,c").mkdir(0o777)
     (tb.folder / "a b,c").chmod(0o777)
     tb.folder /= "a b,c"
@@ -19,26 +22,30 @@ def test_a_command_runs_as_root_on_the_hosts_files(tb):
               'touch /var/tmp/x; sleep 1000 & exit 7', "sh", awkward, status=7)
     assert re.fullmatch(r"0\n6\.12\..*\n", done.stdout)
     assert (tb.folder / "made").read_text() == awkward
-    assert all(part in done.stderr for part in ("fetching", "software emulation", "times are emulated", "oops", "Read-only"))
+    assert all(part in done.stderr for part in ("software emulation", "times are emulated", "oops", "Read-only"))
+    was_cached, first_said = default_kernel
+    assert ("fetching" in first_said) != was_cached and "fetching" not in done.stderr
 
-    # The same kernel again, laid out as a build tree: no second fetch.
-    unpacked, tree = Path(tb.environment["TIERBENCH_CACHE"], "kernels/6.12"), tb.folder / "linux"
+
+def test_a_build_tree_boots_and_a_panic_shows_the_console(tb):
+    """The tree has Debian's kernel, without the largest folders of modules: those take long to index."""
+    unpacked, tree = unpacked_kernel(tb), tb.folder / "linux"
     modules = next(unpacked.glob("lib/modules/*"))
-    shutil.move(modules / "kernel", tree)
+    shutil.copytree(modules / "kernel", tree, ignore=lambda folder, names: {
+        "kernel": {"sound"}, "drivers": set(names) - {"nvme", "virtio", "char"}, "fs": set(names) - {"9p", "netfs", "ext4", "jbd2", "mbcache.ko.xz"},
+        "net": set(names) - {"9p"}}.get(Path(folder).name, ()))
     shutil.copy(modules / "modules.order", tree)
     (tree / "arch/x86/boot").mkdir(exist_ok=True)
     shutil.copy(next(unpacked.glob("boot/vmlinuz-*")), tree / "arch/x86/boot/bzImage")
-    own = tb("lab", "--lab-kernel", "linux", "--", "uname", "-r")
-    assert own.stdout == done.stdout[2:] and "fetching" not in own.stderr
-
-    # An image without its modules cannot reach the host, and says so.
-    shutil.copy(tree / "arch/x86/boot/bzImage", tb.folder / "bare")
-    assert "cannot mount the host's files" in tb("lab", "--lab-kernel", "bare", "--", "true", status=3).stderr
-
-
-def test_a_panic_shows_the_console(tb):
-    stderr = tb("lab", "--", "sh", "-c", "echo c >/proc/sysrq-trigger", status=3).stderr
+    tb.environment["TIERBENCH_CACHE"] = str(tb.folder / "cache")
+    stderr = tb("lab", "--lab-kernel", "linux", "--", "sh", "-c", "uname -r >release; echo c >/proc/sysrq-trigger", status=3).stderr
+    assert tb.text("release") == f"{modules.name}\n" and "fetching" not in stderr
     assert "  | " in stderr and "the guest crashed: Kernel panic" in stderr.splitlines()[-1]
+
+
+def test_an_image_without_its_modules_cannot_reach_the_host(tb):
+    shutil.copy(next(unpacked_kernel(tb).glob("boot/vmlinuz-*")), tb.folder / "bare")
+    assert "cannot mount the host's files" in tb("lab", "--lab-kernel", "bare", "--", "true", status=3).stderr
 
 
 def test_a_timeout_ends_the_guest(tb):
@@ -53,7 +60,7 @@ def test_qemus_own_complaint_is_shown(tb):
 def test_an_interrupt_reaches_the_guest_and_the_run_resumes(tb):
     label = "it's $(reboot), \"x\" init=/bin/sh\n--"
     command = ["run", "quick", "--lab", "-o", "o, ut", "--label", label, "--set=run.duration=5s", "--set=run.trials=2",
-               "--set=workload.size=20%", "--set=workload.distribution=zipf"]
+               "--set=workload.size=2%", "--set=workload.distribution=zipf", "--set=workload.rate=20"]
     with tb.start(*command) as run:
         next(line for line in run.stderr if "[1/2] default: valid" in line)
         run.terminate()

@@ -19,25 +19,24 @@ distribution = uniform
 """
 
 NIGHTS = """
+leave_room 32 96
 night() {
-	"$(dirname "$program")/nightly" $2 store fits.ini --set run.trials=$1 >>nights.log 2>&1
+	%s $2 store fits.ini --set run.trials=$1 >>nights.log 2>&1
 	echo $? >>statuses
 }
-work_from_memory
-export TIERBENCH=/dev/shm/bin/tierbench
+export TIERBENCH=$(command -v tierbench)
 night 2 --pin
 echo 7 >/proc/sys/vm/zone_reclaim_mode
 night 5 ""
+echo 0 >/proc/sys/vm/zone_reclaim_mode
 """
 
 
 @pytest.mark.slow
-@pytest.mark.long
-def test_a_changed_knob_is_caught_named_and_explained(tb):
-    tb.write("fits.ini", PROFILE)
-    tb.guest(NIGHTS)
-    assert tb.text("statuses").split() == ["0", "1"], tb.text("nights.log")
-    result = tb.load("store/latest/compare.json")
+def test_a_changed_knob_is_caught_named_and_explained(plain_guest, tb):
+    done = plain_guest.run(NIGHTS % tb.program.with_name("nightly"), {"fits.ini": PROFILE})
+    assert done.text("statuses").split() == ["0", "1"], done.text("nights.log")
+    result = done.load("store/latest/compare.json")
     assert {each["metric"] for each in result["comparisons"] if each["gated"] and each["verdict"] == "worse"} == {"waf_system", "waf_ssd"}
     assert {each["what"]: each["after"] for each in result["differences"]} == {"knob zone_reclaim_mode": "7", "run.trials": "5"}
     assert any(each["metric"].startswith(("swap", "ssd")) for each in result["explanations"][0]["moved"])

@@ -4,9 +4,9 @@ import re
 
 import pytest
 from conftest import median
+from guests import MIB, summary_of
 
 pytestmark = pytest.mark.slow
-MIB = 1 << 20
 
 SOAK = "[run]\nbase = soak\nduration = 5m\ncollectors = unprivileged\n[workload]\nsize = 24MiB\nswap_rate = 0\nthreads = 1\n"
 BESIDE = """
@@ -25,9 +25,8 @@ rate = 16MiB
 """
 
 # The worker is stopped, so that the page stays in its frame, which must be one of the slow node's.
-FAULTS = """
+POISON = """
 snapshot >before
-attempt beside beside.ini
 tierbench run soak.ini -o poisoned >poisoned.log 2>&1 &
 await_worker
 worker=$(pid_of tierbench-worke)
@@ -56,23 +55,20 @@ snapshot >after
 
 
 @pytest.fixture(scope="module")
-def guests(make_tool):
-    whole, faults = make_tool(), make_tool()
-    faults.write("soak.ini", SOAK)
-    faults.write("beside.ini", BESIDE)
+def qualify(make_tool, default_kernel):
+    tool = make_tool()
     fewer = ["sweep.workload.bandwidth.pattern=copy", "sweep.workload.loaded.pattern=read", "sweep.workload.drive.pattern=calibrate",
-             "workload.integrity.size_max=1T", "workload.integrity.duration=3s"]
-    summary = whole.run("qualify", "--lab", "--lab-slow=384M", *(f"--set={each}" for each in fewer))
-    faults.guest(FAULTS)
-    return whole, summary, faults
+             "run.duration=400ms", "workload.integrity.size_max=1T", "workload.integrity.duration=3s"]
+    tool.summary = tool.run("qualify", "--lab", "--lab-slow=384M", *(f"--set={each}" for each in fewer))
+    return tool
 
 
 def cells_of(summary, workload):
     return [cell for cell in summary["cells"] if cell["workload"] == workload]
 
 
-def test_the_lab_runs_every_probe_and_qualifies_nothing(guests):
-    _tool, summary, _ = guests
+def test_the_lab_runs_every_probe_and_qualifies_nothing(qualify):
+    summary = qualify.summary
     assert {cell["status"] for cell in summary["cells"]} == {"valid"}
     assert [cell["pair"]["memory_node"] for cell in cells_of(summary, "latency")] == [0, 1]
     assert not summary["qualification"]["qualified"] and "emulated hardware" in summary["finding"]
@@ -81,15 +77,15 @@ def test_the_lab_runs_every_probe_and_qualifies_nothing(guests):
     assert "fail" not in verdicts.values()
 
 
-def test_integrity_covers_the_slow_node_and_goes_round_the_tiers(guests):
-    (cell,) = cells_of(guests[1], "integrity")
-    assert 0.95 <= median(cell, "integrity_coverage") <= 1 and cell["spec"]["bytes"] > 0.8 * guests[1]["platform"]["nodes"][1]["bytes"]
+def test_integrity_covers_the_slow_node_and_goes_round_the_tiers(qualify):
+    (cell,) = cells_of(qualify.summary, "integrity")
+    assert 0.95 <= median(cell, "integrity_coverage") <= 1 and cell["spec"]["bytes"] > 0.8 * qualify.summary["platform"]["nodes"][1]["bytes"]
     assert min(cell["whole_trial"][name][0] for name in ("promote_bytes", "demote_bytes", "swap_out_bytes", "swap_in_bytes")) >= 6 * MIB
     assert "swap_half_full" not in cell["flags"]
 
 
-def test_migration_moves_both_ways_beside_a_reader(guests):
-    base, huge = cells_of(guests[1], "migration")
+def test_migration_moves_both_ways_beside_a_reader(qualify):
+    base, huge = cells_of(qualify.summary, "migration")
     assert (base["spec"]["huge_pages"], huge["spec"]["huge_pages"]) == ("no", "yes") and "few_huge_pages" not in huge["flags"]
     for cell in base, huge:
         assert median(cell, "promote_bytes") == median(cell, "demote_bytes") >= 16 * MIB
@@ -97,21 +93,20 @@ def test_migration_moves_both_ways_beside_a_reader(guests):
         assert min(cell["metrics"][name]["samples"] for name in ("storm_p99_ns", "access_p99_ns")) > 0
 
 
-def test_the_calibration_trusts_the_guests_smart(guests):
-    tool, summary, _ = guests
-    assert median(cells_of(summary, "drive")[0], "smart_ratio") == pytest.approx(1, abs=0.04)
-    assert "SMART can be trusted" in tool.last.stdout and "media log could not be calibrated" in tool.last.stdout
+def test_the_calibration_trusts_the_guests_smart(qualify):
+    assert median(cells_of(qualify.summary, "drive")[0], "smart_ratio") == pytest.approx(1, abs=0.04)
+    assert "SMART can be trusted" in qualify.last.stdout and "media log could not be calibrated" in qualify.last.stdout
 
 
-def test_background_load_is_in_no_waf(guests):
-    (cell,) = guests[2].load("beside/summary.json")["cells"]
+def test_background_load_is_in_no_waf(rough_guest):
+    (cell,) = summary_of(rough_guest.run("attempt beside beside.ini", {"beside.ini": BESIDE}), "beside")["cells"]
     assert median(cell, "background_write_bytes") > 8 * MIB
     assert median(cell, "ssd_write_bytes") > median(cell, "swap_out_bytes") + 8 * MIB
     assert (median(cell, "waf_ssd"), median(cell, "waf_system")) == pytest.approx((1, 5), abs=0.05)
 
 
-def test_a_poisoned_page_is_located_and_still_gives_a_report(guests):
-    tool = guests[2]
+def test_a_poisoned_page_is_located_and_still_gives_a_report(rough_guest):
+    tool = rough_guest.run(POISON, {"soak.ini": SOAK})
     summary = tool.load("poisoned/summary.json")
     assert tool.text("poisoned.status") == "4\n" and summary["qualification"]["verdict"] == "fail"
     address = int(re.search(r"address (\w+) is poisoned", summary["finding"])[1], 16)

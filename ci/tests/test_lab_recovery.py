@@ -1,7 +1,6 @@
 """SIGKILL at any moment, then `restore`: the machine must be just as it was."""
 
 import random
-import shutil
 
 import pytest
 from conftest import BUILD
@@ -31,8 +30,7 @@ memory_high = 1G
 
 # The run is started as systemd starts a service with Delegate=yes, so it moves itself too.
 PRELUDE = """
-work_from_memory
-delegate unit
+enter_cgroup unit
 out=$PWD
 cp p.ini kill_at.so /dev/shm && cd /dev/shm
 snapshot >"$out/before"
@@ -57,6 +55,7 @@ while [ $status = 137 ]; do
     check $moment $status
 done
 cp log journals run.log "$out"
+remove_cgroups unit
 """
 
 # Moments are thousandths of the time for which a run has changes on record. One that comes too
@@ -64,12 +63,10 @@ cp log journals run.log "$out"
 AT_RANDOM = PRELUDE + """
 journal=/run/tierbench/journal.json
 now() { read -r seconds _ </proc/uptime; now=${seconds%%.*}${seconds#*.}; }
-begin() {
-    tierbench run p.ini -o result >run.log 2>&1 &
-    until [ -e $journal ] || [ -e result/summary.json ]; do :; done
-}
 for _ in cold warm; do
-    begin; now; start=$now
+    tierbench run p.ini -o result >run.log 2>&1 &
+    until [ -e $journal ] || [ -e result/summary.json ]; do usleep 20000; done
+    now; start=$now
     while [ -e $journal ]; do usleep 20000; done
     now; span=$((now - start))
     wait $!; check whole $?
@@ -77,22 +74,20 @@ done
 for moment in %s; do
     delay=$((span * moment * 10)) late=yes
     while [ $late = yes ]; do
-        begin; usleep $delay
-        kill -KILL $! 2>/dev/null
-        wait $!; status=$?
+        KILL_AFTER_US=$((delay + 1)) LD_PRELOAD=$PWD/kill_at.so tierbench run p.ini -o result >run.log 2>&1
+        status=$?
         [ ! -e $journal ] || late=no
         check $moment $status
         delay=$((delay * 8 / 10))
     done
 done
 cp log "$out"
+remove_cgroups unit
 """ % " ".join(map(str, random.Random(3).sample(range(1000), 50)))
 
 
-def boot(tool, script):
-    tool.write("p.ini", PROFILE)
-    shutil.copy(BUILD / "unit/kill_at.so", tool.folder)
-    tool.guest(script, "--lab-timeout=14m")
+def run(guest, script):
+    tool = guest.run(script, {"p.ini": PROFILE, "kill_at.so": (BUILD / "unit/kill_at.so").read_bytes()})
     tool.log = [line.split(maxsplit=3) for line in tool.text("log").splitlines()]
     return tool
 
@@ -104,8 +99,8 @@ def assert_restored(guest):
     assert {restored for _, _, restored, _ in guest.log} == {"0"}
 
 
-def test_a_kill_at_every_journalled_step(tb):
-    guest = boot(tb, AT_EVERY_STEP)
+def test_a_kill_at_every_journalled_step(plain_guest):
+    guest = run(plain_guest, AT_EVERY_STEP)
     assert_restored(guest)
     assert [status for _, status, _, _ in guest.log] == ["137"] * (len(guest.log) - 1) + ["0"], guest.text("run.log")
     for kind in "knob", "controller", "cgroup", "leaf", "process", "swap", "file":
@@ -113,9 +108,8 @@ def test_a_kill_at_every_journalled_step(tb):
     assert len(guest.log) > 30 and "/sys/fs/cgroup/unit/tierbench-" in guest.text("journals")
 
 
-@pytest.mark.long
-def test_a_kill_at_fifty_random_moments(tb):
-    guest = boot(tb, AT_RANDOM)
+def test_a_kill_at_fifty_random_moments(plain_guest):
+    guest = run(plain_guest, AT_RANDOM)
     assert_restored(guest)
     undone = [said for _, status, _, said in guest.log if status == "137" and "Undid" in said]
     assert len(undone) == 50 and len(set(undone)) > 2

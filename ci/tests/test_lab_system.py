@@ -2,9 +2,9 @@
 
 import pytest
 from conftest import median
+from guests import MIB
 
 pytestmark = pytest.mark.slow
-MIB = 1 << 20
 
 PROFILE = """
 [run]
@@ -40,8 +40,8 @@ io_max_wbps = 100M
 """
 
 SCRIPT = """
-work_from_memory
-long() { attempt "$@" p.ini --set run.duration=1h --set run.trials=2 & await_worker; }
+leave_room 64 32
+long() { attempt "$@" p.ini --set run.duration=1h --set run.trials=2 --set workload.rate=5 & await_worker; }
 settle() { wait; snapshot >"$1.after"; }
 snapshot >before
 
@@ -61,11 +61,11 @@ kill -TERM "$(pid_of tierbench)"; settle terminated
 
 long popped; kill -KILL "$(pid_of tierbench-hold)"; settle popped
 
-attempt tampered p.ini --set run.duration=5s & await_worker
+attempt tampered p.ini --set run.duration=5s --set workload.rate=5 & await_worker
 echo 1 >/proc/sys/vm/swappiness; settle tampered
 
 long killed; kill -KILL "$(pid_of tierbench)"; wait
-while [ -n "$(pid_of 'tierbench.*')" ]; do sleep 0.1; done
+while pid_of 'tierbench*' >/dev/null; do sleep 0.1; done
 snapshot >abandoned
 tierbench run p.ini --dry-run >/dev/null 2>pending.log
 tierbench restore >restore.log; settle killed
@@ -82,11 +82,8 @@ echo n >/sys/module/zswap/parameters/enabled; settle zswap
 
 
 @pytest.fixture(scope="module")
-def guest(make_tool):
-    tool = make_tool()
-    tool.write("p.ini", PROFILE)
-    tool.guest(SCRIPT)
-    return tool
+def guest(plain_guest):
+    return plain_guest.run(SCRIPT, {"p.ini": PROFILE})
 
 
 @pytest.mark.parametrize("name, status, message", [
@@ -117,15 +114,8 @@ def test_a_knob_that_is_changed_meanwhile_invalidates_the_cell(guest):
     assert guest.load("tampered/summary.json")["cells"][0]["status"] == "invalid"
 
 
-def test_swap_is_followed_through_partitions_dm_md_and_multipath(tb):
-    for name in "ab":
-        with open(tb.folder / name, "wb") as image:
-            image.truncate(256 * MIB)
-        (tb.folder / name).chmod(0o666)
-    devices = ["-drive", "file=a,if=none,id=a,format=raw,cache=unsafe", "-drive", "file=b,if=none,id=b,format=raw,cache=unsafe",
-               "-device", "nvme,serial=plain,drive=a", "-device", "nvme-subsys,id=s,nqn=s",
-               "-device", "nvme,serial=multi,subsys=s", "-device", "nvme,serial=multi,subsys=s", "-device", "nvme-ns,drive=b,shared=on"]
-    tb.guest("""
+def test_swap_is_followed_through_partitions_dm_md_and_multipath(rough_guest):
+    done = rough_guest.run("""
         set -e
         load_modules dm_mod raid0
         echo , | sfdisk -q "/dev/$(disk plain)"
@@ -136,9 +126,13 @@ def test_swap_is_followed_through_partitions_dm_md_and_multipath(tb):
         mount /dev/dm-0 '/run/my ssd'
         ls /sys/block >disks
         tierbench run ledger --lab-sizes -o out --set 'tiers.ssd=/run/my ssd'
-        """, *(f"--lab-qemu-arg={word}" for word in devices))
-    summary = tb.load("out/summary.json")
-    assert sum("c" in name for name in (tb.folder / "disks").read_text().split()) == 2, "the drive has not two paths"
+        umount '/run/my ssd'
+        dmsetup --noudevsync remove top
+        mdadm --quiet --stop /dev/md0
+        rm -rf /run/mdadm
+        """)
+    summary = done.load("out/summary.json")
+    assert sum("c" in name for name in done.text("disks").split()) == 2, "the drive has not two paths"
     assert sorted(drive["serial"] for drive in summary["tiers"]["drives"]) == ["multi", "plain"]
     for metric in "ssd_write_bytes", "smart_write_bytes", "cgroup_write_bytes":
         assert median(summary["cells"][0], metric) == pytest.approx(64 * MIB, rel=0.02), metric

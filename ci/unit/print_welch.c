@@ -1,6 +1,18 @@
 /* For each line [[a...], [b...]] on stdin, prints Welch's p and his 99.9% interval, for SciPy to
  * check. */
+#include "base/schema.h"
 #include "reports/analysis/stats.h"
+
+static struct sample sample_from_json(const json_t *array)
+{
+	struct numbers numbers;
+	struct sample sample;
+
+	schema_read(&schema_numbers, array, &numbers);
+	sample = sample_of(numbers.items, numbers.count);
+	free(numbers.items);
+	return sample;
+}
 
 int main(void)
 {

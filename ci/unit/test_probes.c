@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "ci/unit/support.h"
 #include "model/fio.h"
-#include "sys/devices/health.h"
+#include "model/record/survey.h"
 #include "sys/kfile.h"
 #include "workloads/probes/chase.h"
 #include "workloads/probes/integrity.h"
@@ -156,15 +156,15 @@ TREE_TEST(real_output_of_fio_is_read_rightly)
 #define PORT SWITCH "/0000:0c:00.0"
 #define CARD PORT "/0000:0d:00.0"
 
-static double value_of(const json_t *reading, const char *title)
+static double value_of(const struct health_reading *reading, const char *title)
 {
-	assert_non_null(json_object_get(reading, title));
-	return doc_number(json_object_get(reading, title), "value");
+	assert_non_null(health_counter_named(reading, title));
+	return health_counter_named(reading, title)->value;
 }
 
 TREE_TEST(a_hidden_counter_is_not_zero)
 {
-	auto_json json_t *reading = json_object();
+	struct health_reading counters = { 0 }, *reading = &counters;
 
 	tree_write(*state, CARD "/class", "0x050210\n");
 	tree_write(*state, CARD "/mem0/serial", "0x1a\n");
@@ -184,16 +184,14 @@ TREE_TEST(a_hidden_counter_is_not_zero)
 	           (size_t)(2 * page_size() / KIB));
 	tree_write(*state, "/sys/devices/system/node/node2/memory_failure/total", "1\n");
 
-	health_read(*state, NULL, reading);
+	survey_health(*state, NULL, reading);
 	assert_near(value_of(reading, "Corrected PCIe errors of mem0"), 3, 0);
 	assert_near(value_of(reading, "Corrected PCIe errors of port 0000:0c:00.0 above mem0"), 4,
 	            0);
 	assert_true(
 		isnan(value_of(reading, "Corrected PCIe errors of port 0000:0a:00.0 above mem0")));
 	assert_near(value_of(reading, "Link width of port 0000:0b:00.0 above mem0"), 4, 0);
-	assert_near(
-		doc_number(json_object_get(reading, "Link width of port 0000:0b:00.0 above mem0"),
-	                   "best"),
+	assert_near(health_counter_named(reading, "Link width of port 0000:0b:00.0 above mem0")->best,
 		8, 0);
 	assert_near(value_of(reading, "Non-fatal PCIe errors of mem0"), 0, 0);
 	assert_true(isnan(value_of(reading, "Fatal PCIe errors of mem0")));
@@ -203,6 +201,7 @@ TREE_TEST(a_hidden_counter_is_not_zero)
 	assert_true(isnan(value_of(reading, "Uncorrected errors of the memory controllers")));
 	assert_near(value_of(reading, "Poisoned pages of the machine"), 2, 0);
 	assert_near(value_of(reading, "Poisoned pages of node 2"), 1, 0);
+	schema_free(&health_reading_schema, reading);
 }
 
 RUN_TESTS(cmocka_unit_test(a_word_tells_where_it_was_written),

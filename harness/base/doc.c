@@ -1,7 +1,6 @@
 #include "base/doc.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -50,15 +49,6 @@ bool doc_flag(const json_t *doc, const char *path)
 	const json_t *value = doc_get(doc, path);
 
 	return json_is_true(value);
-}
-
-bool doc_lists(const json_t *array, const json_t *item)
-{
-	for (size_t i = 0; i < json_array_size(array); i++)
-		if (json_equal(json_array_get(array, i), item) ||
-		    doc_number(json_array_get(array, i), "") == doc_number(item, ""))
-			return true;
-	return false;
 }
 
 json_t *doc_new_number(double value)
@@ -111,20 +101,11 @@ void doc_set_flag(json_t *object, const char *key, bool value)
 	json_object_set_new(object, key, json_boolean(value));
 }
 
-static __attribute__((format(printf, 1, 0))) json_t *new_formatted(const char *format, va_list args)
-{
-	auto_free char *text = xvasprintf(format, args);
-
-	return doc_new_text(text);
-}
-
 void doc_set_text(json_t *object, const char *key, const char *format, ...)
 {
-	va_list args;
+	auto_free char *text = FORMATTED(format);
 
-	va_start(args, format);
-	json_object_set_new(object, key, new_formatted(format, args));
-	va_end(args);
+	doc_set_optional(object, key, text);
 }
 
 void doc_set_optional(json_t *object, const char *key, const char *text)
@@ -138,22 +119,6 @@ json_t *doc_append_object(json_t *parent, const char *key)
 
 	json_array_append_new(array, json_object());
 	return json_array_get(array, json_array_size(array) - 1);
-}
-
-void doc_append_text(json_t *array, const char *format, ...)
-{
-	auto_json json_t *text = NULL;
-	const json_t *other;
-	va_list args;
-	size_t i;
-
-	va_start(args, format);
-	text = new_formatted(format, args);
-	va_end(args);
-	json_array_foreach(array, i, other)
-		if (json_equal(other, text))
-			return;
-	json_array_append(array, text);
 }
 
 json_t *doc_object(json_t *parent, const char *key)

@@ -20,8 +20,6 @@ uint64_t doc_count(const json_t *doc, const char *path);
 uint64_t doc_count_at(const json_t *array, size_t index);
 const char *doc_text(const json_t *doc, const char *path);
 bool doc_flag(const json_t *doc, const char *path);
-/* Whether an array has this value. Numbers are equal whether they are integers or not. */
-bool doc_lists(const json_t *array, const json_t *item);
 
 json_t *doc_new_number(double value);
 /* Bytes that are not UTF-8 become '?'. */
@@ -38,8 +36,6 @@ PRINTF(3) void doc_set_text(json_t *object, const char *key, const char *format,
 void doc_set_optional(json_t *object, const char *key, const char *text);
 /* Appends a new object to the array `key`, which owns it. */
 json_t *doc_append_object(json_t *parent, const char *key);
-/* Appends the text to an array unless it is there already. */
-PRINTF(2) void doc_append_text(json_t *array, const char *format, ...);
 
 /* The member `key`, created empty if it is absent. The parent owns it. */
 json_t *doc_object(json_t *parent, const char *key);

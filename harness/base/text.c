@@ -40,22 +40,15 @@ char *text_flatten(char *text)
 void text_set(char **text, const char *format, ...)
 {
 	auto_free char *earlier = *text;
-	va_list args;
 
-	va_start(args, format);
-	*text = xvasprintf(format, args);
-	va_end(args);
+	*text = FORMATTED(format);
 }
 
 void text_append(char **text, const char *separator, const char *format, ...)
 {
 	auto_free char *old = *text;
-	auto_free char *part = NULL;
-	va_list args;
+	auto_free char *part = FORMATTED(format);
 
-	va_start(args, format);
-	part = xvasprintf(format, args);
-	va_end(args);
 	*text = old ? xasprintf("%s%s%s", old, separator, part) : TAKE(part);
 }
 
@@ -82,23 +75,15 @@ char *text_shell_quote(const char *text)
 
 void words_add(struct words *words, const char *format, ...)
 {
-	va_list args;
-
 	words->items = must(reallocarray(words->items, words->count + 2, sizeof(char *)));
-	va_start(args, format);
-	words->items[words->count++] = xvasprintf(format, args);
-	va_end(args);
+	words->items[words->count++] = FORMATTED(format);
 	words->items[words->count] = NULL;
 }
 
 void words_add_once(struct words *words, const char *format, ...)
 {
-	auto_free char *text = NULL;
-	va_list args;
+	auto_free char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	for_each(word, words->items, words->count)
 		if (text_equal(*word, text))
 			return;

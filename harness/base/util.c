@@ -31,13 +31,7 @@ char *xvasprintf(const char *format, va_list args)
 
 char *xasprintf(const char *format, ...)
 {
-	va_list args;
-	char *text;
-
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
-	return text;
+	return FORMATTED(format);
 }
 
 void *array_grow(void *array, size_t count, size_t size)

@@ -23,10 +23,10 @@ static const struct cell_facts *find_point(const struct result *earlier, const s
 }
 
 int like_load(const char *path, const struct profile *profile, const struct machine *machine,
-              json_t **sizes, struct error *err)
+              struct earlier_sizes *sizes, struct error *err)
 {
 	auto_results struct results runs = { 0 };
-	auto_json json_t *now = machine_to_json(machine);
+	const struct topology *now = &machine->topology;
 	const struct result *earlier;
 	const struct platform *had;
 	bool has_match = false;
@@ -36,15 +36,11 @@ int like_load(const char *path, const struct profile *profile, const struct mach
 	results_sort(&runs);
 	earlier = &runs.items[0];
 	had = &earlier->summary.run.platform;
-	TRY(check_count(earlier, had->card_count, json_array_size(doc_get(now, "cxl_devices")), "CXL cards", err));
-	TRY(check_count(earlier, had->node_count, json_array_size(doc_get(now, "nodes")), "memory nodes", err));
-	*sizes = json_object();
-	for_each(cell, profile->cells, profile->cell_count) {
-		const struct cell_facts *match = find_point(earlier, cell);
-
-		has_match |= match != NULL;
-		json_array_append_new(doc_array(*sizes, "cells"),
-		                      match ? schema_write(&cell_facts_schema, match) : json_null());
+	TRY(check_count(earlier, had->card_count, now->cxl.count, "CXL cards", err));
+	TRY(check_count(earlier, had->node_count, now->node_count, "memory nodes", err));
+	for (size_t i = 0; i < profile->cell_count; i++) {
+		sizes[i] = earlier_sizes_of(find_point(earlier, &profile->cells[i]));
+		has_match |= sizes[i].is_known;
 	}
 	if (has_match)
 		return 0;

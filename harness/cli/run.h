@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "sys/machine.h"
+#include "run/plan/planner.h"
 
 struct run_arguments {
 	struct words operands, sets;
@@ -22,7 +22,6 @@ void run_arguments_free(struct run_arguments *args);
 /* In run_here.c: plans, checks and runs it on this kernel, be that a server's or the guest's. */
 int run_here(const struct run_arguments *args, struct profile *profile, struct error *err);
 
-/* In like.c: what a plan takes from the run at `path`, in the form of a manifest of the same cells.
- */
+/* In like.c: fills in, for each of the profile's cells, its sizes in the run at `path`. */
 int like_load(const char *path, const struct profile *profile, const struct machine *machine,
-              json_t **sizes, struct error *err);
+              struct earlier_sizes *sizes, struct error *err);

@@ -179,7 +179,7 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	CLEANUP(machine_free) struct machine machine = { 0 };
 	CLEANUP(plan_free) struct plan plan = { 0 };
 	CLEANUP(record_free) struct record earlier = { 0 };
-	auto_json json_t *like = NULL;
+	auto_free struct earlier_sizes *sizes = NULL;
 	auto_free char *remedy = NULL;
 	auto_fd int lock = -1;
 	int result;
@@ -199,12 +199,12 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	/* Anyone may see what root would do. */
 	machine.privileged |= args->dry_run;
 	TRY(plan_bind(profile, &machine, err));
-	if (args->like && !earlier.source)
-		TRY(like_load(args->like, profile, &machine, &like, err));
-	result = plan_make(&plan,
-	                   &(struct plan_request){ profile, &machine, cli_default_ssd(),
-	                                           earlier.source ?: like },
-	                   err);
+	sizes = xcalloc(profile->cell_count, sizeof(*sizes));
+	for (size_t i = 0; i < MIN(profile->cell_count, earlier.manifest.cell_count); i++)
+		sizes[i] = earlier_sizes_of(&earlier.manifest.cells[i].facts);
+	if (args->like && !earlier.folder)
+		TRY(like_load(args->like, profile, &machine, sizes, err));
+	result = plan_make(&plan, &(struct plan_request){ profile, &machine, cli_default_ssd(), sizes }, err);
 	if (result == 0)
 		return start_or_resume(args, &plan, earlier.folder ? &earlier : NULL, err);
 	if (result != PLAN_NEEDS_TIERS || machine.emulated || *machine.root)

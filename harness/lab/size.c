@@ -63,12 +63,12 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 		                            cores };
 	const struct setting *size = settings_find(&cell->workload, "", "size");
 	bool relative = size && strchr(size->value, '%');
-	auto_json json_t *spec = NULL;
+	CLEANUP(workload_spec_free) struct workload_spec spec = { 0 };
 
-	TRY(workload_resolve(cell->type, &cell->workload, &context, &spec, err));
-	bytes = workload_memory_bytes(spec) ?: fast + slow;
+	TRY(workload_spec_resolve(cell->type, &cell->workload, &context, &spec, err));
+	bytes = workload_spec_memory_bytes(&spec) ?: fast + slow;
 	if (!tiers->of[TIER_FAST].size.given)
-		fast = relative || !workload_memory_bytes(spec)
+		fast = relative || !workload_spec_memory_bytes(&spec)
 		               ? FAST_DEFAULT
 		               : MAX(FAST_DEFAULT, bytes + bytes / 16);
 	needs->fast_bytes =
@@ -78,17 +78,17 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 		MAX(needs->slow_bytes, tiers->of[TIER_SLOW].size.share > 0 ? SLOW_DEFAULT : slow);
 	needs->slow_bytes = MAX(needs->slow_bytes, tiers->of[TIER_POOL].size.bytes);
 	if (cell->type->is_probe && !relative)
-		needs->slow_bytes = MAX(needs->slow_bytes, doc_count(spec, "bytes"));
+		needs->slow_bytes = MAX(needs->slow_bytes, spec.bytes);
 	needs->has_pool |= tiers_mention(tiers, TIER_POOL);
 	needs->file_bytes =
 		MAX(needs->file_bytes,
-	            doc_count(spec, "file_bytes") +
+	            spec.file_bytes +
 	                    policy_file_ratio(&cell->policy) * (relative ? 2 : 1) * bytes +
 	                    (profile->background ? profile->background->file_bytes : 0));
 	/* A share of free memory comes out larger in the guest, which has room to spare. */
 	needs->swap_bytes =
 		MAX(needs->swap_bytes, plan_swap_bytes(tiers, relative ? 2 * bytes : bytes));
-	needs->threads = MAX(needs->threads, doc_count(spec, "threads"));
+	needs->threads = MAX(needs->threads, spec.threads);
 	return 0;
 }
 

@@ -26,12 +26,8 @@ enum damon_state damon_probe(const char *root)
 /* `settings` is lines of "file=value", written in turn: a count makes the folders that follow. */
 static PRINTF(3) int configure(const char *folder, struct error *err, const char *settings, ...)
 {
-	auto_free char *text = NULL;
-	va_list args;
+	auto_free char *text = FORMATTED(settings);
 
-	va_start(args, settings);
-	text = xvasprintf(settings, args);
-	va_end(args);
 	for_each_line(line, text) {
 		char *value = line;
 		auto_free char *path = xasprintf("%s/%s", folder, strsep(&value, "="));

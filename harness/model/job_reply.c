@@ -40,24 +40,16 @@ const struct schema window_reply_schema =
 
 void worker_facts_flag(struct worker_facts *facts, const char *name, const char *format, ...)
 {
-	auto_free char *sentence = NULL;
-	va_list args;
+	auto_free char *sentence = FORMATTED(format);
 
-	va_start(args, format);
-	sentence = xvasprintf(format, args);
-	va_end(args);
 	facts->flags = facts->flags ?: json_object();
 	doc_set_optional(facts->flags, name, sentence);
 }
 
 void worker_facts_invalidate(struct worker_facts *facts, const char *format, ...)
 {
-	va_list args;
-
 	free(facts->invalid);
-	va_start(args, format);
-	facts->invalid = xvasprintf(format, args);
-	va_end(args);
+	facts->invalid = FORMATTED(format);
 }
 
 void window_reply_without_steps(struct window_reply *reply, const char *why)

@@ -10,14 +10,10 @@ const struct schema notices_schema = SCHEMA(FIELD_LIST("", items, count, notice_
 
 void notice_add(struct notices *notices, const char *remedy, const char *format, ...)
 {
-	va_list args;
-
 	if (!notices)
 		return;
-	va_start(args, format);
 	*APPEND(notices->items, notices->count) =
-		(struct notice){ text_flatten(xvasprintf(format, args)), xstrdup(remedy) };
-	va_end(args);
+		(struct notice){ text_flatten(FORMATTED(format)), xstrdup(remedy) };
 }
 
 void notices_free(struct notices *notices)

@@ -53,16 +53,6 @@ int workload_spec_resolve(const struct workload_type *type, const struct setting
 	return result;
 }
 
-int workload_resolve(const struct workload_type *type, const struct settings *settings,
-                     const struct workload_context *context, json_t **spec, struct error *err)
-{
-	CLEANUP(workload_spec_free) struct workload_spec typed = { 0 };
-
-	TRY(workload_spec_resolve(type, settings, context, &typed, err));
-	*spec = json_incref(typed.whole);
-	return 0;
-}
-
 int workload_check_effect(const struct settings *settings, const char *key, bool has_effect,
                           const char *needed, struct error *err)
 {

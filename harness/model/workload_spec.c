@@ -43,12 +43,8 @@ void workload_spec_add(struct workload_spec *spec, const struct schema *schema, 
 
 void workload_spec_announce(struct workload_spec *spec, const char *topic, const char *format, ...)
 {
-	auto_free char *line = NULL;
-	va_list args;
+	auto_free char *line = FORMATTED(format);
 
-	va_start(args, format);
-	line = xvasprintf(format, args);
-	va_end(args);
 	spec->announce = spec->announce ?: json_object();
 	doc_set_optional(spec->announce, topic, line);
 }

@@ -2,13 +2,11 @@
 
 #include <fcntl.h>
 
-#include "run/notices.h"
-
 #define ZERO_CELSIUS_K 273
 #define WARNING_TEMPERATURE 0x02U
 
 static void add_drive(struct drive_health *health, const char *root, const char *name,
-                      json_t *notices)
+                      struct notices *notices)
 {
 	struct watched_drive drive = { .name = name };
 	struct error err;
@@ -25,7 +23,7 @@ static void add_drive(struct drive_health *health, const char *root, const char 
 }
 
 void drive_health_open(struct drive_health *health, const char *root, const struct storage *storage,
-                       const struct tiers_section *limits, json_t *notices)
+                       const struct tiers_section *limits, struct notices *notices)
 {
 	auto_free char *log = xasprintf("%s/dev/kmsg", root);
 

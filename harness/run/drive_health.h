@@ -1,6 +1,7 @@
 /* Watches the drives under test for heat, critical warnings and failed I/O. */
 #pragma once
 
+#include "model/notice.h"
 #include "model/profile/sections.h"
 #include "sys/devices/drive.h"
 #include "sys/devices/nvme_logs.h"
@@ -22,7 +23,7 @@ struct drive_health {
 
 /* Adds to `notices`, which may be NULL, what it cannot watch. */
 void drive_health_open(struct drive_health *health, const char *root, const struct storage *storage,
-                       const struct tiers_section *limits, json_t *notices);
+                       const struct tiers_section *limits, struct notices *notices);
 void drive_health_close(struct drive_health *health);
 
 /* Reads the SMART logs again. The next two judge the latest. */

@@ -167,7 +167,7 @@ int guard_check_evidence(struct guard *guard, struct error *err)
 	return run_guards(guard, true, err);
 }
 
-void guard_start(struct guard *guard, const struct storage *storage, json_t *notices)
+void guard_start(struct guard *guard, const struct storage *storage, struct notices *notices)
 {
 	guard->start_ns = clock_now_ns();
 	guard->limit_ns = estimate_deadline_ns(guard->plan);

@@ -34,7 +34,7 @@ struct guard {
 };
 
 /* `storage` is what the run writes to, or NULL. Adds to `notices` what cannot be guarded. */
-void guard_start(struct guard *guard, const struct storage *storage, json_t *notices);
+void guard_start(struct guard *guard, const struct storage *storage, struct notices *notices);
 void guard_free(struct guard *guard);
 
 /* Call this ten times a second. Once it has failed, it keeps failing in the same way. */

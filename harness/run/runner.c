@@ -7,10 +7,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "model/record/record.h"
+#include "model/record/survey.h"
 #include "run/notices.h"
 #include "run/plan/describe.h"
 #include "run/trial/trial.h"
-#include "sys/devices/health.h"
 #include "sys/devices/scratch.h"
 #include "sys/kfile.h"
 #include "sys/memory/swap_file.h"
@@ -39,9 +39,7 @@ static int watch_guards(void *run, struct error *err)
 static void start_guards(struct run *run)
 {
 	bool writes_ssd = run->plan->swap_bytes || run->plan->file_bytes;
-	auto_json json_t *notices = json_array();
-	json_t *notice;
-	size_t i;
+	CLEANUP(notices_free) struct notices notices = { 0 };
 
 	run->hold = (struct hold){ run->plan, &run->journal, watch_guards, run };
 	run->guard =
@@ -50,20 +48,12 @@ static void start_guards(struct run *run)
 	guard_folder(&run->guard, run->folder);
 	if (writes_ssd)
 		guard_folder(&run->guard, run->ssd);
-	guard_start(&run->guard, writes_ssd ? run->storage : NULL, notices);
-	describe_notices(stderr, notices);
+	guard_start(&run->guard, writes_ssd ? run->storage : NULL, &notices);
+	describe_notices(stderr, &notices);
 
-	notices_of_host(run->plan->machine, notices);
-	json_array_foreach(notices, i, notice)
-		words_add_once(&run->manifest->facts.notices, "%s", doc_text(notice, "message"));
-}
-
-static void read_health(const struct run *run, struct health_reading *reading)
-{
-	auto_json json_t *counters = json_object();
-
-	health_read("", run->storage, counters);
-	schema_read(&health_reading_schema, counters, reading);
+	notices_of_host(run->plan->machine, &notices);
+	for_each(notice, notices.items, notices.count)
+		words_add_once(&run->manifest->facts.notices, "%s", notice->message);
 }
 
 /* Nothing is changed or created until all that can be refused has been. */
@@ -75,7 +65,7 @@ static int begin(struct run *run, struct error *err)
 	TRY(guard_check(&run->guard, err));
 	if (run->plan->changes_system)
 		TRY(journal_open(&run->journal, err));
-	read_health(run, &APPEND(manifest->health, manifest->health_count)->before);
+	survey_health("", run->storage, &APPEND(manifest->health, manifest->health_count)->before);
 	TRY(manifest->facts.resumed_count ? record_reopen(run->folder, manifest, err)
 	                                  : record_create(run->folder, manifest, err));
 	/* It has no name, so it goes when we do. Not every filesystem can give one. */
@@ -182,7 +172,7 @@ static int close_manifest(struct run *run, const char *failure, struct error *er
 	struct run_facts *facts = &run->manifest->facts;
 	auto_free char *stop = guard_reason(&run->guard);
 
-	read_health(run, &health->after);
+	survey_health("", run->storage, &health->after);
 	health->has_after = true;
 	facts->reason = failure ? xstrdup(failure) : TAKE(stop);
 	facts->status = facts->reason ? RUN_PARTIAL : RUN_COMPLETE;

@@ -103,7 +103,8 @@ int journal_record_child(struct journal *journal, pid_t pid, struct error *err)
 	return journal_record(journal, CHANGE_PROCESS, path, start, err);
 }
 
-const char *journal_folder(void)
+/* It is refused if anyone else could write there. */
+static const char *journal_folder(void)
 {
 	const char *folder = getenv("TIERBENCH_STATE_DIR");
 

@@ -23,8 +23,6 @@ struct journal {
 	struct recovery recovery;
 };
 
-/* $TIERBENCH_STATE_DIR or /var/lib/tierbench. It is refused if anyone else could write there. */
-const char *journal_folder(void);
 /* Whether a run, alive or killed, has changes on record. */
 bool journal_pending(void);
 

@@ -8,16 +8,6 @@
 
 #define KFILE_MAX (256 * MIB) /* /proc/interrupts grows with CPUs times devices */
 
-#define FORMATTED(format)                                                                          \
-	({                                                                                         \
-		va_list args;                                                                      \
-		char *formatted;                                                                   \
-		va_start(args, format);                                                            \
-		formatted = xvasprintf(format, args);                                              \
-		va_end(args);                                                                      \
-		formatted;                                                                         \
-	})
-
 /* The one piece of state: every reader would otherwise have to carry it for doctor's sake. */
 static json_t *watched;
 

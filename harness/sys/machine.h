@@ -22,6 +22,3 @@ void machine_free(struct machine *machine);
 
 /* How a system-wide knob read, or NULL if this kernel lacks it. */
 const char *machine_knob(const struct machine *machine, const struct knob *knob);
-
-/* The "platform" of a result. */
-json_t *machine_to_json(const struct machine *machine);

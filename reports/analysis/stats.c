@@ -24,20 +24,6 @@ struct sample sample_of(const double *values, size_t count)
 	return sample;
 }
 
-struct sample sample_from_json(const json_t *array)
-{
-	struct sample sample = { xcalloc(json_array_size(array), sizeof(double)),
-		                 json_array_size(array) };
-
-	for (size_t i = 0; i < sample.count; i++) {
-		sample.values[i] = doc_number(json_array_get(array, i), "");
-		if (isnan(sample.values[i]))
-			sample.count = 0;
-	}
-	sample_sort(&sample);
-	return sample;
-}
-
 void sample_add(struct sample *sample, double value)
 {
 	*APPEND(sample->values, sample->count) = value;

@@ -12,7 +12,6 @@ struct sample {
 
 /* A sorted copy. It is empty if any value is missing, as dropping that would bias the rest. */
 struct sample sample_of(const double *values, size_t count);
-struct sample sample_from_json(const json_t *array);
 /* For one that starts empty. It leaves the sample unsorted. */
 void sample_add(struct sample *sample, double value);
 void sample_sort(struct sample *sample);

@@ -3,11 +3,8 @@
 const char *document_keep(struct document *doc, const char *format, ...)
 {
 	char **text = APPEND(doc->kept, doc->kept_count);
-	va_list args;
 
-	va_start(args, format);
-	*text = xvasprintf(format, args);
-	va_end(args);
+	*text = FORMATTED(format);
 	return *text;
 }
 
@@ -40,11 +37,8 @@ void document_section(struct document *doc, const struct section *section)
 void document_text(struct document *doc, enum text_style style, const char *format, ...)
 {
 	struct block *block = add_block(doc, BLOCK_TEXT);
-	va_list args;
 
-	va_start(args, format);
-	block->text = *APPEND(doc->kept, doc->kept_count) = xvasprintf(format, args);
-	va_end(args);
+	block->text = *APPEND(doc->kept, doc->kept_count) = FORMATTED(format);
 	block->style = style;
 }
 

@@ -14,11 +14,8 @@ struct table table_with(const char *heading)
 struct table_entry *table_add_column(struct table *table, const char *format, ...)
 {
 	struct table_entry *entry = APPEND(table->entries, table->count);
-	va_list args;
 
-	va_start(args, format);
-	entry->text = xvasprintf(format, args);
-	va_end(args);
+	entry->text = FORMATTED(format);
 	table->columns++;
 	return entry;
 }
@@ -26,11 +23,8 @@ struct table_entry *table_add_column(struct table *table, const char *format, ..
 struct table_entry *table_add(struct table *table, const char *format, ...)
 {
 	struct table_entry *entry = APPEND(table->entries, table->count);
-	va_list args;
 
-	va_start(args, format);
-	entry->text = xvasprintf(format, args);
-	va_end(args);
+	entry->text = FORMATTED(format);
 	return entry;
 }
 

@@ -14,12 +14,8 @@ static struct shared_message *find_or_add(struct grouping *grouping, const char 
 
 void grouping_add(struct grouping *grouping, const char *message, const char *subject, ...)
 {
-	auto_free char *name = NULL;
-	va_list args;
+	auto_free char *name = FORMATTED(subject);
 
-	va_start(args, subject);
-	name = xvasprintf(subject, args);
-	va_end(args);
 	words_add_once(&find_or_add(grouping, message ?: "")->subjects, "%s", name);
 }
 

@@ -104,25 +104,6 @@ double metric_over(const char *name, const struct manifest *manifest, const json
 	return metric->formula(&evaluation, metric);
 }
 
-double metric_evaluate(const struct metric *metric, const json_t *manifest_json,
-                       const json_t *trial_json, struct evaluation *evaluation)
-{
-	CLEANUP(manifest_free) struct manifest manifest;
-	auto_trial struct trial trial;
-
-	schema_read(&manifest_schema, manifest_json, &manifest);
-	schema_read(&trial_schema, trial_json, &trial);
-	return metric_of_trial(metric, &manifest, &trial, evaluation);
-}
-
-double metric_between(const char *name, const json_t *json, const json_t *begin, const json_t *end)
-{
-	CLEANUP(manifest_free) struct manifest manifest;
-
-	schema_read(&manifest_schema, json, &manifest);
-	return metric_over(name, &manifest, begin, end);
-}
-
 const char *metric_unit_name(const struct metric *metric)
 {
 	static const char *const names[] = {

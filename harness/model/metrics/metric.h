@@ -23,8 +23,3 @@ double metric_over(const char *name, const struct manifest *manifest, const json
 
 const char *metric_unit_name(const struct metric *metric);
 struct label metric_label(const struct metric *metric, double value);
-
-double metric_evaluate(const struct metric *metric, const json_t *manifest, const json_t *trial,
-                       struct evaluation *evaluation);
-double metric_between(const char *name, const json_t *manifest, const json_t *begin,
-                      const json_t *end);

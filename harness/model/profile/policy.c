@@ -314,11 +314,6 @@ bool policy_promotes(const struct policy *policy)
 	return strtoul(policy_knob_value(policy, "numa_balancing") ?: "0", NULL, 10) & 2;
 }
 
-const char *policy_placement_name(const struct policy *policy)
-{
-	return placement_schema.names[policy->placement];
-}
-
 json_t *policy_controllers(const struct policy *policy)
 {
 	json_t *controllers = json_object();

@@ -41,7 +41,6 @@ void policy_free(struct policy *policy);
 const char *policy_knob_value(const struct policy *policy, const char *knob);
 /* Whether it arms promotion by NUMA hint faults. */
 bool policy_promotes(const struct policy *policy);
-const char *policy_placement_name(const struct policy *policy);
 /* The options of each mechanism that is on, by name, as the record and the job have them. */
 json_t *policy_controllers(const struct policy *policy);
 /* The most that its mechanisms keep on the drive, as a multiple of the workload's size. */

@@ -181,17 +181,18 @@ int record_open(struct record *record, const char *folder, struct error *err)
 	auto_free char *path = xasprintf("%s/manifest.json", folder);
 	const struct manifest *manifest = &record->manifest;
 	json_error_t problem;
+	auto_json json_t *json = json_load_file(path, 0, &problem);
 
-	*record = (struct record){ xstrdup(folder), .source = json_load_file(path, 0, &problem) };
-	if (!record->source && problem.line < 1) {
+	*record = (struct record){ xstrdup(folder) };
+	if (!json && problem.line < 1) {
 		(void)fail_input(err, "%s is not a result folder: cannot read manifest.json in it",
 		                 folder);
 		return with_remedy(err, "name a folder that 'tierbench run' wrote");
 	}
-	if (!record->source)
+	if (!json)
 		return fail_input(err, "%s:%d: the file is damaged: %s", path, problem.line,
 		                  problem.text);
-	schema_read(&manifest_schema, record->source, &record->manifest);
+	schema_read(&manifest_schema, json, &record->manifest);
 	if (manifest->facts.format > RECORD_FORMAT) {
 		(void)fail_input(
 			err, "%s has result format %" PRIu64 ", and this version reads up to %d",
@@ -320,6 +321,5 @@ void record_free(struct record *record)
 	record_drop_trials(record);
 	free(record->folder);
 	manifest_free(&record->manifest);
-	json_decref(record->source);
 	*record = (struct record){ 0 };
 }

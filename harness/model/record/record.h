@@ -16,7 +16,6 @@ struct trial_entry {
 struct record {
 	char *folder;
 	struct manifest manifest;
-	json_t *source; /* the manifest as it was read */
 	/* In the order that they ran, but a repeat has the place of the trial that was cut short.
 	 */
 	struct trial_entry *trials;

@@ -34,18 +34,13 @@ static struct platform_node node_of(const struct node *node)
 	};
 }
 
-static char *copy_if_known(const char *text)
-{
-	return text ? xstrdup(text) : NULL;
-}
-
 static struct platform_card card_of(const struct cxl_device *device)
 {
 	return (struct platform_card){
-		.name = copy_if_known(device->name),
-		.pci_address = copy_if_known(device->pci_address),
-		.serial = copy_if_known(device->serial),
-		.firmware = copy_if_known(device->firmware),
+		.name = text_copy(device->name),
+		.pci_address = text_copy(device->pci_address),
+		.serial = text_copy(device->serial),
+		.firmware = text_copy(device->firmware),
 		.ram_bytes = device->ram_bytes,
 		.pmem_bytes = device->pmem_bytes,
 		.negotiated_link = device->negotiated,

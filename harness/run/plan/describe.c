@@ -35,12 +35,8 @@ char *describe_cell(const struct plan *plan, size_t index)
 /* Names and paths are the user's text, so they are kept to their line. */
 static PRINTF(3) void say(FILE *out, const char *topic, const char *format, ...)
 {
-	auto_free char *text = NULL;
-	va_list args;
+	auto_free char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	fprintf(out, "  %-9s %s\n", topic, text_flatten(text));
 }
 

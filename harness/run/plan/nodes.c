@@ -18,7 +18,8 @@ bool node_in_lower_tier(const struct topology *topology, const struct node *node
 	       local->tier >= 0 && node->tier > local->tier;
 }
 
-bool node_is_slow(const struct topology *topology, const struct node *node)
+/* Having no CPUs proves nothing: its kind, the kernel's ranking or the firmware must say so. */
+static bool node_is_slow(const struct topology *topology, const struct node *node)
 {
 	const struct node *local = topology_reference(topology, node->socket);
 

@@ -16,8 +16,6 @@ struct node_choice {
 
 /* Whether the kernel ranks it below the DRAM of its socket, so that demotion can reach it. */
 bool node_in_lower_tier(const struct topology *topology, const struct node *node);
-/* Having no CPUs proves nothing: its kind, the kernel's ranking or the firmware must say so. */
-bool node_is_slow(const struct topology *topology, const struct node *node);
 
 /* TIER_COUNT if the node is in none. */
 enum tier nodes_tier_of(const struct node_choice *choice, int node);

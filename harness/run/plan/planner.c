@@ -124,15 +124,22 @@ static int resolve_workload(const struct plan *plan, struct plan_cell *cell,
 	return workload_spec_resolve(given->type, &given->workload, &context, &cell->spec, err);
 }
 
-static int add_cell(struct plan *plan, struct plan_cell *cell, const json_t *recorded,
+struct earlier_sizes earlier_sizes_of(const struct cell_facts *cell)
+{
+	struct earlier_sizes sizes = { .is_known = cell != NULL };
+
+	if (cell)
+		memcpy(sizes.tier_bytes, cell->bytes, sizeof(sizes.tier_bytes));
+	if (cell && cell->spec.node)
+		sizes.probe_free_bytes = cell->spec.node->free_bytes;
+	return sizes;
+}
+
+static int add_cell(struct plan *plan, struct plan_cell *cell, struct earlier_sizes earlier,
                     struct error *err)
 {
-	uint64_t earlier_bytes[TIER_COUNT];
-
-	for_each_tier(tier)
-		earlier_bytes[tier] = doc_count(recorded, tier_key(tier, "_bytes").text);
-	TRY(plan_size_tiers(plan, cell, json_is_object(recorded) ? earlier_bytes : NULL, err));
-	TRY(resolve_workload(plan, cell, doc_count(recorded, "spec.node.free_bytes"), err));
+	TRY(plan_size_tiers(plan, cell, earlier.is_known ? earlier.tier_bytes : NULL, err));
+	TRY(resolve_workload(plan, cell, earlier.probe_free_bytes, err));
 	admit_workload(plan, cell);
 	if (cell->skip_reason)
 		return 0;
@@ -257,7 +264,7 @@ int plan_make(struct plan *plan, const struct plan_request *request, struct erro
 	for (size_t i = 0; i < profile->cell_count; i++) {
 		plan->cells[i].cell = &profile->cells[i];
 		TRY(add_cell(plan, &plan->cells[i],
-		             json_array_get(doc_get(request->resumed, "cells"), i), err));
+		             request->earlier ? request->earlier[i] : earlier_sizes_of(NULL), err));
 	}
 	if (profile->background)
 		TRY(add_background(plan, profile->background, err));

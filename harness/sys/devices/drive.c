@@ -147,14 +147,6 @@ bool drive_is_memory(const char *name)
 	return text_after(name, "zram") || text_after(name, "ram");
 }
 
-void drive_to_json(json_t *doc, const struct drive *drive)
-{
-	doc_set_text(doc, "name", "%s", drive->name);
-	doc_set_text(doc, "model", "%s", drive->model);
-	doc_set_text(doc, "serial", "%s", drive->serial);
-	doc_set_text(doc, "firmware", "%s", drive->firmware);
-}
-
 void storage_of_machine(const char *root, const char *prefix, struct storage *storage)
 {
 	auto_words struct words disks = { 0 };

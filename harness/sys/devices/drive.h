@@ -36,7 +36,6 @@ void storage_free(struct storage *storage);
 
 /* zram or a RAM disk. */
 bool drive_is_memory(const char *name);
-void drive_to_json(json_t *doc, const struct drive *drive);
 
 struct block_counts {
 	uint64_t read_bytes, write_bytes, write_ios, in_flight;

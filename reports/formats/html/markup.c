@@ -2,12 +2,8 @@
 
 void markup_wrap(FILE *out, const char *before, const char *after, const char *format, ...)
 {
-	auto_free char *text = NULL;
-	va_list args;
+	auto_free char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	fputs(before, out);
 	for (const char *c = text; *c; c++)
 		fprintf(out, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);

@@ -1,5 +1,5 @@
-#include "sys/devices/health.h"
-
+/* Error counters and links, as they stand. Reading them clears nothing. */
+#include "model/record/survey.h"
 #include "sys/devices/cxl.h"
 #include "sys/devices/nvme_logs.h"
 #include "sys/kfile.h"
@@ -8,35 +8,32 @@
 #define PCI_BUS "/sys/bus/pci/devices"
 
 struct counter {
-	const char *kind, *what, *absence;
-	bool is_corrected, is_state;
+	enum health_kind kind;
+	const char *what, *absence;
+	bool is_corrected, is_state, is_width;
 	const char *place; /* where it is counted, if not in its subject */
 	double best;       /* of a link that is not the card's own */
 };
 
-static void add(json_t *reading, const char *subject, const struct counter *counter, double value)
+static void add(struct health_reading *reading, const char *subject, const struct counter *counter,
+                double value)
 {
-	auto_json json_t *title = NULL;
-	auto_free char *text = xasprintf("%s of %s", counter->what, counter->place ?: subject);
-	json_t *entry;
-
-	title = doc_new_text(text);
-	entry = doc_object(reading, json_string_value(title));
-	doc_set_text(entry, "kind", "%s", counter->kind);
-	doc_set_text(entry, "subject", "%s", subject);
-	doc_set_number(entry, "value", value);
-	if (isnan(value))
-		doc_set_text(entry, "why", "%s", counter->absence);
-	if (counter->is_corrected)
-		doc_set_flag(entry, "is_corrected", true);
-	if (counter->is_state)
-		doc_set_flag(entry, "is_state", true);
-	if (counter->best != 0)
-		doc_set_number(entry, "best", counter->best);
+	*APPEND(reading->counters, reading->count) = (struct health_counter){
+		.name = doc_clean_text(xasprintf("%s of %s", counter->what, counter->place ?: subject)),
+		.subject = xstrdup(subject),
+		.kind = counter->kind,
+		.value = value,
+		.why = isnan(value) ? xstrdup(counter->absence) : NULL,
+		.is_corrected = counter->is_corrected,
+		.is_state = counter->is_state,
+		.is_width = counter->is_width,
+		.has_best = counter->best != 0,
+		.best = counter->best,
+	};
 }
 
 static void add_aer(const char *root, const char *subject, const char *place, const char *folder,
-                    bool with_absent, json_t *reading)
+                    bool with_absent, struct health_reading *reading)
 {
 	static const char *const files[][3] = {
 		{ "aer_dev_correctable", "TOTAL_ERR_COR ", "Corrected PCIe errors" },
@@ -49,7 +46,7 @@ static void add_aer(const char *root, const char *subject, const char *place, co
 
 		if (with_absent || !isnan(count))
 			add(reading, subject,
-			    &(struct counter){ "aer", files[i][2],
+			    &(struct counter){ HEALTH_AER, files[i][2],
 			                       "the kernel has no AER counters for it; let it "
 			                       "handle AER, in firmware or with pcie_ports=native",
 			                       i == 0, .place = place },
@@ -58,16 +55,15 @@ static void add_aer(const char *root, const char *subject, const char *place, co
 }
 
 static void add_link(const char *subject, const char *place, struct link now, struct link best,
-                     json_t *reading)
+                     struct health_reading *reading)
 {
 	static const char hidden[] = "the platform does not show its link";
 
 	add(reading, subject,
-	    &(struct counter){ "link", "Link speed (GT/s)", hidden, false, true, place,
-	                       best.gt_per_s },
+	    &(struct counter){ HEALTH_LINK, "Link speed (GT/s)", hidden, .is_state = true, .place = place, .best = best.gt_per_s },
 	    now.gt_per_s);
 	add(reading, subject,
-	    &(struct counter){ "link", "Link width", hidden, false, true, place, best.lanes },
+	    &(struct counter){ HEALTH_LINK, "Link width", hidden, .is_state = true, .is_width = true, .place = place, .best = best.lanes },
 	    now.lanes);
 }
 
@@ -86,7 +82,7 @@ static bool go_up(char *folder)
  * Every second one is a switch's upstream port, whose link is as good as its worse end allows.
  */
 static void add_path(const char *root, const char *subject, const char *link, bool is_card,
-                     json_t *reading)
+                     struct health_reading *reading)
 {
 	auto_free char *folder = kfile_resolve(root, "%s", link);
 
@@ -109,7 +105,7 @@ static void add_path(const char *root, const char *subject, const char *link, bo
 	}
 }
 
-static void add_cards(const char *root, json_t *reading)
+static void add_cards(const char *root, struct health_reading *reading)
 {
 	CLEANUP(cxl_free) struct cxl_inventory cxl = { 0 };
 
@@ -124,7 +120,7 @@ static void add_cards(const char *root, json_t *reading)
 }
 
 static void add_edac(const char *root, const char *pattern, const char *what, bool is_corrected,
-                     json_t *reading)
+                     struct health_reading *reading)
 {
 	auto_words struct words files = { 0 };
 	double sum = 0;
@@ -133,16 +129,16 @@ static void add_edac(const char *root, const char *pattern, const char *what, bo
 	for (size_t i = 0; i < files.count; i++)
 		sum += kfile_number(root, "%s", files.items[i]);
 	add(reading, "the memory controllers",
-	    &(struct counter){ "edac", what,
+	    &(struct counter){ HEALTH_EDAC, what,
 	                       "no EDAC driver is loaded; load the platform's, or ghes_edac",
 	                       is_corrected },
 	    files.count ? sum : NAN);
 }
 
 /* From Linux 6.3 each node counts its own. */
-static void add_poison(const char *root, json_t *reading)
+static void add_poison(const char *root, struct health_reading *reading)
 {
-	const struct counter pages = { "poison", "Poisoned pages",
+	const struct counter pages = { HEALTH_POISON, "Poisoned pages",
 		                       "this kernel was built without CONFIG_MEMORY_FAILURE" };
 	auto_bitmap hwloc_bitmap_t nodes = idset_new();
 
@@ -158,7 +154,7 @@ static void add_poison(const char *root, json_t *reading)
 	}
 }
 
-static void add_drive(const char *root, const struct drive *drive, json_t *reading)
+static void add_drive(const char *root, const struct drive *drive, struct health_reading *reading)
 {
 	auto_free char *folder = xasprintf("/sys/block/%s/device/device", drive->name);
 	struct nvme_drive nvme = { .fd = -1 };
@@ -170,15 +166,15 @@ static void add_drive(const char *root, const struct drive *drive, json_t *readi
 	    nvme_drive_read_smart(&nvme, &wear, &err) < 0)
 		why = error_line(&err);
 	close_fd(&nvme.fd);
-	add(reading, drive->name, &(struct counter){ "smart", "Media errors", why },
+	add(reading, drive->name, &(struct counter){ HEALTH_SMART, "Media errors", why },
 	    why ? NAN : wear.media_errors);
 	add(reading, drive->name,
-	    &(struct counter){ "smart", "Critical warnings", why, .is_state = true },
+	    &(struct counter){ HEALTH_SMART, "Critical warnings", why, .is_state = true },
 	    why ? NAN : (double)wear.critical_warning);
 	add_path(root, drive->name, folder, false, reading);
 }
 
-void health_read(const char *root, const struct storage *storage, json_t *reading)
+void survey_health(const char *root, const struct storage *storage, struct health_reading *reading)
 {
 	add_cards(root, reading);
 	add_edac(root, "ce_count", "Corrected errors", true, reading);

@@ -1,6 +1,6 @@
 # make          build build/tierbench and build/tierbench-worker; installs nothing
 # make demo     install what is missing, then run the meltdown profile in the lab
-# make test     install what is missing, then run the tests; test-all adds the longest
+# make test     install what is missing, then run all the tests
 # make check    the quick tests: no guest, no browser
 # make lint     formatting, static analysis and the direction of includes
 # make fuzz     libFuzzer on the parsers, five minutes each
@@ -19,8 +19,8 @@ JOBS := -j$(shell nproc)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat-security -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers \
 	$(if $(WERROR)$(CI),-Werror)
-WORKER_PACKAGES := hwloc numa jansson inih zlib liburing mount
-PACKAGES := $(WORKER_PACKAGES) libnvme smartcols
+WORKER_PACKAGES := hwloc numa jansson inih zlib liburing
+PACKAGES := $(WORKER_PACKAGES) mount libnvme smartcols
 # No fused multiply-add: the checksum must not depend on the instruction set.
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DTIERBENCH_VERSION='"$(VERSION)"' -iquote harness -iquote . \
 	-ffp-contract=off -fno-math-errno \

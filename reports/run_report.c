@@ -12,7 +12,7 @@ int run_summarize(const struct record *record, struct summary *summary, struct e
 }
 
 int run_render(const struct format *format, const struct summary *summary,
-                      const struct record *record, char **text, struct error *err)
+               const struct record *record, char **text, struct error *err)
 {
 	auto_json json_t *json = format->input == FORMAT_OF_JSON ? summary_write(summary) : NULL;
 	CLEANUP(document_free) struct document doc = { 0 };

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/record/record.h"
-#include "reports/formats/format.h"
 #include "model/summary/summary.h"
+#include "reports/formats/format.h"
 
 /* The numbers, the verdicts and their sentences. Free the summary even after a failure. */
 int run_summarize(const struct record *record, struct summary *summary, struct error *err);

@@ -43,7 +43,8 @@ def test_arm64_compiles_and_computes_the_same_bits(tmp_path):
     # The libraries' headers are the same on every architecture; the compiler's own come first.
     flags = ["-std=gnu11", "-D_GNU_SOURCE", '-DTIERBENCH_VERSION=""', "-ffp-contract=off", "-fopenmp", "-Wall",
              "-Werror", "-iquote", "harness", "-iquote", ".", "-idirafter", "/usr/include",
-             "-idirafter", "/usr/include/libsmartcols", "-idirafter", f"/usr/include/{platform.machine()}-linux-gnu"]
+             "-idirafter", "/usr/include/libsmartcols", "-idirafter", "/usr/include/libmount",
+             "-idirafter", f"/usr/include/{platform.machine()}-linux-gnu"]
     sources = [path for top in ("harness", "workloads", "collectors", "reports") for path in (ROOT / top).rglob("*.c")]
     output("aarch64-linux-gnu-gcc", *flags, "-fsyntax-only", *sources)
     output("aarch64-linux-gnu-gcc", *flags, "-O2", "-c", "workloads/embedding/train.c", "-o", tmp_path / "train.o")

@@ -47,9 +47,11 @@ TEST(every_mechanism_keeps_to_the_seam)
 			assert_int_equal(mechanism->options[0].type, OPTION_CHOICE);
 			assert_int_equal(mechanism->schema->size, mechanism->options_size);
 		}
-		for (const struct metric *metric = mechanism->metrics; metric && metric->name; metric++)
+		for (const struct metric *metric = mechanism->metrics; metric && metric->name;
+		     metric++)
 			assert_ptr_equal(metric_find(metric->name), metric);
-		for (size_t i = 0; timeline && i < TIMELINE_LINES_MAX && timeline->lines[i].metric; i++)
+		for (size_t i = 0; timeline && i < TIMELINE_LINES_MAX && timeline->lines[i].metric;
+		     i++)
 			assert_non_null(metric_find(timeline->lines[i].metric));
 	}
 }
@@ -57,18 +59,20 @@ TEST(every_mechanism_keeps_to_the_seam)
 /* `compare` and --resume hold these against those of earlier results, where 4.0 is not 4. */
 TEST(options_are_recorded_as_they_were_released)
 {
-	CLEANUP(policy_free) struct policy policy =
+	CLEANUP(policy_free)
+	struct policy policy =
 		policy_of("tmo=yes\nthrottle=yes\ndamon=yes\nhints=move\nsegment=yes\nmanaged=yes\n"
 	                  "placement=interleave\n");
 	auto_json json_t *controllers = policy_controllers(&policy);
 
-	assert_json(controllers,
-	            "{'tmo': {'interval_ns': 6000000000, 'reclaim_ratio': 0.0005, 'pressure': 0.001},"
-	            " 'throttle': {'queue': 4.0, 'write_bytes_per_s': 0, 'max': 0.5},"
-	            " 'damon': {'interval_ns': 500000000, 'cold_age_ns': 2000000000, 'cpu': 0.1},"
-	            " 'hints': {'move': true, 'ahead_ns': 50000000, 'after_use': true},"
-	            " 'segment': {'share': 0.8, 'batch': 0.02},"
-	            " 'managed': {'segment_bytes': 131072}}");
+	assert_json(
+		controllers,
+		"{'tmo': {'interval_ns': 6000000000, 'reclaim_ratio': 0.0005, 'pressure': 0.001},"
+		" 'throttle': {'queue': 4.0, 'write_bytes_per_s': 0, 'max': 0.5},"
+		" 'damon': {'interval_ns': 500000000, 'cold_age_ns': 2000000000, 'cpu': 0.1},"
+		" 'hints': {'move': true, 'ahead_ns': 50000000, 'after_use': true},"
+		" 'segment': {'share': 0.8, 'batch': 0.02},"
+		" 'managed': {'segment_bytes': 131072}}");
 }
 
 TEST(the_journal_of_a_killed_run_finds_a_mechanisms_own_undoer)
@@ -81,8 +85,8 @@ TEST(the_journal_of_a_killed_run_finds_a_mechanisms_own_undoer)
 /* The tree stands in for the worker's cgroup. */
 TREE_TEST(tmo_reclaims_from_its_second_decision_on)
 {
-	CLEANUP(policy_free) struct policy policy =
-		policy_of("tmo=yes\ntmo_interval=100ms\ntmo_reclaim_ratio=25%\n");
+	CLEANUP(policy_free)
+	struct policy policy = policy_of("tmo=yes\ntmo_interval=100ms\ntmo_reclaim_ratio=25%\n");
 	static struct workload_progress progress;
 	auto_json json_t *reading = json_object();
 	struct steering steering;
@@ -118,8 +122,8 @@ static enum activity activity_of(const char *controllers, const char *end)
 	auto_json json_t *patch = parse_json(end);
 
 	json_object_update_recursive(last, patch);
-	return mechanisms_activity(
-		&(struct mechanism_evidence){ .controllers = on, .start = first, .begin = last, .end = last });
+	return mechanisms_activity(&(struct mechanism_evidence){
+		.controllers = on, .start = first, .begin = last, .end = last });
 }
 
 TEST(a_cell_acted_if_each_of_its_mechanisms_did)
@@ -141,7 +145,9 @@ TEST(a_cell_acted_if_each_of_its_mechanisms_did)
 	for_each(on, cases, ARRAY_SIZE(cases))
 		for_each(seen, cases, ARRAY_SIZE(cases))
 			assert_int_equal(activity_of(on->controllers, seen->sign),
-			                 text_equal(on->controllers, seen->controllers) ? ACTIVITY_ACTED : ACTIVITY_IDLE);
+			                 text_equal(on->controllers, seen->controllers)
+			                         ? ACTIVITY_ACTED
+			                         : ACTIVITY_IDLE);
 	assert_int_equal(activity_of("{'tmo': {}, 'throttle': {}}", cases[0].sign), ACTIVITY_IDLE);
 	assert_int_equal(activity_of("{'tmo': {}, 'throttle': {}}", cases[1].sign), ACTIVITY_IDLE);
 	assert_int_equal(activity_of("{}", cases[0].sign), ACTIVITY_UNKNOWN);
@@ -188,7 +194,10 @@ TEST(a_managed_stores_slow_slots_must_be_in_the_slow_tier)
 
 static bool is_unsettled(int misses, int write_bytes)
 {
-	auto_free char *text = xasprintf("{'work': {'app_write_bytes': 1, 'store_slots': 10, 'store_log_bytes': 100, 'store_misses': %d, 'store_write_bytes': %d}}", misses, write_bytes);
+	auto_free char *text =
+		xasprintf("{'work': {'app_write_bytes': 1, 'store_slots': 10, 'store_log_bytes': "
+	                  "100, 'store_misses': %d, 'store_write_bytes': %d}}",
+	                  misses, write_bytes);
 	auto_json json_t *on = parse_json("{'managed': {}}");
 	auto_json json_t *layout = parse_json("{'segments': 4}");
 	auto_json json_t *begin = parse_json(text);
@@ -216,7 +225,9 @@ TEST(a_throttled_cell_is_compared_with_the_same_policy_only)
 	auto_free char *note = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cells); i++) {
-		auto_free char *text = xasprintf("{'name': '%s', 'status': 'valid', 'controllers': %s, 'metrics': {'lookups_per_s': {'median': %s}, 'throttle_share': {'median': 0.25}}}",
+		auto_free char *text = xasprintf(
+			"{'name': '%s', 'status': 'valid', 'controllers': %s, 'metrics': "
+		        "{'lookups_per_s': {'median': %s}, 'throttle_share': {'median': 0.25}}}",
 			policies[i][0], policies[i][1], policies[i][2]);
 		auto_json json_t *json = parse_json(text);
 

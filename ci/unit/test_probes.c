@@ -191,7 +191,8 @@ TREE_TEST(a_hidden_counter_is_not_zero)
 	assert_true(
 		isnan(value_of(reading, "Corrected PCIe errors of port 0000:0a:00.0 above mem0")));
 	assert_near(value_of(reading, "Link width of port 0000:0b:00.0 above mem0"), 4, 0);
-	assert_near(health_counter_named(reading, "Link width of port 0000:0b:00.0 above mem0")->best,
+	assert_near(
+		health_counter_named(reading, "Link width of port 0000:0b:00.0 above mem0")->best,
 		8, 0);
 	assert_near(value_of(reading, "Non-fatal PCIe errors of mem0"), 0, 0);
 	assert_true(isnan(value_of(reading, "Fatal PCIe errors of mem0")));

@@ -5,7 +5,7 @@
 /* 1,000 MB on each of the fast node 0 and the slow node 1. Node 2 is closed, and 3 is outside. */
 static const char manifest_text[] =
 	"{'confined': true, 'platform': {'page_bytes': 1000, 'cpus': 100, 'nodes': [{}, {}, {}, "
-        "{}]},"
+	"{}]},"
 	" 'tiers': {'fast_nodes': [0], 'slow_nodes': [1], 'closed_nodes': [2], 'fast_held': true,"
 	"  'slow_held': true, 'swap_bytes': 1, 'drives': [{}]}}";
 static const char cell_text[] = "{'fast_bytes': 1000000000, 'slow_bytes': 1000000000, 'cpus': 4,"
@@ -18,7 +18,7 @@ static const char reading_text[] =
 	" 'vmstat': {'zswpout': 0, 'pswpout': 0, 'pswpin': 0, 'pgdemote_kswapd': 0,"
 	"  'pgpromote_success': 0, 'pgmigrate_success': 0},"
 	" 'tasks': {'all_ns': 0, 'own_ns': 0, 'kernel_ns': 0, 'time_ns': 0}, 'tlb': {'throttles': "
-        "0},"
+	"0},"
 	" 'block': {'write_bytes': 0}, 'cgroup': {'write_bytes': 0},"
 	" 'nvme': {'drives': 1, 'data_units_written': 0, 'block_write_bytes': 0},"
 	" 'swaps': {'other_used_bytes': 5e9, 'used_bytes': 0, 'size_bytes': 100},"

@@ -233,6 +233,15 @@ void schema_copy(const struct schema *schema, const void *from, void *to)
 	schema_read(schema, json, to);
 }
 
+void *schema_clone(const struct schema *schema, const void *value)
+{
+	void *clone = value ? xcalloc(1, schema->size) : NULL;
+
+	if (clone)
+		schema_copy(schema, value, clone);
+	return clone;
+}
+
 void schema_free(const struct schema *schema, void *value)
 {
 	if (schema->free)

@@ -83,6 +83,8 @@ void schema_read(const struct schema *schema, const json_t *json, void *value);
 json_t *schema_write(const struct schema *schema, const void *value);
 /* Overwrites all of `to` with the fields of `from` that the schema lists. */
 void schema_copy(const struct schema *schema, const void *from, void *to);
+/* The same into a new value on the heap. NULL gives NULL. */
+void *schema_clone(const struct schema *schema, const void *value);
 /* Frees what the value owns, and zeroes it. */
 void schema_free(const struct schema *schema, void *value);
 /* Where a field's values are in `owner`, and how many it has: one, unless it is a pointer or a

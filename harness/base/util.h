@@ -31,14 +31,14 @@ __attribute__((returns_nonnull, format(printf, 1, 0))) char *xvasprintf(const ch
                                                                         va_list args);
 
 /* In a function that takes `format, ...`: its arguments as a text, which the caller frees. */
-#define FORMATTED(format) \
-	({ \
-		va_list args; \
-		char *formatted; \
-		va_start(args, format); \
-		formatted = xvasprintf(format, args); \
-		va_end(args); \
-		formatted; \
+#define FORMATTED(format)                                                                          \
+	({                                                                                         \
+		va_list args;                                                                      \
+		char *formatted;                                                                   \
+		va_start(args, format);                                                            \
+		formatted = xvasprintf(format, args);                                              \
+		va_end(args);                                                                      \
+		formatted;                                                                         \
 	})
 
 /* Adds one zeroed element to a heap array, and evaluates to its address. */

@@ -17,7 +17,8 @@ static int choose_policies(struct compare_request *request, const struct results
 			words_add_once(&known, "%s", cell->facts.policy);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		if (!words_contain(&known, policies->items[side]))
-			return fail_unknown(err, "policy of this run", policies->items[side], &known);
+			return fail_unknown(err, "policy of this run", policies->items[side],
+			                    &known);
 		request->runs[side] = runs;
 		request->names[side] = policies->items[side];
 	}
@@ -33,7 +34,8 @@ static int check_sides(const struct words *paths, const struct words *policies, 
 	    !text_equal_nocase(policies->items[BEFORE], policies->items[AFTER]))
 		return 0;
 	(void)fail_input(err, "there must be two sides");
-	return with_remedy(err, "give BEFORE and AFTER; or one folder, --policies A,B and no --history");
+	return with_remedy(err,
+	                   "give BEFORE and AFTER; or one folder, --policies A,B and no --history");
 }
 
 /* Gives the exit status. */
@@ -61,7 +63,9 @@ static int compare(const struct command *self, char **argv, struct error *err)
 	auto_results struct results before = { 0 };
 	auto_results struct results after = { 0 };
 	auto_results struct results earlier = { 0 };
-	struct compare_request request = { { &before, &after }, .history = &earlier, .gate = &gate };
+	struct compare_request request = { { &before, &after },
+		                           .history = &earlier,
+		                           .gate = &gate };
 	struct output output = { 0 };
 	bool only_checks = false;
 	const struct flag flags[] = {
@@ -84,8 +88,8 @@ static int compare(const struct command *self, char **argv, struct error *err)
 	const struct format *format;
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 0, SIDES }, err));
-	TRY(output_choose(&output, "comparison", FORMAT_OF_BLOCKS | FORMAT_OF_CASES | FORMAT_OF_JSON,
-	                  &format, err));
+	TRY(output_choose(&output, "comparison",
+	                  FORMAT_OF_BLOCKS | FORMAT_OF_CASES | FORMAT_OF_JSON, &format, err));
 	TRY(gate_init(&gate, gated, threshold, err));
 	if (history && access(history, R_OK) < 0) {
 		(void)fail_errno(err, "cannot read %s", history);

@@ -25,7 +25,8 @@ static int load_policies(struct profile *profile, const struct words *given, str
 		profile, &(struct profile_request){ "quick", &sets, false, workload_types }, err);
 }
 
-static int examine(const char *root, const struct words *sets, struct diagnosis *diagnosis, struct error *err)
+static int examine(const char *root, const struct words *sets, struct diagnosis *diagnosis,
+                   struct error *err)
 {
 	CLEANUP(profile_free) struct profile profile = { 0 };
 	CLEANUP(machine_free) struct machine machine = { 0 };

@@ -7,7 +7,8 @@ static int check_count(const struct result *earlier, size_t had, size_t has, con
 {
 	if (has >= had)
 		return 0;
-	(void)fail_host(err, "%s had %zu %s, and this machine has %zu", earlier->path, had, what, has);
+	(void)fail_host(err, "%s had %zu %s, and this machine has %zu", earlier->path, had, what,
+	                has);
 	return with_remedy(err, "see what 'tierbench doctor' says");
 }
 

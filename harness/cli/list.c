@@ -64,8 +64,7 @@ static int list_metrics(struct table *table, UNUSED struct error *err)
 {
 	for_each_metric(metric) {
 		add_pair(table, metric->name, metric_unit_name(metric));
-		table_add(table, "%s",
-		          (const char *[]){ "-", "lower", "higher" }[metric->better]);
+		table_add(table, "%s", (const char *[]){ "-", "lower", "higher" }[metric->better]);
 		add_pair(table, metric->timed ? "emulated" : "real", metric->help);
 	}
 	return 0;
@@ -79,8 +78,8 @@ static void add_option(struct table *table, const char *section, const struct op
 
 	table_add(table, "%s.%s", section, row->name);
 	add_pair(table, syntax, is_long ? "" : row->fallback);
-	table_add(table, "%s%s%s%s%s", scope, *scope ? ": " : "", row->help,
-	          is_long ? ": " : "", is_long ? row->fallback : "");
+	table_add(table, "%s%s%s%s%s", scope, *scope ? ": " : "", row->help, is_long ? ": " : "",
+	          is_long ? row->fallback : "");
 }
 
 static void add_options(struct table *table, const char *section, const struct option_row *rows)

@@ -3,6 +3,7 @@
 #include <libgen.h>
 
 #include "cli/gather.h"
+#include "model/record/record.h"
 
 static int find_format(const struct output *output, const struct format **format, struct error *err)
 {

@@ -204,7 +204,8 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 		sizes[i] = earlier_sizes_of(&earlier.manifest.cells[i].facts);
 	if (args->like && !earlier.folder)
 		TRY(like_load(args->like, profile, &machine, sizes, err));
-	result = plan_make(&plan, &(struct plan_request){ profile, &machine, cli_default_ssd(), sizes }, err);
+	result = plan_make(
+		&plan, &(struct plan_request){ profile, &machine, cli_default_ssd(), sizes }, err);
 	if (result == 0)
 		return start_or_resume(args, &plan, earlier.folder ? &earlier : NULL, err);
 	if (result != PLAN_NEEDS_TIERS || machine.emulated || *machine.root)

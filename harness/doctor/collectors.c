@@ -51,7 +51,8 @@ static int try_collector(const struct collector *collector, const struct collect
 	return result;
 }
 
-static void add_collector(const struct collector *collector, const struct collector_target *target, struct diagnosis *diagnosis)
+static void add_collector(const struct collector *collector, const struct collector_target *target,
+                          struct diagnosis *diagnosis)
 {
 	auto_json json_t *out = json_object();
 	bool is_copy = *target->root;
@@ -64,7 +65,8 @@ static void add_collector(const struct collector *collector, const struct collec
 	    !(kfile_exists(target->root, "/proc/vmstat") &&
 	      kfile_exists(target->root, "/proc/stat")))
 		result = CANNOT_TELL;
-	add_verdict(&diagnosis->collectors, "collector", collector->name, result, &err, &diagnosis->problems);
+	add_verdict(&diagnosis->collectors, "collector", collector->name, result, &err,
+	            &diagnosis->problems);
 	json_object_set(diagnosis->counters, collector->name, out);
 }
 
@@ -150,7 +152,8 @@ static int find_drives(const char *root, const char *folder, struct storage *sto
 	return 0;
 }
 
-int doctor_add_collectors(const struct doctor *doctor, struct diagnosis *diagnosis, struct error *err)
+int doctor_add_collectors(const struct doctor *doctor, struct diagnosis *diagnosis,
+                          struct error *err)
 {
 	const char *root = doctor->machine->root;
 	CLEANUP(storage_free) struct storage storage = { 0 };
@@ -166,14 +169,15 @@ int doctor_add_collectors(const struct doctor *doctor, struct diagnosis *diagnos
 		return fail_input(err, "tiers.ssd: %s is not a folder", doctor->ssd);
 	if (find_drives(root, folder, &storage, &why) < 0)
 		notice_add(problems, *why.remedy ? why.remedy : "name another folder", "%s",
-		               why.what);
+		           why.what);
 	else
 		check_drives(doctor, &storage, folder, problems);
 	target.storage = storage.count ? &storage : NULL;
 	for (const struct collector *const *collector = doctor->collectors; *collector; collector++)
 		add_collector(*collector, &target, diagnosis);
 
-	add_verdict(&diagnosis->calls, "call", "io_uring", probe_io_uring(root, &why), &why, problems);
+	add_verdict(&diagnosis->calls, "call", "io_uring", probe_io_uring(root, &why), &why,
+	            problems);
 	result = probe_placement(doctor->machine, &why);
 	add_verdict(&diagnosis->calls, "call", "mbind", result, &why, problems);
 	if (result < 0)

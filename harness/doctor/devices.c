@@ -25,12 +25,11 @@ static void check_link(const struct cxl_device *device, struct notices *problems
 
 	if (now->gt_per_s < best->gt_per_s || now->lanes < best->lanes)
 		notice_add(problems,
-		               "check the slot's own speed and lanes, bifurcation in firmware, and "
-		               "the card's seating",
-		               "the link of %s is degraded: it negotiated %g GT/s x%g, and is "
-		               "capable of %g GT/s x%g",
-		               device->name, now->gt_per_s, now->lanes, best->gt_per_s,
-		               best->lanes);
+		           "check the slot's own speed and lanes, bifurcation in firmware, and "
+		           "the card's seating",
+		           "the link of %s is degraded: it negotiated %g GT/s x%g, and is "
+		           "capable of %g GT/s x%g",
+		           device->name, now->gt_per_s, now->lanes, best->gt_per_s, best->lanes);
 }
 
 static bool has_unexplained_node(const struct topology *topology)
@@ -51,7 +50,8 @@ void doctor_add_devices(const struct doctor *doctor, struct notices *problems)
 		const char *why = why_no_tier(topology, device);
 
 		if (device->unbound)
-			notice_add(problems,
+			notice_add(
+				problems,
 				"load cxl_pci, cxl_acpi and cxl_mem, and see dmesg; if its memory "
 				"is a node already, name it with tiers.slow_nodes",
 				"the CXL device at %s is present, but no CXL driver has taken it",
@@ -59,17 +59,16 @@ void doctor_add_devices(const struct doctor *doctor, struct notices *problems)
 		else if (why && hwloc_bitmap_iszero(device->nodes) &&
 		         has_unexplained_node(topology))
 			notice_add(problems,
-			               "if one of the nodes without CPUs is its memory, name it "
-			               "with tiers.slow_nodes",
-			               "the CXL device %s is present, but no region leads from it "
-			               "to a node",
-			               device->name);
+			           "if one of the nodes without CPUs is its memory, name it "
+			           "with tiers.slow_nodes",
+			           "the CXL device %s is present, but no region leads from it "
+			           "to a node",
+			           device->name);
 		else if (why)
 			notice_add(problems,
-			               "'cxl create-region' maps it, and " ONLINE_REMEDY
-			               "; firmware must describe its window (CFMWS or SRAT)",
-			               "the CXL device %s is present, but has %s", device->name,
-			               why);
+			           "'cxl create-region' maps it, and " ONLINE_REMEDY
+			           "; firmware must describe its window (CFMWS or SRAT)",
+			           "the CXL device %s is present, but has %s", device->name, why);
 		check_link(device, problems);
 	}
 	for (size_t i = 0; i < topology->cxl.dax_count; i++)
@@ -77,5 +76,5 @@ void doctor_add_devices(const struct doctor *doctor, struct notices *problems)
 			text_append(&idle, ", ", "%s", topology->cxl.daxes[i].name);
 	if (idle)
 		notice_add(problems, "if it is meant as memory, " ONLINE_REMEDY,
-		               "the memory of %s is in no node, so it cannot be a tier", idle);
+		           "the memory of %s is in no node, so it cannot be a tier", idle);
 }

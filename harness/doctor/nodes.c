@@ -13,7 +13,8 @@ static char *block_file(const char *root, int node, const char *block, const cha
 	               ?: kfile_read(root, "/sys/devices/system/memory/%s/%s", block, name);
 }
 
-static void add_blocks(const char *root, int node, struct diagnosed_node *found, struct notices *problems)
+static void add_blocks(const char *root, int node, struct diagnosed_node *found,
+                       struct notices *problems)
 {
 	auto_words struct words blocks = { 0 };
 	double online = 0;
@@ -36,10 +37,10 @@ static void add_blocks(const char *root, int node, struct diagnosed_node *found,
 	found->online_blocks = blocks.count ? online : NAN;
 	if (online < (double)blocks.count)
 		notice_add(problems,
-		               "see why in dmesg, then online them with 'daxctl online-memory' or "
-		               "chmem; tierbench never does",
-		               "only %.0f of the %zu memory blocks of node %d are online", online,
-		               blocks.count, node);
+		           "see why in dmesg, then online them with 'daxctl online-memory' or "
+		           "chmem; tierbench never does",
+		           "only %.0f of the %zu memory blocks of node %d are online", online,
+		           blocks.count, node);
 }
 
 static void add_latency(const struct machine *machine, const struct node *node,
@@ -74,28 +75,28 @@ static void compare_with_dram(const struct machine *machine, const struct node *
 		return;
 	if (lower && (node->kind == NODE_HBM || claimed < 1))
 		notice_add(problems,
-		               "use Linux 6.8 or later, which ranks by firmware's figures; until "
-		               "then, demotion would go to it",
-		               "the kernel ranks node %d (%s) in a slower tier than node %d, and "
-		               "firmware disagrees: it is faster",
-		               node->id, node_kind_name(node->kind), local->id);
+		           "use Linux 6.8 or later, which ranks by firmware's figures; until "
+		           "then, demotion would go to it",
+		           "the kernel ranks node %d (%s) in a slower tier than node %d, and "
+		           "firmware disagrees: it is faster",
+		           node->id, node_kind_name(node->kind), local->id);
 	else if (lower && measured < 1)
 		notice_add(problems, "check the firmware's HMAT and CDAT tables",
-		               "the kernel ranks node %d in a slower tier than node %d, and "
-		               "measurement disagrees: it has %s times the latency",
-		               node->id, local->id, units_number(measured).text);
+		           "the kernel ranks node %d in a slower tier than node %d, and "
+		           "measurement disagrees: it has %s times the latency",
+		           node->id, local->id, units_number(measured).text);
 	else if (node->tier >= 0 && node->tier < local->tier &&
 	         (claimed > 1 || measured > LATENCY_RATIO_MAX) && node->kind != NODE_HBM)
 		notice_add(problems, "check the firmware's HMAT and CDAT tables",
-		               "the kernel ranks node %d in a faster tier than node %d, and its "
-		               "latency disagrees",
-		               node->id, local->id);
+		           "the kernel ranks node %d in a faster tier than node %d, and its "
+		           "latency disagrees",
+		           node->id, local->id);
 	if (measured > LATENCY_RATIO_MAX * claimed || claimed > LATENCY_RATIO_MAX * measured)
 		notice_add(problems, "check the link, and the firmware's HMAT and CDAT tables",
-		               "firmware gives node %d %s times the latency of node %d, and "
-		               "measurement disagrees: %s times",
-		               node->id, units_number(claimed).text, local->id,
-		               units_number(measured).text);
+		           "firmware gives node %d %s times the latency of node %d, and "
+		           "measurement disagrees: %s times",
+		           node->id, units_number(claimed).text, local->id,
+		           units_number(measured).text);
 }
 
 void doctor_add_nodes(const struct doctor *doctor, struct diagnosis *diagnosis)
@@ -109,8 +110,9 @@ void doctor_add_nodes(const struct doctor *doctor, struct diagnosis *diagnosis)
 		add_blocks(machine->root, node->id, found, problems);
 		add_latency(machine, node, found);
 		if (node->forbidden && node->bytes)
-			notice_add(problems, "run outside that cpuset, or add the node to its cpuset.mems",
-				"this process's cpuset keeps it from node %d", node->id);
+			notice_add(problems,
+			           "run outside that cpuset, or add the node to its cpuset.mems",
+			           "this process's cpuset keeps it from node %d", node->id);
 	}
 	for_each_node(node, &machine->topology)
 		compare_with_dram(machine, node, diagnosis->nodes, problems);

@@ -40,15 +40,18 @@ static enum medium medium_of(const char *root, const char *name)
 	return rotates > 0 ? MEDIUM_DISK : MEDIUM_SSD;
 }
 
-static void add_drives(const char *root, const struct storage *storage, struct diagnosed_drives *drives)
+static void add_drives(const char *root, const struct storage *storage,
+                       struct diagnosed_drives *drives)
 {
 	for_each(drive, storage->drives, storage->count)
-		*APPEND(drives->items, drives->count) = (struct diagnosed_drive){
-			xstrdup(drive->name), xstrdup(drive->model), xstrdup(drive->serial),
-			xstrdup(drive->firmware), medium_of(root, drive->name) };
+		*APPEND(drives->items, drives->count) =
+			(struct diagnosed_drive){ xstrdup(drive->name), xstrdup(drive->model),
+			                          xstrdup(drive->serial), xstrdup(drive->firmware),
+			                          medium_of(root, drive->name) };
 }
 
-static void add_swap_area(const char *root, const struct swap_area *area, struct diagnosis *diagnosis)
+static void add_swap_area(const char *root, const struct swap_area *area,
+                          struct diagnosis *diagnosis)
 {
 	CLEANUP(storage_free) struct storage storage = { 0 };
 	struct diagnosed_swap *swap = APPEND(diagnosis->swap, diagnosis->swap_count);
@@ -70,9 +73,9 @@ static void add_swap_area(const char *root, const struct swap_area *area, struct
 	add_drives(root, &storage, &swap->drives);
 	if (in_memory)
 		notice_add(&diagnosis->problems,
-		               "leave it on, and set tiers.ssd: a run swaps to a file of its own, "
-		               "and a cell that spills from that is invalid",
-		               "the swap on %s is memory, not an SSD", area->path);
+		           "leave it on, and set tiers.ssd: a run swaps to a file of its own, "
+		           "and a cell that spills from that is invalid",
+		           "the swap on %s is memory, not an SSD", area->path);
 }
 
 static void add_zswap(const struct machine *machine, struct diagnosis *diagnosis)
@@ -85,9 +88,9 @@ static void add_zswap(const struct machine *machine, struct diagnosis *diagnosis
 		diagnosis->zswap = answer_of(knob_holds(knob, reading, "y"));
 	if (diagnosis->zswap == ANSWER_YES)
 		notice_add(&diagnosis->problems,
-		               "add --set policy.zswap_enabled=no to a run; or =yes, to measure it",
-		               "zswap is on: it is compressed memory, not an SSD, and a cell that "
-		               "it takes pages from is invalid");
+		           "add --set policy.zswap_enabled=no to a run; or =yes, to measure it",
+		           "zswap is on: it is compressed memory, not an SSD, and a cell that "
+		           "it takes pages from is invalid");
 }
 
 void doctor_add_storage(const struct doctor *doctor, struct diagnosis *diagnosis)

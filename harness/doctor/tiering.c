@@ -40,29 +40,29 @@ static void explain_no_demotion(const struct plan *plan, struct notices *problem
 	}
 	if (!*slow)
 		notice_add(problems,
-		               unknown ? "if a node of unknown kind is one, name it with --set "
-		                         "tiers.slow_nodes=N"
-		                       : "add CXL memory as a node of its own; or emulate it, with "
-		                         "'tierbench run PROFILE --lab'",
-		               "no slow memory tier was found");
+		           unknown ? "if a node of unknown kind is one, name it with --set "
+		                     "tiers.slow_nodes=N"
+		                   : "add CXL memory as a node of its own; or emulate it, with "
+		                     "'tierbench run PROFILE --lab'",
+		           "no slow memory tier was found");
 	else if (!ranked)
 		notice_add(problems,
-		               *plan->machine->root ? "use Linux 6.1 or later, or copy "
-		                                      "/sys/devices/virtual/memory_tiering too"
-		                                    : "use Linux 6.1 or later",
-		               "no kernel memory tiers are listed, so demotion to node %s cannot "
-		               "be counted on",
-		               slow);
+		           *plan->machine->root ? "use Linux 6.1 or later, or copy "
+		                                  "/sys/devices/virtual/memory_tiering too"
+		                                : "use Linux 6.1 or later",
+		           "no kernel memory tiers are listed, so demotion to node %s cannot "
+		           "be counted on",
+		           slow);
 	else
 		notice_add(problems,
-		               "use Linux 6.8 or later with firmware that gives HMAT figures, or "
-		               "have firmware mark the "
-		               "memory special-purpose (EFI_MEMORY_SP) and add it through "
-		               "dax/kmem; slow-only and "
-		               "interleave work meanwhile",
-		               "node %s is in the same memory tier as DRAM, so nothing is ever "
-		               "demoted to it",
-		               slow);
+		           "use Linux 6.8 or later with firmware that gives HMAT figures, or "
+		           "have firmware mark the "
+		           "memory special-purpose (EFI_MEMORY_SP) and add it through "
+		           "dax/kmem; slow-only and "
+		           "interleave work meanwhile",
+		           "node %s is in the same memory tier as DRAM, so nothing is ever "
+		           "demoted to it",
+		           slow);
 }
 
 int doctor_add_tiering(const struct doctor *doctor, struct diagnosis *diagnosis, struct error *err)
@@ -70,10 +70,12 @@ int doctor_add_tiering(const struct doctor *doctor, struct diagnosis *diagnosis,
 	const struct topology *topology = &doctor->machine->topology;
 	const struct cell *first = &doctor->profile->cells[0];
 	/* That no drive has been named yet is no fault of the machine's. */
-	CLEANUP(plan_free) struct plan plan = { doctor->profile, doctor->machine, .ssd = doctor->ssd ?: "" };
+	CLEANUP(plan_free)
+	struct plan plan = { doctor->profile, doctor->machine, .ssd = doctor->ssd ?: "" };
 	int chosen = nodes_choose(&plan.nodes, topology, first, true, err);
 
-	diagnosis->named_by_user = first->tiers.of[TIER_FAST].nodes || first->tiers.of[TIER_SLOW].nodes;
+	diagnosis->named_by_user =
+		first->tiers.of[TIER_FAST].nodes || first->tiers.of[TIER_SLOW].nodes;
 	for_each_node(node, topology)
 		diagnosis->can_demote |= node_in_lower_tier(topology, node);
 	if (diagnosis->named_by_user)

@@ -80,11 +80,10 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 	if (cell->type->is_probe && !relative)
 		needs->slow_bytes = MAX(needs->slow_bytes, spec.bytes);
 	needs->has_pool |= tiers_mention(tiers, TIER_POOL);
-	needs->file_bytes =
-		MAX(needs->file_bytes,
-	            spec.file_bytes +
-	                    policy_file_ratio(&cell->policy) * (relative ? 2 : 1) * bytes +
-	                    (profile->background ? profile->background->file_bytes : 0));
+	needs->file_bytes = MAX(
+		needs->file_bytes,
+		spec.file_bytes + policy_file_ratio(&cell->policy) * (relative ? 2 : 1) * bytes +
+			(profile->background ? profile->background->file_bytes : 0));
 	/* A share of free memory comes out larger in the guest, which has room to spare. */
 	needs->swap_bytes =
 		MAX(needs->swap_bytes, plan_swap_bytes(tiers, relative ? 2 * bytes : bytes));

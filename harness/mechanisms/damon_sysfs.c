@@ -96,7 +96,8 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 	              "access_pattern/sz/max=%" PRIu64 "\n"
 	              "access_pattern/age/max=%u",
 	              route->hot ? "migrate_hot" : "migrate_cold", route->to,
-	              ceil(tuning->cpu_share * (double)interval_ms), interval_ms, UINT64_MAX, UINT32_MAX));
+	              ceil(tuning->cpu_share * (double)interval_ms), interval_ms, UINT64_MAX,
+	              UINT32_MAX));
 	if (route->hot)
 		TRY(configure(scheme, err,
 		              "access_pattern/nr_accesses/min=1\n"

@@ -9,24 +9,25 @@ static const struct schema medium_schema = SCHEMA_ENUM(medium_names);
 #define SCHEMA_OWNER struct diagnosed_node
 static const struct schema node_schema =
 	SCHEMA(FIELD(zones), FIELD(blocks), FIELD(online_blocks),
-	       FIELD(latency_reason, .optional = true), FIELD(measured_latency_ns));
+               FIELD(latency_reason, .optional = true), FIELD(measured_latency_ns));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct diagnosed_drive
-static const struct schema drive_schema = SCHEMA(FIELD(name), FIELD(model), FIELD(serial),
-	FIELD(firmware), FIELD_OF("kind", kind, medium_schema));
+static const struct schema drive_schema =
+	SCHEMA(FIELD(name), FIELD(model), FIELD(serial), FIELD(firmware),
+               FIELD_OF("kind", kind, medium_schema));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct diagnosed_swap
-static const struct schema swap_schema = SCHEMA(FIELD(path), FIELD_OF("kind", kind, medium_schema),
-	FIELD(bytes), FIELD(used_bytes), FIELD(priority),
-	FIELD_LIST("drives", drives.items, drives.count, drive_schema));
+static const struct schema swap_schema =
+	SCHEMA(FIELD(path), FIELD_OF("kind", kind, medium_schema), FIELD(bytes), FIELD(used_bytes),
+               FIELD(priority), FIELD_LIST("drives", drives.items, drives.count, drive_schema));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct capability
-static const struct schema capability_schema = SCHEMA(FIELD(name),
-	FIELD_OF("works", works, answer_schema), FIELD(reason, .optional = true),
-	FIELD(remedy, .optional = true));
+static const struct schema capability_schema =
+	SCHEMA(FIELD(name), FIELD_OF("works", works, answer_schema),
+               FIELD(reason, .optional = true), FIELD(remedy, .optional = true));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct diagnosis
@@ -55,7 +56,8 @@ json_t *diagnosis_to_json(const struct diagnosis *diagnosis)
 	json_t *platform = doc_get(json, "platform"), *node;
 	size_t i;
 
-	/* The platform's nodes and cards are listed at the top, each node with all that is known. */
+	/* The platform's nodes and cards are listed at the top, each node with all that is known.
+	 */
 	json_array_foreach(doc_get(platform, "nodes"), i, node)
 		json_object_update(node, json_array_get(doc_get(json, "nodes"), i));
 	json_object_set(json, "nodes", doc_get(platform, "nodes"));

@@ -170,8 +170,8 @@ struct mechanism {
 extern const struct mechanism *const mechanisms[];
 
 #define for_each_mechanism(item)                                                                   \
-	for (const struct mechanism *const *item##_at = mechanisms, *(item); ((item) = *item##_at);  \
-	     item##_at++)
+	for (const struct mechanism *const *item##_at = mechanisms, *(item);                       \
+	     ((item) = *item##_at); item##_at++)
 
 /* Whether a recorded cell, or a job, with this placement and these controllers has it on. */
 bool mechanism_is_on(const struct mechanism *mechanism, enum placement placement,

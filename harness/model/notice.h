@@ -1,4 +1,5 @@
-/* Things that are wrong with a host, or that can bend its figures, each with what to do about it. */
+/* Things that are wrong with a host, or that can bend its figures, each with what to do about it.
+ */
 #pragma once
 
 #include "base/schema.h"

@@ -57,7 +57,6 @@ int workload_spec_resolve(const struct workload_type *type, const struct setting
                           const struct workload_context *context, struct workload_spec *spec,
                           struct error *err);
 
-
 /* A key that would silently do nothing is a mistake, unless a sweep of `needed` gives it a turn. */
 int workload_check_effect(const struct settings *settings, const char *key, bool has_effect,
                           const char *needed, struct error *err);

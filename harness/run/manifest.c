@@ -102,16 +102,6 @@ static char *time_now(void)
 	return xstrdup(text);
 }
 
-/* NULL gives NULL. */
-static void *copy_of(const struct schema *schema, const void *value)
-{
-	void *copy = value ? xcalloc(1, schema->size) : NULL;
-
-	if (copy)
-		schema_copy(schema, value, copy);
-	return copy;
-}
-
 struct manifest manifest_of_plan(const struct plan *plan, const struct storage *storage)
 {
 	const struct profile *profile = plan->profile;
@@ -129,16 +119,13 @@ struct manifest manifest_of_plan(const struct plan *plan, const struct storage *
 		             profile->run.trials, profile_to_json(profile) },
 		.platform = platform_of_machine(plan->machine),
 		.tiers = tiers_of(plan, storage),
-		.background = copy_of(&fio_job_schema, profile->background),
+		.device = schema_clone(&planned_device_schema, profile->device),
+		.background = schema_clone(&fio_job_schema, profile->background),
 	};
-	if (profile->device) {
-		manifest.facts.device = xcalloc(1, sizeof(*manifest.facts.device));
-		schema_read(&planned_device_schema, profile->device, manifest.facts.device);
-	}
 	for (size_t i = 0; i < profile->cell_count; i++)
 		*APPEND(manifest.cells, manifest.cell_count) = cell_of(plan, i);
-	for (size_t i = 0; i < json_array_size(profile->checks); i++)
-		schema_read(&planned_check_schema, json_array_get(profile->checks, i),
+	for_each(check, profile->checks, profile->check_count)
+		schema_copy(&planned_check_schema, check,
 		            APPEND(manifest.checks, manifest.check_count));
 	return manifest;
 }

@@ -37,9 +37,12 @@ static int check_metric(const char *name, struct error *err)
 struct gate gate_default(void)
 {
 	static const char *const headline[] = {
-		"waf_system",      "waf_ssd",         "tlb_flush_share",       "step_p99_ns",
-		"access_p99_ns",   "lookups_per_s",   "latency_ns",            "loaded_latency_ns",
-		"storm_p99_ns",    "bandwidth_bytes_per_s", "ssd_bytes_per_s", "ssd_read_p99_ns",
+		"waf_system",       "waf_ssd",
+		"tlb_flush_share",  "step_p99_ns",
+		"access_p99_ns",    "lookups_per_s",
+		"latency_ns",       "loaded_latency_ns",
+		"storm_p99_ns",     "bandwidth_bytes_per_s",
+		"ssd_bytes_per_s",  "ssd_read_p99_ns",
 		"ssd_write_p99_ns",
 	};
 	struct gate gate = { .is_default = true, .threshold = THRESHOLD_DEFAULT };
@@ -92,8 +95,8 @@ bool gate_covers(const struct gate *gate, const struct summary_cell *cell,
 	if (gate->is_default && cell->facts.is_probe && !metric->needs &&
 	    !text_after(metric->name, "access"))
 		return false;
-	return cell_is_valid(cell) && !isnan(figure->median) &&
-	       !figure->emulated && gate_names(gate, metric->name);
+	return cell_is_valid(cell) && !isnan(figure->median) && !figure->emulated &&
+	       gate_names(gate, metric->name);
 }
 
 double gate_margin(const struct gate *gate, const struct metric *metric, double baseline)
@@ -109,7 +112,8 @@ enum change_verdict gate_verdict(const struct metric *metric, double low, double
                                  double margin)
 {
 	if (low > margin || high < -margin)
-		return (low > 0) == (metric->better == BETTER_HIGHER) ? CHANGE_BETTER : CHANGE_WORSE;
+		return (low > 0) == (metric->better == BETTER_HIGHER) ? CHANGE_BETTER
+		                                                      : CHANGE_WORSE;
 	return low >= -margin && high <= margin ? CHANGE_SAME : CHANGE_INCONCLUSIVE;
 }
 

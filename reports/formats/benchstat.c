@@ -54,4 +54,5 @@ static void write_benchstat(FILE *out, const struct report *report)
 		write_metric(out, report->summary, &gate, *metric);
 }
 
-const struct format format_benchstat = { "benchstat", ".benchstat", FORMAT_OF_SUMMARY, write_benchstat };
+const struct format format_benchstat = { "benchstat", ".benchstat", FORMAT_OF_SUMMARY,
+	                                 write_benchstat };

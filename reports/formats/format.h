@@ -28,15 +28,15 @@ struct format {
 	bool shows_all; /* it has room for blocks of DETAIL_FULL */
 };
 
-#define FORMATS(FORMAT) \
-	FORMAT(text) \
-	FORMAT(markdown) \
-	FORMAT(csv) \
-	FORMAT(json) \
-	FORMAT(html) \
-	FORMAT(junit) \
-	FORMAT(ocp) \
-	FORMAT(benchstat) \
+#define FORMATS(FORMAT)                                                                            \
+	FORMAT(text)                                                                               \
+	FORMAT(markdown)                                                                           \
+	FORMAT(csv)                                                                                \
+	FORMAT(json)                                                                               \
+	FORMAT(html)                                                                               \
+	FORMAT(junit)                                                                              \
+	FORMAT(ocp)                                                                                \
+	FORMAT(benchstat)                                                                          \
 	FORMAT(github)
 
 #define FORMAT_DECLARATION(name) extern const struct format format_##name;

@@ -22,7 +22,8 @@ static void add_entry(json_t *entries, const struct summary_cell *cell, const st
 	             metric->name);
 	doc_set_text(entry, "unit", "%s", is_rate ? inverse_unit : metric_unit_name(metric));
 	doc_set_number(entry, "value", sample_median(&trials));
-	doc_set_text(entry, "range", "± %.3g", (trials.values[trials.count - 1] - trials.values[0]) / 2);
+	doc_set_text(entry, "range", "± %.3g",
+	             (trials.values[trials.count - 1] - trials.values[0]) / 2);
 	doc_set_text(entry, "extra", "median of %zu trials", trials.count);
 	json_array_append_new(entries, entry);
 }
@@ -39,4 +40,5 @@ static void write_github(FILE *out, const struct report *report)
 	format_json.write(out, &(struct report){ .json = entries });
 }
 
-const struct format format_github = { "github-benchmark", ".github-benchmark", FORMAT_OF_SUMMARY, write_github };
+const struct format format_github = { "github-benchmark", ".github-benchmark", FORMAT_OF_SUMMARY,
+	                              write_github };

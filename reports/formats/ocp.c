@@ -69,18 +69,20 @@ static void write_start(struct stream *stream, const struct run_facts *run)
 	const struct platform *platform = &run->platform;
 	const char *host = platform->hostname ?: "";
 	json_t *dut = json_pack("{sssss[{ss}]s[{ssssssss}]}", "dutInfoId", host, "name", host,
-	                        "platformInfos", "info", platform->cpu_model ?: "",
-	                        "softwareInfos", "softwareInfoId", "kernel", "name", "Linux", "version",
+	                        "platformInfos", "info", platform->cpu_model ?: "", "softwareInfos",
+	                        "softwareInfoId", "kernel", "name", "Linux", "version",
 	                        platform->kernel ?: "", "softwareType", "SYSTEM");
 	json_t *start = json_pack("{ssssso}", "version", run->tool_version ?: "", "commandLine",
 	                          run->command ?: "", "dutInfo", dut);
 
 	for_each(card, platform->cards, platform->card_count)
-		set_if_known(add_hardware(dut, "CXL memory", card->name, card->serial, card->firmware),
-		             "location", card->pci_address);
+		set_if_known(
+			add_hardware(dut, "CXL memory", card->name, card->serial, card->firmware),
+			"location", card->pci_address);
 	for_each(drive, run->tiers.drives, run->tiers.drive_count)
-		set_if_known(add_hardware(dut, "drive", drive->name, drive->serial, drive->firmware),
-		             "manufacturerPartNumber", drive->model);
+		set_if_known(
+			add_hardware(dut, "drive", drive->name, drive->serial, drive->firmware),
+			"manufacturerPartNumber", drive->model);
 	doc_set_text(start, "name", "tierbench %s", run->profile.name ?: "");
 	json_object_update(doc_object(start, "parameters"), run->profile.settings);
 	write_line(stream, "schemaVersion", json_pack("{sisi}", "major", 2, "minor", 0));
@@ -98,16 +100,17 @@ static void write_cell(struct stream *stream, const struct summary_cell *cell)
 	for_each(entry, cell->metrics.items, cell->metrics.count)
 		if (isfinite(entry->median))
 			write_of_step(stream, "measurement",
-			              json_pack("{sssosss{sbsb}}", "name", entry->metric->name, "value",
-			                        doc_new_number(entry->median), "unit",
-			                        metric_unit_name(entry->metric), "metadata", "emulated",
-			                        entry->emulated, "lower_bound", entry->lower_bound));
+			              json_pack("{sssosss{sbsb}}", "name", entry->metric->name,
+			                        "value", doc_new_number(entry->median), "unit",
+			                        metric_unit_name(entry->metric), "metadata",
+			                        "emulated", entry->emulated, "lower_bound",
+			                        entry->lower_bound));
 	if (cell_is_valid(cell)) {
 		end_step(stream, "COMPLETE");
 	} else if (cell_has_failed(cell)) {
 		write_of_step(stream, "error",
-		              json_pack("{ssso}", "symptom", trial_status_name(cell->status), "message",
-		                        text_or_empty(cell->reason)));
+		              json_pack("{ssso}", "symptom", trial_status_name(cell->status),
+		                        "message", text_or_empty(cell->reason)));
 		end_step(stream, "ERROR");
 	} else {
 		write_of_step(stream, "log", new_log(cell->reason));
@@ -118,8 +121,9 @@ static void write_cell(struct stream *stream, const struct summary_cell *cell)
 static void add_validator(json_t *measurement, const char *type, double limit)
 {
 	if (isfinite(limit))
-		json_array_append_new(doc_array(measurement, "validators"),
-		                      json_pack("{ssso}", "type", type, "value", doc_new_number(limit)));
+		json_array_append_new(
+			doc_array(measurement, "validators"),
+			json_pack("{ssso}", "type", type, "value", doc_new_number(limit)));
 }
 
 static void write_result(struct stream *stream, const struct planned_check *check,
@@ -164,7 +168,8 @@ static void write_check(struct stream *stream, const struct check *check)
 static void write_end(struct stream *stream, const struct summary *summary)
 {
 	enum exit_status status = summary_exit_status(summary);
-	struct judgement worst = summary->qualification ? summary->qualification->judgement : PASSED;
+	struct judgement worst =
+		summary->qualification ? summary->qualification->judgement : PASSED;
 	const char *ending = "COMPLETE", *result = "PASS";
 
 	for_each(check, summary->checks, summary->check_count)

@@ -40,7 +40,7 @@ struct table *document_titled_table(struct document *doc, const char *title, con
 
 struct table *document_folded_table(struct document *doc, const char *title, const char *heading)
 {
-	document_section(doc,
-	                 &(struct section){ .title = title, .detail = DETAIL_FULL, .is_folded = true });
+	document_section(
+		doc, &(struct section){ .title = title, .detail = DETAIL_FULL, .is_folded = true });
 	return document_table(doc, table_with(heading));
 }

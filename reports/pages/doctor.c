@@ -58,9 +58,9 @@ static void add_headline(struct document *doc, const struct diagnosis *diagnosis
 	if (platform->kernel && *platform->kernel)
 		text_append(&text, ", ", "Linux %s", platform->kernel);
 	text_append(&text, ", ", "%.0f CPUs", platform->cpus);
-	doc->headline =
-		document_keep(doc, "%s%s%s", text, sources[diagnosis->source],
-	                      platform->emulated ? "; in the lab, where measured times are emulated" : "");
+	doc->headline = document_keep(
+		doc, "%s%s%s", text, sources[diagnosis->source],
+		platform->emulated ? "; in the lab, where measured times are emulated" : "");
 }
 
 static void add_node(struct table *table, const struct platform_node *node,
@@ -90,7 +90,9 @@ static void add_nodes(struct document *doc, const struct diagnosis *diagnosis)
 	auto_free char *fast = list_nodes("node ", &diagnosis->fast_nodes);
 	auto_free char *slow = list_nodes("node ", &diagnosis->slow_nodes);
 	struct table *table = start_table(
-		doc, "Node,Kind,CPUs,Zones,Size,Blocks online,Tier,Firmware: bandwidth,latency,Measured", 4);
+		doc,
+		"Node,Kind,CPUs,Zones,Size,Blocks online,Tier,Firmware: bandwidth,latency,Measured",
+		4);
 
 	for (size_t i = 0; i < diagnosis->node_count; i++)
 		add_node(table, &platform->nodes[i], &diagnosis->nodes[i]);
@@ -165,12 +167,15 @@ static void add_capabilities(struct document *doc, const char *title,
 		if (each->works == ANSWER_YES)
 			grouping_add(&verdicts, "ok", "%s", each->name);
 	for_each(each, all->items, all->count) {
-		auto_free char *why = xasprintf("no: %s. Fix: %s", each->reason ?: "", each->remedy ?: "");
+		auto_free char *why =
+			xasprintf("no: %s. Fix: %s", each->reason ?: "", each->remedy ?: "");
 
 		if (each->works == ANSWER_UNKNOWN)
-			grouping_add(&verdicts, "cannot be told from these files", "%s", each->name);
+			grouping_add(&verdicts, "cannot be told from these files", "%s",
+			             each->name);
 		else if (each->works == ANSWER_NO)
-			grouping_add(&verdicts, with_reasons ? why : "no; see below", "%s", each->name);
+			grouping_add(&verdicts, with_reasons ? why : "no; see below", "%s",
+			             each->name);
 	}
 	grouping_finish(&verdicts, ", ", SIZE_MAX, &lines);
 	document_text(doc, TEXT_HEADING, "%s", title);

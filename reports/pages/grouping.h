@@ -14,7 +14,9 @@ struct grouping {
 	size_t count;
 };
 
-PRINTF(3) void grouping_add(struct grouping *grouping, const char *message, const char *subject, ...);
-/* Adds "a, b and 2 more: message." for each, with `most` subjects at most, and frees the grouping. */
+PRINTF(3)
+void grouping_add(struct grouping *grouping, const char *message, const char *subject, ...);
+/* Adds "a, b and 2 more: message." for each, with `most` subjects at most, and frees the grouping.
+ */
 void grouping_finish(struct grouping *grouping, const char *separator, size_t most,
                      struct words *lines);

@@ -271,8 +271,7 @@ static int read_trace(struct embedding_options *given, const struct settings *se
 	    adopt_shape(given, settings, shape, err) < 0)
 		return settings_blame(settings, "trace", err);
 	replay->path = realpath(given->trace, NULL) ?: xstrdup(given->trace);
-	replay->identity = xcalloc(1, sizeof(*replay->identity));
-	schema_copy(&log_identity_schema, &shape->identity, replay->identity);
+	replay->identity = schema_clone(&log_identity_schema, &shape->identity);
 	return 0;
 }
 

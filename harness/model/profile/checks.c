@@ -67,7 +67,8 @@ static int convert_limits(const struct metric *metric, const struct check_sectio
 			return settings_blame(settings, limit->key, err);
 		/* A limit that is tightened past its warning level leaves no room for a warning. */
 		if (below && !below->is_upper && limit->is_upper && *below->value > *limit->value) {
-			(void)fail_input(err, "%s is above %s, so nothing can pass", below->key, limit->key);
+			(void)fail_input(err, "%s is above %s, so nothing can pass", below->key,
+			                 limit->key);
 			(void)with_remedy(err, "swap them");
 			return settings_blame(settings, below->key, err);
 		}
@@ -124,7 +125,7 @@ static int add_check(struct profile *profile, const char *name, struct error *er
 {
 	auto_free char *section = xasprintf("check.%s", name);
 	auto_settings struct settings settings = { 0 };
-	struct planned_check check = { .name = xstrdup(name) };
+	struct planned_check check = { .name = xstrdup(name), .has_metric = true };
 	struct check_section given = { 0 };
 	int result;
 

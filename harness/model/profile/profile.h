@@ -27,8 +27,8 @@ struct profile {
 	size_t cell_count;
 	struct planned_check *checks; /* those that apply */
 	size_t check_count;
-	struct planned_device *device;           /* that section, resolved; or NULL */
-	struct fio_job *background; /* likewise */
+	struct planned_device *device; /* that section, resolved; or NULL */
+	struct fio_job *background;    /* likewise */
 	const struct workload_type *const *types;
 };
 

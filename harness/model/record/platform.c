@@ -13,7 +13,7 @@ static json_t *write_node_kind(const void *value)
 }
 
 const struct schema node_kind_schema = { sizeof(enum node_kind), .read = read_node_kind,
-	                                        write_node_kind };
+	                                 write_node_kind };
 
 /* clang-format off */
 #define SCHEMA_OWNER struct platform_node

@@ -63,4 +63,5 @@ struct run_tiers {
 	size_t drive_count;
 };
 
-extern const struct schema node_kind_schema, platform_schema, platform_card_schema, run_tiers_schema;
+extern const struct schema node_kind_schema, platform_schema, platform_card_schema,
+	run_tiers_schema;

@@ -19,7 +19,8 @@ static void add(struct health_reading *reading, const char *subject, const struc
                 double value)
 {
 	*APPEND(reading->counters, reading->count) = (struct health_counter){
-		.name = doc_clean_text(xasprintf("%s of %s", counter->what, counter->place ?: subject)),
+		.name = doc_clean_text(
+			xasprintf("%s of %s", counter->what, counter->place ?: subject)),
 		.subject = xstrdup(subject),
 		.kind = counter->kind,
 		.value = value,
@@ -60,10 +61,12 @@ static void add_link(const char *subject, const char *place, struct link now, st
 	static const char hidden[] = "the platform does not show its link";
 
 	add(reading, subject,
-	    &(struct counter){ HEALTH_LINK, "Link speed (GT/s)", hidden, .is_state = true, .place = place, .best = best.gt_per_s },
+	    &(struct counter){ HEALTH_LINK, "Link speed (GT/s)", hidden, .is_state = true,
+	                       .place = place, .best = best.gt_per_s },
 	    now.gt_per_s);
 	add(reading, subject,
-	    &(struct counter){ HEALTH_LINK, "Link width", hidden, .is_state = true, .is_width = true, .place = place, .best = best.lanes },
+	    &(struct counter){ HEALTH_LINK, "Link width", hidden, .is_state = true,
+	                       .is_width = true, .place = place, .best = best.lanes },
 	    now.lanes);
 }
 

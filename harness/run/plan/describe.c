@@ -67,7 +67,8 @@ static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 	}
 	text = xasprintf("node %s: %s", list, range_label(size, units_bytes).text);
 	if (plan->holds[tier])
-		text_append(&text, "; ", "a balloon locks the other %s",
+		text_append(
+			&text, "; ", "a balloon locks the other %s",
 			units_bytes((double)plan_available_bytes(plan, tier) - size.least).text);
 	else if (asked->size.given)
 		text_append(&text, ", ", "which the store keeps to");
@@ -77,7 +78,9 @@ static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 		text_append(&text, " ", "(you named the nodes)");
 	if (tier == TIER_POOL &&
 	    !nodes_rank_below(&plan->nodes, &plan->machine->topology, TIER_POOL, TIER_SLOW))
-		text_append(&text, "; ", "the kernel ranks it no lower than the slow tier, so it takes only that tier's overflow");
+		text_append(&text, "; ",
+		            "the kernel ranks it no lower than the slow tier, so it takes only "
+		            "that tier's overflow");
 	say(out, tier_key(tier, "").text, "%s", text);
 }
 

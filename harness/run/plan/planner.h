@@ -23,7 +23,7 @@ struct earlier_sizes earlier_sizes_of(const struct cell_facts *cell);
 struct plan_request {
 	const struct profile *profile;
 	const struct machine *machine;
-	const char *default_ssd; /* $TIERBENCH_SSD, or NULL */
+	const char *default_ssd;             /* $TIERBENCH_SSD, or NULL */
 	const struct earlier_sizes *earlier; /* one for each of the profile's cells, or NULL */
 };
 

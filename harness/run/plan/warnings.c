@@ -30,7 +30,8 @@ static void notice_nodes(const struct plan *plan, struct notices *notices)
 		           units_bytes(others).text);
 }
 
-void plan_warnings(const struct plan *plan, const struct estimate *estimate, struct notices *notices)
+void plan_warnings(const struct plan *plan, const struct estimate *estimate,
+                   struct notices *notices)
 {
 	bool zswap_unasked = false;
 	uint64_t threads = 0;

@@ -4,4 +4,5 @@
 #include "model/notice.h"
 #include "run/plan/estimate.h"
 
-void plan_warnings(const struct plan *plan, const struct estimate *estimate, struct notices *notices);
+void plan_warnings(const struct plan *plan, const struct estimate *estimate,
+                   struct notices *notices);

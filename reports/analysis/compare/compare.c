@@ -178,7 +178,8 @@ static void judge(const struct comparison *comparison, struct change *change, do
 	change->moved = change->is_judged &&
 	                (move->verdict == CHANGE_WORSE || move->verdict == CHANGE_BETTER);
 	if (!change->is_judged || (change->moved && metric->better == BETTER_NEITHER)) {
-		change->obstacle.kind = change->moved ? OBSTACLE_NO_DIRECTION : OBSTACLE_EMULATED_TIME;
+		change->obstacle.kind =
+			change->moved ? OBSTACLE_NO_DIRECTION : OBSTACLE_EMULATED_TIME;
 		move->verdict = CHANGE_NOT_COMPARABLE;
 	}
 	if (!change->gated)
@@ -192,7 +193,8 @@ static void judge(const struct comparison *comparison, struct change *change, do
 	change->values[AFTER] = all_values(comparison, change, AFTER);
 	if (move->verdict == CHANGE_INCONCLUSIVE) {
 		change->needs[found.unit] = true;
-		change->needed = noise_needed(&found, alpha, gate_margin(gate, metric, move->before));
+		change->needed =
+			noise_needed(&found, alpha, gate_margin(gate, metric, move->before));
 		change->obstacle.kind = isnan(found.low) ? OBSTACLE_ONE_TRIAL : OBSTACLE_NONE;
 	}
 }
@@ -212,7 +214,8 @@ static void add_changes(struct comparison *comparison, const struct compared_cel
 			.delta = NAN,
 			.low = NAN,
 			.high = NAN,
-			.gated = gate_covers(comparison->request->gate, cell->model->summary, metric),
+			.gated = gate_covers(comparison->request->gate, cell->model->summary,
+			                     metric),
 			.obstacle = metric_obstacle(comparison, cell, metric->name),
 		};
 		if (!change->obstacle.kind)

@@ -17,7 +17,8 @@ struct compare_request {
 	const char *names[SIDES];
 	const struct results *history; /* oldest first; their noise stands for that of the sides */
 	const struct gate *gate;
-	bool of_policies; /* the sides are of the same runs, and each has the policy that it names */
+	bool of_policies; /* the sides are of the same runs, and each has the policy that it names
+	                   */
 	bool is_strict;
 };
 

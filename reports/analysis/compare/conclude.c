@@ -55,10 +55,9 @@ static void count_gated(struct comparison *comparison, const struct change *chan
 
 	comparison->counts[change->move.verdict]++;
 	comparison->has_few_runs |= change->few_runs;
-	comparison->is_of_two_boots |= change->decides && !change->history_suffices &&
-	                               !comparison->shares_a_boot &&
-	                               comparison->sides[BEFORE].boots == 1 &&
-	                               comparison->sides[AFTER].boots == 1;
+	comparison->is_of_two_boots |=
+		change->decides && !change->history_suffices && !comparison->shares_a_boot &&
+		comparison->sides[BEFORE].boots == 1 && comparison->sides[AFTER].boots == 1;
 	if (change->move.verdict != CHANGE_WORSE)
 		return;
 	explain(comparison, change->cell);

@@ -8,7 +8,7 @@ struct measurement {
 	double means[SIDES];
 	double low, high; /* of the difference, in the metric's own unit */
 	struct estimate delta;
-	bool is_logarithmic; /* `delta` is then of the logarithms, and the means are geometric */
+	bool is_logarithmic;   /* `delta` is then of the logarithms, and the means are geometric */
 	enum sample_unit unit; /* of which more would narrow it */
 	double count;          /* of those that a side has */
 	bool uses_history, history_suffices, has_few_runs;

@@ -166,7 +166,8 @@ static void add_figure(struct fleet *fleet, const struct peers *peers, const str
 			continue;
 		figure.name = figure.name ?: cell->name;
 		*APPEND(figure.hosts, count) = i;
-		*APPEND(figure.values.items, figure.values.count) = result_cell_median(cell, metric);
+		*APPEND(figure.values.items, figure.values.count) =
+			result_cell_median(cell, metric);
 		trials = result_cell_values(cell, metric);
 		if (trials.count > 1)
 			sample_add(&deviations,
@@ -203,7 +204,8 @@ static struct standing standing_of(const struct fleet *fleet, const struct figur
 
 	return (struct standing){ fleet->hosts[figure->hosts[at]].name,
 		                  figure->name,
-		                  { figure->metric, figure->median, value, gap / fabs(figure->median),
+		                  { figure->metric, figure->median, value,
+		                    gap / fabs(figure->median),
 		                    gate_verdict(figure->metric, gap, gap, 0) } };
 }
 
@@ -214,7 +216,8 @@ static void find_outliers(struct fleet *fleet, struct figure *figure, const stru
 	auto_sample struct sample values = sample_of(figure->values.items, figure->values.count);
 	double median = sample_median(&values);
 	double spread = fmax(stats_robust_deviation(&values, median), figure->trial_deviation);
-	double least = fmax(OUTLIER_SHARE_MIN * fabs(median), gate_margin(gate, figure->metric, median));
+	double least =
+		fmax(OUTLIER_SHARE_MIN * fabs(median), gate_margin(gate, figure->metric, median));
 
 	figure->median = median;
 	for (size_t i = 0; values.count >= PEERS_MIN && i < values.count; i++) {
@@ -257,7 +260,8 @@ static void conclude(struct fleet *fleet)
 	else if (counts[HOST_NOT_JUDGED])
 		fleet->verdict = VERDICT_NOT_JUDGED;
 	else
-		fleet->verdict = counts[HOST_WARN] || fleet->outlying_hosts ? VERDICT_WARN : VERDICT_PASS;
+		fleet->verdict =
+			counts[HOST_WARN] || fleet->outlying_hosts ? VERDICT_WARN : VERDICT_PASS;
 }
 
 void fleet_survey(const struct results *results, const struct gate *gate, bool redacts,

@@ -93,7 +93,8 @@ static void add_baseline_drift(const struct fit *fit, double alpha)
 {
 	const struct steps *steps = &fit->steps;
 	struct series *series = fit->series;
-	size_t count = fit->values.count, last_step = steps->count ? steps->starts[steps->count - 1] : 0,
+	size_t count = fit->values.count,
+	       last_step = steps->count ? steps->starts[steps->count - 1] : 0,
 	       start = MAX(count - MIN(count, RECENT_NIGHTS), last_step);
 	double recent = mean_between(fit, start, count), base = 0, half, low, high;
 	struct estimate noise = steps->noise;
@@ -109,8 +110,9 @@ static void add_baseline_drift(const struct fit *fit, double alpha)
 	move = gate_judge(fit->gate, series->metric, base, plain(fit, recent), low, high);
 
 	series->has_baseline = true;
-	series->baseline = (struct drift){ series->cell, move, DRIFT_FROM_BASELINE,
-		                           .has_interval = true, low / fabs(base), high / fabs(base) };
+	series->baseline = (struct drift){ series->cell,        move,
+		                           DRIFT_FROM_BASELINE, .has_interval = true,
+		                           low / fabs(base),    high / fabs(base) };
 	if (move.verdict == CHANGE_WORSE || move.verdict == CHANGE_BETTER)
 		*APPEND(fit->trend->drifts, fit->trend->drift_count) = series->baseline;
 }
@@ -147,8 +149,9 @@ choose_model(const struct trend *trend, const struct series *series, const struc
 static double take_value(struct fit *fit, const struct result_cell *cell,
                          const struct result_cell *model, struct sample *into)
 {
-	double value =
-		result_cell_is_like(cell, model) ? result_cell_median(cell, fit->series->metric) : NAN;
+	double value = result_cell_is_like(cell, model)
+	                       ? result_cell_median(cell, fit->series->metric)
+	                       : NAN;
 
 	if (!isnan(value)) {
 		sample_add(into, value);
@@ -228,7 +231,8 @@ static void list_series(struct trend *trend, size_t night, const struct gate *ga
 
 	for_each(cell, run->cells, run->cell_count) {
 		for_each(metric, gate->metrics, gate->metric_count)
-			if (gate_covers(gate, cell->summary, *metric) && !is_listed(trend, cell, *metric))
+			if (gate_covers(gate, cell->summary, *metric) &&
+			    !is_listed(trend, cell, *metric))
 				*APPEND(trend->series, trend->series_count) =
 					(struct series){ cell, night, *metric };
 	}
@@ -255,7 +259,8 @@ static void add_night(struct trend *trend, const struct result *result)
 
 static void conclude(struct trend *trend)
 {
-	/* A cell that has stopped working has no figure to get worse, and must not pass for that. */
+	/* A cell that has stopped working has no figure to get worse, and must not pass for that.
+	 */
 	bool has_stopped = trend->ends_corrupt;
 
 	for_each(series, trend->series, trend->series_count) {

@@ -55,7 +55,7 @@ struct series {
 
 	bool has_other_workloads, is_unlike_baseline;
 	const struct result *stopped_at; /* from which on it has no figure; or NULL */
-	bool is_expected; /* the baseline has it, or the latest night has its cell */
+	bool is_expected;                /* the baseline has it, or the latest night has its cell */
 };
 
 struct wear {

@@ -128,7 +128,8 @@ static void note_cell(struct facts *facts, const struct compare_request *request
 	/* A size that no balloon held is only what happened to be free. */
 	if (run->tiers.held[TIER_FAST])
 		for_each_tier(tier)
-			note_size(facts, "", tier_key(tier, "_bytes").text, (double)cell->bytes[tier]);
+			note_size(facts, "", tier_key(tier, "_bytes").text,
+			          (double)cell->bytes[tier]);
 }
 
 static void note_run(struct facts *facts, const struct compare_request *request,

@@ -85,14 +85,16 @@ static void write_method(struct document *doc, const struct comparison *comparis
 		uses_history |= change->uses_history;
 		is_geometric |= change->geometric && change->gated;
 	}
-	document_text(doc, TEXT_ITEM,
-	              "Means, with each %s as a sample before and each %s after. Intervals are at "
-	              "%.4g%%, which corrects for %.0f gated metrics. A change matters from %.3g%%.",
-	              sample_unit_names[comparison->sides[BEFORE].unit],
-	              sample_unit_names[comparison->sides[AFTER].unit], 100 * comparison->confidence,
-	              (double)comparison->gated, 100 * comparison->threshold);
+	document_text(
+		doc, TEXT_ITEM,
+		"Means, with each %s as a sample before and each %s after. Intervals are at "
+		"%.4g%%, which corrects for %.0f gated metrics. A change matters from %.3g%%.",
+		sample_unit_names[comparison->sides[BEFORE].unit],
+		sample_unit_names[comparison->sides[AFTER].unit], 100 * comparison->confidence,
+		(double)comparison->gated, 100 * comparison->threshold);
 	if (uses_history)
-		document_text(doc, TEXT_ITEM, "The noise between runs is estimated from the history.");
+		document_text(doc, TEXT_ITEM,
+		              "The noise between runs is estimated from the history.");
 	if (is_geometric)
 		document_text(doc, TEXT_ITEM,
 		              "Where trials differ by more than twofold, the means are geometric.");
@@ -154,7 +156,8 @@ static void draw(struct document *doc, const struct comparison *comparison)
 	document_section(doc, &(struct section){ "distributions", "Distributions" });
 	for (int has_moved = 1; has_moved >= 0; has_moved--) {
 		for_each(change, comparison->changes, comparison->change_count) {
-			if (!change->decides || change->moved != has_moved || drawn++ >= CHARTED_MAX)
+			if (!change->decides || change->moved != has_moved ||
+			    drawn++ >= CHARTED_MAX)
 				continue;
 			draw_trials(doc, change);
 			draw_tails(doc, comparison, change);
@@ -199,7 +202,8 @@ void compare_page(struct document *doc, const struct comparison *comparison)
 	if (comparison->verdict == CHANGE_INCONCLUSIVE)
 		doc->verdict = TONE_UNSURE;
 	else
-		doc->verdict = comparison_exit_status(comparison) == STATUS_OK ? TONE_GOOD : TONE_BAD;
+		doc->verdict =
+			comparison_exit_status(comparison) == STATUS_OK ? TONE_GOOD : TONE_BAD;
 
 	write_differences(doc, comparison);
 	document_section(doc, &(struct section){ 0 });

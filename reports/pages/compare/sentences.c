@@ -7,7 +7,8 @@
 static const char *const obstacle_texts[] = {
 	[OBSTACLE_ONE_EMULATED] = "one run is emulated and the other native",
 	[OBSTACLE_CELL_MISSING] = "the cell has gone missing",
-	[OBSTACLE_STOPPED_ACTING] = "its policy acted before, and with the same knobs now does nothing",
+	[OBSTACLE_STOPPED_ACTING] =
+		"its policy acted before, and with the same knobs now does nothing",
 	[OBSTACLE_METRIC_MISSING] = "it has gone missing",
 	[OBSTACLE_ONE_LOWER_BOUND] = "it is only a lower bound on one side",
 	[OBSTACLE_EMULATED_TIME] = "the time is emulated",

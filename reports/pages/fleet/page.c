@@ -74,7 +74,8 @@ static void write_standings(struct document *doc, const char *title,
 	qsort(sorted, count, sizeof(*sorted), furthest_first);
 	if (count > ROWS_MAX)
 		title = document_keep(doc, "%s: the furthest %d of %zu", title, ROWS_MAX, count);
-	table = document_titled_table(doc, title, "Host,Cell and metric,Value,Fleet's median,Difference");
+	table = document_titled_table(doc, title,
+	                              "Host,Cell and metric,Value,Fleet's median,Difference");
 	table->text_columns = table->columns;
 	for_each(standing, sorted, MIN(count, ROWS_MAX)) {
 		const struct move *move = &standing->move;
@@ -98,7 +99,8 @@ static void write_figures(struct document *doc, const struct fleet *fleet)
 
 	for_each(figure, fleet->figures, fleet->figure_count) {
 		const struct metric *metric = figure->metric;
-		auto_sample struct sample values = sample_of(figure->values.items, figure->values.count);
+		auto_sample struct sample values =
+			sample_of(figure->values.items, figure->values.count);
 		struct chart chart;
 
 		table_add(table, "%s: %s", figure->name, metric->name);
@@ -124,7 +126,7 @@ static void add_cases(struct document *doc, const struct fleet *fleet)
 			document_case(doc, CASE_GROUP, host->name, CASE_ERROR, host->reason);
 		else
 			verdict_add_case(doc, CASE_GROUP, host->name, plain_verdicts[host->verdict],
-			                      host->reason);
+			                 host->reason);
 	}
 }
 

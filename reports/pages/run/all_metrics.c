@@ -6,7 +6,8 @@ void all_metrics_section(struct document *doc, const struct run_view *run)
 	size_t count = MIN(run->summary->cell_count, CHARTED_MAX);
 	struct table *table;
 
-	document_section(doc, &(struct section){ .title = "Every metric", .detail = DETAIL_FULL,
+	document_section(doc, &(struct section){ .title = "Every metric",
+	                                         .detail = DETAIL_FULL,
 	                                         .is_folded = true });
 	table = document_table(doc, table_with("Metric"));
 	table->style = TABLE_WIDE;

@@ -23,10 +23,11 @@ void cases_section(struct document *doc, const struct run_view *run)
 	document_case(doc, "tierbench.run", "complete",
 	              facts->status == RUN_COMPLETE ? CASE_PASSED : CASE_ERROR, facts->reason);
 	if (summary->corrupt)
-		document_case(doc, "tierbench.run", "data intact", CASE_FAILED, summary->corruption);
+		document_case(doc, "tierbench.run", "data intact", CASE_FAILED,
+		              summary->corruption);
 	if (qualification)
-		verdict_add_case(doc, "tierbench.run", "qualified", qualification->judgement.verdict,
-		                 qualification->judgement.reason);
+		verdict_add_case(doc, "tierbench.run", "qualified",
+		                 qualification->judgement.verdict, qualification->judgement.reason);
 	for_each(cell, summary->cells, summary->cell_count)
 		document_case(doc, "tierbench.cell", name_of(cell), outcome_of(cell), cell->reason);
 	for_each(check, summary->checks, summary->check_count)

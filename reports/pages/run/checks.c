@@ -22,7 +22,8 @@ static void add_margin(struct table *table, double margin)
 	table_add(table, "%s%s", sign, isnan(margin) ? "-" : units_percent(fabs(margin)).text);
 }
 
-static void add_row(struct table *table, const struct check *check, const struct check_result *result)
+static void add_row(struct table *table, const struct check *check,
+                    const struct check_result *result)
 {
 	const struct planned_check *planned = &check->planned;
 
@@ -30,7 +31,8 @@ static void add_row(struct table *table, const struct check *check, const struct
 	          result->subject ?: "");
 	table_add_verdict(table, result->judgement.verdict);
 	if (planned->has_metric)
-		table_add(table, "%s", check_label(check, result->has_value ? result->value : NAN).text);
+		table_add(table, "%s",
+		          check_label(check, result->has_value ? result->value : NAN).text);
 	else
 		table_add(table, "%s", result->found ?: "n/a");
 	add_limits(table, check, planned->warn_min, planned->warn_max);
@@ -62,7 +64,8 @@ static void add_reasons(struct document *doc, const struct summary *summary)
 	for_each(check, summary->checks, summary->check_count)
 		if (check->judgement.reason)
 			grouping_add(&reasons, check->judgement.reason, "%s (%s)",
-			             check->planned.name ?: "", verdict_name(check->judgement.verdict));
+			             check->planned.name ?: "",
+			             verdict_name(check->judgement.verdict));
 	grouping_finish(&reasons, ", ", NAMES_LISTED_MAX, &lines);
 	doc->detail = DETAIL_REMARK;
 	document_list(doc, TEXT_WARNING, &lines);

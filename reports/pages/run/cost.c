@@ -8,6 +8,7 @@ void cost_section(struct document *doc, const struct run_view *run)
 		return;
 	document_section(doc, &(struct section){ "cpu", "TLB flushes, and the cost of measuring",
 	                                         .detail = DETAIL_FULL });
-	document_table(doc, figures_table(run->summary, "tlb_flush_share tlb_flush_ns_per_lookup "
-	                                                "tlb_shootdowns supervisor_cpu_share lost_samples"));
+	document_table(doc, figures_table(run->summary,
+	                                  "tlb_flush_share tlb_flush_ns_per_lookup "
+	                                  "tlb_shootdowns supervisor_cpu_share lost_samples"));
 }

@@ -24,7 +24,8 @@ static void add_figure(struct table *table, const struct summary_cell *cell,
 		table_add(table, "%s ±%.2f", median.text,
 		          (sample.values[sample.count - 1] - sample.values[0]) / 2);
 	else
-		table_add(table, "%s%s", sample.count && entry->lower_bound ? "≥" : "", median.text);
+		table_add(table, "%s%s", sample.count && entry->lower_bound ? "≥" : "",
+		          median.text);
 }
 
 struct table figures_table(const struct summary *summary, const char *names)

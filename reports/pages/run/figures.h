@@ -7,8 +7,8 @@
 #define WAF_METRICS "waf_system waf_ssd"
 #define SPEED_METRICS "tlb_flush_share step_p99_ns access_p99_ns lookups_per_s"
 /* From the application to the flash. */
-#define BYTE_METRICS \
-	"app_write_bytes demote_bytes promote_bytes ssd_write_bytes ssd_refill_bytes " \
+#define BYTE_METRICS                                                                               \
+	"app_write_bytes demote_bytes promote_bytes ssd_write_bytes ssd_refill_bytes "             \
 	"smart_write_bytes nand_write_bytes"
 
 /* The metrics are named with spaces between. Emulated columns are starred. */

@@ -9,7 +9,8 @@ static void add_chart(struct document *doc, const struct summary_cell *cell, con
 	double lookups = number_at(&cell_metric(cell, "lookups")->values, 0);
 	struct chart chart = {
 		.title = document_keep(doc, "%s, in the window of %s", what, name_of(cell)),
-		.x_title = document_keep(doc, "memory; the run had %s", units_bytes(sizes->items[0]).text),
+		.x_title = document_keep(doc, "memory; the run had %s",
+		                         units_bytes(sizes->items[0]).text),
 		.y_title = "bytes a lookup",
 		.format = units_bytes,
 		.binary = true,
@@ -24,8 +25,8 @@ static void add_chart(struct document *doc, const struct summary_cell *cell, con
 		bool all_fits = i + 1 == chart.points;
 
 		chart.x[i] = (double)i;
-		chart.x_labels[i] =
-			units_bytes(all_fits ? (double)cell->floor->table_bytes : sizes->items[i + 1]);
+		chart.x_labels[i] = units_bytes(all_fits ? (double)cell->floor->table_bytes
+		                                         : sizes->items[i + 1]);
 		pages[i] = all_fits ? 0 : number_at(by_page, i + 1) / lookups;
 		rows[i] = all_fits ? 0 : number_at(by_row, i + 1) / lookups;
 	}
@@ -37,9 +38,11 @@ void floor_section(struct document *doc, const struct run_view *run)
 {
 	size_t drawn = 0;
 
-	document_section(doc, &(struct section){ "floor", "What more memory would buy",
-	                                         "The miss-ratio curve of a policy with perfect foresight. It is computed from the first trial's lookups.",
-	                                         DETAIL_FULL });
+	document_section(
+		doc, &(struct section){ "floor", "What more memory would buy",
+	                                "The miss-ratio curve of a policy with perfect foresight. "
+	                                "It is computed from the first trial's lookups.",
+	                                DETAIL_FULL });
 	for_each_group(first, &run->policies) {
 		size_t size = summary_group_size(&run->policies, first);
 

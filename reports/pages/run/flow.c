@@ -78,7 +78,8 @@ static void add_bar(struct table *bars, const struct summary_cell *cell, const s
 	const char *per = scale->per;
 	bool per_write = scale == scales;
 	struct label (*format)(double) = per_write ? units_number : units_bytes;
-	double total = per_write ? cell_median(cell, "waf_system") : bar_length(cell, per, STAGE_NAND);
+	double total =
+		per_write ? cell_median(cell, "waf_system") : bar_length(cell, per, STAGE_NAND);
 
 	table_add(bars, "%s", name_of(cell));
 	for (size_t stage = 0; stage < stage_count; stage++) {
@@ -86,9 +87,9 @@ static void add_bar(struct table *bars, const struct summary_cell *cell, const s
 		struct table_entry *part = table_add(bars, "%s", format(amount).text);
 
 		part->share = amount / longest;
-		part->tip = xasprintf("%s: %s%s (%s in the window)", stages[stage].name, part->text,
-		                      scale->each,
-		                      units_bytes(amount * (per ? cell_median(cell, per) : 1)).text);
+		part->tip = xasprintf(
+			"%s: %s%s (%s in the window)", stages[stage].name, part->text, scale->each,
+			units_bytes(amount * (per ? cell_median(cell, per) : 1)).text);
 	}
 	table_add(bars, "%s", format(total).text);
 }

@@ -15,7 +15,8 @@ static void identify_region(struct document *doc, const struct region *region,
 		caveat = "; the platform shows no card behind it";
 	document_text(doc, TEXT_INDENTED, "Under test: %s, %s, as %s memory%s.", region->name,
 	              units_bytes(region->bytes).text,
-	              device->attachment == DEVICE_SWITCHED ? "switched" : "direct-attached", caveat);
+	              device->attachment == DEVICE_SWITCHED ? "switched" : "direct-attached",
+	              caveat);
 }
 
 static struct label link_label(const struct link *link)
@@ -23,7 +24,8 @@ static struct label link_label(const struct link *link)
 	struct label label = { "unknown" };
 
 	if (!isnan(link->gt_per_s) && !isnan(link->lanes))
-		snprintf(label.text, sizeof(label.text), "%g GT/s x%g", link->gt_per_s, link->lanes);
+		snprintf(label.text, sizeof(label.text), "%g GT/s x%g", link->gt_per_s,
+		         link->lanes);
 	return label;
 }
 
@@ -48,15 +50,16 @@ static void identify_hardware(struct document *doc, const struct summary *summar
 		              "Card %s at %s: serial %s, firmware %s, %s, link %s, at best %s.%s",
 		              card->name ?: "", or_unknown(card->pci_address),
 		              or_unknown(card->serial), or_unknown(card->firmware),
-		              units_bytes(card->ram_bytes).text, link_label(&card->negotiated_link).text,
+		              units_bytes(card->ram_bytes).text,
+		              link_label(&card->negotiated_link).text,
 		              link_label(&card->capable_link).text,
-		              is_tested(card, qualification)
-		                      ? ""
-		                      : " It is in no node that was probed, so the verdict is not about it.");
+		              is_tested(card, qualification) ? ""
+		                                             : " It is in no node that was probed, "
+		                                               "so the verdict is not about it.");
 	for_each(drive, summary->run.tiers.drives, summary->run.tiers.drive_count)
 		document_text(doc, TEXT_INDENTED, "Drive %s: model %s, serial %s, firmware %s.",
-		              drive->name ?: "", or_unknown(drive->model), or_unknown(drive->serial),
-		              or_unknown(drive->firmware));
+		              drive->name ?: "", or_unknown(drive->model),
+		              or_unknown(drive->serial), or_unknown(drive->firmware));
 	document_text(doc, TEXT_INDENTED, "Host: %.0f CPUs, %s.", platform->cpus,
 	              or_unknown(platform->cpu_model));
 }
@@ -68,16 +71,18 @@ static void add_cliffs(struct document *doc, const struct cliff *cliffs, size_t 
 	for_each(cliff, cliffs, count)
 		document_text(doc, TEXT_LINE, "%s%s%s: %s.", one_workload ? "" : cliff->workload ?: "",
 		              one_workload ? "" : ", ", cliff->name, cliff->text);
-	document_text(doc, TEXT_LINE,
-	              "Thrashing is a page read back from the drive for each 100 lookups, or more.");
+	document_text(
+		doc, TEXT_LINE,
+		"Thrashing is a page read back from the drive for each 100 lookups, or more.");
 }
 
 void header_section(struct document *doc, const struct run_view *run)
 {
 	const struct summary *summary = run->summary;
 	const struct run_facts *facts = &summary->run;
-	auto_free char *title = xasprintf("%s on %s, Linux %s", facts->profile.name ?: "",
-	                                  facts->platform.hostname ?: "", facts->platform.kernel ?: "");
+	auto_free char *title =
+		xasprintf("%s on %s, Linux %s", facts->profile.name ?: "",
+	                  facts->platform.hostname ?: "", facts->platform.kernel ?: "");
 
 	if (facts->label && *facts->label)
 		text_append(&title, " ", "(%s)", facts->label);

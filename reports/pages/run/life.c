@@ -21,9 +21,11 @@ void life_section(struct document *doc, const struct run_view *run)
 		words_add(&notes, "* The rate is emulated; hardware writes much faster. The bytes "
 		                  "for each lookup are real.");
 	document_section(doc, &(struct section){ "life", "Drive life",
-	                                         "A projection: how long a new drive would last if this workload ran without a break.",
+	                                         "A projection: how long a new drive would last if "
+	                                         "this workload ran without a break.",
 	                                         DETAIL_FULL });
-	document_table(doc, figures_table(policies, "evicted_return_share ssd_write_bytes_per_lookup "
-	                                            "ssd_write_bytes_per_s drive_life_days"));
+	document_table(doc,
+	               figures_table(policies, "evicted_return_share ssd_write_bytes_per_lookup "
+	                                       "ssd_write_bytes_per_s drive_life_days"));
 	document_list(doc, TEXT_NOTE, &notes);
 }

@@ -30,7 +30,8 @@ static void add_entry(struct table *table, const struct summary *alike, const st
 		if (pair->cpu_node != cpu_node || pair->memory_node != memory_node)
 			continue;
 		if (cell_is_valid(cell))
-			table_add(table, "%s", metric_label(metric, cell_median(cell, metric->name)).text);
+			table_add(table, "%s",
+			          metric_label(metric, cell_median(cell, metric->name)).text);
 		else
 			table_add(table, "%s", trial_status_name(cell->status));
 		return;
@@ -80,8 +81,9 @@ static void add_matrix(struct document *doc, const struct run_view *run, const c
 
 		if (!cell->facts.pair || isnan(cell_median(cell, name)))
 			continue;
-		title = document_keep(doc, "%s by node%s%s%s", metric->needs->title, pattern ? ", " : "",
-		                      pattern ?: "", run->is_emulated ? "*" : "");
+		title = document_keep(doc, "%s by node%s%s%s", metric->needs->title,
+		                      pattern ? ", " : "", pattern ?: "",
+		                      run->is_emulated ? "*" : "");
 		document_section(doc, &(struct section){ .title = title });
 		document_table(doc, matrix_of(run->summary, &cell->facts, metric));
 		return;

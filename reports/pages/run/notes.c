@@ -25,7 +25,8 @@ static void note_trials(const struct summary *summary, struct words *notes)
 	}
 	if (least < most)
 		words_add(notes,
-		          "Medians of %zu to %zu trials, over the measured window; ± is half their range.",
+		          "Medians of %zu to %zu trials, over the measured window; ± is half their "
+		          "range.",
 		          least, most);
 	else if (most > 1)
 		words_add(notes,
@@ -50,8 +51,8 @@ static void note_mechanisms(const struct summary_cell *group, size_t size, struc
 		for_each_mechanism(mechanism) {
 			auto_free char *note = NULL;
 
-			if (mechanism->note &&
-			    mechanism_is_on(mechanism, cell->facts.placement, cell->facts.controllers))
+			if (mechanism->note && mechanism_is_on(mechanism, cell->facts.placement,
+			                                       cell->facts.controllers))
 				note = mechanism->note(cell, group, size);
 			if (note)
 				words_add_once(notes, "%s", note);
@@ -80,7 +81,8 @@ static void note_floor(const struct summary *summary, struct words *notes)
 	if (has_floor)
 		words_add(notes,
 		          "The floor is computed%s, not measured. It starts with the best contents "
-		          "that memory could have, so a short window's is low, and one of 0 gives no ratio.",
+		          "that memory could have, so a short window's is low, and one of 0 gives "
+		          "no ratio.",
 		          is_sampled ? " from a sample of the rows and pages" : "");
 }
 
@@ -205,9 +207,11 @@ void notes_section(struct document *doc, const struct run_view *run)
 
 	doc->detail = DETAIL_FULL;
 	if (run->policies.cell_count)
-		document_text(doc, TEXT_NOTE,
-		              "WAF is write amplification: bytes physically written for each byte that "
-		              "the application wrote, on all tiers (system) or on the drive alone (SSD).");
+		document_text(
+			doc, TEXT_NOTE,
+			"WAF is write amplification: bytes physically written for each byte that "
+			"the application wrote, on all tiers (system) or on the drive alone "
+		        "(SSD).");
 	doc->detail = DETAIL_REMARK;
 	document_list(doc, TEXT_NOTE, &notes);
 }

@@ -35,8 +35,8 @@ static int read_histories(struct histories *histories, const struct summary *sum
 		trial = APPEND(histories->trials, histories->count);
 		TRY(record_read_trial(record, cell->shown_trial, trial, err));
 	}
-	return record_read_samples(record, histories->trials, histories->count,
-	                           &histories->samples, err);
+	return record_read_samples(record, histories->trials, histories->count, &histories->samples,
+	                           err);
 }
 
 static void view_free(struct run_view *run)
@@ -52,7 +52,8 @@ static void view_free(struct run_view *run)
 int run_page(struct document *doc, const struct summary *summary, const struct record *record,
              struct error *err)
 {
-	CLEANUP(view_free) struct run_view run = {
+	CLEANUP(view_free)
+	struct run_view run = {
 		.summary = summary,
 		.policies = without_probes(summary),
 		.is_emulated = summary->run.platform.emulated,

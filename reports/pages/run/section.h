@@ -8,25 +8,25 @@
 #include "reports/pages/charts.h"
 
 /* In the order of the page. */
-#define RUN_SECTIONS(SECTION) \
-	SECTION(header) \
-	SECTION(policies) \
-	SECTION(notes) \
-	SECTION(matrices) \
-	SECTION(curves) \
-	SECTION(checks) \
-	SECTION(health) \
-	SECTION(sweeps) \
-	SECTION(flow) \
-	SECTION(features) \
-	SECTION(floor) \
-	SECTION(tails) \
-	SECTION(timelines) \
-	SECTION(life) \
-	SECTION(reuse) \
-	SECTION(cost) \
-	SECTION(all_metrics) \
-	SECTION(setup) \
+#define RUN_SECTIONS(SECTION)                                                                      \
+	SECTION(header)                                                                            \
+	SECTION(policies)                                                                          \
+	SECTION(notes)                                                                             \
+	SECTION(matrices)                                                                          \
+	SECTION(curves)                                                                            \
+	SECTION(checks)                                                                            \
+	SECTION(health)                                                                            \
+	SECTION(sweeps)                                                                            \
+	SECTION(flow)                                                                              \
+	SECTION(features)                                                                          \
+	SECTION(floor)                                                                             \
+	SECTION(tails)                                                                             \
+	SECTION(timelines)                                                                         \
+	SECTION(life)                                                                              \
+	SECTION(reuse)                                                                             \
+	SECTION(cost)                                                                              \
+	SECTION(all_metrics)                                                                       \
+	SECTION(setup)                                                                             \
 	SECTION(cases)
 
 /* One trial of each of the first cells. A brief report has none. */
@@ -45,7 +45,7 @@ struct run_view {
 	bool is_emulated;
 };
 
-#define RUN_SECTION_DECLARATION(name) \
+#define RUN_SECTION_DECLARATION(name)                                                              \
 	void name##_section(struct document *doc, const struct run_view *run);
 RUN_SECTIONS(RUN_SECTION_DECLARATION)
 

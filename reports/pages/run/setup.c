@@ -31,10 +31,9 @@ static const char *role_of(const struct run_tiers *tiers, int node)
 static void add_node(struct table *facts, const struct run_tiers *tiers,
                      const struct platform_node *node)
 {
-	auto_free char *text = xasprintf("%s: %s, %s, kind %s", role_of(tiers, node->id),
-	                                 units_bytes(node->bytes).text,
-	                                 node->has_cpus == ANSWER_YES ? "with CPUs" : "no CPUs",
-	                                 node_kind_name(node->kind));
+	auto_free char *text = xasprintf(
+		"%s: %s, %s, kind %s", role_of(tiers, node->id), units_bytes(node->bytes).text,
+		node->has_cpus == ANSWER_YES ? "with CPUs" : "no CPUs", node_kind_name(node->kind));
 
 	if (!isnan(node->tier))
 		text_append(&text, ", ", "kernel tier %.0f", node->tier);
@@ -66,8 +65,8 @@ static void add_machine(struct table *facts, const struct platform *platform,
 		ADD_FACT(facts, "Drive", "%s: %s, serial %s, firmware %s", drive->name ?: "",
 		         drive->model ?: "", drive->serial ?: "", drive->firmware ?: "");
 	if (tiers->swap_bytes)
-		ADD_FACT(facts, "Swap file", "%s in %s", units_bytes((double)tiers->swap_bytes).text,
-		         tiers->ssd ?: "");
+		ADD_FACT(facts, "Swap file", "%s in %s",
+		         units_bytes((double)tiers->swap_bytes).text, tiers->ssd ?: "");
 }
 
 /* Each of these three gives a text that the caller frees. */
@@ -80,7 +79,8 @@ static char *list_knobs(json_t *knobs)
 	json_object_foreach(knobs, name, value)
 		if (!text_after(name, "transparent_hugepage_") ||
 		    json_object_size(knobs) < KNOBS_LISTED_MAX)
-			text_append(&text, ", ", "%s=%s", name, json_string_value(value) ?: "absent");
+			text_append(&text, ", ", "%s=%s", name,
+			            json_string_value(value) ?: "absent");
 	return text ?: xstrdup("none");
 }
 
@@ -101,7 +101,8 @@ static char *describe_policy(const struct summary_cell *cell)
 	            units_bytes((double)facts->bytes[TIER_FAST]).text,
 	            units_bytes((double)facts->bytes[TIER_SLOW]).text);
 	if (facts->bytes[TIER_POOL])
-		text_append(&text, " + ", "%s pool", units_bytes((double)facts->bytes[TIER_POOL]).text);
+		text_append(&text, " + ", "%s pool",
+		            units_bytes((double)facts->bytes[TIER_POOL]).text);
 	if (facts->accelerator_bytes)
 		text_append(&text, ", ", "behind %s of tier 0",
 		            units_bytes((double)facts->accelerator_bytes).text);
@@ -127,9 +128,11 @@ static char *describe_probe(const struct summary_cell *cell)
 	if (spec->fio)
 		text = xasprintf("fio on a file of %s, in blocks of %s, %" PRIu64 " at a time",
 		                 units_bytes((double)spec->fio->file_bytes).text,
-		                 units_bytes((double)spec->fio->block_bytes).text, spec->fio->queue);
+		                 units_bytes((double)spec->fio->block_bytes).text,
+		                 spec->fio->queue);
 	else
-		text = xasprintf("A buffer of %s; huge pages: %s", units_bytes((double)spec->bytes).text,
+		text = xasprintf("A buffer of %s; huge pages: %s",
+		                 units_bytes((double)spec->bytes).text,
 		                 huge_pages_name(spec->huge_pages));
 	text_append(&text, "; ", "threads: %" PRIu64, spec->threads);
 	if (cell->isa)
@@ -142,7 +145,8 @@ static void add_cells(struct table *facts, const struct summary *summary)
 	auto_free char *found = list_knobs(summary->run.platform.knobs);
 
 	for_each(cell, summary->cells, summary->cell_count) {
-		auto_free char *text = cell->facts.is_probe ? describe_probe(cell) : describe_policy(cell);
+		auto_free char *text =
+			cell->facts.is_probe ? describe_probe(cell) : describe_policy(cell);
 
 		ADD_FACT(facts, name_of(cell), "%s.", text);
 	}
@@ -170,7 +174,8 @@ void setup_section(struct document *doc, const struct run_view *run)
 
 	document_section(doc, &(struct section){ "setup", "Set-up", .detail = DETAIL_FULL });
 	add_machine(start_facts(doc, "Machine"), &facts->platform, &facts->tiers);
-	add_cells(start_facts(doc, run->policies.cell_count ? "Policies and knobs" : "Probes and knobs"),
+	add_cells(start_facts(doc,
+	                      run->policies.cell_count ? "Policies and knobs" : "Probes and knobs"),
 	          run->summary);
 	document_text(doc, TEXT_HEADING, "Command");
 	document_text(doc, TEXT_CODE, "%s", facts->command ?: "");

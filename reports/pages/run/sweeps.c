@@ -94,7 +94,8 @@ static struct table heat_map_of(const struct sweep_slice *plane, const struct pa
 				values[place_on(across, *cell)] = value_of(*cell, panel);
 		table_add(&table, "%s", down->values.items[row]);
 		for_each(value, values, columns)
-			table_add(&table, "%s", panel->format(*value).text)->share = fmax(*value / peak, 0);
+			table_add(&table, "%s", panel->format(*value).text)->share =
+				fmax(*value / peak, 0);
 	}
 	return table;
 }
@@ -117,14 +118,16 @@ static void add_heat_maps(struct document *doc, const char *title, const struct 
 
 static void add_sweep(struct document *doc, const struct run_view *run, const struct sweep *sweep)
 {
-	const struct sweep_axis *across = sweep->axes, *down = sweep->axis_count > 1 ? across + 1 : NULL;
+	const struct sweep_axis *across = sweep->axes,
+				*down = sweep->axis_count > 1 ? across + 1 : NULL;
 	struct sweep_slices lines = sweep_slices_of(&run->policies, sweep, across, NULL);
 	struct sweep_slices planes = sweep_slices_of(&run->policies, sweep, across, down);
 
 	if (lines.count > CHART_SERIES_MAX || across->values.count > CHARTED_MAX ||
 	    (down && down->values.count > CHARTED_MAX))
-		document_text(doc, TEXT_NOTE,
-		              "This sweep is too large to draw whole; the table above has all of it.");
+		document_text(
+			doc, TEXT_NOTE,
+			"This sweep is too large to draw whole; the table above has all of it.");
 	for_each(panel, panels, ARRAY_SIZE(panels))
 		add_lines(doc, title_of(doc, run, panel), panel, &lines, across);
 	if (down)
@@ -138,9 +141,11 @@ void sweeps_section(struct document *doc, const struct run_view *run)
 {
 	CLEANUP(sweeps_free) struct sweeps sweeps = sweeps_of(&run->policies);
 
-	document_section(doc, &(struct section){ "sweep", "The sweep",
-	                                         "Its values are evenly spaced, in the profile's order. A figure that is missing or zero throughout is not drawn.",
-	                                         DETAIL_FULL });
+	document_section(
+		doc, &(struct section){ "sweep", "The sweep",
+	                                "Its values are evenly spaced, in the profile's order. A "
+	                                "figure that is missing or zero throughout is not drawn.",
+	                                DETAIL_FULL });
 	for_each(sweep, sweeps.items, MIN(sweeps.count, CHARTED_MAX)) {
 		if (!sweep->axis_count)
 			continue;

@@ -3,23 +3,32 @@
 #include "reports/pages/run/section.h"
 
 static const struct timeline common[] = {
-	{ "Residency", "workload memory", TIMELINE_LEVEL,
+	{ "Residency",
+	  "workload memory",
+	  TIMELINE_LEVEL,
 	  { { "resident_fast_bytes", "fast tier", 0 },
 	    { "resident_slow_bytes", "slow tier", 1 },
 	    { "resident_pool_bytes", "pool", 4 },
 	    { "swapped_bytes", "swap", 3 } } },
-	{ "Migration", "bytes a second", TIMELINE_RATE,
+	{ "Migration",
+	  "bytes a second",
+	  TIMELINE_RATE,
 	  { { "demote_bytes", "demotion", 1 }, { "promote_bytes", "promotion", 2 } } },
-	{ "Swap", "bytes a second", TIMELINE_RATE,
+	{ "Swap",
+	  "bytes a second",
+	  TIMELINE_RATE,
 	  { { "swap_out_bytes", "out", 3 }, { "swap_in_bytes", "in", 5 } } },
-	{ "Pressure (PSI)", "share of time stalled", TIMELINE_SHARE,
+	{ "Pressure (PSI)",
+	  "share of time stalled",
+	  TIMELINE_SHARE,
 	  { { "psi_memory_some_share", "memory", 4 }, { "psi_io_some_share", "I/O", 7 } } },
 };
 
-static const struct timeline batches = {
-	"Batches lost before use", "share of their pages", TIMELINE_SHARE,
-	{ { "batch_demoted_share", "demoted", 1 }, { "batch_swapped_share", "swapped", 3 } }
-};
+static const struct timeline batches = { "Batches lost before use",
+	                                 "share of their pages",
+	                                 TIMELINE_SHARE,
+	                                 { { "batch_demoted_share", "demoted", 1 },
+	                                   { "batch_swapped_share", "swapped", 3 } } };
 
 /* One chart of one trial. */
 struct panel {
@@ -62,7 +71,8 @@ static void add_lines(struct chart *chart, const struct timeline *timeline,
 		const struct metric *metric = line->metric ? metric_find(line->metric) : NULL;
 		double *y;
 
-		if (!metric || (metric->tier == TIER_POOL && !manifest->facts.tiers.nodes[TIER_POOL].count))
+		if (!metric ||
+		    (metric->tier == TIER_POOL && !manifest->facts.tiers.nodes[TIER_POOL].count))
 			continue;
 		y = chart_add_series(chart, line->name, line->colour);
 		for (size_t i = 0; i < chart->points; i++) {
@@ -87,7 +97,8 @@ static void add_panel(struct panels *panels, const struct timeline *timeline,
 		.format = timeline->shape == TIMELINE_SHARE ? units_percent : units_bytes,
 		.binary = timeline->shape != TIMELINE_SHARE,
 		.stacked = timeline->shape == TIMELINE_LEVEL,
-		.points = choose_readings(trial, json_array_get(histories->samples, index), readings),
+		.points =
+			choose_readings(trial, json_array_get(histories->samples, index), readings),
 		.shade_from = seconds_into(trial, trial->readings.begin),
 		.shade_to = seconds_into(trial, trial->readings.end),
 		.size = CHART_SMALL,
@@ -111,7 +122,8 @@ static void add_panels(struct panels *panels, const struct run_view *run, size_t
 	for_each(timeline, common, ARRAY_SIZE(common))
 		add_panel(panels, timeline, histories, index);
 	for_each_mechanism(mechanism)
-		if (mechanism->timeline && mechanism_is_on(mechanism, cell->placement, cell->controllers))
+		if (mechanism->timeline &&
+		    mechanism_is_on(mechanism, cell->placement, cell->controllers))
 			add_panel(panels, mechanism->timeline, histories, index);
 	if (cell->spec.input_depth)
 		add_panel(panels, &batches, histories, index);
@@ -140,7 +152,8 @@ void timelines_section(struct document *doc, const struct run_view *run)
 		                 run->summary->cell_count);
 	document_section(doc, &(struct section){ "time", "Over time", .detail = DETAIL_FULL });
 	document_text(doc, TEXT_PARAGRAPH,
-	              "One trial of each cell, on shared scales: the fill, the warm-up, and the measured window, which is shaded.%s",
+	              "One trial of each cell, on shared scales: the fill, the warm-up, and the "
+	              "measured window, which is shaded.%s",
 	              rest ?: "");
 	for (size_t i = 0; i < run->histories.count; i++)
 		add_panels(&panels, run, i);

@@ -50,7 +50,8 @@ static void write_moves(struct document *doc, const struct trend *trend)
 		table_add(table, "%s", step->previous_kernel);
 		table_link_row(table, trend->nights[step->night].result->link);
 	}
-	table = document_titled_table(doc, "Drift", "Cell and metric,Then,Now,Change,Verdict,Against");
+	table = document_titled_table(doc, "Drift",
+	                              "Cell and metric,Then,Now,Change,Verdict,Against");
 	for_each(drift, trend->drifts, trend->drift_count) {
 		table_add_move(table, drift->cell->name, &drift->move);
 		table_add_change_verdict(table, drift->move.verdict);
@@ -131,17 +132,18 @@ static void draw_series(struct document *doc, const struct trend *trend,
 		for (size_t i = 0; i < chart.points; i++)
 			y[i] = series->baseline.move.before;
 	}
-	y = chart_add_series(&chart,
-	                     chart.points < trend->night_count ? "median of nights" : "each night", 0);
+	y = chart_add_series(
+		&chart, chart.points < trend->night_count ? "median of nights" : "each night", 0);
 	for (size_t i = 0; i < chart.points; i++)
-		y[i] = median_between(series, first_of(trend, &chart, i), first_of(trend, &chart, i + 1));
+		y[i] = median_between(series, first_of(trend, &chart, i),
+		                      first_of(trend, &chart, i + 1));
 	document_chart(doc, &chart);
 }
 
 static void draw_wear(struct document *doc, const struct trend *trend)
 {
-	struct chart chart = { "What these runs wrote", "night", "so far, to all drives", units_bytes,
-		               .binary = true };
+	struct chart chart = { "What these runs wrote", "night", "so far, to all drives",
+		               units_bytes, .binary = true };
 	double *y = chart_add_series(&chart, "written", 1), sum = 0;
 
 	set_nights(trend, &chart);
@@ -174,7 +176,8 @@ static void draw(struct document *doc, const struct trend *trend)
 
 void trend_page(struct document *doc, const struct trend *trend)
 {
-	size_t latest = MIN(trend->night_count, NIGHTS_SHOWN), earlier = trend->night_count - latest;
+	size_t latest = MIN(trend->night_count, NIGHTS_SHOWN),
+	       earlier = trend->night_count - latest;
 
 	doc->title = document_keep(doc, "Trend of %zu nights on %s", trend->night_count,
 	                           trend->hosts.items[0]);
@@ -185,7 +188,8 @@ void trend_page(struct document *doc, const struct trend *trend)
 	write_wear(doc, &trend->wear);
 	write_moves(doc, trend);
 	draw(doc, trend);
-	add_nights(document_titled_table(doc, "Latest nights", NIGHT_HEADING), trend->nights + earlier,
-	           latest);
-	add_nights(document_folded_table(doc, "Earlier nights", NIGHT_HEADING), trend->nights, earlier);
+	add_nights(document_titled_table(doc, "Latest nights", NIGHT_HEADING),
+	           trend->nights + earlier, latest);
+	add_nights(document_folded_table(doc, "Earlier nights", NIGHT_HEADING), trend->nights,
+	           earlier);
 }

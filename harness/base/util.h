@@ -82,6 +82,7 @@ static inline void close_file(FILE **file)
 {
 	if (*file)
 		fclose(*file);
+	*file = NULL;
 }
 
 #define auto_free CLEANUP(free_pointer)

@@ -5,17 +5,18 @@ UNIT_PROGRAMS := $(patsubst ci/unit/%.c,$(BUILD)/unit/%,$(wildcard ci/unit/test_
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(shell find harness workloads collectors reports ci -name '*.h')
 SCRIPTS := .ci/run ci/install-packages ci/check-includes ci/make-reference $(wildcard ci/tests/*.sh) $(wildcard harness/*/*.sh) \
 	ci/common.sh ci/nightly ci/bisect ci/fleet $(wildcard ci/package/make-* ci/package/*.bash)
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 # An empty array is NULL here, and clang alone objects to its end being NULL + 0.
 FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow
+# Steps that clang's analyzer may take in each function. Its own 225000 takes four times as long.
+ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=15000
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?= profile kernel record log
 ACTIONLINT = $(BUILD)/tools/bin/actionlint
-PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider ci/tests
-SLOW_TESTS = slow and not long
+PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider --dist loadgroup ci/tests
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
-.PHONY: test test-all check test-programs unit-programs lint tidy format docs bench bench-collectors fuzz
+.PHONY: test check test-programs unit-programs lint tidy format docs bench bench-collectors fuzz
 
 $(BUILD)/unit/%: $(BUILD)/obj/ci/unit/%.o $(BUILD)/obj/ci/unit/support.o $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)
@@ -36,7 +37,7 @@ test-programs:
 	@$(SUBMAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)' all unit-programs
 
 check: test-programs
-	@$(PYTEST) -m 'not slow'
+	@$(PYTEST) -m 'not slow' -n 3
 
 # Debian 12 has none. Without it, one test is skipped.
 $(ACTIONLINT):
@@ -44,16 +45,11 @@ $(ACTIONLINT):
 		{ echo "Installing actionlint from conda-forge in $(BUILD)/tools" >&2; \
 		  timeout 2m micromamba create -qy -p $(abspath $(BUILD))/tools -c conda-forge actionlint >/dev/null || true; }
 
-# The quick tests read this machine's counters, so they run alone. A guest takes one core: two run at once.
-test: export TIERBENCH_TALLY = $(BUILD)/tally
+# Most tests spend much of their time waiting, so three at once keep two cores busy.
 test:
 	@ci/install-packages build lab test
 	@$(MAKE) --no-print-directory test-programs $(ACTIONLINT)
-	@rm -f $(TIERBENCH_TALLY)
-	@$(PYTEST) -m 'not slow'; quick=$$?; $(PYTEST) -m '$(SLOW_TESTS)' -n 2 --dist loadfile && exit $$quick
-
-test-all: SLOW_TESTS = slow
-test-all: test
+	@$(PYTEST) -n 3
 
 $(BUILD)/fuzzers/%: $(call objects,$(wildcard ci/fuzz/*.c)) $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)
@@ -74,7 +70,7 @@ fuzz:
 		$(addprefix fuzz-,$(FUZZ_TARGETS))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
-	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) -fopenmp 2>/dev/null
+	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) -fopenmp $(ANALYZER_BUDGET) 2>/dev/null
 	$(Q)mkdir -p $(@D) && touch $@
 
 tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES))

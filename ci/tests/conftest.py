@@ -243,8 +243,6 @@ def browser():
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: boots a guest, starts a browser or cross-compiles")
-    config.addinivalue_line("markers", "long: a slow test that only make test-all runs")
-    config.addinivalue_line("markers", "alone: a quick test that other tests would disturb, so make runs it first and by itself")
     config.stash[RUNNING] = {}
     if not hasattr(config, "workerinput"):
         os.environ["TIERBENCH_TEST_FOLDER"] = str(open_folder())
@@ -276,15 +274,11 @@ def pytest_runtest_teardown(item, nextitem):
 
 
 def pytest_unconfigure(config):
-    """The last line. With TIERBENCH_TALLY, it includes the earlier passes that were given that file."""
+    """Prints the last line."""
     if hasattr(config, "workerinput"):
         return
     if not os.environ.get("TIERBENCH_KEEP"):
         shutil.rmtree(top_folder())
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     passed, failed = (sum(len(stats.get(kind, [])) for kind in kinds) for kinds in (["passed"], ["failed", "error"]))
-    if tally := os.environ.get("TIERBENCH_TALLY"):
-        with open(tally, "a") as file:
-            print(passed, failed, file=file)
-        passed, failed = (sum(map(int, column)) for column in zip(*map(str.split, Path(tally).read_text().splitlines())))
     print(f"{passed} passed, {failed} failed")

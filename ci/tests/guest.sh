@@ -49,7 +49,7 @@ await_worker() {
 }
 
 load_modules() {
-	modprobe -C /dev/null -d "$TIERBENCH_LAB_MODULES" -a "$@"
+	/usr/sbin/modprobe -C /dev/null -d "$TIERBENCH_LAB_MODULES" -a "$@"
 }
 
 # disk SERIAL: the name of that NVMe drive.

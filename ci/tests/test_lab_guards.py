@@ -40,7 +40,7 @@ mount_drive failing ext4; mount_drive worn ext4; mount_drive old ext2
 mkdir /run/small; mount -t tmpfs -o size=48M small /run/small
 snapshot >before
 
-try budget --set workload.size=130M --set run.duration=1h --set run.write_budget=60M; settle budget
+try budget --set workload.size=160M --set run.duration=1h --set run.write_budget=120M; settle budget
 try over-budget --set workload.size=200M --set run.write_budget=20M; settle over-budget
 try errors --set tiers.ssd=/run/failing --set workload.size=140M --set run.duration=1h; settle errors
 try filesystem --set tiers.ssd=/run/old; settle filesystem
@@ -159,7 +159,7 @@ def outcome(name, *scripts):
 
 
 @pytest.mark.parametrize("name, guard, message", [
-    ("budget", "write-budget", "the write budget of 60 MiB is spent"),
+    ("budget", "write-budget", "the write budget of 120 MiB is spent"),
     ("errors", "drive-errors", "I/O error"),
     ("warning", "drive-warning", "critical warning 0x1 (spare capacity is low)"),
     ("full", "disk-space", "/run/small has 0 B of free space"),
@@ -188,7 +188,7 @@ def test_a_run_is_refused_before_anything_changes(drives, neighbours, name, mess
 def test_the_budgets_overshoot_is_stated_and_bounded(drives):
     summary = drives.load("budget/summary.json")
     stated = re.search(r"overshot by ([\d.]+) (\w+)", summary["reason"])
-    over = summary["written_bytes"] - 60 * MIB
+    over = summary["written_bytes"] - 120 * MIB
     assert float(stated[1]) * {"B": 1, "KiB": 1024, "MiB": MIB}[stated[2]] == pytest.approx(over, rel=0.01, abs=65536)
     assert 0 < over < WRITE_RATE
 

@@ -106,7 +106,7 @@ def test_managed_writes_less_and_no_policy_is_below_the_floor(meltdown):
     assert median(managed, "smart_write_bytes") <= median(tpp, "smart_write_bytes") / 5 and median(managed, "waf_system") < median(tpp, "waf_system")
     assert median(managed, "swap_out_bytes") < MIB
     assert median(managed, "store_write_bytes") == pytest.approx(median(managed, "ssd_write_bytes"), abs=MIB)
-    assert median(managed, "store_read_bytes") == pytest.approx(median(managed, "ssd_read_bytes"), rel=0.05)
+    assert median(managed, "store_read_bytes") + median(managed, "swap_in_bytes") == pytest.approx(median(managed, "ssd_read_bytes"), rel=0.05)
     for cell in meltdown.summary["cells"][:3]:
         assert median(cell, "refill_floor_ratio") > 1 and median(cell, "write_floor_ratio") > 1
 

@@ -227,7 +227,7 @@ TEST(a_throttled_cell_is_compared_with_the_same_policy_only)
 	for (size_t i = 0; i < ARRAY_SIZE(cells); i++) {
 		auto_free char *text = xasprintf(
 			"{'name': '%s', 'status': 'valid', 'controllers': %s, 'metrics': "
-		        "{'lookups_per_s': {'median': %s}, 'throttle_share': {'median': 0.25}}}",
+			"{'lookups_per_s': {'median': %s}, 'throttle_share': {'median': 0.25}}}",
 			policies[i][0], policies[i][1], policies[i][2]);
 		auto_json json_t *json = parse_json(text);
 

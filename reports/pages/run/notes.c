@@ -211,7 +211,7 @@ void notes_section(struct document *doc, const struct run_view *run)
 			doc, TEXT_NOTE,
 			"WAF is write amplification: bytes physically written for each byte that "
 			"the application wrote, on all tiers (system) or on the drive alone "
-		        "(SSD).");
+			"(SSD).");
 	doc->detail = DETAIL_REMARK;
 	document_list(doc, TEXT_NOTE, &notes);
 }

@@ -32,7 +32,7 @@ pid_of() {
 	oldest=
 	for process in /proc/[0-9]*; do
 		process=${process#/proc/}
-		[ "$process" -gt $$ ] && [ "$process" -le "${oldest:-$process}" ] || continue
+		if [ "$process" -le $$ ] || [ "$process" -gt "${oldest:-$process}" ]; then continue; fi
 		{ read -r called <"/proc/$process/comm"; } 2>/dev/null || continue
 		# shellcheck disable=SC2254 # it is a pattern
 		case $called in $1) oldest=$process ;; esac

@@ -66,13 +66,20 @@ def test_only_the_worker_has_openmp():
     assert "libgomp" not in output("ldd", BUILD / "tierbench")
 
 
-def test_the_include_check_can_fail(tmp_path):
+@pytest.mark.parametrize("files, complaint", [
+    ({"reports/bad.c": '#include "sys/kfile.h"'}, "reports/bad.c:1"),
+    ({"harness/sys/a.c": '#include "sys/b.h"', "harness/sys/b.h": '#include "sys/a.h"'}, "contains a loop"),
+    ({f"collectors/crowd/{n}.c": "" for n in range(33)}, "collectors/crowd has 33 files"),
+], ids=["upwards", "circle", "crowded"])
+def test_the_include_check_can_fail(tmp_path, files, complaint):
     for top in ("harness", "workloads", "collectors", "reports"):
         shutil.copytree(ROOT / top, tmp_path / top)
     output("ci/check-includes", tmp_path)
-    (tmp_path / "reports/bad.c").write_text('#include "sys/kfile.h"\n')
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
     done = subprocess.run([ROOT / "ci/check-includes", tmp_path], capture_output=True, text=True)
-    assert done.returncode == 1 and "reports/bad.c:1" in done.stdout
+    assert done.returncode == 1 and complaint in done.stdout + done.stderr
 
 
 def test_the_reference_is_current():

@@ -13,7 +13,7 @@ static void warn_of_run(const struct run_facts *facts, struct grouping *warnings
 		bool same_boot = resumption->boot_id && facts->platform.boot_id &&
 		                 text_equal(resumption->boot_id, facts->platform.boot_id);
 		auto_free char *text =
-			xasprintf("on %s%s, so its trials are not all from one sitting",
+			xasprintf("on %s%s, so its trials did not all run back to back",
 		                  resumption->started ?: "", same_boot ? "" : ", in another boot");
 
 		grouping_add(warnings, text, "The run was resumed");

@@ -56,7 +56,7 @@ void table_free(struct table *table);
 /* The heading counts as row 0. */
 static inline size_t table_rows(const struct table *table)
 {
-	return table->count / table->columns;
+	return table->columns ? table->count / table->columns : 0;
 }
 
 static inline const struct table_entry *table_at(const struct table *table, size_t row,

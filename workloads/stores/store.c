@@ -16,7 +16,8 @@ static const struct {
 	const struct store_type *type;
 } optional_stores[] = { MECHANISM_LIST(NOT_A_STORE, ROW) };
 
-#define for_each_store(item, top) for (__typeof__(top) item = (top); (item); (item) = (item)->below)
+#define for_each_store(item, top)                                                                  \
+	for (__typeof__(*(top)) *(item) = (top); (item); (item) = (item)->below)
 
 static int push(struct store **top, const struct store_type *type,
                 const struct store_request *request, const json_t *options, struct error *err)

@@ -9,7 +9,7 @@
 const struct metric *metric_next(const struct metric *metric);
 
 #define for_each_metric(item)                                                                      \
-	for (const struct metric *item = metric_next(NULL); (item); (item) = metric_next(item))
+	for (const struct metric *(item) = metric_next(NULL); (item); (item) = metric_next(item))
 
 /* In any case. NULL if there is none. */
 const struct metric *metric_find(const char *name);

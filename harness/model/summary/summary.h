@@ -171,7 +171,7 @@ size_t summary_group_size(const struct summary *summary, const struct summary_ce
 
 /* Declares `first`, which visits the first cell of each group. */
 #define for_each_group(first, summary)                                                             \
-	for (const struct summary_cell *first = (summary)->cells;                                  \
+	for (const struct summary_cell *(first) = (summary)->cells;                                \
 	     (size_t)((first) - (summary)->cells) < (summary)->cell_count;                         \
 	     (first) += summary_group_size(summary, first))
 

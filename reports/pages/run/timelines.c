@@ -90,7 +90,7 @@ static void add_panel(struct panels *panels, const struct timeline *timeline,
                       const struct histories *histories, size_t index)
 {
 	const struct trial *trial = &histories->trials[index];
-	const json_t *readings[CHART_POINTS_MAX + 1];
+	const json_t *readings[CHART_POINTS_MAX + 1] = { 0 };
 	struct chart chart = {
 		.title = timeline->title,
 		.y_title = timeline->y_title,

@@ -1,6 +1,6 @@
 # make          build build/tierbench and build/tierbench-worker; installs nothing
 # make demo     install what is missing, then run the meltdown profile in the lab
-# make test     install what is missing, then run all the tests
+# make test     install what is missing, then run the tests; test-all adds the longest
 # make check    the quick tests: no guest, no browser
 # make lint     formatting, static analysis and the direction of includes
 # make fuzz     libFuzzer on the parsers, five minutes each

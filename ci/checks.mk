@@ -16,7 +16,7 @@ ACTIONLINT = $(BUILD)/tools/bin/actionlint
 PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider --dist loadgroup ci/tests
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
-.PHONY: test check test-programs unit-programs lint tidy format docs bench bench-collectors fuzz
+.PHONY: test test-all check test-programs unit-programs lint tidy format docs bench bench-collectors fuzz
 
 $(BUILD)/unit/%: $(BUILD)/obj/ci/unit/%.o $(BUILD)/obj/ci/unit/support.o $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)
@@ -46,10 +46,10 @@ $(ACTIONLINT):
 		  timeout 2m micromamba create -qy -p $(abspath $(BUILD))/tools -c conda-forge actionlint >/dev/null || true; }
 
 # Most tests spend much of their time waiting, so three at once keep two cores busy.
-test:
+test test-all:
 	@ci/install-packages build lab test
 	@$(MAKE) --no-print-directory test-programs $(ACTIONLINT)
-	@$(PYTEST) -n 3
+	@$(PYTEST) -n 3 $(if $(filter test,$@),-m 'not long')
 
 $(BUILD)/fuzzers/%: $(call objects,$(wildcard ci/fuzz/*.c)) $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)

@@ -243,6 +243,7 @@ def browser():
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: boots a guest, starts a browser or cross-compiles")
+    config.addinivalue_line("markers", "long: a slow test that only `make test-all` runs")
     config.stash[RUNNING] = {}
     if not hasattr(config, "workerinput"):
         os.environ["TIERBENCH_TEST_FOLDER"] = str(open_folder())

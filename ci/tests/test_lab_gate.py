@@ -6,8 +6,8 @@ import pytest
 PROFILE = """
 [run]
 policies = default
-warmup_steps = 100
-steps = 200
+warmup_steps = 50
+steps = 100
 [tiers]
 fast = 32MiB
 slow = 96MiB

@@ -128,7 +128,7 @@ echo 0 >/proc/sys/kernel/io_uring_disabled
 
 OWN_SWAP = PRELUDE + """
 load_modules zram
-echo 256M >/sys/block/zram0/disksize; mkswap /dev/zram0 >/dev/null; swapon -p 100 /dev/zram0
+echo 256M >/sys/block/zram0/disksize; mkswap /dev/zram0 >/dev/null; /usr/sbin/swapon -p 100 /dev/zram0
 fallocate -l 16M /run/ssd/own; chmod 600 /run/ssd/own; mkswap /run/ssd/own >/dev/null; swapon /run/ssd/own
 tierbench doctor --json >swap.json
 try beside --set workload.size=130M

@@ -108,6 +108,7 @@ def test_a_kill_at_every_journalled_step(plain_guest):
     assert len(guest.log) > 30 and "/sys/fs/cgroup/unit/tierbench-" in guest.text("journals")
 
 
+@pytest.mark.long
 def test_a_kill_at_fifty_random_moments(plain_guest):
     guest = run(plain_guest, AT_RANDOM)
     assert_restored(guest)

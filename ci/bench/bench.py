@@ -166,7 +166,9 @@ def day_long_report(tool: Tierbench) -> bool:
         met &= verdict(f"report of 24 hours in {trial_count} trials: {seconds:.2f} s, {size / 1e6:.2f} MB, with "
                        f"{peak / MIB:.0f} MiB of memory; target 5 s and 5 MB", seconds < 5 and size < 5e6)
         shutil.rmtree(folder)
-    return met
+    trial_kib = peak / trial_count / 1024
+    return verdict(f"report's peak memory over its {trial_count} trials: {trial_kib:.1f} KiB each; target 16 KiB",
+                   trial_kib <= 16) and met
 
 
 def write_click_log(path: Path, lines: int) -> None:

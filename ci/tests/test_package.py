@@ -1,4 +1,4 @@
-"""make install, deb and dist. test_lab_tiering.py runs meltdown from the .deb."""
+"""make install, deb and dist. lab/test_lab_tiering.py runs meltdown from the .deb."""
 
 import json
 import os

@@ -32,7 +32,8 @@ static void assert_window_matches(const struct embedding_spec *spec, uint64_t wi
 	assert_ok(locality_add_stream(&locality, &stream, window * lookups, lookups, &err));
 	seen = locality_finish(&locality);
 	assert_int_equal(seen.lookups, lookups);
-	assert_int_equal(seen.reuse_shares.count, spec->generator.reuse_shares.count);
+	assert_int_equal(spec->generator.reuse_shares.count, REUSE_BINS);
+	assert_int_equal(seen.reuse_shares.count, REUSE_BINS);
 	for (size_t b = 0; b < spec->generator.reuse_shares.count; b++)
 		assert_near(seen.reuse_shares.items[b], spec->generator.reuse_shares.items[b],
 		            0.01);

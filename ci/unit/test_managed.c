@@ -5,7 +5,7 @@
  */
 #include "base/random.h"
 #include "ci/unit/support.h"
-#include "workloads/stores/managed/shard.h"
+#include "workloads/stores/managed/shard_fill.h"
 
 #define SHARDS_MAX 4
 #define AHEAD_MAX 3
@@ -150,9 +150,13 @@ static int model_open(struct model *model, struct managed_layout layout)
 		                    xcalloc(managed_slots(&layout), sizeof(uint32_t)),
 		                    xcalloc(layout.rows, sizeof(struct row_entry)) };
 	model->plain = xcalloc(layout.rows, layout.row_bytes);
-	for (size_t s = 0; s < layout.shards; s++)
-		TRY(shard_open(&model->shards[s], &model->space, s, "", make_row, model,
-		               &model->err));
+	for (size_t s = 0; s < layout.shards; s++) {
+		const struct shard_start start = { make_row, NULL, model,
+			                           (double)model->update_percent / 100 };
+
+		TRY(shard_open(&model->shards[s], &model->space, s, "", &model->err));
+		TRY(shard_fill(&model->shards[s], &start, &model->err));
+	}
 	return 0;
 }
 

@@ -12,11 +12,17 @@ int fail_unknown(struct error *err, const char *kind, const char *name, const st
 	return nearest ? with_remedy(err, "did you mean '%s'?", nearest) : error_code(err);
 }
 
+static bool is_size(const struct option_row *row)
+{
+	return row->type == OPTION_BYTES || row->type == OPTION_BYTE_RATE ||
+	       row->type == OPTION_AMOUNT;
+}
+
 static struct label bound_label(const struct option_row *row, double bound)
 {
 	struct label label;
 
-	if (row->type == OPTION_BYTES || row->type == OPTION_AMOUNT)
+	if (is_size(row))
 		return units_bytes(bound);
 	if (row->type == OPTION_DURATION)
 		return units_duration(bound);
@@ -45,7 +51,9 @@ static int parse_integer(const struct option_row *row, const char *text, uint64_
 	}
 	if (row->type == OPTION_DURATION)
 		TRY(units_parse_duration(text, value, err));
-	else if (row->type == OPTION_BYTES || row->type == OPTION_AMOUNT)
+	else if (row->type == OPTION_BYTE_RATE)
+		TRY(units_parse_byte_rate(text, value, err));
+	else if (is_size(row))
 		TRY(units_parse_bytes(text, value, err));
 	else
 		TRY(units_parse_count(text, value, err));
@@ -143,6 +151,7 @@ int option_parse(const struct option_row *row, const char *text, void *values, s
 	switch (row->type) {
 	case OPTION_COUNT:
 	case OPTION_BYTES:
+	case OPTION_BYTE_RATE:
 	case OPTION_DURATION:
 		return parse_integer(row, text, field, err);
 	case OPTION_REAL:
@@ -235,7 +244,7 @@ char *option_syntax(const struct option_row *row)
 		[OPTION_DURATION] = "duration", [OPTION_REAL] = "number",
 		[OPTION_AMOUNT] = "size or %",  [OPTION_TEXT] = "text",
 		[OPTION_WORDS] = "names",       [OPTION_COUNTS] = "counts",
-		[OPTION_REALS] = "numbers",
+		[OPTION_REALS] = "numbers",     [OPTION_BYTE_RATE] = "size a second",
 	};
 
 	if (row->type == OPTION_CHOICE)

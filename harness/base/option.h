@@ -6,16 +6,17 @@
 
 /* With the type of the field that each one fills. */
 enum option_type {
-	OPTION_COUNT,    /* uint64_t */
-	OPTION_BYTES,    /* uint64_t */
-	OPTION_DURATION, /* uint64_t, nanoseconds */
-	OPTION_REAL,     /* double */
-	OPTION_AMOUNT,   /* struct amount */
-	OPTION_CHOICE,   /* int, the position in `choices` */
-	OPTION_TEXT,     /* char * */
-	OPTION_WORDS,    /* struct words */
-	OPTION_COUNTS,   /* struct numbers */
-	OPTION_REALS,    /* struct numbers */
+	OPTION_COUNT,     /* uint64_t */
+	OPTION_BYTES,     /* uint64_t */
+	OPTION_BYTE_RATE, /* uint64_t, bytes a second; "/s" may follow */
+	OPTION_DURATION,  /* uint64_t, nanoseconds */
+	OPTION_REAL,      /* double */
+	OPTION_AMOUNT,    /* struct amount */
+	OPTION_CHOICE,    /* int, the position in `choices` */
+	OPTION_TEXT,      /* char * */
+	OPTION_WORDS,     /* struct words */
+	OPTION_COUNTS,    /* struct numbers */
+	OPTION_REALS,     /* struct numbers */
 };
 
 /* The value of "auto", where a row allows it. */

@@ -82,6 +82,15 @@ int units_parse_bytes(const char *text, uint64_t *bytes, struct error *err)
 	return parse_rounded(&sizes, text, bytes, err);
 }
 
+int units_parse_byte_rate(const char *text, uint64_t *bytes_per_s, struct error *err)
+{
+	const char *slash = strrchr(text, '/');
+	auto_free char *size = must(strndup(
+		text, slash && text_equal_nocase(slash, "/s") ? (size_t)(slash - text) : SIZE_MAX));
+
+	return units_parse_bytes(text_trim(size), bytes_per_s, err);
+}
+
 int units_parse_count(const char *text, uint64_t *count, struct error *err)
 {
 	return parse_rounded(&counts, text, count, err);

@@ -7,6 +7,8 @@
 
 /* 4096, 4G, 4 GiB, 1.5T. K, M, G, T, P and KiB... are powers of 1024; kB, MB... of 1000. */
 int units_parse_bytes(const char *text, uint64_t *bytes, struct error *err);
+/* The same, with or without "/s" after it. */
+int units_parse_byte_rate(const char *text, uint64_t *bytes_per_s, struct error *err);
 /* 4000000, 4e6, 4M. k, M and G are powers of 1000. */
 int units_parse_count(const char *text, uint64_t *count, struct error *err);
 /* 500ms, 90s, 2m, 1.5h. A bare number is seconds. */

@@ -125,6 +125,7 @@ static int list_options(struct table *table, UNUSED struct error *err)
 		add_workload_options(table, type);
 	for (const struct option_row *row = fio_options + 1; row[1].name; row++)
 		add_option(table, "background", row, "");
+	add_options(table, "costs", costs_options);
 	add_options(table, "device", device_options);
 	add_options(table, "check.NAME", check_options);
 	add_options(table, "policy", policy_options);

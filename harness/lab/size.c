@@ -66,6 +66,9 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 	CLEANUP(workload_spec_free) struct workload_spec spec = { 0 };
 
 	TRY(workload_spec_resolve(cell->type, &cell->workload, &context, &spec, err));
+	plan_divide_tiers(tiers, &fast, &slow);
+	if (cell->policy.is_reference)
+		needs->fast_bytes = MAX(needs->fast_bytes, plan_reference_bytes(&spec));
 	bytes = workload_spec_memory_bytes(&spec) ?: fast + slow;
 	if (!tiers->of[TIER_FAST].size.given)
 		fast = relative || !workload_spec_memory_bytes(&spec)

@@ -25,13 +25,18 @@ static const struct option_row keys[] = {
 	{ "damon_cpu", OPTION_REAL, AT(tuning.cpu_share), "10%",
 	  .help = "The share of a core that it may spend on moving pages from each node",
 	  .min = 1e-3, .max = 1 },
+	{ "damon_free", OPTION_REAL, AT(tuning.free_share),
+	  .help = "The kernel tunes DAMON's quotas to keep this share of the fast tier free; Linux "
+	          "6.16. Default: fixed quotas",
+	  .min = 1e-3, .max = 0.5 },
 	{ 0 },
 };
 
 #define SCHEMA_OWNER struct damon_options
 static const struct schema schema =
 	SCHEMA(FIELD_AS("interval_ns", tuning.interval_ns),
-               FIELD_AS("cold_age_ns", tuning.cold_age_ns), FIELD_AS("cpu", tuning.cpu_share));
+               FIELD_AS("cold_age_ns", tuning.cold_age_ns), FIELD_AS("cpu", tuning.cpu_share),
+               FIELD_AS("free", tuning.free_share, WHEN(tuning.has_goal)));
 #undef SCHEMA_OWNER
 
 struct damon {
@@ -40,13 +45,26 @@ struct damon {
 	uint64_t up_bytes, down_bytes;
 };
 
-static char *why_unavailable(const struct mechanism_site *site)
+static int check(void *given, UNUSED const struct settings *settings, UNUSED struct error *err)
 {
+	struct damon_tuning *tuning = &((struct damon_options *)given)->tuning;
+
+	tuning->has_goal = tuning->free_share > 0;
+	return 0;
+}
+
+static char *why_unavailable(const void *given, const struct mechanism_site *site)
+{
+	const struct damon_options *options = given;
 	enum damon_state state = damon_probe(site->machine->root);
 
 	if (state == DAMON_ABSENT)
 		return xstrdup("this kernel's DAMON cannot migrate; use Linux 6.11 or later, with "
 		               "CONFIG_DAMON_PADDR and CONFIG_DAMON_SYSFS");
+	if (options->tuning.has_goal && !machine_kernel_is_at_least(site->machine->root, "6.16"))
+		return xstrdup(
+			"this kernel's DAMON cannot tune a quota by a node's free memory; use "
+			"Linux 6.16 or later");
 	if (state == DAMON_TAKEN)
 		return xstrdup("another program has set DAMON up; stop it, and write 0 "
 		               "to " DAMON_COUNT_FILE);
@@ -76,8 +94,7 @@ static void add_routes(struct damon_request *request, hwloc_const_bitmap_t from,
 	int target = -1;
 
 	for_each_id(node, from) {
-		target = hwloc_bitmap_next(to, target) >= 0 ? hwloc_bitmap_next(to, target)
-		                                            : hwloc_bitmap_first(to);
+		target = idset_next_in_ring(to, target);
 		*APPEND(request->routes, request->route_count) =
 			(struct damon_route){ node, target, hot };
 	}
@@ -91,6 +108,8 @@ static int start(void *state, const void *given, const struct mechanism_target *
 
 	damon->request.cgroup = target->cgroup;
 	damon->request.tuning = options->tuning;
+	damon->request.fast_node_bytes =
+		target->bytes[TIER_FAST] / (uint64_t)hwloc_bitmap_weight(target->nodes[TIER_FAST]);
 	add_routes(&damon->request, target->nodes[TIER_FAST], target->nodes[TIER_SLOW], false);
 	add_routes(&damon->request, target->nodes[TIER_SLOW], target->nodes[TIER_FAST], true);
 	TRY(damon_start(&damon->request, target->journal, err));
@@ -157,6 +176,7 @@ const struct mechanism damon_mechanism = {
 	.options = keys,
 	.options_size = sizeof(struct damon_options),
 	.schema = &schema,
+	.check = check,
 	.traits = TRAIT_NEEDS_SLOW_TIER | TRAIT_CHANGES_SYSTEM | TRAIT_WORKS_ON_PAGES |
 	          TRAIT_MOVES_PAGES,
 	.why_unavailable = why_unavailable,

@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "sys/kfile.h"
+#include "sys/knob.h"
+#include "sys/machine.h"
 #include "sys/memory/zoneinfo.h"
 #include "sys/mounts.h"
 
@@ -12,13 +14,14 @@
 #define SAMPLES_PER_INTERVAL 20
 #define REGIONS_MIN 100 /* most of the memory may be a balloon's, and must not hide the rest */
 #define REGIONS_MAX 1000
+#define STAT_SWITCH "/sys/module/damon_stat/parameters/enabled"
+/* Promotion may use up part of the free share, so that the two schemes keep each other going. */
+#define PROMOTION_FREE_PART 0.5
 
 /* Which actions a kernel has shows only once a scheme exists, and looking must change nothing. */
 enum damon_state damon_probe(const char *root)
 {
-	auto_free char *release = kfile_read(root, "/proc/sys/kernel/osrelease");
-
-	if (!kfile_exists(root, DAMON_COUNT_FILE) || strverscmp(release ?: "", "6.11") < 0)
+	if (!kfile_exists(root, DAMON_COUNT_FILE) || !machine_kernel_is_at_least(root, "6.11"))
 		return DAMON_ABSENT;
 	return kfile_exists(root, THREAD "/state") ? DAMON_TAKEN : DAMON_FREE;
 }
@@ -76,6 +79,36 @@ static int find_spans(const struct damon_request *request, struct span *spans, s
 }
 
 /*
+ * The kernel raises a quota while its metric is below the target, in ten-thousandths of the whole
+ * node. Much of that may be a balloon, and its free memory includes the watermarks.
+ */
+static int add_goal(const struct damon_request *request, const struct damon_route *route,
+                    const char *scheme, struct error *err)
+{
+	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
+	const int node = route->hot ? route->to : route->from;
+	double free_bytes = (route->hot ? PROMOTION_FREE_PART : 1) * request->tuning.free_share *
+	                    (double)request->fast_node_bytes;
+	double node_bytes = 0, free_points;
+
+	TRY(zoneinfo_read("", &info, err));
+	for_each(zone, info.zones, info.count) {
+		if (zone->node != node)
+			continue;
+		node_bytes += (double)(zone->managed * info.page_bytes);
+		free_bytes += (double)(MIN(zone->reserved, zone->managed) * info.page_bytes);
+	}
+	free_points = ceil(1e4 * free_bytes / node_bytes);
+	return configure(scheme, err,
+	                 "quotas/goals/nr_goals=1\n"
+	                 "quotas/goals/0/target_metric=%s\n"
+	                 "quotas/goals/0/nid=%d\n"
+	                 "quotas/goals/0/target_value=%.0f",
+	                 route->hot ? "node_mem_used_bp" : "node_mem_free_bp", node,
+	                 route->hot ? 1e4 - free_points : free_points);
+}
+
+/*
  * A filter leaves out what matches, or with N what does not. On Linux 6.12 an address filter with N
  * leaves out every page, so two with Y fence the node in. Regions mix hot and cold pages, so the
  * last filter asks each page. With no priorities, the quota goes round all regions in turn.
@@ -98,6 +131,8 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 	              route->hot ? "migrate_hot" : "migrate_cold", route->to,
 	              ceil(tuning->cpu_share * (double)interval_ms), interval_ms, UINT64_MAX,
 	              UINT32_MAX));
+	if (tuning->has_goal)
+		TRY(add_goal(request, route, scheme, err));
 	if (route->hot)
 		TRY(configure(scheme, err,
 		              "access_pattern/nr_accesses/min=1\n"
@@ -125,6 +160,14 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 	                 cgroup, route->hot ? "N" : "Y");
 }
 
+/* Some distributions run damon_stat by default, and no other DAMON thread can start beside it. */
+static int pause_statistics(struct journal *journal, struct error *err)
+{
+	auto_free char *state = knob_read("", STAT_SWITCH);
+
+	return text_same(state, "Y") ? journal_set_knob(journal, STAT_SWITCH, "N", err) : 0;
+}
+
 int damon_start(const struct damon_request *request, struct journal *journal, struct error *err)
 {
 	auto_free struct span *spans = xcalloc(request->route_count, sizeof(*spans));
@@ -136,6 +179,7 @@ int damon_start(const struct damon_request *request, struct journal *journal, st
 	if (damon_probe("") != DAMON_FREE || !cgroup)
 		return fail_host(err, "DAMON or cgroup2 changed after the run was planned");
 	TRY(find_spans(request, spans, err));
+	TRY(pause_statistics(journal, err));
 	TRY(journal_record_kind(journal, &damon_undoer, DAMON_FOLDER, "", err));
 	TRY(configure(DAMON_FOLDER, err, "nr_kdamonds=1\n0/contexts/nr_contexts=1"));
 	TRY(configure(CONTEXT, err,

@@ -23,6 +23,8 @@ struct damon_route {
 struct damon_tuning {
 	uint64_t interval_ns, cold_age_ns;
 	double cpu_share;
+	bool has_goal; /* of keeping `free_share` of the fast tier free */
+	double free_share;
 };
 
 struct damon_request {
@@ -30,6 +32,7 @@ struct damon_request {
 	size_t route_count;
 	const char *cgroup; /* only its pages are moved */
 	struct damon_tuning tuning;
+	uint64_t fast_node_bytes; /* the part of the fast tier that each of its nodes has */
 };
 
 extern const struct undoer damon_undoer;

@@ -15,6 +15,7 @@
 enum weighting {
 	WEIGHTING_BANDWIDTH,
 	WEIGHTING_SIZE,
+	WEIGHTING_AUTO, /* the kernel chooses, when it is armed */
 	WEIGHTING_GIVEN,
 };
 
@@ -30,8 +31,9 @@ struct interleave_options {
 
 static const struct option_row keys[] = {
 	{ "weights", OPTION_TEXT, offsetof(struct interleave_options, text), "bandwidth",
-	  .help = "For interleave: bandwidth (firmware's; else size), size, or FAST:SLOW pages a "
-	          "node" },
+	  .help = "For interleave: bandwidth (firmware's; else size), size, auto (the kernel's "
+	          "own; "
+	          "Linux 6.16), or FAST:SLOW pages a node" },
 	{ 0 },
 };
 
@@ -51,11 +53,12 @@ static int check(void *given, const struct settings *settings, struct error *err
 
 	options->weighting = text_equal_nocase(options->text, "bandwidth") ? WEIGHTING_BANDWIDTH
 	                     : text_equal_nocase(options->text, "size")    ? WEIGHTING_SIZE
+	                     : text_equal_nocase(options->text, "auto")    ? WEIGHTING_AUTO
 	                                                                   : WEIGHTING_GIVEN;
 	if (options->weighting != WEIGHTING_GIVEN || parse_weights(options->text, &options->given))
 		return 0;
 	(void)fail_input(err, "weights: cannot read '%.60s'", options->text);
-	(void)with_remedy(err, "use bandwidth, size, or two numbers from 1 to %d, as in 3:1",
+	(void)with_remedy(err, "use bandwidth, size, auto, or two numbers from 1 to %d, as in 3:1",
 	                  WEIGHT_MAX);
 	return settings_blame(settings, "weights", err);
 }
@@ -98,6 +101,35 @@ static struct weights choose_weights(const struct interleave_options *options,
 	return weights_for(mean_bytes(site, TIER_FAST), mean_bytes(site, TIER_SLOW));
 }
 
+/* The kernel's switch for automatic weights, whose name varies; or NULL. The caller frees it. */
+static char *find_auto_switch(const char *root)
+{
+	auto_words struct words switches = { 0 };
+
+	kfile_glob(&switches, root, PAGES_WEIGHTS_FOLDER "/*auto*");
+	return switches.count ? xstrdup(switches.items[0]) : NULL;
+}
+
+static char *why_unavailable(const void *given, const struct mechanism_site *site)
+{
+	const struct interleave_options *options = given;
+	auto_free char *auto_switch = NULL;
+
+	if (options->weighting != WEIGHTING_AUTO)
+		return NULL;
+	auto_switch = find_auto_switch(site->machine->root);
+	if (!auto_switch)
+		return xstrdup("this kernel has no automatic interleave weights; use Linux 6.16 or "
+		               "later");
+	if (!site->machine->privileged)
+		return xstrdup("automatic interleave weights need root; use sudo or --lab");
+	if (isnan(mean_bandwidth(site, TIER_FAST) + mean_bandwidth(site, TIER_SLOW)))
+		return xstrdup(
+			"firmware gives no bandwidths for the kernel to weigh the nodes by; set "
+			"weights = FAST:SLOW");
+	return NULL;
+}
+
 static char *plan_cell(const void *given, const struct mechanism_site *site,
                        struct mechanism_plan *plan)
 {
@@ -107,8 +139,10 @@ static char *plan_cell(const void *given, const struct mechanism_site *site,
 		can_weigh ? choose_weights(options, site) : (struct weights){ 1, 1 };
 
 	plan->mode = can_weigh ? PAGES_WEIGHTED_INTERLEAVE : PAGES_INTERLEAVE;
-	plan->fast_weight = (unsigned int)weights.fast;
-	plan->slow_weight = (unsigned int)weights.slow;
+	if (options->weighting != WEIGHTING_AUTO) {
+		plan->fast_weight = (unsigned int)weights.fast;
+		plan->slow_weight = (unsigned int)weights.slow;
+	}
 	if (can_weigh)
 		words_add(&plan->changes, "interleave weights");
 	else if (options->given.fast != options->given.slow)
@@ -116,15 +150,16 @@ static char *plan_cell(const void *given, const struct mechanism_site *site,
 	return NULL;
 }
 
-/* Newer kernels have a switch for automatic weights, which writing a weight turns off. */
-static int record_automatic_weights(struct journal *journal, struct error *err)
+static char *weight_path(int node)
 {
-	auto_words struct words switches = { 0 };
-	auto_free char *old = NULL;
+	return xasprintf(PAGES_WEIGHTS_FOLDER "/node%d", node);
+}
 
-	kfile_glob(&switches, "", PAGES_WEIGHTS_FOLDER "/*auto*");
-	old = switches.count ? knob_read("", switches.items[0]) : NULL;
-	return old ? journal_record(journal, CHANGE_KNOB, switches.items[0], old, err) : 0;
+static int record_reading(struct journal *journal, const char *path, struct error *err)
+{
+	auto_free char *old = knob_read("", path);
+
+	return old ? journal_record(journal, CHANGE_KNOB, path, old, err) : 0;
 }
 
 static int set_weights(hwloc_const_bitmap_t nodes, unsigned int weight, struct journal *journal,
@@ -133,36 +168,73 @@ static int set_weights(hwloc_const_bitmap_t nodes, unsigned int weight, struct j
 	auto_free char *value = xasprintf("%u", weight);
 
 	for_each_id(node, nodes) {
-		auto_free char *path = xasprintf(PAGES_WEIGHTS_FOLDER "/node%d", node);
+		auto_free char *path = weight_path(node);
 
 		TRY(journal_set_knob(journal, path, value, err));
 	}
 	return 0;
 }
 
-static int arm(UNUSED const void *options, const struct mechanism_target *target, struct error *err)
+/* Turning it on replaces the weight of every node, in the run or not. */
+static int turn_auto_on(const char *auto_switch, struct journal *journal, struct error *err)
 {
+	auto_free char *state = knob_read("", auto_switch);
+	auto_words struct words weights = { 0 };
+
+	if (text_same(state, "true"))
+		return 0;
+	kfile_glob(&weights, "", PAGES_WEIGHTS_FOLDER "/node[0-9]*");
+	for_each(path, weights.items, weights.count)
+		TRY(record_reading(journal, *path, err));
+	return journal_set_knob(journal, auto_switch, "true", err);
+}
+
+static int arm(const void *given, const struct mechanism_target *target, struct error *err)
+{
+	const struct interleave_options *options = given;
 	const struct mechanism_plan *plan = target->plan;
+	auto_free char *auto_switch = find_auto_switch("");
 
 	if (plan->mode != PAGES_WEIGHTED_INTERLEAVE)
 		return 0;
-	TRY(record_automatic_weights(target->journal, err));
+	if (options->weighting == WEIGHTING_AUTO)
+		return turn_auto_on(auto_switch ?: "", target->journal, err);
+	/* Writing a weight turns it off. */
+	if (auto_switch)
+		TRY(record_reading(target->journal, auto_switch, err));
 	TRY(set_weights(target->nodes[TIER_FAST], plan->fast_weight, target->journal, err));
 	return set_weights(target->nodes[TIER_SLOW], plan->slow_weight, target->journal, err);
+}
+
+/* The plan cannot know weights that the kernel chooses, so each reading has each tier's sum. */
+static void read_weights(UNUSED const void *state, const struct mechanism_target *target,
+                         json_t *control)
+{
+	for (enum tier tier = TIER_FAST; !target->plan->fast_weight && tier <= TIER_SLOW; tier++) {
+		for_each_id(node, target->nodes[tier]) {
+			auto_free char *path = weight_path(node);
+
+			doc_add_count(control, tier_key(tier, "_weight").text,
+			              (uint64_t)fmax(kfile_number("", "%s", path), 0));
+		}
+	}
 }
 
 /* Interleaving spills to the other tier when one is full, so it is judged only where both fit. */
 static char *why_misplaced(const struct mechanism_evidence *evidence,
                            const struct mechanism_residency *seen)
 {
+	double fast = doc_number(evidence->end, "control.fast_weight");
+	double slow = doc_number(evidence->end, "control.slow_weight"), share;
 	struct weights weights;
-	double fast, slow, share;
 
-	if (!parse_weights(evidence->weights ?: "", &weights))
-		return xstrdup("the placement could not be verified: the record has no weights");
-	fast = (double)(weights.fast * evidence->node_counts[TIER_FAST]);
-	slow = (double)(weights.slow * evidence->node_counts[TIER_SLOW]);
+	if (parse_weights(evidence->weights ?: "", &weights)) {
+		fast = (double)(weights.fast * evidence->node_counts[TIER_FAST]);
+		slow = (double)(weights.slow * evidence->node_counts[TIER_SLOW]);
+	}
 	share = slow / (fast + slow);
+	if (isnan(share))
+		return xstrdup("the placement could not be verified: the record has no weights");
 	if (seen->bytes * share > FITTING_SHARE * (double)evidence->bytes[TIER_SLOW] ||
 	    seen->bytes * (1 - share) > FITTING_SHARE * (double)evidence->bytes[TIER_FAST] ||
 	    fabs(seen->slow_share - share) <= PLACEMENT_TOLERANCE + seen->excused_share)
@@ -179,7 +251,9 @@ const struct mechanism interleave_mechanism = {
 	.placement = PLACEMENT_INTERLEAVE,
 	.check = check,
 	.traits = TRAIT_NEEDS_SLOW_TIER,
+	.why_unavailable = why_unavailable,
 	.plan = plan_cell,
 	.arm = arm,
+	.read = read_weights,
 	.why_misplaced = why_misplaced,
 };

@@ -22,7 +22,7 @@ static const struct option_row keys[] = {
 	  .help = "Rest between steps while the drive is overloaded", .choices = "no, yes" },
 	{ "throttle_queue", OPTION_REAL, AT(queue), "4",
 	  .help = "The mean number of queued writes that it aims to stay under", .min = 1e-3 },
-	{ "throttle_write_rate", OPTION_BYTES, AT(write_bytes_per_s),
+	{ "throttle_write_rate", OPTION_BYTE_RATE, AT(write_bytes_per_s),
 	  .help = "The same for bytes a second. Default, or 0: no limit" },
 	{ "throttle_max", OPTION_REAL, AT(pause_max), "50%",
 	  .help = "The largest share of its time that training rests", .max = 0.99 },
@@ -42,7 +42,7 @@ struct throttle_state {
 	struct throttle throttle;
 };
 
-static char *why_unavailable(const struct mechanism_site *site)
+static char *why_unavailable(UNUSED const void *options, const struct mechanism_site *site)
 {
 	if (!site->machine->privileged)
 		return xstrdup("throttling needs a swap file, and so root; use sudo or --lab");

@@ -13,6 +13,9 @@
 #define RECLAIM_SLICE_BYTES (4 * MIB)
 #define RECLAIM_TIME_MAX_NS (50 * NS_PER_MS)
 
+#define SWAPPINESS_MAX 200
+#define NODE_RECLAIM_FILE NODE_FOLDER "%d/reclaim"
+
 #define AT(field) offsetof(struct tmo_options, field)
 
 static const struct option_row keys[] = {
@@ -25,23 +28,66 @@ static const struct option_row keys[] = {
 	  .help = "The share of the worker's memory that one reclaims, at no pressure", .max = 1 },
 	{ "tmo_pressure", OPTION_REAL, AT(pressure), "0.1%",
 	  .help = "The share of time stalled at which it reclaims nothing", .min = 1e-6, .max = 1 },
+	{ "tmo_from", OPTION_CHOICE, AT(source), "worker", .choices = "worker, fast-tier",
+	  .help = "fast-tier asks each fast node's reclaim file, not memory.reclaim; Linux 6.17" },
+	{ "tmo_swappiness", OPTION_TEXT, AT(swappiness),
+	  .help = "For these requests alone: 0 to 200 (Linux 6.11), or max (6.16). Default: the "
+	          "machine's" },
 	{ 0 },
 };
+
+static const char *const source_names[] = { [TMO_FROM_FAST_TIER] = "fast-tier" };
+static const struct schema source_schema = SCHEMA_ENUM(source_names);
 
 #define SCHEMA_OWNER struct tmo_options
 static const struct schema schema =
 	SCHEMA(FIELD(interval_ns), FIELD_OF("reclaim_ratio", reclaim_ratio, schema_real),
-               FIELD_OF("pressure", pressure, schema_real));
+               FIELD_OF("pressure", pressure, schema_real),
+               FIELD_OF("from", source, source_schema, .optional = true),
+               FIELD(swappiness, .optional = true));
 #undef SCHEMA_OWNER
 
 struct tmo {
 	uint64_t decided_ns; /* 0 before the first tick */
 	double stall_us;     /* the cgroup's total then */
 	uint64_t due_bytes, asked_bytes;
+	int node; /* that was asked last */
 };
 
-static char *why_unavailable(const struct mechanism_site *site)
+static int check(void *given, const struct settings *settings, struct error *err)
 {
+	struct tmo_options *options = given;
+	uint64_t value;
+
+	if (!options->swappiness)
+		return 0;
+	if (text_equal_nocase(options->swappiness, "max")) {
+		text_set(&options->swappiness, "max");
+		return 0;
+	}
+	if (units_parse_count(options->swappiness, &value, err) == 0 && value <= SWAPPINESS_MAX) {
+		text_set(&options->swappiness, "%" PRIu64, value);
+		return 0;
+	}
+	(void)fail_input(err, "tmo_swappiness: cannot read '%.60s'", options->swappiness);
+	(void)with_remedy(err, "use a whole number from 0 to %d, or max", SWAPPINESS_MAX);
+	return settings_blame(settings, "tmo_swappiness", err);
+}
+
+static char *why_unavailable(const void *given, const struct mechanism_site *site)
+{
+	const struct tmo_options *options = given;
+	const char *root = site->machine->root;
+	const char *since = text_same(options->swappiness, "max") ? "6.16" : "6.11";
+
+	if (options->source == TMO_FROM_FAST_TIER &&
+	    !kfile_exists(root, NODE_RECLAIM_FILE, hwloc_bitmap_first(site->nodes[TIER_FAST])))
+		return xstrdup("this kernel's nodes have no reclaim file; use Linux 6.17 or later");
+	if (options->swappiness && !machine_kernel_is_at_least(root, since))
+		return xasprintf(
+			"this kernel's memory.reclaim does not take swappiness=%s; use Linux "
+			"%s or later",
+			options->swappiness, since);
 	if (!site->machine->privileged)
 		return xstrdup("tmo needs a swap file, and so root; use sudo or --lab");
 	if (!site->machine->cgroup_memory)
@@ -76,11 +122,28 @@ static int decide(struct tmo *tmo, const struct tmo_options *options, const char
 	return 0;
 }
 
+/* The fast nodes take turns. */
+static int ask_kernel(struct tmo *tmo, const struct tmo_options *options,
+                      const struct mechanism_target *target, uint64_t bytes, struct error *err)
+{
+	auto_free char *request = xasprintf("%" PRIu64, bytes);
+	auto_free char *path = NULL;
+
+	if (options->source == TMO_FROM_FAST_TIER) {
+		tmo->node = idset_next_in_ring(target->nodes[TIER_FAST], tmo->node);
+		path = xasprintf(NODE_RECLAIM_FILE, tmo->node);
+	} else {
+		path = xasprintf("%s/memory.reclaim", target->cgroup);
+	}
+	if (options->swappiness)
+		text_append(&request, " ", "swappiness=%s", options->swappiness);
+	return kfile_write(path, request, err);
+}
+
 static int tick(void *state, const void *given, const struct mechanism_target *target,
                 struct error *err)
 {
 	const struct tmo_options *options = given;
-	auto_free char *path = xasprintf("%s/memory.reclaim", target->cgroup);
 	uint64_t now_ns = clock_now_ns();
 	struct tmo *tmo = state;
 
@@ -88,11 +151,11 @@ static int tick(void *state, const void *given, const struct mechanism_target *t
 		TRY(decide(tmo, options, target->cgroup, now_ns, err));
 	while (tmo->due_bytes >= page_size() && clock_now_ns() - now_ns < RECLAIM_TIME_MAX_NS) {
 		uint64_t bytes = MIN(tmo->due_bytes, RECLAIM_SLICE_BYTES);
-		auto_free char *amount = xasprintf("%" PRIu64, bytes);
-		int result = kfile_write(path, amount, err);
+		int result = ask_kernel(tmo, options, target, bytes, err);
 
-		/* EAGAIN: the kernel found less than that to take. */
-		if (result < 0 && result != -EAGAIN)
+		/* EAGAIN: the kernel found less than that to take. EBUSY: it is reclaiming there.
+		 */
+		if (result < 0 && result != -EAGAIN && result != -EBUSY)
 			return with_remedy(err, "tmo needs Linux 5.19 or later");
 		tmo->asked_bytes += bytes;
 		tmo->due_bytes = result < 0 ? 0 : tmo->due_bytes - bytes;
@@ -148,6 +211,7 @@ const struct mechanism tmo_mechanism = {
 	.options = keys,
 	.options_size = sizeof(struct tmo_options),
 	.schema = &schema,
+	.check = check,
 	.traits = TRAIT_NEEDS_TIERS | TRAIT_CHANGES_SYSTEM | TRAIT_WORKS_ON_PAGES |
 	          TRAIT_EVICTS_PAGES,
 	.why_unavailable = why_unavailable,

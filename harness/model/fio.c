@@ -26,7 +26,7 @@ const struct option_row fio_options[] = {
 	  .min = 1, .max = 4096 },
 	{ "threads", OPTION_COUNT, AT(threads), "1", .help = "fio's numjobs", .min = 1,
 	  .max = 256 },
-	{ "rate", OPTION_BYTES, AT(rate_bytes),
+	{ "rate", OPTION_BYTE_RATE, AT(rate_bytes),
 	  .help = "Most bytes a second, in each direction. Default, or 0: no limit" },
 	{ "duration", OPTION_DURATION, AT(duration_ns),
 	  .help = "This workload's own window. Default: run.duration", .min = NS_PER_MS },

@@ -26,10 +26,13 @@ const struct schema job_schema = SCHEMA(
 	FIELD(store), FIELD_OF("placement.mode", placement_mode, schema_int),
 	FIELD_OF("placement.nodes", placement_nodes, ids_schema),
 	FIELD_OF("fast_nodes", fast_nodes, ids_schema),
-	FIELD_OF("slow_nodes", slow_nodes, ids_schema), FIELD(fast_bytes), FIELD(slow_bytes),
-	FIELD(accelerator_bytes), FIELD_LIST("cpus", cpus, cpu_count, schema_int),
-	FIELD_OF("all_cpus", all_cpus, ids_schema), FIELD(cpu_node), FIELD(memory_node),
-	FIELD(has_swap), FIELD(ssd), FIELD(output), FIELD(describe));
+	FIELD_OF("slow_nodes", slow_nodes, ids_schema),
+	FIELD_OF("pool_nodes", pool_nodes, ids_schema),
+	FIELD_OF("accelerator_nodes", accelerator_nodes, ids_schema), FIELD(placement_hz),
+	FIELD(fast_bytes), FIELD(slow_bytes), FIELD(accelerator_bytes),
+	FIELD_LIST("cpus", cpus, cpu_count, schema_int), FIELD_OF("all_cpus", all_cpus, ids_schema),
+	FIELD(cpu_node), FIELD(memory_node), FIELD(has_swap), FIELD(ssd), FIELD(output),
+	FIELD(describe));
 #undef SCHEMA_OWNER
 
 static const char *const order_names[] = { "finish", "run", "follow" };

@@ -12,7 +12,8 @@ struct job {
 	json_t *store;       /* the layout that the plan gave a store, or NULL */
 
 	enum pages_mode placement_mode;
-	hwloc_bitmap_t placement_nodes, fast_nodes, slow_nodes;
+	hwloc_bitmap_t placement_nodes, fast_nodes, slow_nodes, pool_nodes, accelerator_nodes;
+	uint64_t placement_hz; /* lookups a second whose tier it is to find; 0 for none */
 	uint64_t fast_bytes, slow_bytes, accelerator_bytes;
 	int *cpus; /* one for each of the workload's threads */
 	size_t cpu_count;
@@ -22,7 +23,7 @@ struct job {
 	bool has_swap;             /* likewise */
 	char *ssd;                 /* a folder on the drive under test, or NULL */
 	char *output;              /* a file for what a foreign program prints */
-	bool describe;             /* it is to measure its stream's reuse at the end */
+	bool describe; /* it is to measure its stream's reuse and its rows' heat at the end */
 };
 
 /* A set of nodes or CPUs that is NULL is written as an empty one. */

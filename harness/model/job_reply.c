@@ -18,6 +18,28 @@ const struct schema floor_facts_schema =
                FIELD_OF("page", page, traffic_schema), FIELD_OF("row", row, traffic_schema));
 #undef SCHEMA_OWNER
 
+#define SCHEMA_OWNER struct share_slice
+static const struct schema slice_schema = SCHEMA(FIELD(end_ns), FIELD(samples), FIELD(fast_share));
+#undef SCHEMA_OWNER
+
+static const char *const heat_names[] = { "hot", "warm", "cold" };
+const struct schema row_heat_schema = SCHEMA_ENUM(heat_names);
+
+#define SCHEMA_OWNER struct row_class
+const struct schema row_class_schema = SCHEMA(
+	FIELD_OF("heat", heat, row_heat_schema), FIELD(row_share), FIELD(lookup_share),
+	FIELD_AS("fast", place_shares[PLACE_FAST]), FIELD_AS("slow", place_shares[PLACE_SLOW]),
+	FIELD_AS("pool", place_shares[PLACE_POOL]), FIELD_AS("ssd", place_shares[PLACE_SSD]));
+#undef SCHEMA_OWNER
+
+#define SCHEMA_OWNER struct placement_facts
+static const struct schema placement_facts_schema =
+	SCHEMA(FIELD(failure, .optional = true), FIELD(best_fast_share),
+               FIELD(pages_one_in, .optional = true),
+               FIELD_LIST("recovery", slices, slice_count, slice_schema, .optional = true),
+               FIELD_LIST("row_heat", classes, class_count, row_class_schema, .optional = true));
+#undef SCHEMA_OWNER
+
 #define SCHEMA_OWNER struct worker_facts
 const struct schema worker_facts_schema =
 	SCHEMA(FIELD(timer_ns, .optional = true), FIELD(address, .optional = true),
@@ -27,6 +49,7 @@ const struct schema worker_facts_schema =
                FIELD(verified_bytes, .optional = true), FIELD(peak_bytes, .optional = true),
                FIELD_POINTER("locality", locality, locality_facts_schema, .optional = true),
                FIELD_POINTER("floor", floor, floor_facts_schema, .optional = true),
+               FIELD_POINTER("placement", placement, placement_facts_schema, .optional = true),
                FIELD(invalid, .optional = true), FIELD(flags, .optional = true));
 #undef SCHEMA_OWNER
 

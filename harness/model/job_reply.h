@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/schema.h"
+#include "model/tiers.h"
 
 /* How often a stream uses its rows again. */
 struct locality_facts {
@@ -23,6 +24,37 @@ struct floor_facts {
 	struct floor_traffic page, row;
 };
 
+/* The lookups of one slice of time. */
+struct share_slice {
+	uint64_t end_ns; /* from the move of the hot set, or from a slow start */
+	uint64_t samples;
+	double fast_share;
+};
+
+enum row_heat {
+	HEAT_HOT,
+	HEAT_WARM,
+	HEAT_COLD,
+	HEAT_COUNT,
+};
+
+/* The rows of one heat: their share of all rows and lookups, and where they were at the end. */
+struct row_class {
+	enum row_heat heat;
+	double row_share, lookup_share;
+	double place_shares[PLACE_COUNT]; /* NAN if there are no such rows */
+};
+
+struct placement_facts {
+	char *failure; /* why pages could not be located, or NULL */
+	double best_fast_share;
+	uint64_t pages_one_in; /* was counted for that; 0 if none had to be */
+	struct share_slice *slices;
+	size_t slice_count;
+	struct row_class *classes;
+	size_t class_count;
+};
+
 /* The answer to the job, and again to the finish. What is not known is NAN, 0 or NULL. */
 struct worker_facts {
 	uint64_t address; /* of the workload's memory; it is for the collectors, not the record */
@@ -35,6 +67,7 @@ struct worker_facts {
 	double verified_bytes, peak_bytes;
 	struct locality_facts *locality;
 	struct floor_facts *floor;
+	struct placement_facts *placement;
 
 	char *invalid; /* why the trial does not count */
 	json_t *flags; /* warnings: a sentence for each name */
@@ -53,6 +86,7 @@ struct window_reply {
 	json_t *unreported; /* for each count that it cannot give: why not */
 };
 
+extern const struct schema row_heat_schema, row_class_schema;
 extern const struct schema locality_facts_schema, floor_facts_schema, worker_facts_schema,
 	window_reply_schema;
 

@@ -62,6 +62,7 @@ struct mechanism_target {
 	const struct storage *storage; /* the drives under test, or NULL */
 	struct journal *journal;
 	struct workload_progress *progress; /* NULL until the worker has started */
+	const uint64_t *bytes;              /* of each tier */
 };
 
 /* A finished trial and its cell, as the raw record has them. */
@@ -126,7 +127,7 @@ struct mechanism {
 	uint64_t file_ratio; /* the most that it keeps on the drive, over the workload's size */
 
 	/* Planning. Each returns why the cell must be skipped, as "cause; remedy". */
-	char *(*why_unavailable)(const struct mechanism_site *site);
+	char *(*why_unavailable)(const void *options, const struct mechanism_site *site);
 	char *(*plan)(const void *options, const struct mechanism_site *site,
 	              struct mechanism_plan *plan);
 

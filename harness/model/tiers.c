@@ -12,3 +12,5 @@ struct label tier_key(enum tier tier, const char *suffix)
 	snprintf(key.text, sizeof(key.text), "%s%s", names[tier], suffix);
 	return key;
 }
+
+const char *const place_names[PLACE_COUNT] = { "fast", "slow", "pool", "ssd" };

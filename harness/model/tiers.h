@@ -17,6 +17,19 @@ enum tier {
 /* Its key in [tiers], with "", "_nodes" or "_bytes" after it. */
 struct label tier_key(enum tier tier, const char *suffix);
 
+/* Where an item can be: on one of the memory tiers, or on the drive. */
+enum place {
+	PLACE_FAST = TIER_FAST,
+	PLACE_SLOW = TIER_SLOW,
+	PLACE_POOL = TIER_POOL,
+	PLACE_SSD,
+	PLACE_COUNT,
+	PLACE_UNKNOWN = PLACE_COUNT,
+};
+
+/* "fast", "slow", "pool" and "ssd". */
+extern const char *const place_names[PLACE_COUNT];
+
 /* Where a policy has new and swapped-in pages go. */
 enum placement {
 	PLACEMENT_FIRST_TOUCH,

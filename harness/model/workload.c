@@ -22,7 +22,9 @@ static int resolve_options(const struct workload_type *type, const void *options
 {
 	static const char *const local_keys[] = { "paths", "announce", "node", "observed" };
 	CLEANUP(workload_spec_free)
-	struct workload_spec draft = { .type = xstrdup(type->name), .rate = NAN };
+	struct workload_spec draft = { .type = xstrdup(type->name),
+		                       .rate = NAN,
+		                       .slow_start_share = NAN };
 	auto_json json_t *whole = NULL;
 	auto_json json_t *portable = NULL;
 

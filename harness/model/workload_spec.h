@@ -58,7 +58,8 @@ struct workload_spec {
 
 	uint64_t input_depth, buffer_bytes; /* how many input buffers it has, and their memory */
 	uint64_t file_bytes;                /* to be written under tiers.ssd */
-	bool needs_slow_tier;
+	bool needs_slow_tier;               /* for its input */
+	double slow_start_share; /* of each table, that the fill puts in the slow tier; or NAN */
 	uint64_t pageout_bytes, pageout_bytes_per_s; /* the most that a probe puts in swap */
 	char *skip;                                  /* why it cannot run here */
 

@@ -32,6 +32,7 @@ static struct cell_facts facts_of(const struct plan *plan, size_t index)
 		.controllers = policy_controllers(&cell->policy),
 		.store = json_incref(added->store),
 		.accelerator_bytes = cell->tiers.accelerator_bytes,
+		.others_fast_bytes = planned->others_fast_bytes,
 		.is_probe = cell->type->is_probe,
 	};
 
@@ -115,8 +116,13 @@ struct manifest manifest_of_plan(const struct plan *plan, const struct storage *
 		.duration_ns = NAN,
 		.written_bytes = NAN,
 		.observed = plan->observes,
-		.profile = { xstrdup(profile->name), xstrdup(profile->run.description ?: ""),
-		             profile->run.trials, profile_to_json(profile) },
+		.profile = { .name = xstrdup(profile->name),
+		             .description = xstrdup(profile->run.description ?: ""),
+		             .objective = xstrdup(profile->run.objective),
+		             .trials = profile->run.trials,
+		             .trials_max = profile->run.adds_trials ? profile->run.trials_max : 0,
+		             .settings = profile_to_json(profile) },
+		.costs = schema_clone(&model_costs_schema, &profile->costs),
 		.platform = platform_of_machine(plan->machine),
 		.tiers = tiers_of(plan, storage),
 		.device = schema_clone(&planned_device_schema, profile->device),

@@ -10,7 +10,7 @@ static const char *const guard_keys[] = {
 #define SCHEMA_OWNER struct run_facts
 static const struct schema same_run = SCHEMA(
 	FIELD(tool_version), FIELD(platform.hostname), FIELD(platform.emulated),
-	FIELD(platform.kernel), FIELD(platform.kernel_build), FIELD(platform.knobs),
+	FIELD(platform.kernel), FIELD(platform.kernel_build),
 	FIELD_OF("tiers.fast_nodes", tiers.nodes[TIER_FAST], node_ids_schema),
 	FIELD_OF("tiers.slow_nodes", tiers.nodes[TIER_SLOW], node_ids_schema),
 	FIELD(tiers.swap_bytes),
@@ -117,6 +117,18 @@ static json_t *count_cards(const struct platform *platform)
 	return counts;
 }
 
+/* This version may read knobs that the one which began the run did not. */
+static bool a_knob_has_changed(json_t *then, const json_t *now)
+{
+	const char *name;
+	json_t *reading;
+
+	json_object_foreach(then, name, reading)
+		if (!json_equal(reading, json_object_get(now, name)))
+			return true;
+	return false;
+}
+
 static int compare_runs(const struct record *record, const struct run_facts *now, struct error *err)
 {
 	const struct run_facts *then = &record->manifest.facts;
@@ -130,6 +142,8 @@ static int compare_runs(const struct record *record, const struct run_facts *now
 	TRY(compare_settings(record, now->profile.settings, then->profile.settings, err));
 	if (change)
 		return fail_changed(record, change, err);
+	if (a_knob_has_changed(then->platform.knobs, now->platform.knobs))
+		return fail_changed(record, "platform.knobs", err);
 	if (!json_equal(drives_then, drives_now))
 		return fail_changed(record, "the drive", err);
 	if (then->platform.lists_cards && !json_equal(cards_then, cards_now))
@@ -162,8 +176,9 @@ static bool is_finished(const struct trial *trial)
 static int take_stock(struct record *record, struct plan *plan, struct error *err)
 {
 	struct run_facts *facts = &record->manifest.facts;
-	uint64_t each = plan->profile->run.trials;
+	uint64_t each = plan->profile->run.trials_max;
 	auto_free bool *finished = xcalloc(plan->profile->cell_count * each, sizeof(*finished));
+	const bool is_decided = plan->profile->run.adds_trials && facts->status == RUN_COMPLETE;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < record->trial_count; i++) {
@@ -176,7 +191,7 @@ static int take_stock(struct record *record, struct plan *plan, struct error *er
 		facts->written_bytes = fmax(facts->written_bytes, (double)trial.written_bytes);
 	}
 	for_each(planned, plan->trials, plan->trial_count)
-		if (!finished[planned->cell * each + planned->number])
+		if (!is_decided && !finished[planned->cell * each + planned->number])
 			plan->trials[kept++] = *planned;
 	plan->finished_count = plan->trial_count - kept;
 	plan->trial_count = kept;
@@ -196,7 +211,7 @@ int resume_prepare(struct record *record, struct plan *plan, struct manifest *fr
                    struct error *err)
 {
 	struct run_facts *facts = &record->manifest.facts;
-	const struct run_profile earlier_profile = facts->profile;
+	json_t *earlier_settings = facts->profile.settings;
 
 	TRY(compare_runs(record, &fresh->facts, err));
 	TRY(compare_cells(record, fresh, err));
@@ -212,8 +227,8 @@ int resume_prepare(struct record *record, struct plan *plan, struct manifest *fr
 	facts->status = RUN_RUNNING;
 	facts->stopped_by = STOP_NONE;
 	/* The guards' keys may differ. */
-	facts->profile = fresh->facts.profile;
-	fresh->facts.profile = earlier_profile;
+	facts->profile.settings = fresh->facts.profile.settings;
+	fresh->facts.profile.settings = earlier_settings;
 	add_conditions(&record->manifest, fresh);
 	return 0;
 }

@@ -38,3 +38,10 @@ static inline void idset_add(hwloc_bitmap_t set, int id)
 {
 	hwloc_bitmap_set(set, (unsigned int)id);
 }
+
+/* The member after `id` or, after the last, the first. */
+static inline int idset_next_in_ring(hwloc_const_bitmap_t set, int id)
+{
+	return hwloc_bitmap_next(set, id) >= 0 ? hwloc_bitmap_next(set, id)
+	                                       : hwloc_bitmap_first(set);
+}

@@ -6,6 +6,7 @@
 
 #define SWITCH "no, yes"
 #define MM "/sys/kernel/mm/"
+#define BALANCING "/sys/kernel/debug/sched/numa_balancing/"
 #define ZSWAP "/sys/module/zswap/parameters/"
 
 /* clang-format off */
@@ -26,8 +27,16 @@ const struct knob knobs[] = {
 	NUMBER("numa_balancing_promote_rate_limit_MBps",
 	       "/proc/sys/kernel/numa_balancing_promote_rate_limit_MBps", 0, INT32_MAX,
 	       "Most promotion into one node, MiB/s"),
-	NUMBER("hot_threshold_ms", "/sys/kernel/debug/sched/numa_balancing/hot_threshold_ms", 0, UINT32_MAX,
+	NUMBER("hot_threshold_ms", BALANCING "hot_threshold_ms", 0, UINT32_MAX,
 	       "A page touched this soon after a scan is hot; needs debugfs"),
+	NUMBER("scan_delay_ms", BALANCING "scan_delay_ms", 0, UINT32_MAX,
+	       "CPU time that a process runs before the NUMA scanner starts on it; needs debugfs"),
+	NUMBER("scan_period_min_ms", BALANCING "scan_period_min_ms", 1, UINT32_MAX,
+	       "Least CPU time for one pass of the scanner over a process; needs debugfs"),
+	NUMBER("scan_period_max_ms", BALANCING "scan_period_max_ms", 1, UINT32_MAX,
+	       "The most that it backs off to; promotion waits for the next pass; needs debugfs"),
+	NUMBER("scan_size_mb", BALANCING "scan_size_mb", 1, UINT32_MAX,
+	       "MiB that the scanner marks at a time; needs debugfs"),
 	NUMBER("zone_reclaim_mode", "/proc/sys/vm/zone_reclaim_mode", 0, 7,
 	       "Bits: 1 reclaims on a node before spilling from it, 2 may write, 4 may swap"),
 	NUMBER("watermark_scale_factor", "/proc/sys/vm/watermark_scale_factor", 1, 3000,
@@ -47,13 +56,16 @@ const struct knob knobs[] = {
 	  ZSWAP "compressor", KNOB_SYSTEM },
 	NUMBER("zswap_max_pool_percent", ZSWAP "max_pool_percent", 0, 100, "Its largest share of memory"),
 	TOGGLE("zswap_shrinker_enabled", ZSWAP "shrinker_enabled", "It writes cold pages back early"),
+	{ { "zswap_writeback", OPTION_CHOICE, .choices = SWITCH,
+	    .help = "With no, the worker's pages may go to zswap but never on to the drive; Linux 6.8" },
+	  "memory.zswap.writeback", KNOB_CGROUP, .is_in_every_cgroup = true },
 	{ { "memory_high", OPTION_BYTES, .min = MIB,
 	    .help = "The worker is reclaimed and slowed above this, over all memory tiers" },
 	  "memory.high", KNOB_CGROUP },
 	{ { "memory_max", OPTION_BYTES, .min = MIB,
 	    .help = "The worker's hard limit, over all memory tiers" },
 	  "memory.max", KNOB_CGROUP },
-	{ { "io_max_wbps", OPTION_BYTES, .min = KIB,
+	{ { "io_max_wbps", OPTION_BYTE_RATE, .min = KIB,
 	    .help = "Most bytes a second that the worker writes to the drive under test" },
 	  "io.max", KNOB_CGROUP_IO },
 	{ { 0 }, NULL, KNOB_SYSTEM },
@@ -88,8 +100,8 @@ int knob_parse(const struct knob *knob, const char *text, char **value, struct e
 
 	TRY(option_parse(&knob->option, text, &parsed, err));
 	if (is_toggle(knob)) {
-		/* Not "1": lru_gen would take that for a mask of one feature. */
-		*value = xstrdup(parsed.choice ? "y" : "n");
+		/* A cgroup takes only digits, and lru_gen takes "1" for a mask of one feature. */
+		*value = xasprintf("%c", (knob->scope == KNOB_CGROUP ? "01" : "ny")[parsed.choice]);
 	} else if (knob->option.type == OPTION_CHOICE) {
 		words_split(&choices, knob->option.choices, ',');
 		*value = xstrdup(choices.items[parsed.choice]);
@@ -120,7 +132,7 @@ bool knob_holds(const struct knob *knob, const char *reading, const char *value)
 		return text_equal(value, "n") || (text_equal(value, "0") && knob->zero_if_absent);
 	if (is_toggle(knob))
 		return ((*reading && strchr("tYy", *reading)) || strtoul(reading, NULL, 0)) ==
-		       (value[0] == 'y');
+		       (value[0] == 'y' || value[0] == '1');
 	/* A tick is up to 10 ms. */
 	if (knob->in_ticks && !text_equal(value, "0"))
 		return strtoull(reading, NULL, 10) - strtoull(value, NULL, 10) < 10;

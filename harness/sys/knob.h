@@ -13,8 +13,9 @@ struct knob {
 	struct option_row option; /* name, help and what it accepts */
 	const char *path;
 	enum knob_scope scope;
-	bool zero_if_absent; /* a kernel without it behaves as if it were 0 */
-	bool in_ticks;       /* milliseconds that the kernel rounds up to its timer's */
+	bool zero_if_absent;     /* a kernel without it behaves as if it were 0 */
+	bool is_in_every_cgroup; /* the top one too, which so shows whether the kernel has it */
+	bool in_ticks;           /* milliseconds that the kernel rounds up to its timer's */
 };
 
 /* Ended by a row without a name. */

@@ -40,6 +40,13 @@ void machine_free(struct machine *machine)
 	machine->knobs = NULL;
 }
 
+bool machine_kernel_is_at_least(const char *root, const char *version)
+{
+	auto_free char *release = kfile_read(root, "/proc/sys/kernel/osrelease");
+
+	return strverscmp(release ?: "", version) >= 0;
+}
+
 const char *machine_knob(const struct machine *machine, const struct knob *knob)
 {
 	return json_string_value(json_object_get(machine->knobs, knob->option.name));

@@ -20,5 +20,8 @@ struct machine {
 int machine_load(const char *root, struct machine *machine, struct error *err);
 void machine_free(struct machine *machine);
 
+/* For a feature that shows only once it is used, when looking must change nothing. */
+bool machine_kernel_is_at_least(const char *root, const char *version);
+
 /* How a system-wide knob read, or NULL if this kernel lacks it. */
 const char *machine_knob(const struct machine *machine, const struct knob *knob);

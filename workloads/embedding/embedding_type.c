@@ -26,7 +26,7 @@ struct embedding_options {
 		access_sample, phase_steps, compute_ns;
 	struct input_options input;
 	struct numbers rows, bag, reuse_shares;
-	double alpha, update_ratio, drift, rate;
+	double alpha, update_ratio, drift, slow_start, rate;
 	int distribution, trace_ids, layout, optimizer, huge_pages, isa;
 };
 
@@ -79,6 +79,10 @@ static const struct option_row options[] = {
 	  .max = 1e12 },
 	{ "drift", OPTION_REAL, AT(drift), "100%",
 	  .help = "The share of the hot set that each phase replaces", .max = 1 },
+	{ "slow_start", OPTION_REAL, AT(slow_start),
+	  .help = "The share of each table that starts in the slow tier, from its first row, "
+	          "where layout = packed has the hot ones. Default: none",
+	  .max = 1 },
 	{ "rate", OPTION_REAL, AT(rate),
 	  .help = "Steps a second, each timed from its intended start. Default, or 0: as fast as "
 	          "it can",
@@ -332,6 +336,7 @@ static int resolve(const void *parsed, const struct settings *settings,
 		TRY(read_trace(&given, settings, &trace, &own.replay, err));
 	TRY(resolve_tables(&given, settings, context, spec->threads, &own, err));
 
+	spec->slow_start_share = given.slow_start > 0 ? given.slow_start : NAN;
 	spec->bytes = own.shape.items * embedding_row_bytes(&own);
 	spec->huge_pages = huge_pages_of_choice(given.huge_pages);
 	spec->rate = given.rate > 0 ? given.rate : NAN;

@@ -5,6 +5,7 @@
 #include "workloads/embedding/train.h"
 #include "workloads/floor/window.h"
 #include "workloads/input/loader.h"
+#include "workloads/placement/watch.h"
 #include "workloads/streams/locality.h"
 
 #define NAP_MAX_NS (100 * NS_PER_MS)
@@ -15,6 +16,7 @@ struct embedding {
 	struct store_request request;
 	struct store *store;
 	struct loader *loader; /* or NULL */
+	struct placement_watch *placement;
 	struct trainer trainer;
 };
 
@@ -38,8 +40,10 @@ static int prepare(void *state, struct worker *worker, struct error *err)
 		.item_bytes = embedding_row_bytes(&self->spec),
 		.read_bytes = self->spec.dim * sizeof(float),
 		.fill = { contents_fill, &self->spec },
+		.slow_start_share = fmax(worker->job.workload.slow_start_share, 0),
 	};
 	TRY(store_open(&self->store, &self->request, err));
+	self->placement = placement_watch_open(self->store, self->spec.generator.phase_steps);
 	TRY(trainer_init(&self->trainer, &self->spec, self->store, worker->job.workload.threads,
 	                 err));
 	return self->loader ? loader_start(self->loader, err) : 0;
@@ -67,7 +71,9 @@ static int step(void *state, struct worker *worker, struct error *err)
 		TRY(loader_use_next(self->loader, err));
 	TRY(stream_seek(&self->stream, number, err));
 	progress->ingest_bytes += self->stream.step_input_bytes;
+	placement_watch_before_step(self->placement, number);
 	updates = trainer_step(&self->trainer, number);
+	placement_watch_after_step(self->placement);
 	progress->lookups += self->stream.step_lookups;
 	progress->app_write_bytes += updates * self->request.item_bytes;
 	if (worker->job.workload.compute_ns)
@@ -84,6 +90,7 @@ static void drain(void *state, struct histogram *access_ns, UNUSED struct window
 	if (self->loader)
 		loader_hold(self->loader);
 	store_count(self->store);
+	placement_watch_end_window(self->placement);
 	trainer_drain(&self->trainer, access_ns);
 }
 
@@ -126,10 +133,12 @@ static int finish(void *state, struct worker *worker, const struct order *order,
 
 	if (self->loader)
 		loader_close(self->loader);
+	placement_watch_stop(self->placement);
 	/* The tables go first, so that the counting takes their memory and no more. */
 	TRY(store_release(self->store, rows, &checksum, err));
 	worker->facts.checksum = xasprintf("%016" PRIx64, checksum);
 	trainer_free(&self->trainer);
+	TRY(placement_watch_finish(self->placement, err));
 	if (worker->job.describe)
 		TRY(describe_reuse(self, worker, err));
 	if (order->floor) {

@@ -38,10 +38,38 @@ static uint64_t visit_all(const struct store *store, struct item_visitor visitor
 	return sum;
 }
 
-static int fill(struct store *store, UNUSED struct error *err)
+/* A preference and not a bind, so that what the slow tier has no room for spills, and is not
+ * swapped. */
+static int prefer_slow_start(const struct store *store, struct error *err)
 {
-	visit_all(store, store->request->fill, false);
+	const struct store_request *request = store->request;
+	const struct stream_shape *shape = request->stream->shape;
+
+	for_each(table, shape->tables, shape->table_count) {
+		uint64_t start = table->first_item * request->item_bytes;
+		uint64_t bytes = store_slow_start_rows(request, table) * request->item_bytes;
+
+		TRY(pages_place((char *)store->memory.data + start - start % page_size(),
+		                bytes + start % page_size(), PAGES_PREFERRED_MANY,
+		                request->worker->job.slow_nodes, err));
+	}
 	return 0;
+}
+
+static int fill(struct store *store, struct error *err)
+{
+	const struct store_request *request = store->request;
+	const bool starts_slow = request->slow_start_share > 0 &&
+	                         request->worker->job.placement_mode == PAGES_DEFAULT;
+	auto_bitmap hwloc_bitmap_t no_nodes = idset_new();
+
+	if (starts_slow)
+		TRY(prefer_slow_start(store, err));
+	visit_all(store, request->fill, false);
+	/* The pages stay where they are. A preference that was left would stop their promotion. */
+	return starts_slow ? pages_place(store->memory.data, store->memory.bytes, PAGES_DEFAULT,
+	                                 no_nodes, err)
+	                   : 0;
 }
 
 static void lend(const struct store *store, UNUSED size_t thread, const uint64_t *items,

@@ -156,6 +156,29 @@ void store_locate(const struct store *store, size_t thread, const uint64_t *item
 	store->type->lend(store, thread, items, count, places);
 }
 
+void *store_find(const struct store *store, uint64_t item)
+{
+	void *place;
+
+	if (store->type->find)
+		return store->type->find(store, item);
+	store_locate(store, 0, &item, 1, &place);
+	return place;
+}
+
+struct served_tallies store_served_tallies(const struct store *store)
+{
+	struct workload_progress *progress = store->request->worker->progress;
+	struct served_tallies served = { .samples = workload_tally(progress, "served_samples") };
+
+	for (enum place place = 0; place < PLACE_COUNT; place++) {
+		auto_free char *name = xasprintf("served_%s", place_names[place]);
+
+		served.lookups[place] = workload_tally(progress, name);
+	}
+	return served;
+}
+
 /* The sampled lookups are timed here, before anything could have prefetched them. */
 void store_lend(const struct store *top, struct stream_span span, struct loan *loan)
 {

@@ -33,6 +33,19 @@ struct store_request {
 	uint64_t item_bytes;
 	uint64_t read_bytes;      /* at the start of an item, that a lookup reads */
 	struct item_visitor fill; /* writes their first contents */
+	double slow_start_share;  /* of each table, from its first row: it is to start in the slow
+	                             tier */
+};
+
+static inline uint64_t store_slow_start_rows(const struct store_request *request,
+                                             const struct stream_table *table)
+{
+	return (uint64_t)(request->slow_start_share * (double)table->rows);
+}
+
+/* Running totals of the lookups that each place served, and of the samples that they rest on. */
+struct served_tallies {
+	_Atomic uint64_t *lookups[PLACE_COUNT], *samples;
 };
 
 /* One thread's batch of borrowed items. */
@@ -59,8 +72,9 @@ struct store;
 /* Any function may be NULL, but the bottom needs open(), lend() and release(). */
 struct store_type {
 	enum store_level level;
-	size_t state_size; /* the store's `state` has this much, zeroed before open() */
-	bool reads_ahead;  /* it has read each step's items already, so lend() is given none */
+	size_t state_size;  /* the store's `state` has this much, zeroed before open() */
+	bool reads_ahead;   /* it has read each step's items already, so lend() is given none */
+	bool counts_served; /* it keeps the served_tallies itself, so lookups need no sampling */
 
 	/*
 	 * Preparing: all stores open, then all fill, then all start, each from the bottom up.
@@ -80,6 +94,8 @@ struct store_type {
 	void (*take_back)(struct store *store, uint64_t step, size_t thread);
 	int (*end_step)(struct store *store, struct error *err);
 
+	/* Between steps: where an item is, or NULL if on the drive. Without this, lend() says. */
+	void *(*find)(const struct store *store, uint64_t item);
 	/* Whether it has an item where the kernel's paging cannot affect it. */
 	bool (*shields)(const struct store *store, uint64_t item);
 	/* At each end of a window: brings its tallies, and the drive's counters, up to date. */
@@ -128,6 +144,10 @@ void store_lend(const struct store *top, struct stream_span span, struct loan *l
 void store_claim(const struct store *store, void **places, size_t count);
 void store_take_back(struct store *top, uint64_t step, const struct loan *loan);
 int store_end_step(struct store *top, struct error *err);
+
+/* Between steps: where an item could be read now, or NULL if it is in no memory. */
+void *store_find(const struct store *store, uint64_t item);
+struct served_tallies store_served_tallies(const struct store *store);
 
 /* For a store, of those below it. */
 void store_locate(const struct store *store, size_t thread, const uint64_t *items, size_t count,

@@ -9,6 +9,40 @@ void stream_shape_add_table(struct stream_shape *shape, uint64_t rows, uint64_t 
 	shape->largest_bag = MAX(shape->largest_bag, bag);
 }
 
+static int item_against_table(const void *key, const void *element)
+{
+	const struct stream_table *table = element;
+	uint64_t item = *(const uint64_t *)key;
+
+	return item < table->first_item ? -1 : item >= table->first_item + table->rows;
+}
+
+static int slot_against_table(const void *key, const void *element)
+{
+	const struct stream_table *table = element;
+	uint64_t slot = *(const uint64_t *)key;
+
+	return slot < table->first_slot ? -1 : slot >= table->first_slot + table->bag;
+}
+
+static size_t find_table(const struct stream_shape *shape, uint64_t key, comparison_fn_t against)
+{
+	const struct stream_table *table =
+		bsearch(&key, shape->tables, shape->table_count, sizeof(*table), against);
+
+	return (size_t)(table - shape->tables);
+}
+
+size_t stream_table_of_item(const struct stream_shape *shape, uint64_t item)
+{
+	return find_table(shape, item, item_against_table);
+}
+
+size_t stream_table_of_slot(const struct stream_shape *shape, uint64_t slot)
+{
+	return find_table(shape, slot, slot_against_table);
+}
+
 uint64_t stream_table_position(const struct stream_shape *shape, size_t table, uint64_t position)
 {
 	uint64_t bag = shape->tables[table].bag, first_slot = shape->tables[table].first_slot;

@@ -34,6 +34,9 @@ static inline uint64_t stream_step_lookups_max(const struct stream_shape *shape)
 }
 
 void stream_shape_add_table(struct stream_shape *shape, uint64_t rows, uint64_t bag);
+/* The table that holds an item; and, with full bags, the one of a sample's lookup number `slot`. */
+size_t stream_table_of_item(const struct stream_shape *shape, uint64_t item);
+size_t stream_table_of_slot(const struct stream_shape *shape, uint64_t slot);
 /* With full bags: how many of the stream's first `position` lookups are in this table. */
 uint64_t stream_table_position(const struct stream_shape *shape, size_t table, uint64_t position);
 

@@ -52,5 +52,6 @@ struct metric {
 	double quantile; /* if not 0, it is that quantile of `histogram` */
 	enum histogram_kind histogram;
 	enum tier tier;
+	enum place place;
 	enum grain grain;
 };

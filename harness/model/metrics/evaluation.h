@@ -30,6 +30,13 @@ double evaluation_pages(struct evaluation *e, const char *path);
 /* The change of a counter that a reading leaves out while it is 0. */
 double evaluation_tally(const struct evaluation *e, const char *path);
 
+/* At any time since the fill began. */
+static inline bool evaluation_zswap_took_pages(const struct evaluation *e)
+{
+	return doc_count(e->end, "vmstat.zswpout") >
+	       doc_count(e->trial->readings.start, "vmstat.zswpout");
+}
+
 static inline const struct cell_facts *evaluation_cell(const struct evaluation *e)
 {
 	return &e->manifest->cells[e->trial->cell].facts;

@@ -21,8 +21,11 @@ formula formula_per_lookup, formula_per_second, formula_per_app_write;
 formula formula_quantile;                            /* of its `histogram` */
 formula formula_resident, formula_demoted_from;      /* of its `tier` */
 formula formula_floor_refills, formula_floor_writes; /* at its `grain` */
+formula formula_access_share;                        /* of its `place` */
 
 /* Each of the rest serves one metric. */
+formula formula_best_fast_share, formula_pingpong, formula_recovery, formula_slowdown,
+	formula_modelled_slowdown;
 formula formula_demote, formula_promote, formula_migrate, formula_migrate_other, formula_swapped;
 formula formula_ssd_writes, formula_tiering_writes, formula_other_writes, formula_refill;
 formula formula_waf_system, formula_return_share;

@@ -55,8 +55,7 @@ static double missing_for_zero_floor(struct evaluation *e)
 
 static double over_floor(struct evaluation *e, double measured, double least)
 {
-	if (doc_count(e->end, "vmstat.zswpout") >
-	    doc_count(e->trial->readings.start, "vmstat.zswpout"))
+	if (evaluation_zswap_took_pages(e))
 		return evaluation_missing(
 			e, "zswap holds more than the memory that the floor assumes");
 	return least == 0 ? missing_for_zero_floor(e) : measured / least;

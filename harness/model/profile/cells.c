@@ -1,6 +1,8 @@
 /* Expands a profile's workloads, policies and sweep into cells. */
 #include <ctype.h>
 
+#include "base/units.h"
+
 #include "model/profile/profile.h"
 
 #define CELLS_MAX 10000
@@ -36,7 +38,7 @@ static bool is_tier_size(const char *key)
 static bool can_sweep(const struct profile *profile, const struct axis *axis)
 {
 	if (text_equal(axis->section, "tiers"))
-		return is_tier_size(axis->key);
+		return is_tier_size(axis->key) || text_equal(axis->key, "ratio");
 	if (text_after(axis->section, "workload."))
 		return settings_find(&profile->settings, axis->section, "");
 	return text_equal(axis->section, "workload") || text_equal(axis->section, "policy");
@@ -75,9 +77,11 @@ static int add_axis(const struct profile *profile, const struct setting *setting
 		*axis->key++ = '\0';
 	if (!axis->key || !*axis->key || !can_sweep(profile, axis)) {
 		(void)fail_input(err, "cannot sweep '%.60s'", setting->key);
-		return with_remedy(err, "sweep workload.KEY, workload.NAME.KEY, policy.KEY, "
-		                        "or a size in tiers: tiers.fast, tiers.slow, tiers.pool or "
-		                        "tiers.accelerator");
+		return with_remedy(
+			err,
+			"sweep workload.KEY, workload.NAME.KEY, policy.KEY, "
+			"or a size in tiers: tiers.fast, tiers.slow, tiers.pool, tiers.ratio or "
+			"tiers.accelerator");
 	}
 
 	if (has_decimal_comma(axis->key, setting->value)) {
@@ -167,6 +171,25 @@ static void gather_workload(const struct profile *profile, const struct settings
 	}
 }
 
+static int read_ratio(struct tiers_section *tiers, struct error *err)
+{
+	auto_words struct words parts = { 0 };
+	double fast = 0, slow = 0;
+
+	words_split(&parts, tiers->ratio, ':');
+	if (parts.count != 2 || units_parse_real(parts.items[0], &fast, err) < 0 ||
+	    units_parse_real(parts.items[1], &slow, err) < 0 || fast == 0 || slow == 0) {
+		(void)fail_input(err, "ratio: cannot read '%.60s'", tiers->ratio);
+		return with_remedy(err, "write two numbers above 0, fast before slow, as in 1:4");
+	}
+	if (!tiers->of[TIER_FAST].size.given || !tiers->of[TIER_SLOW].size.given) {
+		(void)fail_input(err, "ratio divides the sum of two sizes, and one is not given");
+		return with_remedy(err, "set tiers.fast and tiers.slow");
+	}
+	tiers->fast_share = fast / (fast + slow);
+	return 0;
+}
+
 static int fill_cell(const struct profile *profile, const struct settings *swept,
                      const char *own_section, const char *policy, struct cell *cell,
                      struct error *err)
@@ -184,6 +207,8 @@ static int fill_cell(const struct profile *profile, const struct settings *swept
 	cell->workload_name = xstrdup(name ? name : cell->type->name);
 	TRY(workload_spec_resolve(cell->type, &cell->workload, NULL, NULL, err));
 	TRY(options_parse(tiers_options, &cell->tier_settings, "tiers", &cell->tiers, err));
+	if (cell->tiers.ratio && read_ratio(&cell->tiers, err) < 0)
+		return settings_blame(&cell->tier_settings, "ratio", err);
 	if (policy_load(&cell->policy, policy, &profile->settings, profile->folder, &overrides,
 	                err) < 0)
 		return listed ? with_place(err, listed->place) : error_code(err);

@@ -12,6 +12,8 @@
 const struct option_row policy_options[] = {
 	{ "description", OPTION_TEXT, AT(description), .help = "One line for lists and reports" },
 	{ "base", OPTION_TEXT, AT(base), .help = "A policy whose keys this one starts from" },
+	{ "reference", OPTION_CHOICE, AT(is_reference), "no", .choices = "no, yes",
+	  .help = "The fast tier grows to hold all the tables, and the cell is not ranked" },
 	{ "placement", OPTION_CHOICE, AT(placement), "first-touch",
 	  .help = "Where new and swapped-in pages go. Any but first-touch stops promotion",
 	  .choices = "first-touch, fast, slow, interleave" },

@@ -18,6 +18,7 @@ struct policy_mechanism {
 struct policy {
 	char *name, *description, *base;
 	enum placement placement;
+	int is_reference;
 	struct policy_knob *knobs;
 	size_t knob_count;
 	struct policy_mechanism *mechanisms; /* those that are on, in the order of their table */

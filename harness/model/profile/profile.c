@@ -6,6 +6,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "model/fio.h"
+#include "model/metrics/objective.h"
 
 #define PROFILE_FILE_MAX MIB
 
@@ -56,7 +57,7 @@ static int add_setting(struct profile *profile, struct setting setting, struct e
 	auto_free char *kind = must(strndup(section, (size_t)(name - section)));
 	bool takes_name;
 
-	words_split(&kinds, "run tiers sweep workload policy check device background", ' ');
+	words_split(&kinds, "run tiers sweep workload policy check device background costs", ' ');
 	if (!words_contain(&kinds, kind)) {
 		fail_unknown(err, "section", section, &kinds);
 		return with_place(err, setting.place);
@@ -157,6 +158,13 @@ static int read_run(struct profile *profile, struct error *err)
 
 	settings_merge(&run, &profile->settings, "run");
 	TRY(options_parse(run_options, &run, "run", &profile->run, err));
+	profile->run.adds_trials = profile->run.trials == OPTION_AUTO;
+	if (profile->run.adds_trials)
+		profile->run.trials = AUTO_TRIALS_MIN;
+	else
+		profile->run.trials_max = profile->run.trials;
+	if (objective_check(&profile->run.objective, err) < 0)
+		return settings_blame(&run, "objective", err);
 	if (profile->run.base && settings_find(&run, "", "base")->layer != LAYER_FILE) {
 		(void)fail_input(err, "a base cannot be chosen here");
 		(void)with_remedy(err, "name it in the [run] section of a file");
@@ -206,6 +214,7 @@ int profile_load(struct profile *profile, const struct profile_request *request,
 	for (size_t i = 0; request->sets && i < request->sets->count; i++)
 		TRY(add_override(profile, request->sets->items[i], err));
 	TRY(read_run(profile, err));
+	TRY(costs_section_read(&profile->settings, &profile->costs, err));
 	TRY(read_background(profile, err));
 	TRY(profile_read_device(profile, err));
 	TRY(profile_make_cells(profile, &(struct node_pairs){ 0 }, err));
@@ -280,6 +289,7 @@ void profile_free(struct profile *profile)
 		schema_free(&planned_device_schema, profile->device);
 	free(profile->device);
 	free(profile->background);
+	schema_free(&model_costs_schema, &profile->costs);
 	free(profile->name);
 	free(profile->folder);
 	settings_free(&profile->settings);

@@ -1,6 +1,7 @@
 /* A profile, read and checked: everything about a run that does not depend on the machine. */
 #pragma once
 
+#include "model/profile/costs_section.h"
 #include "model/profile/pairs.h"
 #include "model/profile/policy.h"
 #include "model/profile/sections.h"
@@ -23,6 +24,7 @@ struct profile {
 	char *folder; /* where it came from; NULL if it is built in */
 	struct settings settings;
 	struct run_section run;
+	struct model_costs costs;
 	struct cell *cells; /* at least one; policies vary fastest */
 	size_t cell_count;
 	struct planned_check *checks; /* those that apply */

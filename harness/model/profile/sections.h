@@ -27,15 +27,21 @@ enum floor_choice {
 	FLOOR_NO,
 };
 
+/* With run.trials = auto, every cell gets this many before the first look at the results. */
+#define AUTO_TRIALS_MIN 3
+
 struct run_section {
-	char *description, *base;
+	char *description, *base, *objective;
 	struct words policies;
-	uint64_t trials, seed;
+	/* The least and the most of each cell. They differ only with `adds_trials`. */
+	uint64_t trials, trials_max;
+	bool adds_trials; /* until the best policy is known */
+	uint64_t seed;
 	/* If warmup_ns is 0, warmup_steps counts; if duration_ns is 0, steps does. */
 	uint64_t warmup_ns, warmup_steps, warmup_max_ns;
 	uint64_t duration_ns, steps;
 	uint64_t write_budget_bytes, deadline_ns, watchdog_ns, min_free_bytes;
-	uint64_t interval_ns, perf_hz, log_settle_ns;
+	uint64_t interval_ns, perf_hz, placement_hz, log_settle_ns;
 	uint64_t floor_exact_lookups;
 	enum collector_choice collectors;
 	enum requirement require;
@@ -50,6 +56,8 @@ struct tier_request {
 
 struct tiers_section {
 	struct tier_request of[TIER_COUNT];
+	char *ratio;
+	double fast_share; /* of fast + slow, by `ratio`; or 0 */
 	uint64_t accelerator_bytes;
 	char *accelerator_nodes, *ssd;
 	struct amount swap;

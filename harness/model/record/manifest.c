@@ -7,7 +7,8 @@ const struct schema run_status_schema = SCHEMA_ENUM(run_status_names);
 /* clang-format off */
 #define SCHEMA_OWNER struct run_profile
 static const struct schema profile_schema = SCHEMA(
-	FIELD(name), FIELD(description), FIELD(trials), FIELD(settings));
+	FIELD(name), FIELD(description), FIELD(trials), FIELD(settings),
+	FIELD(objective, .optional = true), FIELD(trials_max, .optional = true));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct resumption
@@ -28,6 +29,7 @@ const struct schema run_facts_schema = SCHEMA(
 	FIELD(written_bytes, .optional = true),
 	FIELD_LIST("resumed", resumed, resumed_count, resumption_schema, .optional = true),
 	FIELD(notices, .optional = true), FIELD(observed, .optional = true),
+	FIELD_POINTER("costs", costs, model_costs_schema, .optional = true),
 	FIELD_POINTER("device", device, planned_device_schema, .optional = true),
 	FIELD_POINTER("background", background, fio_job_schema, .optional = true));
 #undef SCHEMA_OWNER
@@ -44,6 +46,7 @@ const struct schema cell_facts_schema = SCHEMA(
 	FIELD(knobs),
 	FIELD_AS("fast_bytes", bytes[TIER_FAST]), FIELD_AS("slow_bytes", bytes[TIER_SLOW]),
 	FIELD_AS("pool_bytes", bytes[TIER_POOL]), FIELD(accelerator_bytes),
+	FIELD(others_fast_bytes, .optional = true),
 	FIELD_OF("spec", spec, workload_spec_schema), FIELD(controllers, .optional = true),
 	FIELD(store, .optional = true), FIELD(is_probe, .optional = true),
 	FIELD_POINTER("pair", pair, pair_schema, .optional = true));

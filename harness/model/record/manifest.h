@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/record/costs.h"
 #include "model/record/criteria.h"
 #include "model/record/platform.h"
 #include "model/workload_spec.h"
@@ -18,8 +19,10 @@ enum run_status {
 
 struct run_profile {
 	char *name, *description;
-	uint64_t trials;  /* of each cell */
-	json_t *settings; /* {section: {key: value}} */
+	char *objective;     /* NULL in a record from before there were any */
+	uint64_t trials;     /* of each cell */
+	uint64_t trials_max; /* with run.trials = auto, when `trials` is the least; or else 0 */
+	json_t *settings;    /* {section: {key: value}} */
 };
 
 /* One use of --resume. */
@@ -45,6 +48,7 @@ struct run_facts {
 	struct resumption *resumed;
 	size_t resumed_count;
 	struct words notices;
+	struct model_costs *costs;     /* NULL in an early record */
 	struct planned_device *device; /* or NULL */
 	struct fio_job *background;    /* or NULL */
 };
@@ -65,6 +69,8 @@ struct cell_facts {
 	json_t *controllers; /* {name: parameters} of each mechanism that is on */
 	json_t *store;       /* the layout of a store that has one */
 	uint64_t bytes[TIER_COUNT], accelerator_bytes;
+	/* Only for the reference of `slowdown`: its fast tier before that was made to hold all. */
+	uint64_t others_fast_bytes;
 	struct workload_spec spec;
 	bool is_probe;
 	struct recorded_pair *pair; /* or NULL */
@@ -96,6 +102,11 @@ void manifest_free(struct manifest *manifest);
 static inline uint64_t run_written_bytes(const struct run_facts *run)
 {
 	return (uint64_t)fmin(fmax(run->written_bytes, 0), 0x1p63);
+}
+
+static inline bool cell_is_reference(const struct cell_facts *cell)
+{
+	return cell->others_fast_bytes;
 }
 
 static inline uint64_t cell_memory_bytes(const struct cell_facts *cell)

@@ -9,6 +9,7 @@
 #define BUSY_SHARE_MIN 0.02
 #define BUSY_NOISE_NS 0.2e9 /* the kernel counts in ticks */
 #define BALANCING_PROMOTES 2
+#define EVEN_MOVES_MIN 8
 
 static bool swap_was_cold(struct evidence *e)
 {
@@ -16,6 +17,15 @@ static bool swap_was_cold(struct evidence *e)
 	       evidence_needs(e, metric_over("swap_in_bytes", e->manifest, e->start, e->begin)) <
 	               evidence_needs(
 			       e, metric_over("swapped_bytes", e->manifest, e->begin, e->begin));
+}
+
+/* A few moves of the hot set make the window's halves differ. Many even out. */
+static bool is_uneven_by_design(const struct evidence *e)
+{
+	uint64_t moves =
+		doc_count(e->end, "work.hot_set_moves") - doc_count(e->begin, "work.hot_set_moves");
+
+	return moves > 0 && moves < EVEN_MOVES_MIN;
 }
 
 /* The first cause that there is, or NULL. */
@@ -27,7 +37,7 @@ static const char *why_unsettled(struct evidence *e)
 		return own;
 	if (e->trial->warmup.settled == ANSWER_NO)
 		return "traffic had not settled when the warm-up gave up; raise run.warmup_max";
-	if (e->trial->drifted == ANSWER_YES)
+	if (e->trial->drifted == ANSWER_YES && !is_uneven_by_design(e))
 		return "traffic had not settled: it drifted within the window; warm up for longer";
 	if (e->trial->has_warmup && swap_was_cold(e))
 		return "traffic had not settled: the warm-up read back less than was in swap; warm "

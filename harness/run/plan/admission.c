@@ -1,6 +1,7 @@
 #include "run/plan/admission.h"
 
 #include "sys/knob.h"
+#include "sys/process/cgroup.h"
 #include "sys/process/spawn.h"
 
 #define WORKER_OVERHEAD (8 * MIB)
@@ -72,6 +73,13 @@ static char *why_not_fitting(const struct plan_cell *cell)
 	                 units_bytes(bytes).text, tier_key(tier, "").text, units_bytes(room).text);
 }
 
+static bool has_knob(const struct machine *machine, const struct knob *knob)
+{
+	if (knob->scope == KNOB_SYSTEM)
+		return machine_knob(machine, knob);
+	return !knob->is_in_every_cgroup || cgroup_home_has(machine->root, knob->path);
+}
+
 static char *why_not_knobs(const struct plan *plan, const struct policy *policy)
 {
 	const struct machine *machine = plan->machine;
@@ -84,14 +92,14 @@ static char *why_not_knobs(const struct plan *plan, const struct policy *policy)
 		if (!machine->privileged)
 			return xasprintf("setting %s needs root; use sudo or --lab",
 			                 knob->option.name);
-		if (knob->scope == KNOB_SYSTEM && !machine_knob(machine, knob))
-			return xasprintf(
-				"this kernel has no %s; use a newer one, or one built with it",
-				knob->path);
 		if (knob->scope != KNOB_SYSTEM &&
 		    !(knob->scope == KNOB_CGROUP ? machine->cgroup_memory : machine->cgroup_io))
 			return xasprintf(
 				"cgroup2 lacks the controller for %s; boot with cgroup_no_v1=all",
+				knob->path);
+		if (!has_knob(machine, knob))
+			return xasprintf(
+				"this kernel has no %s; use a newer one, or one built with it",
 				knob->path);
 		if (knob->scope == KNOB_CGROUP_IO && !plan->ssd)
 			return xasprintf("%s needs a drive; set tiers.ssd", knob->option.name);
@@ -122,7 +130,7 @@ static char *why_unavailable(const struct policy *policy, const struct mechanism
 
 	for_each(each, policy->mechanisms, policy->mechanism_count)
 		if (!reason && each->mechanism->why_unavailable)
-			reason = each->mechanism->why_unavailable(site);
+			reason = each->mechanism->why_unavailable(each->options, site);
 	return reason;
 }
 

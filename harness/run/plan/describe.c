@@ -292,7 +292,8 @@ void describe_plan(FILE *out, const struct plan *plan, const struct storage *sto
 	auto_free char *closed = idset_text(plan->nodes.other_slow);
 	CLEANUP(notices_free) struct notices warnings = { 0 };
 
-	fprintf(out, "%s: %zu trial%s", name, plan->trial_count, plan->trial_count == 1 ? "" : "s");
+	fprintf(out, "%s: %s%zu trial%s", name, plan->profile->run.adds_trials ? "up to " : "",
+	        plan->trial_count, plan->trial_count == 1 ? "" : "s");
 	if (plan->finished_count)
 		fprintf(out, " left of %zu", plan->finished_count + plan->trial_count);
 	fputs(plan->machine->emulated ? ", in the lab, where times are emulated\n" : "\n", out);

@@ -184,13 +184,22 @@ static void add_fio(struct estimate *estimate, const struct workload_spec *spec,
 	measure->write_bytes.most += fio_write_bytes(spec->fio, ns);
 }
 
+static double store_fill_bytes(const struct plan_cell *cell)
+{
+	double absent = (double)cell->spec.bytes - (double)cell->mechanisms.resident_bytes;
+
+	return cell->spec.step.writes ? (double)cell->mechanisms.file_bytes - absent
+	                              : (double)cell->mechanisms.resident_bytes;
+}
+
 static void add_trials(struct estimate *estimate, const struct plan *plan,
                        const struct plan_cell *cell, double trials)
 {
 	add_file(estimate, STAGE_FILL, trials * (double)cell->spec.file_bytes);
-	/* A store that has a file also writes the rows that it has in memory. */
+	/* Beyond the rows that are not in memory, a store writes the rest of them, or its whole
+	 * file. */
 	if (cell->mechanisms.file_bytes)
-		add_file(estimate, STAGE_FILL, trials * (double)cell->mechanisms.resident_bytes);
+		add_file(estimate, STAGE_FILL, trials * store_fill_bytes(cell));
 	if (cell->spec.fio)
 		add_fio(estimate, &cell->spec, trials);
 	else if (cell->cell->type->is_foreign)
@@ -206,7 +215,8 @@ static void add_background(struct estimate *estimate, const struct fio_job *job)
 		stage->write_bytes.most += fio_write_bytes(job, stage->ns.most);
 }
 
-struct estimate estimate_plan(const struct plan *plan)
+/* If no cell gets more than `trials_each`. */
+static struct estimate estimate_of_trials(const struct plan *plan, uint64_t trials_each)
 {
 	auto_free double *trials = xcalloc(plan->profile->cell_count, sizeof(*trials));
 	double threads = fmin((double)plan->machine->topology.cpu_count, TOUCH_THREADS_MAX),
@@ -219,7 +229,7 @@ struct estimate estimate_plan(const struct plan *plan)
 		add(&estimate.stages[STAGE_BALLOON].ns, touch_ns_per_byte,
 		    fmax(next - held, 0) / threads);
 		held = next;
-		trials[plan->trials[i].cell]++;
+		trials[plan->trials[i].cell] += plan->trials[i].number < trials_each;
 	}
 	for (size_t i = 0; i < plan->profile->cell_count; i++)
 		if (trials[i] > 0)
@@ -230,6 +240,23 @@ struct estimate estimate_plan(const struct plan *plan)
 		add(&estimate.total.ns, stage->ns, 1);
 		add(&estimate.total.write_bytes, stage->write_bytes, 1);
 	}
+	return estimate;
+}
+
+static void take_least(struct cost *cost, const struct cost *least)
+{
+	cost->ns.least = least->ns.least;
+	cost->write_bytes.least = least->write_bytes.least;
+}
+
+struct estimate estimate_plan(const struct plan *plan)
+{
+	struct estimate fewest = estimate_of_trials(plan, plan->profile->run.trials);
+	struct estimate estimate = estimate_of_trials(plan, plan->profile->run.trials_max);
+
+	for (size_t s = 0; s < STAGES; s++)
+		take_least(&estimate.stages[s], &fewest.stages[s]);
+	take_least(&estimate.total, &fewest.total);
 	return estimate;
 }
 

@@ -9,6 +9,7 @@ struct plan_cell {
 	struct workload_spec spec;
 	char *skip_reason; /* NULL if it runs */
 	uint64_t bytes[TIER_COUNT];
+	uint64_t others_fast_bytes; /* as in struct cell_facts */
 	struct mechanism_plan mechanisms;
 };
 

@@ -74,7 +74,8 @@ static int check_accelerator(const struct plan_cell *cell, struct error *err)
 
 static int check_workload(const struct plan *plan, const struct plan_cell *cell, struct error *err)
 {
-	if (cell->spec.needs_slow_tier && !plan_has_tier(plan, TIER_SLOW)) {
+	if ((cell->spec.needs_slow_tier || cell->spec.slow_start_share > 0) &&
+	    !plan_has_tier(plan, TIER_SLOW)) {
 		(void)fail_no_tier(
 			err, "the workload needs a slow memory tier, and this machine has none");
 		return with_remedy(err, "if it does have one, name it with tiers.slow_nodes");
@@ -130,6 +131,8 @@ struct earlier_sizes earlier_sizes_of(const struct cell_facts *cell)
 
 	if (cell)
 		memcpy(sizes.tier_bytes, cell->bytes, sizeof(sizes.tier_bytes));
+	if (cell && cell_is_reference(cell))
+		sizes.tier_bytes[TIER_FAST] = cell->others_fast_bytes;
 	if (cell && cell->spec.node)
 		sizes.probe_free_bytes = cell->spec.node->free_bytes;
 	return sizes;
@@ -141,6 +144,8 @@ static int add_cell(struct plan *plan, struct plan_cell *cell, struct earlier_si
 	TRY(plan_size_tiers(plan, cell, earlier.is_known ? earlier.tier_bytes : NULL, err));
 	TRY(resolve_workload(plan, cell, earlier.probe_free_bytes, err));
 	admit_workload(plan, cell);
+	if (!cell->skip_reason && cell->cell->policy.is_reference)
+		plan_size_reference(plan, cell);
 	if (cell->skip_reason)
 		return 0;
 	TRY(check_workload(plan, cell, err));
@@ -192,7 +197,7 @@ static void order_trials(struct plan *plan)
 			ordered[i] = true;
 			group[members++] = i;
 		}
-		for (uint64_t round = 0; members && round < plan->profile->run.trials; round++)
+		for (uint64_t round = 0; members && round < plan->profile->run.trials_max; round++)
 			for (size_t i = 0; i < members; i++)
 				*APPEND(plan->trials, plan->trial_count) =
 					(struct plan_trial){ group[(i + round) % members], round };
@@ -249,9 +254,10 @@ int plan_make(struct plan *plan, const struct plan_request *request, struct erro
 		.ssd = tiers->ssd ?: request->default_ssd,
 		.confined = plan_confines(profile),
 	};
-	if (profile->cell_count * profile->run.trials > TRIALS_MAX) {
+	if (profile->cell_count * profile->run.trials_max > TRIALS_MAX) {
 		(void)fail_input(err, "the run would have more than %d trials", TRIALS_MAX);
-		return with_remedy(err, "lower run.trials, or sweep less");
+		return with_remedy(err, "lower run.%s, or sweep less",
+		                   profile->run.adds_trials ? "trials_max" : "trials");
 	}
 	TRY(nodes_choose(&plan->nodes, &plan->machine->topology, &profile->cells[0], plan->confined,
 	                 err));

@@ -2,6 +2,10 @@
 
 #define SWAP_SHARE_DEFAULT 2.5 /* past half full, the kernel starts to rewrite clean pages */
 #define SWAP_MIN (16 * MIB)
+#define FAST_MIN (16 * MIB)
+/* Beyond the tables, for page tables, buffers and the worker itself. */
+#define REFERENCE_SPARE_SHARE 0.05
+#define REFERENCE_SPARE_BYTES (16 * MIB)
 
 uint64_t plan_tier_bytes(const struct tier_request *asked, uint64_t available_bytes)
 {
@@ -11,6 +15,39 @@ uint64_t plan_tier_bytes(const struct tier_request *asked, uint64_t available_by
 	if (asked->size.share > 0)
 		bytes = MIN(bytes - bytes % MIB, asked->max_bytes ?: UINT64_MAX);
 	return bytes;
+}
+
+void plan_divide_tiers(const struct tiers_section *tiers, uint64_t *fast_bytes,
+                       uint64_t *slow_bytes)
+{
+	uint64_t total = *fast_bytes + *slow_bytes;
+
+	if (!tiers->ratio)
+		return;
+	*fast_bytes = MIN((uint64_t)round(tiers->fast_share * (double)total / MIB) * MIB, total);
+	*slow_bytes = total - *fast_bytes;
+}
+
+uint64_t plan_reference_bytes(const struct workload_spec *spec)
+{
+	uint64_t bytes = workload_spec_memory_bytes(spec);
+
+	return divide_up(bytes + (uint64_t)(REFERENCE_SPARE_SHARE * (double)bytes), MIB) * MIB +
+	       REFERENCE_SPARE_BYTES;
+}
+
+void plan_size_reference(const struct plan *plan, struct plan_cell *cell)
+{
+	uint64_t needed = plan_reference_bytes(&cell->spec);
+
+	cell->others_fast_bytes = MAX(cell->bytes[TIER_FAST], 1);
+	if (needed <= plan_available_bytes(plan, TIER_FAST))
+		cell->bytes[TIER_FAST] = MAX(cell->bytes[TIER_FAST], needed);
+	else
+		cell->skip_reason = xasprintf(
+			"the tables and the worker need %s, and the fast nodes have %s available",
+			units_bytes((double)needed).text,
+			units_bytes((double)plan_available_bytes(plan, TIER_FAST)).text);
 }
 
 uint64_t plan_swap_bytes(const struct tiers_section *tiers, uint64_t workload_bytes)
@@ -84,20 +121,30 @@ static int check_tier(const struct plan *plan, const struct cell *cell, enum tie
 int plan_size_tiers(const struct plan *plan, struct plan_cell *cell, const uint64_t *earlier_bytes,
                     struct error *err)
 {
-	for_each_tier(tier) {
-		const struct tier_request *asked = &cell->cell->tiers.of[tier];
-		bool is_absolute = asked->size.given && asked->size.share == 0;
+	const struct tiers_section *tiers = &cell->cell->tiers;
 
-		/* A resumed run keeps the sizes that it began with, though what is free has
-		 * changed. */
+	for_each_tier(tier) {
+		const struct tier_request *asked = &tiers->of[tier];
+		bool is_absolute = asked->size.given && asked->size.share == 0 && !tiers->ratio;
+
+		/* A resumed run keeps its first sizes, though what is free has changed. */
 		if (earlier_bytes && !is_absolute)
 			cell->bytes[tier] = earlier_bytes[tier];
 		else
 			cell->bytes[tier] =
 				plan_tier_bytes(asked, plan_available_bytes(plan, tier));
-		if (asked->size.given)
-			TRY(check_tier(plan, cell->cell, tier, cell->bytes[tier], err));
 	}
+	plan_divide_tiers(tiers, &cell->bytes[TIER_FAST], &cell->bytes[TIER_SLOW]);
+	if (tiers->ratio && cell->bytes[TIER_FAST] < FAST_MIN) {
+		(void)fail_input(err, "a ratio of %.60s leaves the fast tier %s, and it needs %s",
+		                 tiers->ratio, units_bytes((double)cell->bytes[TIER_FAST]).text,
+		                 units_bytes(FAST_MIN).text);
+		(void)with_remedy(err, "raise tiers.fast or tiers.slow");
+		return settings_blame(&cell->cell->tier_settings, "ratio", err);
+	}
+	for_each_tier(tier)
+		if (tiers->of[tier].size.given)
+			TRY(check_tier(plan, cell->cell, tier, cell->bytes[tier], err));
 	return 0;
 }
 

@@ -14,3 +14,11 @@ int plan_size_tiers(const struct plan *plan, struct plan_cell *cell, const uint6
                     struct error *err);
 /* Grows the plan's swap file to what this cell needs. */
 int plan_size_swap(struct plan *plan, const struct plan_cell *cell, struct error *err);
+
+/* Applies tiers.ratio, if there is one. */
+void plan_divide_tiers(const struct tiers_section *tiers, uint64_t *fast_bytes,
+                       uint64_t *slow_bytes);
+/* The fast tier that holds all of a workload. */
+uint64_t plan_reference_bytes(const struct workload_spec *spec);
+/* Gives a cell that much, once its workload is resolved; or skips it. */
+void plan_size_reference(const struct plan *plan, struct plan_cell *cell);

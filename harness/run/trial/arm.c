@@ -31,8 +31,12 @@ static int set_knob(const struct arming *arming, const struct policy_knob *setti
 int arm_policy(const struct arming *arming, struct journal *journal, struct error *err)
 {
 	const struct policy *policy = &arming->cell->cell->policy;
-	const struct mechanism_target target = { &arming->cell->mechanisms, arming->plan->nodes.of,
-		                                 arming->cgroup, arming->storage, journal };
+	const struct mechanism_target target = { &arming->cell->mechanisms,
+		                                 arming->plan->nodes.of,
+		                                 arming->cgroup,
+		                                 arming->storage,
+		                                 journal,
+		                                 .bytes = arming->cell->bytes };
 
 	for_each(setting, policy->knobs, policy->knob_count)
 		TRY(set_knob(arming, setting, journal, err));

@@ -416,7 +416,7 @@ int phases_run(struct run *run, struct worker_process *worker, const json_t *job
 	steering_open(&self.steering, &cell->cell->policy,
 	              (struct mechanism_target){ &cell->mechanisms, run->plan->nodes.of,
 	                                         run->sampler.target.cgroup, run->storage,
-	                                         &run->journal, worker->progress });
+	                                         &run->journal, worker->progress, cell->bytes });
 	result = fill(&self, job, err);
 	if (result == 0)
 		result = self.type->is_foreign ? follow(&self, err) : measure(&self, err);

@@ -4,8 +4,6 @@
 #include <numaif.h>
 #include <string.h>
 
-#include "sys/memory/zoneinfo.h"
-
 #define NUMA_CALL_REMEDY                                                                           \
 	"it takes a NUMA kernel and, in a container, CAP_SYS_NICE and a seccomp profile that "     \
 	"allows mbind and move_pages"
@@ -46,30 +44,51 @@ static int place_of_entry(uint64_t entry, struct zoneinfo *zones)
 	return node < 0 ? PAGE_NODE_UNKNOWN : node;
 }
 
-int pages_locate(pid_t pid, void **addresses, size_t count, int *places, struct error *err)
+static int read_pagemap(struct page_finder *finder, const void *address, uint64_t *entry,
+                        struct error *err)
 {
-	CLEANUP(zoneinfo_free) struct zoneinfo zones = { 0 };
-	auto_free char *path = xasprintf("/proc/%d/pagemap", pid);
-	auto_fd int pagemap = -1;
+	off_t offset = (off_t)((uintptr_t)address / page_size() * sizeof(*entry));
 
-	if (move_pages(pid, count, addresses, NULL, places, 0) < 0) {
+	if (finder->pagemap < 0) {
+		auto_free char *path = xasprintf("/proc/%d/pagemap", finder->pid);
+
+		finder->pagemap = open(path, O_RDONLY | O_CLOEXEC);
+	}
+	if (finder->pagemap < 0 ||
+	    pread(finder->pagemap, entry, sizeof(*entry), offset) != sizeof(*entry))
+		return fail_errno(err, "cannot read /proc/%d/pagemap", finder->pid);
+	return 0;
+}
+
+int page_finder_locate(struct page_finder *finder, void **addresses, size_t count, int *places,
+                       struct error *err)
+{
+	if (move_pages(finder->pid, count, addresses, NULL, places, 0) < 0) {
 		(void)fail_errno(err, "cannot ask where pages are");
 		return with_remedy(err, NUMA_CALL_REMEDY);
 	}
 	for (size_t i = 0; i < count; i++) {
-		uint64_t entry;
+		uint64_t entry = 0;
 
 		if (places[i] >= 0)
 			continue;
-		if (pagemap < 0)
-			pagemap = open(path, O_RDONLY | O_CLOEXEC);
-		if (pagemap < 0 || pread(pagemap, &entry, sizeof(entry),
-		                         (off_t)((uintptr_t)addresses[i] / page_size() *
-		                                 sizeof(entry))) != sizeof(entry))
-			return fail_errno(err, "cannot read %s", path);
-		places[i] = place_of_entry(entry, &zones);
+		TRY(read_pagemap(finder, addresses[i], &entry, err));
+		places[i] = place_of_entry(entry, &finder->zones);
 	}
 	return 0;
+}
+
+void page_finder_close(struct page_finder *finder)
+{
+	close_fd(&finder->pagemap);
+	zoneinfo_free(&finder->zones);
+}
+
+int pages_locate(pid_t pid, void **addresses, size_t count, int *places, struct error *err)
+{
+	CLEANUP(page_finder_close) struct page_finder finder = page_finder_of(pid);
+
+	return page_finder_locate(&finder, addresses, count, places, err);
 }
 
 int pages_nodes(void **addresses, size_t count, int *nodes, struct error *err)

@@ -6,12 +6,14 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "sys/idset.h"
+#include "sys/memory/zoneinfo.h"
 
-/* Kernel memory-policy modes. The last is missing from older headers. */
+/* Kernel memory-policy modes. The last two are missing from older headers. */
 enum pages_mode {
 	PAGES_DEFAULT = 0,
 	PAGES_BIND = 2,
 	PAGES_INTERLEAVE = 3,
+	PAGES_PREFERRED_MANY = 5,
 	PAGES_WEIGHTED_INTERLEAVE = 6,
 };
 
@@ -31,7 +33,24 @@ enum {
 	PAGE_NODE_UNKNOWN = -3,
 };
 
+/* Gives the node of each of a process's pages. It neither touches a page nor marks it as used. */
 int pages_locate(pid_t pid, void **addresses, size_t count, int *places, struct error *err);
+
+/* For asking that often: it keeps what it has had to open and read. */
+struct page_finder {
+	pid_t pid;
+	int pagemap;
+	struct zoneinfo zones;
+};
+
+static inline struct page_finder page_finder_of(pid_t pid)
+{
+	return (struct page_finder){ pid, -1 };
+}
+
+int page_finder_locate(struct page_finder *finder, void **addresses, size_t count, int *places,
+                       struct error *err);
+void page_finder_close(struct page_finder *finder);
 
 /* Page `i` of `count` that stand for all. An even stride would beat with interleaving. */
 static inline uint64_t pages_sample(uint64_t pages, uint64_t count, uint64_t i, uint64_t key)

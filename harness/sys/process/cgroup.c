@@ -74,6 +74,13 @@ bool cgroup_offers(const char *root, const char *controller)
 	return lists(root, home ?: "/sys/fs/cgroup", "cgroup.controllers", controller);
 }
 
+bool cgroup_home_has(const char *root, const char *file)
+{
+	auto_free char *home = find_home(root);
+
+	return kfile_exists(root, "%s/%s", home ?: "/sys/fs/cgroup", file);
+}
+
 double cgroup_own_limit_bytes(const char *root)
 {
 	size_t top_length;

@@ -19,5 +19,7 @@ int cgroup_create(struct journal *journal, const char *home, hwloc_const_bitmap_
 
 /* Whether a cgroup that we make would have this controller. */
 bool cgroup_offers(const char *root, const char *controller);
+/* Whether the cgroup that ours are made in has this file. */
+bool cgroup_home_has(const char *root, const char *file);
 /* The tightest memory.high or memory.max over this process, or NAN. */
 double cgroup_own_limit_bytes(const char *root);

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "sys/kfile.h"
+#include "workloads/stores/managed/shard_fill.h"
 #include "workloads/stores/managed/steps.h"
 
 #define REPORT_BYTES MIB
@@ -22,6 +23,15 @@ static void visit_row(void *context, uint64_t row, void *data)
 		return;
 	store->request->worker->progress->swept_bytes += self->unreported_bytes;
 	self->unreported_bytes = 0;
+}
+
+static bool starts_slow(void *context, uint64_t row)
+{
+	const struct store_request *request = ((struct thread_state *)context)->store->request;
+	const struct stream_shape *shape = request->stream->shape;
+	const struct stream_table *table = &shape->tables[stream_table_of_item(shape, row)];
+
+	return row - table->first_item < store_slow_start_rows(request, table);
 }
 
 static int open_thread(void *context, size_t thread, struct error *err)
@@ -45,8 +55,14 @@ static int open_thread(void *context, size_t thread, struct error *err)
 	}
 	if (thread >= layout->shards)
 		return 0;
-	return shard_open(&self->shard, &store->space, thread,
-	                  store->request->worker->job.ssd ?: "", visit_row, self, err);
+	TRY(shard_open(&self->shard, &store->space, thread, store->request->worker->job.ssd ?: "",
+	               err));
+	return shard_fill(
+		&self->shard,
+		&(struct shard_start){ visit_row,
+	                               store->request->slow_start_share > 0 ? starts_slow : NULL,
+	                               self, shape->update_ratio },
+		err);
 }
 
 static int fill(struct store *base, struct error *err)
@@ -60,15 +76,18 @@ static int fill(struct store *base, struct error *err)
 	store->threads = xcalloc(store->thread_count, sizeof(struct thread_state *));
 	TRY(team_run(open_thread, store, err));
 
+	store->served = store_served_tallies(base);
 	store->tallies.copied_down_bytes = workload_tally(progress, "copied_down_bytes");
 	store->tallies.copied_up_bytes = workload_tally(progress, "copied_up_bytes");
 	store->tallies.lookups = workload_tally(progress, "store_lookups");
 	store->tallies.fast_hits = workload_tally(progress, "store_fast_hits");
 	store->tallies.misses = workload_tally(progress, "store_misses");
+	store->tallies.read_batches = workload_tally(progress, "store_read_batches");
 	store->tallies.read_bytes = workload_tally(progress, "store_read_bytes");
 	store->tallies.write_bytes = workload_tally(progress, "store_write_bytes");
 	store->tallies.cleaned_bytes = workload_tally(progress, "store_cleaned_bytes");
 	store->tallies.wait_ns = workload_tally(progress, "store_wait_ns");
+	*workload_tally(progress, "store_starts_aged") = 1;
 	*workload_tally(progress, "store_slots") = managed_slots(&store->space.layout);
 	*workload_tally(progress, "store_log_bytes") = managed_log_bytes(&store->space.layout);
 	return 0;
@@ -115,6 +134,13 @@ static int open_managed(struct store *base, UNUSED const json_t *options, struct
 	store->space.entries = store->index.data;
 	store->space.row_in = (uint32_t *)(store->space.entries + layout->rows);
 	return bind_to_tiers(store, &base->memory, job, err);
+}
+
+static void *find(const struct store *base, uint64_t row)
+{
+	const struct row_space *space = &((const struct managed *)base->state)->space;
+
+	return space->entries[row].slot == NOWHERE ? NULL : shard_locate(space, row);
 }
 
 static int scan_shard(void *context, size_t thread, struct error *err)
@@ -180,6 +206,7 @@ const struct store_type managed_store = {
 	.level = STORE_LEVEL_BOTTOM,
 	.state_size = sizeof(struct managed),
 	.reads_ahead = true,
+	.counts_served = true,
 	.open = open_managed,
 	.fill = fill,
 	.start = managed_start,
@@ -189,6 +216,7 @@ const struct store_type managed_store = {
 	.claim = managed_claim,
 	.take_back = managed_take_back,
 	.end_step = managed_end_step,
+	.find = find,
 	.count = managed_count,
 	.release = release,
 };

@@ -6,6 +6,8 @@
 #define DEPTH_DEFAULT 2 /* double buffering */
 /* Of a tier that was given no size: nothing holds the rest of the host back. */
 #define UNSIZED_SHARE 0.9
+/* After a warm-up of this many, its writes on meltdown are within a tenth of their last level. */
+#define LEARNING_LOOKUPS_A_SLOT 2
 
 struct managed_options {
 	int on;
@@ -117,21 +119,32 @@ static char *why_misplaced(const struct mechanism_evidence *evidence,
 	                 units_percent(seen->slow_share).text, units_percent(share).text);
 }
 
-/* The store starts with clean rows and a half-empty log, and writes less until both are past. */
+/* In early records the store began with clean rows and a half-empty log, and so wrote less. */
+static const char *why_young(const json_t *work)
+{
+	if (doc_count(work, "store_misses") >= doc_count(work, "store_slots") &&
+	    doc_count(work, "store_write_bytes") >= doc_count(work, "store_log_bytes"))
+		return NULL;
+	return "traffic had not settled: the store's cache had not turned over, or its log had not "
+	       "wrapped, so it writes less than it will; warm up for longer";
+}
+
 static const char *why_unsettled(const struct mechanism_evidence *evidence)
 {
 	const json_t *work = doc_get(evidence->begin, "work");
 	bool writes = doc_number(evidence->end, "work.app_write_bytes") >
 	              doc_number(work, "app_write_bytes");
-	bool is_young = doc_count(work, "store_misses") < doc_count(work, "store_slots") ||
-	                doc_count(work, "store_write_bytes") < doc_count(work, "store_log_bytes");
 	struct managed_layout layout;
 
 	schema_read(&managed_layout_schema, evidence->store, &layout);
-	if (!layout.segments || !writes || !is_young)
+	if (!layout.segments || !writes)
 		return NULL;
-	return "traffic had not settled: the store's cache had not turned over, or its log had not "
-	       "wrapped, so it writes less than it will; warm up for longer";
+	if (!doc_get(work, "store_starts_aged"))
+		return why_young(work);
+	if (doc_count(work, "lookups") >= LEARNING_LOOKUPS_A_SLOT * doc_count(work, "store_slots"))
+		return NULL;
+	return "traffic had not settled: the store had seen too few lookups to know its hot rows; "
+	       "warm up for two lookups for each row that it has in memory";
 }
 
 static const struct feature feature = { "The managed store", "the policy has no managed store",

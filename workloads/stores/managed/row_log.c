@@ -8,8 +8,6 @@
 #include "base/clock.h"
 #include "base/units.h"
 
-/* Cleaning takes a segment before it frees one. */
-#define FREE_SEGMENTS_MIN 3
 #define VICTIMS_SEEN 256
 #define SUBMIT_BATCH 32
 #define SEGMENTS_PURPOSE "the state of the store's log (workload.size)"
@@ -233,6 +231,19 @@ static int open_segment(struct row_log *log, struct error *err)
 	return 0;
 }
 
+/* Of the open segment, whose next record has been filled in. */
+static int advance(struct row_log *log, struct error *err)
+{
+	struct log_io *io = log->open;
+
+	if (++log->open_rows < log->segment_rows)
+		return 0;
+	log->open = NULL;
+	log->counts.write_bytes += io->transfer.bytes;
+	io->transfer.offset = io->segment * log->layout.segment_bytes;
+	return start(log, io, err);
+}
+
 static int put(struct row_log *log, uint32_t row, const void *data, struct error *err)
 {
 	struct log_io *io;
@@ -245,12 +256,18 @@ static int put(struct row_log *log, uint32_t row, const void *data, struct error
 	numbers_in(log, io->transfer.buffer)[log->open_rows] = row;
 	log->entries[row].record = io->segment * log->segment_rows + log->open_rows;
 	log->segments[io->segment].live++;
-	if (++log->open_rows < log->segment_rows)
-		return 0;
-	log->open = NULL;
-	log->counts.write_bytes += io->transfer.bytes;
-	io->transfer.offset = io->segment * log->layout.segment_bytes;
-	return start(log, io, err);
+	return advance(log, err);
+}
+
+int row_log_pad_to(struct row_log *log, uint64_t segments, struct error *err)
+{
+	while (log->layout.segments - log->free_count - (log->open != NULL) < segments) {
+		if (!log->open)
+			TRY(open_segment(log, err));
+		numbers_in(log, log->open->transfer.buffer)[log->open_rows] = NOWHERE;
+		TRY(advance(log, err));
+	}
+	return 0;
 }
 
 /* The row of a record of `swept`, or NOWHERE if it has a newer one. */
@@ -361,7 +378,7 @@ static int clean_one(struct row_log *log, struct error *err)
 
 int row_log_append(struct row_log *log, uint32_t row, const void *data, struct error *err)
 {
-	while (log->free_count < FREE_SEGMENTS_MIN)
+	while (log->free_count < ROW_LOG_FREE_SEGMENTS_MIN)
 		TRY(clean_one(log, err));
 	log->entries[row].checksum = checksum_of(log, row, data);
 	return put(log, row, data, err);

@@ -12,6 +12,8 @@
 
 #define NOWHERE UINT32_MAX
 #define STEP_BITS 23
+/* Cleaning takes a segment before it frees one. */
+#define ROW_LOG_FREE_SEGMENTS_MIN 3
 
 /* All that is known of a row. It has a slot, a record or both; with no record it is dirty. */
 struct row_entry {
@@ -37,6 +39,8 @@ const struct disk *row_log_disk(const struct row_log *log);
 
 /* Gives a record to a row that has none. It waits if every buffer is still being written. */
 int row_log_append(struct row_log *log, uint32_t row, const void *data, struct error *err);
+/* Before any cleaning: appends dead records until this many segments are full. */
+int row_log_pad_to(struct row_log *log, uint64_t segments, struct error *err);
 /* The row has changed. Several threads may do this at once, for different rows. */
 void row_log_forget(struct row_log *log, uint32_t row);
 

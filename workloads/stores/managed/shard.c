@@ -23,12 +23,6 @@
 #define PREFETCH_ROWS 32
 #define STEP_MASK ((1U << STEP_BITS) - 1)
 
-static uint64_t row_at(const struct shard *shard, uint64_t i)
-{
-	return (i / MANAGED_RUN_ROWS * shard->space->layout.shards + shard->id) * MANAGED_RUN_ROWS +
-	       i % MANAGED_RUN_ROWS;
-}
-
 /* Counting through the fast slots and then the slow. */
 static uint32_t slot_at(const struct shard *shard, uint64_t i)
 {
@@ -44,12 +38,6 @@ static uint32_t row_in_slot_at(const struct shard *shard, uint64_t i)
 static uint64_t draw_below(struct shard *shard, uint64_t limit)
 {
 	return random_below(random_at(shard->id, shard->draws++), limit);
-}
-
-static void assign_slot(const struct row_space *space, uint32_t row, uint32_t slot)
-{
-	space->entries[row].slot = slot;
-	space->row_in[slot] = row;
 }
 
 /* Of the step that is being planned. The offset puts a stamp of 0 in the past. */
@@ -109,7 +97,7 @@ static int bring_in(struct shard *shard, uint32_t row, struct error *err)
 
 	if (space->entries[victim].record == NOWHERE)
 		TRY(row_log_append(shard->log, victim, shard_locate(space, victim), err));
-	assign_slot(space, row, space->entries[victim].slot);
+	row_space_assign(space, row, space->entries[victim].slot);
 	space->entries[victim].slot = NOWHERE;
 	return row_log_fetch(shard->log, row, shard_locate(space, row),
 	                     &shard->missing[shard->step % (space->layout.ahead + 1)], err);
@@ -136,8 +124,8 @@ static void try_promotion(struct shard *shard, uint32_t row)
 	memcpy(shard->spare, shard_locate(space, rival), space->layout.row_bytes);
 	memcpy(shard_locate(space, rival), shard_locate(space, row), space->layout.row_bytes);
 	memcpy(shard_locate(space, row), shard->spare, space->layout.row_bytes);
-	assign_slot(space, row, space->entries[rival].slot);
-	assign_slot(space, rival, slot);
+	row_space_assign(space, row, space->entries[rival].slot);
+	row_space_assign(space, rival, slot);
 	shard->counts.swaps++;
 	shard->moves++;
 }
@@ -151,7 +139,7 @@ static void age(struct shard *shard, size_t lookups)
 
 	for (shard->lookups_unaged += lookups; shard->lookups_unaged >= every;
 	     shard->lookups_unaged -= every) {
-		shard->space->entries[row_at(shard, shard->next_aged)].uses >>= 1;
+		shard->space->entries[shard_row_at(shard, shard->next_aged)].uses >>= 1;
 		shard->next_aged = shard->next_aged + 1 < shard->rows ? shard->next_aged + 1 : 0;
 	}
 	shard->promotion_bar -= shard->promotion_bar > PROMOTION_LEAD;
@@ -216,39 +204,8 @@ int shard_await(struct shard *shard, uint64_t step, struct error *err)
 	                  : 0;
 }
 
-/* Whether item `i` is among `chosen` that are spread evenly over `all`. */
-static bool is_chosen(uint64_t i, uint64_t chosen, uint64_t all)
-{
-	return (i + 1) * chosen / all > i * chosen / all;
-}
-
-/* Each tier starts with an even share of every table, which favours no layout of the hot rows. */
-static int fill(struct shard *shard, row_visitor *make, void *context, struct error *err)
-{
-	const struct row_space *space = shard->space;
-	uint32_t slots = shard->fast.count + shard->slow.count, fast = 0, slow = 0;
-
-	for (uint64_t i = 0; i < shard->rows; i++) {
-		uint32_t row = (uint32_t)row_at(shard, i);
-		void *data = shard->spare;
-
-		space->entries[row] = (struct row_entry){ NOWHERE, NOWHERE };
-		if (is_chosen(i, slots, shard->rows)) {
-			assign_slot(space, row,
-			            is_chosen(fast + slow, shard->fast.count, slots)
-			                    ? shard->fast.first + fast++
-			                    : shard->slow.first + slow++);
-			data = shard_locate(space, row);
-		}
-		make(context, row, data);
-		if (shard->log)
-			TRY(row_log_append(shard->log, row, data, err));
-	}
-	return shard->log ? row_log_await(shard->log, NULL, err) : 0;
-}
-
 int shard_open(struct shard *shard, const struct row_space *space, size_t id, const char *folder,
-               row_visitor *make, void *context, struct error *err)
+               struct error *err)
 {
 	const struct managed_layout *layout = &space->layout;
 	uint64_t round = layout->shards * MANAGED_RUN_ROWS, rest = layout->rows % round;
@@ -271,9 +228,8 @@ int shard_open(struct shard *shard, const struct row_space *space, size_t id, co
 	                "the rows on probation (workload.batch)", err));
 	for (size_t i = 0; i < layout->newcomers; i++)
 		shard->newcomers[i] = NOWHERE;
-	if (layout->segments)
-		TRY(row_log_open(&shard->log, layout, space->entries, folder, err));
-	return fill(shard, make, context, err);
+	return layout->segments ? row_log_open(&shard->log, layout, space->entries, folder, err)
+	                        : 0;
 }
 
 int shard_scan(struct shard *shard, row_visitor *visit, void *context, struct error *err)

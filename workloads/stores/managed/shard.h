@@ -59,9 +59,22 @@ static inline void *shard_locate(const struct row_space *space, uint64_t row)
 	return space->slots + space->entries[row].slot * space->layout.row_bytes;
 }
 
-/* `make` writes each row's first value. Call shard_close() even after a failure. */
+/* The shard's own rows are numbered from 0. */
+static inline uint64_t shard_row_at(const struct shard *shard, uint64_t i)
+{
+	return (i / MANAGED_RUN_ROWS * shard->space->layout.shards + shard->id) * MANAGED_RUN_ROWS +
+	       i % MANAGED_RUN_ROWS;
+}
+
+static inline void row_space_assign(const struct row_space *space, uint32_t row, uint32_t slot)
+{
+	space->entries[row].slot = slot;
+	space->row_in[slot] = row;
+}
+
+/* It is empty until shard_fill(). Call shard_close() even after a failure. */
 int shard_open(struct shard *shard, const struct row_space *space, size_t id, const char *folder,
-               row_visitor *make, void *context, struct error *err);
+               struct error *err);
 
 /*
  * Starts to bring in rows that a step will use, and keeps them until then. Steps come in order, and

@@ -15,8 +15,16 @@ static void publish_counts(const struct managed *store, struct shard *shard)
 	*store->tallies.lookups += shard->counts.lookups;
 	*store->tallies.fast_hits += shard->counts.fast_hits;
 	*store->tallies.misses += shard->counts.misses;
+	*store->served.samples += shard->counts.lookups;
+	*store->served.lookups[PLACE_FAST] += shard->counts.fast_hits;
+	*store->served.lookups[PLACE_SLOW] +=
+		shard->counts.lookups - shard->counts.fast_hits - shard->counts.misses;
+	*store->served.lookups[PLACE_SSD] += shard->counts.misses;
 	*store->tallies.copied_up_bytes += shard->counts.swaps * store->space.layout.row_bytes;
 	*store->tallies.copied_down_bytes += shard->counts.swaps * store->space.layout.row_bytes;
+	if (log)
+		*store->tallies.read_batches +=
+			divide_up(shard->counts.misses, store->space.layout.reads);
 	shard->counts = (struct shard_counts){ 0 };
 	if (!log)
 		return;

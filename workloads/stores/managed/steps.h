@@ -54,10 +54,11 @@ struct managed {
 	size_t thread_count;
 	struct item_visitor visitor; /* of the fill, and later of the checksum */
 	struct team_failure failure;
+	struct served_tallies served;
 	struct {
 		_Atomic uint64_t *lookups, *fast_hits, *misses, *copied_up_bytes,
 			*copied_down_bytes;
-		_Atomic uint64_t *read_bytes, *write_bytes, *cleaned_bytes, *wait_ns;
+		_Atomic uint64_t *read_batches, *read_bytes, *write_bytes, *cleaned_bytes, *wait_ns;
 	} tallies;
 };
 

@@ -12,13 +12,13 @@ int run_summarize(const struct record *record, struct summary *summary, struct e
 }
 
 int run_render(const struct format *format, const struct summary *summary,
-               const struct record *record, char **text, struct error *err)
+               const struct record *record, const char *rest_hint, char **text, struct error *err)
 {
 	auto_json json_t *json = format->input == FORMAT_OF_JSON ? summary_write(summary) : NULL;
 	CLEANUP(document_free) struct document doc = { 0 };
 
 	if (format->input == FORMAT_OF_BLOCKS || format->input == FORMAT_OF_CASES)
 		TRY(run_page(&doc, summary, format->shows_all ? record : NULL, err));
-	*text = format_render(format, &(struct report){ &doc, json, summary });
-	return 0;
+	return format_render(format, &(struct report){ &doc, json, summary, record, rest_hint },
+	                     text, err);
 }

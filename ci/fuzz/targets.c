@@ -167,7 +167,7 @@ static int render_all(const struct record *record, struct error *err)
 	for (const struct format *const *format = formats; *format; format++) {
 		auto_free char *text = NULL;
 
-		TRY(run_render(*format, &summary, record, &text, err));
+		TRY(run_render(*format, &summary, record, "", &text, err));
 		/* The seeds have this in their names. */
 		assert(*format != &format_html || !strstr(text, "<blink"));
 	}

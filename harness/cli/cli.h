@@ -49,7 +49,7 @@ int cli_parse(const struct command *command, char **argv, const struct cli_reque
 
 /* Writes summary.json and report.html into a result folder, prints the table, and gives the exit
  * status. */
-int cli_finish_result(const char *folder, bool redacts, struct error *err);
+int cli_finish_result(const char *folder, bool redacts, bool is_verbose, struct error *err);
 
 /* $TIERBENCH_SSD, or NULL. */
 const char *cli_default_ssd(void);

@@ -1,41 +1,21 @@
 /* tierbench compare */
 #include "reports/analysis/compare/compare.h"
 
+#include "cli/compare_sides.h"
 #include "cli/gather.h"
 #include "cli/output.h"
 #include "reports/pages/compare/page.h"
 #include "reports/pages/compare/sentences.h"
 
-/* Gives each side the same runs, and one of their policies. */
-static int choose_policies(struct compare_request *request, const struct results *runs,
-                           const struct words *policies, struct error *err)
+/* Between a run's own cells, what the run was ranked by always counts. */
+static void gate_ranked_metrics(struct gate *gate, const struct summary *run)
 {
-	auto_words struct words known = { 0 };
+	for_each(finding, run->findings, run->run.profile.objective ? run->finding_count : 0) {
+		const struct metric *metric = metric_find(finding->metric ?: "");
 
-	for_each(run, runs->items, runs->count)
-		for_each(cell, run->summary.cells, run->summary.cell_count)
-			words_add_once(&known, "%s", cell->facts.policy);
-	for (enum side side = BEFORE; side < SIDES; side++) {
-		if (!words_contain(&known, policies->items[side]))
-			return fail_unknown(err, "policy of this run", policies->items[side],
-			                    &known);
-		request->runs[side] = runs;
-		request->names[side] = policies->items[side];
+		if (finding->recommendation && metric && metric->better != BETTER_NEITHER)
+			gate_add(gate, metric);
 	}
-	return 0;
-}
-
-static int check_sides(const struct words *paths, const struct words *policies, bool has_history,
-                       struct error *err)
-{
-	if (!policies->count && paths->count == SIDES)
-		return 0;
-	if (policies->count == SIDES && paths->count == 1 && !has_history &&
-	    !text_equal_nocase(policies->items[BEFORE], policies->items[AFTER]))
-		return 0;
-	(void)fail_input(err, "there must be two sides");
-	return with_remedy(err,
-	                   "give BEFORE and AFTER; or one folder, --policies A,B and no --history");
 }
 
 /* Gives the exit status. */
@@ -58,7 +38,7 @@ static int report_comparison(const struct compare_request *request, const struct
 
 static int compare(const struct command *self, char **argv, struct error *err)
 {
-	const char *policy_names = NULL, *gated = NULL, *threshold = NULL, *history = NULL;
+	const char *gated = NULL, *threshold = NULL, *history = NULL;
 	CLEANUP(gate_free) struct gate gate = { 0 };
 	auto_results struct results before = { 0 };
 	auto_results struct results after = { 0 };
@@ -66,11 +46,14 @@ static int compare(const struct command *self, char **argv, struct error *err)
 	struct compare_request request = { { &before, &after },
 		                           .history = &earlier,
 		                           .gate = &gate };
+	CLEANUP(side_choice_free) struct side_choice choice = { 0 };
 	struct output output = { 0 };
 	bool only_checks = false;
 	const struct flag flags[] = {
-		{ "policies", "A,B", "Compare two policies of one run: B against A",
-		  .value = &policy_names },
+		{ "policies", "A,B", "Compare policy B, after, against policy A, before",
+		  .value = &choice.policies },
+		{ "points", "KEY=A,B", "Likewise for two values of a swept key; may be repeated",
+		  .values = &choice.points },
 		GATE_FLAGS(gated, threshold),
 		{ "history", "DIR",
 		  "A folder of earlier results, from which to take the noise between runs",
@@ -84,7 +67,6 @@ static int compare(const struct command *self, char **argv, struct error *err)
 		{ 0 },
 	};
 	auto_words struct words operands = { 0 };
-	auto_words struct words policies = { 0 };
 	const struct format *format;
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 0, SIDES }, err));
@@ -98,18 +80,16 @@ static int compare(const struct command *self, char **argv, struct error *err)
 	if (only_checks)
 		return STATUS_OK;
 
-	request.of_policies = policy_names != NULL;
-	if (request.of_policies)
-		words_split(&policies, policy_names, ',');
-	TRY(check_sides(&operands, &policies, history != NULL, err));
+	TRY(side_choice_check(&choice, operands.count, history != NULL, err));
 	TRY(gather_all(operands.items[BEFORE], NULL, &before, err));
-	if (request.of_policies) {
-		TRY(choose_policies(&request, &before, &policies, err));
-	} else {
+	request.shares_runs = operands.count == 1;
+	if (request.shares_runs)
+		request.runs[AFTER] = &before;
+	else
 		TRY(gather_all(operands.items[AFTER], NULL, &after, err));
-		request.names[BEFORE] = doc_clean_text(operands.items[BEFORE]);
-		request.names[AFTER] = doc_clean_text(operands.items[AFTER]);
-	}
+	TRY(side_choice_apply(&choice, &operands, &request, err));
+	if (request.shares_runs && gate.is_default)
+		gate_ranked_metrics(&gate, &before.items->summary);
 	if (history) {
 		gather_results(history, &gate, &earlier);
 		results_sort(&earlier);
@@ -118,6 +98,6 @@ static int compare(const struct command *self, char **argv, struct error *err)
 }
 
 const struct command compare_command = {
-	"compare", "BEFORE AFTER | DIR --policies A,B [OPTION...]",
+	"compare", "BEFORE AFTER | DIR --policies A,B | DIR --points KEY=A,B [OPTION...]",
 	"Say what changed; a side is a result folder, a summary.json or a folder of those", compare
 };

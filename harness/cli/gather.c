@@ -183,17 +183,25 @@ static char *relative_path(const char *folder, const char *target)
 	return path;
 }
 
+/* To a page in a result's folder, or NULL if it is not there. */
+static char *link_to(const char *folder, const char *result_path, const char *page_name)
+{
+	const char *name = text_last_part(result_path);
+	auto_free char *page =
+		text_equal(name, "summary.json")
+			? xasprintf("%.*s%s", (int)(name - result_path), result_path, page_name)
+			: xasprintf("%s/%s", result_path, page_name);
+	auto_free char *real = realpath(page, NULL);
+
+	return real ? relative_path(folder, real) : NULL;
+}
+
 void gather_links(struct results *results, const char *folder)
 {
 	for_each(result, results->items, results->count) {
-		const char *path = result->path, *name = text_last_part(path);
-		auto_free char *page =
-			text_equal(name, "summary.json")
-				? xasprintf("%.*sreport.html", (int)(name - path), path)
-				: xasprintf("%s/report.html", path);
-		auto_free char *real = realpath(page, NULL);
-
-		if (real && !result->problem)
-			result->link = relative_path(folder, real);
+		if (result->problem)
+			continue;
+		result->link = link_to(folder, result->path, "report.html");
+		result->comparison_link = link_to(folder, result->path, "compare.html");
 	}
 }

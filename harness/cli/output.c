@@ -8,17 +8,25 @@
 static int find_format(const struct output *output, const struct format **format, struct error *err)
 {
 	const char *name = output->format;
-	const char *extension = output->path ? strrchr(output->path, '.') : NULL;
+	const char *extension = output->path ? strrchr(text_last_part(output->path), '.') : NULL;
 	auto_free char *known = NULL;
 
 	for (const struct format *const *each = formats; *each; each++) {
 		*format = *each;
 		if (name ? text_equal_nocase(name, (*each)->name)
-		         : extension && text_equal_nocase(extension, (*each)->extension))
+		         : extension && text_equal_nocase(extension, (*each)->extension ?: ""))
 			return 0;
 		text_append(&known, ", ", "%s", (*each)->name);
 	}
 	*format = &format_text;
+	if (!name && extension)
+		fprintf(stderr,
+		        "tierbench: %.60s is no format's extension, so this is plain text; choose "
+		        "one with "
+		        "--format%s\n",
+		        extension,
+		        text_equal_nocase(extension, ".pdf") ? ", and print the HTML for a PDF"
+		                                             : "");
 	if (!name)
 		return 0;
 	(void)fail_input(err, "unknown format '%.60s'", name);
@@ -28,6 +36,11 @@ static int find_format(const struct output *output, const struct format **format
 static bool is_stdout(const struct output *output)
 {
 	return !output->path || text_equal(output->path, "-");
+}
+
+const char *output_rest_hint(const struct output *output)
+{
+	return output->is_verbose || !is_stdout(output) ? NULL : "Add --verbose for the rest.";
 }
 
 char *output_folder(const struct output *output)
@@ -93,7 +106,8 @@ int output_report(const struct output *output, const struct format *format,
                   const struct report *report, struct error *err)
 {
 	auto_free char *folder = output_folder(output);
-	auto_free char *text = format_render(format, report);
+	struct report shown = *report;
+	auto_free char *text = NULL;
 
 	if (!is_stdout(output) && access(output->path, F_OK) == 0 &&
 	    !is_folder_of_results(folder) &&
@@ -102,5 +116,7 @@ int output_report(const struct output *output, const struct format *format,
 		(void)fail_input(err, "%s is a run's own summary or report", output->path);
 		return with_remedy(err, "name another file with -o");
 	}
+	shown.rest_hint = output_rest_hint(output);
+	TRY(format_render(format, &shown, &text, err));
 	return output_write(output, text, err);
 }

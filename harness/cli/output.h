@@ -6,12 +6,16 @@
 
 struct output {
 	const char *format, *path; /* as given, or NULL */
+	bool is_verbose;
 };
 
 /* clang-format off */
+#define VERBOSE_FLAG(target) \
+	{ "verbose", NULL, "Print all of a text report, and not only the answer", .present = &(target) }
 #define OUTPUT_FLAGS(output, names) \
 	{ "format", "NAME", names ". Default: by the output's extension, or text", .value = &(output).format }, \
-	{ "output", "FILE", "Write here instead of to stdout", 'o', .value = &(output).path }
+	{ "output", "FILE", "Write here instead of to stdout", 'o', .value = &(output).path }, \
+	VERBOSE_FLAG((output).is_verbose)
 #define GATE_FLAGS(metrics, threshold) \
 	{ "gate", "METRIC,...", "The metrics that decide. Default: the WAFs, TLB share, P99s, throughput, latency and bandwidth", .value = &(metrics) }, \
 	{ "threshold", "SHARE", "The smallest change that matters. Default: 2%", .value = &(threshold) }
@@ -26,6 +30,9 @@ int output_choose(const struct output *output, const char *what, unsigned inputs
 /* For a report of several runs, which may not replace one run's own summary or report either. */
 int output_report(const struct output *output, const struct format *format,
                   const struct report *report, struct error *err);
+/* The `rest_hint` of its report: text for a terminal or a pipe is short, and text for a file whole.
+ */
+const char *output_rest_hint(const struct output *output);
 /* The real folder that it goes to, whatever links lead there. The caller frees it. */
 char *output_folder(const struct output *output);
 

@@ -20,22 +20,24 @@ static int save(const struct format *format, const struct summary *summary,
 {
 	auto_free char *text = NULL;
 
-	TRY(run_render(format, summary, record, &text, err));
+	TRY(run_render(format, summary, record, NULL, &text, err));
 	return record_save(record->folder, name, text, err);
 }
 
-int cli_finish_result(const char *folder, bool redacts, struct error *err)
+int cli_finish_result(const char *folder, bool redacts, bool is_verbose, struct error *err)
 {
 	CLEANUP(record_free) struct record record = { 0 };
 	auto_summary struct summary summary = { 0 };
+	auto_free char *word = text_flatten(text_shell_quote(folder));
+	auto_free char *hint = xasprintf("The rest: tierbench report %s --verbose", word);
 	auto_free char *text = NULL;
 
 	TRY(load(folder, redacts, &record, &summary, err));
 	TRY(save(&format_json, &summary, &record, "summary.json", err));
 	TRY(save(&format_html, &summary, &record, "report.html", err));
-	TRY(run_render(&format_text, &summary, &record, &text, err));
+	TRY(run_render(&format_text, &summary, &record, is_verbose ? NULL : hint, &text, err));
 	fputc('\n', stderr);
-	printf("%s\nReport: %s/report.html\n", text, folder);
+	printf("%s%sReport: %s/report.html\n", text, is_verbose ? "\n" : "", folder);
 	if (redacts)
 		puts("Share the report alone: the raw record beside it is not redacted.");
 	return (int)summary_exit_status(&summary);
@@ -51,7 +53,7 @@ static int report_one(const char *folder, const struct output *output, bool reda
 
 	TRY(output_choose(output, "report", FORMAT_OF_ANY, &format, err));
 	TRY(load(folder, redacts, &record, &summary, err));
-	TRY(run_render(format, &summary, &record, &text, err));
+	TRY(run_render(format, &summary, &record, output_rest_hint(output), &text, err));
 	return output_write(output, text, err);
 }
 
@@ -60,8 +62,8 @@ static int report(const struct command *self, char **argv, struct error *err)
 	struct output output = { 0 };
 	bool redacts = false;
 	const struct flag flags[] = {
-		OUTPUT_FLAGS(output, "text, markdown, csv, json, html, junit, ocp, benchstat or "
-		                     "github-benchmark"),
+		OUTPUT_FLAGS(output, "text, markdown, csv, json, html, junit, ocp, benchstat, "
+		                     "github-benchmark, trials-csv, series-csv or openmetrics"),
 		{ "redact", NULL, "Leave out host names and serials", .present = &redacts },
 		{ 0 },
 	};

@@ -28,6 +28,7 @@ static int parse_arguments(const struct command *self, char **argv, struct run_a
 		{ "label", "TEXT", "A note to keep with the result", .value = &args->label },
 		{ "redact", NULL, "Leave the host's name and all serials out of the reports",
 		  .present = &args->redacts },
+		VERBOSE_FLAG(args->is_verbose),
 		{ "yes", NULL, "Do not ask before changing the system", 'y',
 		  .present = &args->yes },
 		{ "resume", NULL, "Go on with the stopped run in the folder that -o names",
@@ -121,6 +122,8 @@ static int run_in_lab(struct run_arguments *args, const struct profile *profile,
 		words_add(&command, "--require-slow-tier");
 	if (args->redacts)
 		words_add(&command, "--redact");
+	if (args->is_verbose)
+		words_add(&command, "--verbose");
 	if (args->label)
 		words_add(&command, "--label=%s", args->label);
 	words_add(&command, "--");

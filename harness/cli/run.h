@@ -1,13 +1,13 @@
 /* What `tierbench observe` and the two halves of `tierbench run` share. */
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/output.h"
 #include "run/plan/planner.h"
 
 struct run_arguments {
 	struct words operands, sets;
 	const char *output, *label, *sysroot, *like;
-	bool requires_slow_tier, in_lab, lab_sizes, dry_run, yes, resume, redacts;
+	bool requires_slow_tier, in_lab, lab_sizes, dry_run, yes, resume, redacts, is_verbose;
 	bool observes; /* so it takes no lock, and undoes nothing */
 	struct lab lab;
 	char *command_line; /* as the user gave it */

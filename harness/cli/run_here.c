@@ -1,6 +1,8 @@
 #include "base/file.h"
 #include "cli/run.h"
 #include "collectors/collectors.h"
+#include "reports/analysis/recommend/contest.h"
+#include "reports/analysis/run/run.h"
 #include "run/manifest.h"
 #include "run/notices.h"
 #include "run/plan/describe.h"
@@ -105,9 +107,9 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	if (plan->changes_system && !args->yes && !text_equal(getenv("TIERBENCH_YES") ?: "", "1"))
 		TRY(confirm(err));
 	result = run_execute(run, err);
-	status = run->recorded
-	                 ? cli_finish_result(args->folder, args->redacts, result < 0 ? &later : err)
-	                 : 0;
+	status = run->recorded ? cli_finish_result(args->folder, args->redacts, args->is_verbose,
+	                                           result < 0 ? &later : err)
+	                       : 0;
 	return result ?: status;
 }
 
@@ -128,7 +130,18 @@ static int resume(const struct run_arguments *args, struct run *run, struct plan
 		earlier->manifest.facts.status = RUN_COMPLETE;
 		TRY(record_reopen(args->folder, &earlier->manifest, err));
 	}
-	return cli_finish_result(args->folder, args->redacts, err);
+	return cli_finish_result(args->folder, args->redacts, args->is_verbose, err);
+}
+
+static int choose_cells(const char *folder, bool *is_wanted, struct error *err)
+{
+	CLEANUP(record_free) struct record record = { 0 };
+	auto_summary struct summary summary = { 0 };
+
+	TRY(record_open(&record, folder, err));
+	TRY(analyse_run(&record, &summary, err));
+	contests_choose_cells(&summary, is_wanted);
+	return 0;
 }
 
 /* `earlier` is NULL unless there is a run to resume. */
@@ -137,7 +150,8 @@ static int start_or_resume(const struct run_arguments *args, struct plan *plan,
 {
 	CLEANUP(target_free) struct target target = { 0 };
 	CLEANUP(manifest_free) struct manifest fresh = { 0 };
-	struct run run = { plan, collectors, .folder = args->folder, .manifest = &fresh };
+	struct run run = { plan, collectors, .folder = args->folder, .manifest = &fresh,
+		           .choose_cells = choose_cells };
 
 	if (plan->ssd && find_target(plan, &target, err) < 0)
 		return blame_ssd(plan, err);

@@ -90,6 +90,7 @@ enum timeline_shape {
 	TIMELINE_LEVEL, /* read off one sample */
 	TIMELINE_RATE,  /* a change between two, for each second */
 	TIMELINE_SHARE, /* a metric that is already relative to time */
+	TIMELINE_PARTS, /* shares that add up to 1 */
 };
 
 /* A chart of some metrics over the course of a trial. */

@@ -17,6 +17,8 @@ struct run {
 	const struct storage *storage; /* behind it; or NULL */
 	const char *folder;
 	struct manifest *manifest;
+	/* For trials = auto: from the record so far, marks the cells that need another trial. */
+	int (*choose_cells)(const char *folder, bool *is_wanted, struct error *err);
 
 	char *worker_path, *swap_path, *cgroup_home;
 	int reserve; /* a file that keeps room for the report */

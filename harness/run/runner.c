@@ -137,13 +137,30 @@ static int run_one(struct run *run, const struct plan_trial *planned, struct err
 	return record_add_trial(run->folder, &trial, samples, result < 0 ? &later : err) ?: result;
 }
 
+/* The plan has every trial that may be needed. Beyond the least, each round is chosen once. */
 static int run_all(struct run *run, struct error *err)
 {
+	const struct plan *plan = run->plan;
+	auto_free bool *is_wanted = xcalloc(plan->profile->cell_count, sizeof(*is_wanted));
+	bool is_stale = true;
 	struct error why;
 
 	TRY(set_up(run, err));
-	for (size_t i = 0; i < run->plan->trial_count && guard_check(&run->guard, &why) == 0; i++)
-		TRY(run_one(run, &run->plan->trials[i], err));
+	for (size_t i = 0; i < plan->trial_count && guard_check(&run->guard, &why) == 0; i++) {
+		const struct plan_trial *planned = &plan->trials[i];
+		bool is_optional = planned->number >= plan->profile->run.trials;
+
+		if (is_optional && is_stale && (!i || planned->number != planned[-1].number)) {
+			TRY(run->choose_cells(run->folder, is_wanted, err));
+			is_stale = false;
+		}
+		if (is_optional && !is_wanted[planned->cell]) {
+			run->progress.trial_count--;
+			continue;
+		}
+		TRY(run_one(run, planned, err));
+		is_stale = true;
+	}
 	return 0;
 }
 

@@ -1,6 +1,5 @@
 #include "reports/analysis/gate.h"
 
-#define THRESHOLD_DEFAULT 0.02
 /* Any share of a baseline of 0 is 0, and one stray page is no regression. */
 #define RATIO_MARGIN_MIN 0.001
 #define FRACTION_MARGIN_MIN 0.0001
@@ -45,7 +44,7 @@ struct gate gate_default(void)
 		"ssd_bytes_per_s",  "ssd_read_p99_ns",
 		"ssd_write_p99_ns",
 	};
-	struct gate gate = { .is_default = true, .threshold = THRESHOLD_DEFAULT };
+	struct gate gate = { .is_default = true, .threshold = GATE_THRESHOLD_DEFAULT };
 
 	for_each(name, headline, ARRAY_SIZE(headline))
 		*APPEND(gate.metrics, gate.metric_count) = metric_find(*name);
@@ -56,14 +55,13 @@ int gate_init(struct gate *gate, const char *names, const char *threshold, struc
 {
 	auto_words struct words given = { 0 };
 
-	*gate = names ? (struct gate){ .threshold = THRESHOLD_DEFAULT } : gate_default();
+	*gate = names ? (struct gate){ .threshold = GATE_THRESHOLD_DEFAULT } : gate_default();
 	if (names)
 		words_split(&given, names, ',');
 	for (size_t i = 0; i < given.count; i++) {
 		if (check_metric(given.items[i], err) < 0)
 			return with_place(err, "--gate");
-		if (!gate_names(gate, given.items[i]))
-			*APPEND(gate->metrics, gate->metric_count) = metric_find(given.items[i]);
+		gate_add(gate, metric_find(given.items[i]));
 	}
 	if (threshold && units_parse_real(threshold, &gate->threshold, err) < 0)
 		return with_place(err, "--threshold");
@@ -71,6 +69,12 @@ int gate_init(struct gate *gate, const char *names, const char *threshold, struc
 		return 0;
 	(void)fail_input(err, "--threshold %.60s is ambiguous or negative", threshold ?: "");
 	return with_remedy(err, "write it like 5%% or 0.05");
+}
+
+void gate_add(struct gate *gate, const struct metric *metric)
+{
+	if (!gate_names(gate, metric->name))
+		*APPEND(gate->metrics, gate->metric_count) = metric;
 }
 
 void gate_free(struct gate *gate)
@@ -122,4 +126,14 @@ struct move gate_judge(const struct gate *gate, const struct metric *metric, dou
 {
 	return (struct move){ metric, before, after, (after - before) / fabs(before),
 		              gate_verdict(metric, low, high, gate_margin(gate, metric, before)) };
+}
+
+struct range_of_change gate_possible_change(const struct metric *metric, double before, double low,
+                                            double high)
+{
+	double most = metric->unit == UNIT_FRACTION ? fmax(1 - before, 0) : INFINITY;
+
+	/* Not fmax() and fmin(), which would turn a missing bound into a figure. */
+	return (struct range_of_change){ (low < -before ? -before : low) / fabs(before),
+		                         (high > most ? most : high) / fabs(before) };
 }

@@ -5,6 +5,7 @@
 
 /* The chance of a false alarm over all that is judged together. */
 #define GATE_ALPHA 0.05
+#define GATE_THRESHOLD_DEFAULT 0.02
 
 struct gate {
 	const struct metric **metrics;
@@ -41,6 +42,7 @@ extern const struct schema move_schema;
 struct gate gate_default(void);
 /* From the text of --gate and --threshold, either of which may be NULL. */
 int gate_init(struct gate *gate, const char *names, const char *threshold, struct error *err);
+void gate_add(struct gate *gate, const struct metric *metric);
 void gate_free(struct gate *gate);
 
 bool gate_names(const struct gate *gate, const char *metric);
@@ -55,3 +57,12 @@ enum change_verdict gate_verdict(const struct metric *metric, double low, double
 /* A move whose difference lies between `low` and `high`, in the metric's own unit. */
 struct move gate_judge(const struct gate *gate, const struct metric *metric, double before,
                        double after, double low, double high);
+
+struct range_of_change {
+	double low, high;
+};
+
+/* Such an interval as shares of `before`, cut to what can be: no figure below 0, no share above 1.
+ */
+struct range_of_change gate_possible_change(const struct metric *metric, double before, double low,
+                                            double high);

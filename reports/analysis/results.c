@@ -63,6 +63,7 @@ static void add_cell(struct result *result, struct summary_cell *summary)
 	cell->point = result_point(summary->facts.workload, summary->facts.params);
 	cell->key = xasprintf("%s\n%s", summary->facts.policy, cell->point);
 	cell->path = result->path;
+	cell->costs = result->summary.run.costs;
 	cell->is_emulated = result->summary.run.platform.emulated;
 	/* The run decides this, so that no emulated time can gate for want of its mark. */
 	for_each(figure, summary->metrics.items, summary->metrics.count)
@@ -112,6 +113,7 @@ void results_free(struct results *results)
 		free(result->cells);
 		free(result->path);
 		free(result->link);
+		free(result->comparison_link);
 		free(result->problem);
 		summary_free(&result->summary);
 	}

@@ -13,14 +13,16 @@ struct result_cell {
 
 	/* Of its run. */
 	const char *path;
+	const struct model_costs *costs; /* or NULL */
 	bool is_emulated;
 };
 
 struct result {
 	char *path;
-	char *link;        /* to its HTML report, or NULL */
-	char *problem;     /* why it could not be read, or NULL; it then has no cells */
-	bool is_explained; /* the problem is in the words of whatever started the run */
+	char *link;            /* to its HTML report, or NULL */
+	char *comparison_link; /* to the page that the nightly gate left beside that, or NULL */
+	char *problem;         /* why it could not be read, or NULL; it then has no cells */
+	bool is_explained;     /* the problem is in the words of whatever started the run */
 
 	/* Its host name, kernel, boot, label and start are never NULL. */
 	struct summary summary;

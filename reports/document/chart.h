@@ -15,10 +15,18 @@ enum chart_size {
 	CHART_LARGE,
 };
 
+#define CHART_TICKS_MAX 3
+
+struct chart_tick {
+	double x;
+	struct label label;
+};
+
 struct chart_series {
 	const char *name;
 	size_t colour;
 	bool dashed;
+	size_t dotted;              /* this many of its last points are marked with a dot */
 	double y[CHART_POINTS_MAX]; /* NAN leaves a gap */
 };
 
@@ -32,10 +40,14 @@ struct chart {
 	bool is_zoomed; /* the axis starts near the lowest value, and not at 0 */
 	double y_top;   /* the axis reaches at least this, so that charts can share a scale */
 
+	double x_top; /* likewise, where x is a plain number */
+
 	size_t points;
 	double x[CHART_POINTS_MAX];              /* rising */
 	struct label x_labels[CHART_POINTS_MAX]; /* shown on hover */
 	size_t label_every; /* label every such point on the axis; 0: x is a plain number from 0 */
+	struct chart_tick ticks[CHART_TICKS_MAX]; /* if there are any, the axis has only these */
+	size_t tick_count;
 	double shade_from, shade_to;
 
 	size_t series_count;

@@ -59,8 +59,11 @@ struct table *document_table(struct document *doc, struct table table)
 
 void document_chart(struct document *doc, const struct chart *chart)
 {
-	struct chart *copy = xcalloc(1, sizeof(*copy));
+	struct chart *copy;
 
+	if (isnan(chart_peak(chart)))
+		return;
+	copy = xcalloc(1, sizeof(*copy));
 	*copy = *chart;
 	copy->title = copy_of(doc, chart->title);
 	copy->x_title = copy_of(doc, chart->x_title);
@@ -94,24 +97,28 @@ void document_free(struct document *doc)
 	free(doc->kept);
 	free(doc->blocks);
 	free(doc->cases);
+	free(doc->links);
 }
 
-static bool is_shown(const struct block *block, bool is_brief)
+static bool is_shown(const struct block *block, enum length length)
 {
 	if (block->kind == BLOCK_TABLE && table_rows(block->table) < 2)
 		return false;
-	return !is_brief || block->detail != DETAIL_FULL;
+	if (length == LENGTH_SHORT)
+		return block->detail == DETAIL_ANSWER;
+	return length == LENGTH_FULL || block->detail != DETAIL_FULL;
 }
 
 /* A section is added with the first block of its content, so that an empty one never is. */
-static void select_blocks(const struct document *doc, bool is_brief, bool of_remarks,
+static void select_blocks(const struct document *doc, enum length length, bool of_remarks,
                           struct block *chosen, size_t *count)
 {
 	const struct block *opening = NULL;
 
 	for_each(block, doc->blocks, doc->block_count) {
-		bool is_chosen = is_shown(block, is_brief) &&
-		                 (is_brief && block->detail == DETAIL_REMARK) == of_remarks;
+		bool is_chosen =
+			is_shown(block, length) &&
+			(length == LENGTH_BRIEF && block->detail == DETAIL_REMARK) == of_remarks;
 
 		if (block->kind == BLOCK_SECTION) {
 			opening = is_chosen ? block : NULL;
@@ -124,12 +131,12 @@ static void select_blocks(const struct document *doc, bool is_brief, bool of_rem
 	}
 }
 
-struct block *document_select(const struct document *doc, bool is_brief, size_t *count)
+struct block *document_select(const struct document *doc, enum length length, size_t *count)
 {
 	struct block *chosen = xcalloc(doc->block_count, sizeof(*chosen));
 
 	*count = 0;
-	select_blocks(doc, is_brief, false, chosen, count);
-	select_blocks(doc, is_brief, true, chosen, count);
+	select_blocks(doc, length, false, chosen, count);
+	select_blocks(doc, length, true, chosen, count);
 	return chosen;
 }

@@ -16,11 +16,18 @@
 #include "reports/document/chart.h"
 #include "reports/document/table.h"
 
-/* A brief format, such as the terminal's, has less room than a web page. */
+/* How much of a document is shown. */
+enum length {
+	LENGTH_SHORT, /* one screen of a terminal */
+	LENGTH_BRIEF, /* a terminal with --verbose, or a pull request */
+	LENGTH_FULL,  /* a web page */
+};
+
 enum detail {
-	DETAIL_MAIN,   /* every format shows it */
-	DETAIL_REMARK, /* every format shows it, but a brief one gathers these at its end */
-	DETAIL_FULL,   /* a brief format leaves it out */
+	DETAIL_MAIN,   /* it is left out only of a short document */
+	DETAIL_REMARK, /* the same, but a brief one gathers these at its end */
+	DETAIL_FULL,   /* only a full one has it */
+	DETAIL_ANSWER, /* every length has it */
 };
 
 /* From TEXT_LINE on, texts of one style that follow one another make a list. */
@@ -80,10 +87,17 @@ struct test_case {
 	enum case_outcome outcome;
 };
 
+/* A name that is a link wherever the headline has it as a word. */
+struct named_link {
+	const char *name, *path;
+};
+
 /* Zeroed is empty. Each text must last as long as it does: see document_keep(). */
 struct document {
 	const char *title;
 	const char *headline; /* the answer, in a sentence or two */
+	struct named_link *links;
+	size_t link_count;
 	enum tone verdict;
 	const char *date, *footer; /* or NULL */
 
@@ -111,11 +125,11 @@ PRINTF(3) void document_text(struct document *doc, enum text_style style, const 
 void document_list(struct document *doc, enum text_style style, const struct words *items);
 /* Takes over the table, and gives its place, where rows may still be added. */
 struct table *document_table(struct document *doc, struct table table);
-/* A chart is always of DETAIL_FULL. */
+/* A chart is always of DETAIL_FULL. One without values is left out. */
 void document_chart(struct document *doc, const struct chart *chart);
 void document_case(struct document *doc, const char *group, const char *name,
                    enum case_outcome outcome, const char *message);
 void document_free(struct document *doc);
 
 /* For formats: the blocks to show, in order. The caller frees the array, and no more. */
-struct block *document_select(const struct document *doc, bool is_brief, size_t *count);
+struct block *document_select(const struct document *doc, enum length length, size_t *count);

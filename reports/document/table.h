@@ -20,7 +20,8 @@ enum table_style {
 	TABLE_HEAT,  /* each figure is shaded by its `share` */
 	/*
 	 * Each row is a stacked bar: its name, its parts and its total. A part is as long as its
-	 * `share`, and has the colour of its heading.
+	 * `share`. With one part there is no legend, and each has its own colour; or else each has
+	 * that of its heading.
 	 */
 	TABLE_BARS,
 };
@@ -28,7 +29,12 @@ enum table_style {
 struct table_entry {
 	char *text;
 	char *link; /* a relative path, or NULL */
-	char *tip;  /* more about it, for a reader who points at it; or NULL */
+	struct {
+		const char *text;
+		char *link;
+	} also;             /* a second link, after the first */
+	struct words marks; /* words of the text that are to stand out */
+	char *tip;          /* more about it, for a reader who points at it; or NULL */
 	enum tone tone;
 	double share; /* from 0 to 1 */
 	size_t colour;
@@ -49,8 +55,10 @@ struct table {
  */
 struct table table_with(const char *heading);
 PRINTF(2) struct table_entry *table_add_column(struct table *table, const char *format, ...);
-/* The entry may be adjusted until the next is added. The table frees its link and tip. */
+/* The entry may be adjusted until the next is added. The table frees its links, marks and tip. */
 PRINTF(2) struct table_entry *table_add(struct table *table, const char *format, ...);
+/* Once it is complete: removes each column that has only "", "-" or "n/a", but never the first. */
+void table_drop_silent_columns(struct table *table);
 void table_free(struct table *table);
 
 /* The heading counts as row 0. */

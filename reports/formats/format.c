@@ -3,15 +3,16 @@
 #define FORMAT_ADDRESS(name) &format_##name,
 const struct format *const formats[] = { FORMATS(FORMAT_ADDRESS) NULL };
 
-char *format_render(const struct format *format, const struct report *report)
+int format_render(const struct format *format, const struct report *report, char **text,
+                  struct error *err)
 {
-	char *text = NULL;
 	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	auto_file FILE *out = must(open_memstream(text, &size));
 
+	if (format->write_record)
+		return format->write_record(out, report, err);
 	format->write(out, report);
-	fclose(out);
-	return must(text);
+	return 0;
 }
 
 static void write_json(FILE *out, const struct report *report)

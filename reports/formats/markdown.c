@@ -85,7 +85,7 @@ static void write_document(FILE *out, const struct report *report)
 {
 	const struct document *doc = report->document;
 	size_t count;
-	auto_free struct block *blocks = document_select(doc, true, &count);
+	auto_free struct block *blocks = document_select(doc, LENGTH_BRIEF, &count);
 
 	if (doc->title)
 		write_line(out, "## ", doc->title, "\n\n");

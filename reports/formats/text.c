@@ -4,12 +4,14 @@
 #include "reports/formats/format.h"
 
 #define WRAP_COLUMNS 100
+/* Of a short report. With the line on --verbose and those that a run adds, it is 30 at most. */
+#define SHORT_LINES_MAX 25
 
 /* libsmartcols measures in the locale's encoding, and escapes all else. ASCII is safe in any. */
 static char *to_ascii(const char *text)
 {
 	static const char *const spellings[][2] = {
-		{ "µ", "u" }, { "±", "+-" }, { "≥", ">=" }, { "×", "x" }
+		{ "µ", "u" }, { "±", "+-" }, { "≥", ">=" }, { "×", "x" }, { "…", "..." }
 	};
 	char *plain = xstrdup("");
 
@@ -123,20 +125,77 @@ static bool needs_gap(const struct block *previous, const struct block *block)
 	       block->style <= TEXT_HEADING || block->detail != previous->detail;
 }
 
-static void write_document(FILE *out, const struct report *report)
+static bool continues_list(const struct block *previous, const struct block *block)
 {
-	const struct document *doc = report->document;
-	size_t count;
-	auto_free struct block *blocks = document_select(doc, true, &count);
+	return previous && previous->kind == BLOCK_TEXT && block->kind == BLOCK_TEXT &&
+	       block->style >= TEXT_LINE && block->style == previous->style;
+}
+
+static void write_first_rows(FILE *out, const struct block *block, size_t most)
+{
+	struct table part = *block->table;
+	size_t rows = table_rows(&part) - 1;
+
+	/* The line that counts the rest takes the room of one row. */
+	part.count = rows > most + 1 ? (most + 1) * part.columns : part.count;
+	write_block(out, &(struct block){ BLOCK_TABLE, .table = &part });
+	if (rows > most + 1)
+		fprintf(out, "and %zu more rows\n", rows - most);
+}
+
+/* Each table has at most `most` rows, and each list as many items. The caller frees the text. */
+static char *render(const struct document *doc, enum length length, size_t most)
+{
+	size_t count, size, listed = 0;
+	auto_free struct block *blocks = document_select(doc, length, &count);
+	char *text = NULL;
+	FILE *out = must(open_memstream(&text, &size));
 
 	if (doc->title)
 		write_unwrapped(out, doc->title, "\n\n");
 	write_wrapped(out, "", doc->headline);
 	for_each(block, blocks, count) {
-		if (needs_gap(block == blocks ? NULL : block - 1, block))
+		const struct block *previous = block == blocks ? NULL : block - 1;
+
+		listed = continues_list(previous, block) ? listed + 1 : 1;
+		if (needs_gap(previous, block))
 			fputc('\n', out);
-		write_block(out, block);
+		if (block->kind == BLOCK_TABLE)
+			write_first_rows(out, block, most);
+		else if (listed <= most)
+			write_block(out, block);
+		else if (block + 1 == blocks + count || !continues_list(block, block + 1))
+			fprintf(out, "  and %zu more\n", listed - most);
 	}
+	fclose(out);
+	return must(text);
+}
+
+/* Where the text's first lines end, or NULL if it has no more than those. */
+static char *after_lines(char *text, size_t lines)
+{
+	for (; text && lines; lines--)
+		text = strchr(text, '\n') ? strchr(text, '\n') + 1 : NULL;
+	return text && *text ? text : NULL;
+}
+
+static void write_document(FILE *out, const struct report *report)
+{
+	auto_free char *text = render(report->document, LENGTH_BRIEF, SIZE_MAX / 2);
+	auto_free char *part = NULL;
+	char *excess = NULL;
+
+	for (size_t most = SHORT_LINES_MAX; report->rest_hint && most && (!part || excess);
+	     most--) {
+		free(part);
+		part = render(report->document, LENGTH_SHORT, most);
+		excess = after_lines(part, SHORT_LINES_MAX);
+	}
+	if (excess)
+		*excess = '\0';
+	fputs(part ?: text, out);
+	if (part && !text_equal(part, text))
+		fprintf(out, "\n%s\n", report->rest_hint);
 }
 
 const struct format format_text = { "text", ".txt", FORMAT_OF_BLOCKS, write_document };

@@ -27,11 +27,6 @@ void table_add_change_verdict(struct table *table, enum change_verdict verdict)
 	                                         : TONE_UNSURE;
 }
 
-void table_link_row(struct table *table, const char *path)
-{
-	table->entries[table->count - table->columns].link = path ? xstrdup(path) : NULL;
-}
-
 struct table *document_titled_table(struct document *doc, const char *title, const char *heading)
 {
 	document_section(doc, &(struct section){ .title = title });

@@ -10,8 +10,6 @@ struct label change_label(double change);
 /* Adds four entries: the cell and metric, the figures before and after, and the change. */
 void table_add_move(struct table *table, const char *cell, const struct move *move);
 void table_add_change_verdict(struct table *table, enum change_verdict verdict);
-/* Links the first entry of the row that was just completed. The path may be NULL. */
-void table_link_row(struct table *table, const char *path);
 
 /* Starts a section that has just this table, and gives its place. */
 struct table *document_titled_table(struct document *doc, const char *title, const char *heading);

@@ -177,7 +177,7 @@ static void add_capabilities(struct document *doc, const char *title,
 			grouping_add(&verdicts, with_reasons ? why : "no; see below", "%s",
 			             each->name);
 	}
-	grouping_finish(&verdicts, ", ", SIZE_MAX, &lines);
+	grouping_finish_as_notes(&verdicts, SIZE_MAX, &lines);
 	document_text(doc, TEXT_HEADING, "%s", title);
 	document_list(doc, TEXT_ITEM, &lines);
 }

@@ -1,5 +1,7 @@
 #include "reports/pages/grouping.h"
 
+#define WARNED_OF_MAX 4 /* subjects that a warning names */
+
 static struct shared_message *find_or_add(struct grouping *grouping, const char *text)
 {
 	struct shared_message *added;
@@ -19,20 +21,40 @@ void grouping_add(struct grouping *grouping, const char *message, const char *su
 	words_add_once(&find_or_add(grouping, message ?: "")->subjects, "%s", name);
 }
 
-void grouping_finish(struct grouping *grouping, const char *separator, size_t most,
-                     struct words *lines)
+/* The caller frees it. */
+static char *list_subjects(const struct words *subjects, const char *separator, size_t most)
+{
+	char *list = NULL;
+
+	for_each(subject, subjects->items, MIN(subjects->count, most))
+		text_append(&list, separator, "%s", *subject);
+	if (subjects->count > most)
+		text_append(&list, " ", "and %zu more", subjects->count - most);
+	return list;
+}
+
+static void finish(struct grouping *grouping, bool are_warnings, size_t most, struct words *lines)
 {
 	for_each(message, grouping->messages, grouping->count) {
-		size_t count = message->subjects.count;
-		auto_free char *list = NULL;
+		auto_free char *list =
+			list_subjects(&message->subjects, are_warnings ? "; " : ", ", most);
 
-		for_each(subject, message->subjects.items, MIN(count, most))
-			text_append(&list, separator, "%s", *subject);
-		if (count > most)
-			text_append(&list, " ", "and %zu more", count - most);
-		words_add(lines, "%s: %s.", list, message->text);
+		if (are_warnings)
+			words_add(lines, "%s. Applies to %s.", message->text, list);
+		else
+			words_add(lines, "%s: %s.", list, message->text);
 		words_free(&message->subjects);
 		free(message->text);
 	}
 	free(grouping->messages);
+}
+
+void grouping_finish_as_notes(struct grouping *grouping, size_t most, struct words *lines)
+{
+	finish(grouping, false, most, lines);
+}
+
+void grouping_finish_as_warnings(struct grouping *grouping, struct words *lines)
+{
+	finish(grouping, true, WARNED_OF_MAX, lines);
 }

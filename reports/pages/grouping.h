@@ -16,7 +16,7 @@ struct grouping {
 
 PRINTF(3)
 void grouping_add(struct grouping *grouping, const char *message, const char *subject, ...);
-/* Adds "a, b and 2 more: message." for each, with `most` subjects at most, and frees the grouping.
- */
-void grouping_finish(struct grouping *grouping, const char *separator, size_t most,
-                     struct words *lines);
+/* Each adds a line for each message, and frees the grouping. "a, b and 2 more: message." */
+void grouping_finish_as_notes(struct grouping *grouping, size_t most, struct words *lines);
+/* "message. Applies to a; b and 2 more." */
+void grouping_finish_as_warnings(struct grouping *grouping, struct words *lines);

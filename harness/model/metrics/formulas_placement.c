@@ -6,8 +6,9 @@
 
 #define READ_BYTES_MIN 4096 /* a drive reads a smaller block no faster */
 #define RECOVERY_TOLERANCE 0.1
-#define RECOVERY_SAMPLES_MIN 400 /* in a stretch, whose share then has an error of 0.025 at most   \
-	                          */
+#define RECOVERY_SAMPLES_MIN                                                                       \
+	400 /* in a stretch, whose share then has an error of 0.025 at most                        \
+	     */
 #define RECOVERY_STRETCHES_MIN 8
 
 static double missing_placement(struct evaluation *e)

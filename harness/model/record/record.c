@@ -294,6 +294,22 @@ int record_read_samples(const struct record *record, const struct trial *trials,
 	return result;
 }
 
+int record_visit_samples(const struct record *record, void (*visit)(void *context, json_t *sample),
+                         void *context, struct error *err)
+{
+	CLEANUP(lines_close) struct lines lines = { 0 };
+
+	TRY(lines_open(&lines, record->folder, "samples.jsonl", err));
+	while (lines_next(&lines)) {
+		auto_json json_t *sample = NULL;
+
+		TRY(lines_parse(&lines, &sample, err));
+		if (sample)
+			visit(context, sample);
+	}
+	return 0;
+}
+
 bool record_owns(const struct record *record, const char *path)
 {
 	static const char *const names[] = { "manifest.json", "trials.jsonl", "samples.jsonl" };

@@ -45,6 +45,9 @@ int record_read_trial(const struct record *record, size_t index, struct trial *t
  */
 int record_read_samples(const struct record *record, const struct trial *trials, size_t count,
                         json_t **samples, struct error *err);
+/* Shows every sample in turn, in the order of the file. It fails if that has been pruned. */
+int record_visit_samples(const struct record *record, void (*visit)(void *context, json_t *sample),
+                         void *context, struct error *err);
 /* Whether a path is one of the folder's raw files, which nothing may overwrite. */
 bool record_owns(const struct record *record, const char *path);
 /* Leaves an open record only its manifest. */

@@ -53,6 +53,7 @@ const struct schema summary_cell_schema = SCHEMA(
 	FIELD(isa, .optional = true), FIELD(input_method, .optional = true),
 	FIELD_POINTER("floor", floor, floor_facts_schema, .optional = true),
 	FIELD_POINTER("locality", locality, locality_facts_schema, .optional = true),
+	FIELD_LIST("row_heat", row_heat, row_heat_count, row_class_schema, .optional = true),
 	FIELD(warmup_steps, WHEN(has_valid_trial)),
 	FIELD_OF("whole_trial", whole_trial, whole_trial_schema, WHEN(has_valid_trial)),
 	FIELD_OF("metrics", metrics, summary_metrics_schema),

@@ -78,6 +78,8 @@ struct summary_cell {
 	double checksum_steps;
 	struct floor_facts *floor;
 	struct locality_facts *locality;
+	struct row_class *row_heat; /* where its hot, warm and cold rows were at the end */
+	size_t row_heat_count;
 
 	struct summary_metrics metrics;
 	struct numbers warmup_steps;

@@ -4,7 +4,8 @@
 #define SCHEMA_OWNER struct finding
 static const struct schema finding_schema = SCHEMA(
 	FIELD(name), FIELD(workload), FIELD(params), FIELD(metric, .optional = true),
-	FIELD_LIST("ranking", ranks, rank_count, schema_words, .optional = true), FIELD(text));
+	FIELD_LIST("ranking", ranks, rank_count, schema_words, .optional = true),
+	FIELD_POINTER("recommendation", recommendation, recommendation_schema), FIELD(text));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct cliff
@@ -80,10 +81,11 @@ json_t *summary_write(const struct summary *summary)
 
 void summary_free(struct summary *summary)
 {
-	for_each(finding, summary->findings, summary->finding_count) {
-		free(finding->cells);
-		free(finding->leads);
+	for_each(contest, summary->contests, summary->contest_count) {
+		free(contest->cells);
+		free(contest->duels);
 	}
+	free(summary->contests);
 	for_each(corruption, summary->corruptions, summary->corruption_count) {
 		free(corruption->recorded);
 		free(corruption->earlier_checksum);

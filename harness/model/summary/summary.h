@@ -8,26 +8,13 @@
 #include "base/error.h"
 #include "model/summary/cell.h"
 #include "model/summary/judgement.h"
+#include "model/summary/recommendation.h"
 
 /* A trial that found its data damaged, or two that did the same work and disagree on the result. */
 struct corruption {
 	size_t cell, earlier_cell;
 	char *recorded; /* the one trial's reason; or else: */
 	char *earlier_checksum, *checksum;
-};
-
-/* What a finding may be about, in order of preference. */
-enum topic {
-	TOPIC_WRITES,
-	TOPIC_SPEED,
-	TOPIC_REFILLS,
-	TOPIC_SWAP,
-	TOPIC_COUNT,
-};
-
-/* One cell is better than another, beyond the noise. */
-struct lead {
-	const struct summary_cell *better, *worse;
 };
 
 /* How the policies compare on one workload and sweep point. */
@@ -37,16 +24,12 @@ struct finding {
 	char *metric;        /* NULL if there is no figure to compare */
 	struct words *ranks; /* from the best, each with the policies that the noise leaves tied */
 	size_t rank_count;
+	struct recommendation *recommendation; /* that of its contest; NULL if there is none */
 	char *text;
 
 	/* A stored summary does not have these. */
 	const struct summary_cell *group; /* the first of its cells */
-	enum topic topic;
-	const struct summary_cell **cells; /* the valid ones, in the order of the ranks */
-	size_t cell_count;
-	bool tied_on_writes; /* so that it is about speed instead */
-	struct lead *leads;  /* if there is only one rank */
-	size_t lead_count;
+	size_t contest;
 };
 
 /* Where thrashing starts, in a sweep of the workload's size. */
@@ -147,6 +130,8 @@ struct summary {
 	struct qualification *qualification; /* NULL without a [device] section */
 	struct finding *findings;            /* one for each group */
 	size_t finding_count;
+	struct contest *contests; /* not in a stored summary */
+	size_t contest_count;
 	struct cliff *cliffs;
 	size_t cliff_count;
 	char *headline; /* "finding" in JSON */

@@ -2,6 +2,8 @@
 
 #include "reports/analysis/compare/conclude.h"
 #include "reports/analysis/compare/noise.h"
+#include "reports/analysis/compare/sides.h"
+#include "reports/analysis/recommend/contest.h"
 
 static const char *boot_of(const struct result *run)
 {
@@ -25,10 +27,13 @@ static struct compared_side side_of(const char *name, const struct results *runs
 	return side;
 }
 
-static bool are_counterparts(const struct compare_request *request, const struct result_cell *a,
-                             const struct result_cell *b)
+static bool is_counterpart(const struct compare_request *request, const struct result_cell *cell,
+                           const char *key)
 {
-	return request->of_policies ? text_equal(a->point, b->point) : text_equal(a->key, b->key);
+	auto_free char *own =
+		compare_chooses_cells(request) ? compare_counterpart_key(request, cell) : NULL;
+
+	return text_equal(own ?: cell->key, key);
 }
 
 /* Demotion that has stopped working writes less, and would pass for an improvement. */
@@ -53,9 +58,10 @@ static enum obstacle_kind cell_obstacle(const struct compare_request *request, e
 		return OBSTACLE_CELL_MISSING;
 	if (!result_cell_is_valid(cell))
 		return OBSTACLE_CELL_NOT_VALID;
-	if (!result_cell_is_like(cell, model))
+	if (!result_cell_is_like(cell, model) &&
+	    !(side == AFTER && compare_varies_workload(request)))
 		return OBSTACLE_WORKLOADS_DIFFER;
-	if (side == AFTER && !request->of_policies &&
+	if (side == AFTER && !compare_chooses_cells(request) &&
 	    has_stopped_acting(model->summary, cell->summary))
 		return OBSTACLE_STOPPED_ACTING;
 	return OBSTACLE_NONE;
@@ -70,8 +76,8 @@ static void find_counterparts(const struct compare_request *request, enum side s
 	compared->found[side] = found;
 	for_each(run, runs->items, runs->count) {
 		for_each(cell, run->cells, run->cell_count)
-			if (are_counterparts(request, cell, compared->model) &&
-			    compare_side_has(request, side, cell))
+			if (compare_side_has(request, side, cell) &&
+			    is_counterpart(request, cell, compared->key))
 				*found = cell;
 		if (!compared->obstacle.kind)
 			compared->obstacle = (struct obstacle){
@@ -85,18 +91,18 @@ static void add_cell(struct comparison *comparison, const struct result_cell *mo
 {
 	const struct compare_request *request = comparison->request;
 	struct compared_cell *cell = APPEND(comparison->cells, comparison->cell_count);
+	const struct result_cell *named;
 
 	cell->model = model;
-	if (request->of_policies) {
-		cell->policy = request->names[AFTER];
-		cell->name = xasprintf("%s%s", cell->policy,
-		                       text_after(model->name, request->names[BEFORE]) ?: "");
-	} else {
-		cell->policy = model->summary->facts.policy;
-		cell->name = xstrdup(model->name);
-	}
+	cell->key = compare_counterpart_key(request, model);
 	find_counterparts(request, BEFORE, cell);
 	find_counterparts(request, AFTER, cell);
+	/* Where the sides are different cells, a row is named after the one that is judged. */
+	named = compare_chooses_cells(request) && cell->found[AFTER][0] ? cell->found[AFTER][0]
+	                                                                : model;
+	cell->name = xstrdup(named->name);
+	cell->policy = request->policies[AFTER] ?: named->summary->facts.policy;
+	cell->params = json_incref(named->summary->facts.params);
 	for_each_metric(metric)
 		comparison->gated += gate_covers(request->gate, model->summary, metric);
 }
@@ -104,7 +110,7 @@ static void add_cell(struct comparison *comparison, const struct result_cell *mo
 static bool is_listed(const struct comparison *comparison, const struct result_cell *cell)
 {
 	for_each(listed, comparison->cells, comparison->cell_count)
-		if (are_counterparts(comparison->request, listed->model, cell))
+		if (is_counterpart(comparison->request, cell, listed->key))
 			return true;
 	return false;
 }
@@ -127,6 +133,14 @@ static void list_cells(struct comparison *comparison, enum side side)
 	}
 }
 
+static bool have_same_costs(const struct result_cell *a, const struct result_cell *b)
+{
+	for (enum cost_kind kind = 0; a->costs && b->costs && kind < COST_KINDS; kind++)
+		if (a->costs->of[kind].value != b->costs->of[kind].value)
+			return false;
+	return true;
+}
+
 static struct obstacle metric_obstacle(const struct comparison *comparison,
                                        const struct compared_cell *cell, const char *metric)
 {
@@ -139,6 +153,9 @@ static struct obstacle metric_obstacle(const struct comparison *comparison,
 			return (struct obstacle){ OBSTACLE_METRIC_MISSING, *after };
 		if (figure->lower_bound != cell_metric(cell->model->summary, metric)->lower_bound)
 			return (struct obstacle){ OBSTACLE_ONE_LOWER_BOUND, *after };
+		if (text_equal(metric, "modelled_slowdown") &&
+		    !have_same_costs(*after, cell->model))
+			return (struct obstacle){ OBSTACLE_COSTS_DIFFER, *after };
 	}
 	return (struct obstacle){ OBSTACLE_NONE };
 }
@@ -166,12 +183,14 @@ static void judge(const struct comparison *comparison, struct change *change, do
 	const struct metric *metric = change->move.metric;
 	struct measurement found = noise_measure(comparison, change->cell, metric, alpha);
 	struct move *move = &change->move;
+	struct range_of_change range;
 
 	*move = gate_judge(gate, metric, found.means[BEFORE], found.means[AFTER], found.low,
 	                   found.high);
 	change->delta = move->after - move->before;
-	change->low = found.low / fabs(move->before);
-	change->high = found.high / fabs(move->before);
+	range = gate_possible_change(metric, move->before, found.low, found.high);
+	change->low = range.low;
+	change->high = range.high;
 	change->is_measured = true;
 	change->geometric = found.is_logarithmic;
 	change->is_judged = !(metric->timed && change->cell->model->is_emulated);
@@ -199,10 +218,28 @@ static void judge(const struct comparison *comparison, struct change *change, do
 	}
 }
 
+/*
+ * Between cells of one run, the metric that the run was ranked by is judged as it was there, so
+ * that a report and a comparison never disagree. For any other this gives NAN.
+ */
+static double alpha_of_ranking(const struct compare_request *request, const struct metric *metric)
+{
+	const struct summary *run = &request->runs[BEFORE]->items->summary;
+
+	if (!request->shares_runs || request->runs[BEFORE]->count > 1 ||
+	    !run->run.profile.objective)
+		return NAN;
+	for_each(finding, run->findings, run->finding_count)
+		if (finding->recommendation && text_same(finding->metric, metric->name))
+			return contest_alpha(&run->run);
+	return NAN;
+}
+
 static void add_changes(struct comparison *comparison, const struct compared_cell *cell,
                         double alpha)
 {
 	for_each_metric(metric) {
+		double ranking_alpha = alpha_of_ranking(comparison->request, metric);
 		struct change *change;
 
 		if (isnan(result_cell_median(cell->model, metric)))
@@ -214,12 +251,15 @@ static void add_changes(struct comparison *comparison, const struct compared_cel
 			.delta = NAN,
 			.low = NAN,
 			.high = NAN,
+			.confidence = NAN,
 			.gated = gate_covers(comparison->request->gate, cell->model->summary,
 			                     metric),
 			.obstacle = metric_obstacle(comparison, cell, metric->name),
 		};
+		if (!isnan(ranking_alpha))
+			change->confidence = 1 - ranking_alpha;
 		if (!change->obstacle.kind)
-			judge(comparison, change, alpha);
+			judge(comparison, change, isnan(ranking_alpha) ? alpha : ranking_alpha);
 	}
 }
 

@@ -17,10 +17,10 @@ static const struct schema side_schema = SCHEMA(
 	FIELD(name), FIELD(runs), FIELD(boots), FIELD_OF("sample", unit, sample_unit_schema));
 #undef SCHEMA_OWNER
 
-/* The name and the policy replace the model's. */
+/* The name, the policy and the params replace the model's. */
 #define SCHEMA_OWNER struct compared_cell
 static const struct schema cell_schema = SCHEMA(
-	FIELD_POINTER("", model, result_cell_schema), FIELD(name), FIELD(policy));
+	FIELD_POINTER("", model, result_cell_schema), FIELD(name), FIELD(policy), FIELD(params));
 static const struct schema cell_name_schema = SCHEMA(FIELD(name));
 #undef SCHEMA_OWNER
 
@@ -28,7 +28,8 @@ static const struct schema cell_name_schema = SCHEMA(FIELD(name));
 static const struct schema change_schema = SCHEMA(
 	FIELD_POINTER("", cell, cell_schema), FIELD_OF("", move, move_schema),
 	FIELD_POINTER("unit", move.metric, unit_schema), FIELD(gated),
-	FIELD(delta), FIELD(low), FIELD(high), FIELD(reason, .optional = true),
+	FIELD(delta), FIELD(low), FIELD(high), FIELD(confidence, .optional = true),
+	FIELD(reason, .optional = true),
 	FIELD(geometric, WHEN(is_measured)), FIELD(moved, WHEN(is_judged)),
 	FIELD(uses_history, WHEN(decides)), FIELD(history_suffices, WHEN(decides)),
 	FIELD(few_runs, WHEN(decides)),
@@ -94,8 +95,11 @@ void comparison_free(struct comparison *comparison)
 		for_each(change, comparison->changes, comparison->change_count)
 			free(change->values[side].items);
 	}
-	for_each(cell, comparison->cells, comparison->cell_count)
+	for_each(cell, comparison->cells, comparison->cell_count) {
 		free(cell->name);
+		free(cell->key);
+		json_decref(cell->params);
+	}
 	for_each(change, comparison->changes, comparison->change_count)
 		free(change->reason);
 	for_each(explanation, comparison->explanations, comparison->explanation_count)
@@ -128,11 +132,4 @@ enum exit_status comparison_exit_status(const struct comparison *comparison)
 	default:
 		return STATUS_CANNOT_RUN;
 	}
-}
-
-bool compare_side_has(const struct compare_request *request, enum side side,
-                      const struct result_cell *cell)
-{
-	return !request->of_policies ||
-	       text_equal_nocase(cell->summary->facts.policy, request->names[side]);
 }

@@ -17,8 +17,10 @@ struct compare_request {
 	const char *names[SIDES];
 	const struct results *history; /* oldest first; their noise stands for that of the sides */
 	const struct gate *gate;
-	bool of_policies; /* the sides are of the same runs, and each has the policy that it names
-	                   */
+	/* Without these two, each cell is set against the same cell of the other side. */
+	const char *policies[SIDES]; /* each side has only this one; or NULL */
+	json_t *points[SIDES];       /* and only the cells with these {sweep key: value}; or NULL */
+	bool shares_runs;            /* the two sides are cells of the same runs */
 	bool is_strict;
 };
 
@@ -52,6 +54,7 @@ enum obstacle_kind {
 	/* To one metric. The last three leave its figures. */
 	OBSTACLE_METRIC_MISSING,
 	OBSTACLE_ONE_LOWER_BOUND,
+	OBSTACLE_COSTS_DIFFER,
 	OBSTACLE_EMULATED_TIME,
 	OBSTACLE_NO_DIRECTION,
 	OBSTACLE_ONE_TRIAL,
@@ -68,7 +71,9 @@ struct compared_cell {
 	const struct result_cell *model;         /* from the first such run */
 	const struct result_cell **found[SIDES]; /* in each run; NULL where that lacks it */
 	char *name;
+	char *key; /* the same for its counterparts */
 	const char *policy;
+	json_t *params;
 	struct obstacle obstacle;
 };
 
@@ -77,7 +82,8 @@ struct change {
 	const struct compared_cell *cell;
 	struct move move; /* of the means */
 	double delta;
-	double low, high; /* the interval of the move's `change` */
+	double low, high;  /* the interval of the move's `change` */
+	double confidence; /* of that, if it is not the comparison's; or NAN */
 	bool gated;
 	struct obstacle obstacle;
 	char *reason; /* the obstacle, in words */
@@ -139,7 +145,3 @@ struct comparison {
 json_t *comparison_write(const struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 enum exit_status comparison_exit_status(const struct comparison *comparison);
-
-/* Whether a cell of one of a side's runs belongs to that side. */
-bool compare_side_has(const struct compare_request *request, enum side side,
-                      const struct result_cell *cell);

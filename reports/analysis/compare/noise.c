@@ -36,26 +36,41 @@ static struct sample trials_of(const struct subject *subject, enum side side, si
 }
 
 /* One wild trial would widen the interval of a mean until it hid that all the others are worse. */
-static bool is_skewed(const struct subject *subject)
+static bool are_skewed(const struct sample sides[SIDES])
 {
 	bool is_wide = false;
 
-	for (enum side side = BEFORE; side < SIDES; side++) {
+	for_each(side, sides, SIDES) {
 		double least = INFINITY, most = 0;
 
-		for (size_t run = 0; run < subject->comparison->sides[side].runs; run++) {
-			auto_sample struct sample trials = trials_of(subject, side, run);
-
-			for_each(value, trials.values, trials.count) {
-				least = fmin(least, *value);
-				most = fmax(most, *value);
-			}
+		for_each(value, side->values, side->count) {
+			least = fmin(least, *value);
+			most = fmax(most, *value);
 		}
 		if (least <= 0)
 			return false;
 		is_wide |= most > SKEW_RATIO * least;
 	}
 	return is_wide;
+}
+
+static bool is_skewed(const struct subject *subject)
+{
+	struct sample sides[SIDES] = { 0 };
+	bool skewed;
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		for (size_t run = 0; run < subject->comparison->sides[side].runs; run++) {
+			auto_sample struct sample trials = trials_of(subject, side, run);
+
+			for_each(value, trials.values, trials.count)
+				sample_add(&sides[side], *value);
+		}
+	}
+	skewed = are_skewed(sides);
+	for_each(side, sides, SIDES)
+		sample_free(side);
+	return skewed;
 }
 
 static struct spread spread_of(const struct subject *subject, enum side which)
@@ -91,7 +106,7 @@ static struct spread spread_of(const struct subject *subject, enum side which)
 	return spread;
 }
 
-/* Two policies of the same runs share each run's noise, so their difference is taken in each. */
+/* Two cells of the same runs share each run's noise, so their difference is taken in each. */
 static struct estimate paired_difference(const struct subject *subject)
 {
 	auto_sample struct sample differences = { 0 };
@@ -113,7 +128,7 @@ static struct estimate between_groups(const struct subject *subject, const struc
 {
 	const struct spread *many = a->groups >= b->groups ? a : b;
 
-	if (subject->comparison->request->of_policies)
+	if (subject->comparison->request->shares_runs)
 		return paired_difference(subject);
 	if (a->groups > 1 && b->groups > 1)
 		return stats_difference(b->between, a->between);
@@ -168,8 +183,45 @@ static void add_noise_of_runs(struct measurement *found, const struct subject *s
 	if (is_narrower(wider, found->delta, alpha))
 		return;
 	found->delta = wider;
-	found->unit = comparison->shares_a_boot || request->of_policies ? SAMPLE_RUN : SAMPLE_BOOT;
+	found->unit = comparison->shares_a_boot || request->shares_runs ? SAMPLE_RUN : SAMPLE_BOOT;
 	found->count = fmin(a->groups, b->groups);
+}
+
+/* From its `delta`. */
+static struct measurement with_interval(struct measurement found, double alpha)
+{
+	double half_width = stats_half_width(found.delta, alpha);
+
+	found.low = found.delta.mean - half_width;
+	found.high = found.delta.mean + half_width;
+	if (found.is_logarithmic) {
+		found.means[BEFORE] = exp(found.means[BEFORE]);
+		found.means[AFTER] = exp(found.means[AFTER]);
+		found.low = found.means[BEFORE] * expm1(found.low);
+		found.high = found.means[BEFORE] * expm1(found.high);
+	}
+	return found;
+}
+
+struct measurement noise_measure_trials(const struct numbers *before, const struct numbers *after,
+                                        double alpha)
+{
+	struct sample sides[SIDES] = { sample_of(before->items, before->count),
+		                       sample_of(after->items, after->count) };
+	struct measurement found = { .is_logarithmic = are_skewed(sides),
+		                     .unit = SAMPLE_TRIAL,
+		                     .count = (double)MIN(before->count, after->count) };
+	struct estimate estimates[SIDES];
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		for_each(value, sides[side].values, found.is_logarithmic ? sides[side].count : 0)
+			*value = log(*value);
+		estimates[side] = stats_estimate(&sides[side]);
+		found.means[side] = estimates[side].mean;
+		sample_free(&sides[side]);
+	}
+	found.delta = stats_difference(estimates[AFTER], estimates[BEFORE]);
+	return with_interval(found, alpha);
 }
 
 struct measurement noise_measure(const struct comparison *comparison,
@@ -184,19 +236,9 @@ struct measurement noise_measure(const struct comparison *comparison,
 		                     .is_logarithmic = subject.is_logarithmic,
 		                     .unit = SAMPLE_TRIAL,
 		                     .count = fmin(a.trials, b.trials) };
-	double half_width;
 
 	add_noise_of_runs(&found, &subject, &a, &b, alpha);
-	half_width = stats_half_width(found.delta, alpha);
-	found.low = found.delta.mean - half_width;
-	found.high = found.delta.mean + half_width;
-	if (found.is_logarithmic) {
-		found.means[BEFORE] = exp(found.means[BEFORE]);
-		found.means[AFTER] = exp(found.means[AFTER]);
-		found.low = found.means[BEFORE] * expm1(found.low);
-		found.high = found.means[BEFORE] * expm1(found.high);
-	}
-	return found;
+	return with_interval(found, alpha);
 }
 
 double noise_needed(const struct measurement *found, double alpha, double margin)

@@ -18,5 +18,8 @@ struct measurement {
 struct measurement noise_measure(const struct comparison *comparison,
                                  const struct compared_cell *cell, const struct metric *metric,
                                  double alpha);
+/* The same between the trials of two cells of one run. */
+struct measurement noise_measure_trials(const struct numbers *before, const struct numbers *after,
+                                        double alpha);
 /* How many of its unit a side would need for a verdict, if the change stayed as it is; or NAN. */
 double noise_needed(const struct measurement *found, double alpha, double margin);

@@ -46,6 +46,7 @@ struct standing {
 	const char *host, *name;
 	struct move move; /* from the median to the host's value */
 	bool is_outlier;  /* only then has the move a verdict */
+	size_t host_index;
 };
 
 struct host {

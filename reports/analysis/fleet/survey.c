@@ -206,7 +206,8 @@ static struct standing standing_of(const struct fleet *fleet, const struct figur
 		                  figure->name,
 		                  { figure->metric, figure->median, value,
 		                    gap / fabs(figure->median),
-		                    gate_verdict(figure->metric, gap, gap, 0) } };
+		                    gate_verdict(figure->metric, gap, gap, 0) },
+		                  .host_index = figure->hosts[at] };
 }
 
 /* A few hosts may agree by luck, so their spread is taken to be no less than one host's trials'. */

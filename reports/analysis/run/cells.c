@@ -101,6 +101,10 @@ static void add_valid_trial(struct summary_cell *cell, struct tally *tally,
 		cell->floor = update_copy(&floor_facts_schema, cell->floor, trial->worker.floor);
 		cell->checksum_steps = reading_steps(trial->readings.end);
 	}
+	if (!cell->row_heat_count && trial->worker.placement)
+		for_each(rows, trial->worker.placement->classes,
+		         trial->worker.placement->class_count)
+			*APPEND(cell->row_heat, cell->row_heat_count) = *rows;
 	cell->trials++;
 	cell->has_valid_trial = true;
 	cell->acted |= trial->acted;

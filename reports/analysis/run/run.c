@@ -1,5 +1,21 @@
 #include "reports/analysis/run/run.h"
 
+#include "reports/analysis/recommend/contest.h"
+
+struct span span_of_valid_cells(const struct summary *summary, const char *metric)
+{
+	struct span span = { NAN, NAN };
+
+	for_each(cell, summary->cells, summary->cell_count) {
+		const struct summary_metric *entry = cell_metric(cell, metric);
+
+		if (cell_is_valid(cell) && !entry->emulated)
+			span = (struct span){ fmin(span.low, entry->median),
+				              fmax(span.high, entry->median) };
+	}
+	return span;
+}
+
 int analyse_run(const struct record *record, struct summary *summary, struct error *err)
 {
 	const struct manifest *manifest = &record->manifest;
@@ -11,11 +27,12 @@ int analyse_run(const struct record *record, struct summary *summary, struct err
 
 	/* Each step may use what those before it found. */
 	TRY(summarize_cells(record, summary, err));
+	measure_slowdowns(summary);
 	project_stragglers(summary);
 	judge_metrics(summary, manifest);
 	judge_health(summary, manifest);
 	judge_device(summary);
-	rank_policies(summary);
+	recommend_policies(summary);
 	find_cliffs(summary);
 	return 0;
 }

@@ -16,13 +16,12 @@ struct span {
 };
 
 struct span span_of_valid_cells(const struct summary *summary, const char *metric);
-const struct metric *topic_metric(enum topic topic);
 
 /* The steps of the analysis, each in a file of its own. Each adds to the summary. */
 int summarize_cells(const struct record *record, struct summary *summary, struct error *err);
+void measure_slowdowns(struct summary *summary);
 void project_stragglers(struct summary *summary);
 void judge_metrics(struct summary *summary, const struct manifest *manifest);
 void judge_health(struct summary *summary, const struct manifest *manifest);
 void judge_device(struct summary *summary);
-void rank_policies(struct summary *summary);
 void find_cliffs(struct summary *summary);

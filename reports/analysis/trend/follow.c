@@ -97,6 +97,7 @@ static void add_baseline_drift(const struct fit *fit, double alpha)
 	       last_step = steps->count ? steps->starts[steps->count - 1] : 0,
 	       start = MAX(count - MIN(count, RECENT_NIGHTS), last_step);
 	double recent = mean_between(fit, start, count), base = 0, half, low, high;
+	struct range_of_change range;
 	struct estimate noise = steps->noise;
 	struct move move;
 
@@ -108,11 +109,11 @@ static void add_baseline_drift(const struct fit *fit, double alpha)
 	low = plain(fit, recent - half) - base;
 	high = plain(fit, recent + half) - base;
 	move = gate_judge(fit->gate, series->metric, base, plain(fit, recent), low, high);
+	range = gate_possible_change(series->metric, base, low, high);
 
 	series->has_baseline = true;
-	series->baseline = (struct drift){ series->cell,        move,
-		                           DRIFT_FROM_BASELINE, .has_interval = true,
-		                           low / fabs(base),    high / fabs(base) };
+	series->baseline = (struct drift){ series->cell,         move,      DRIFT_FROM_BASELINE,
+		                           .has_interval = true, range.low, range.high };
 	if (move.verdict == CHANGE_WORSE || move.verdict == CHANGE_BETTER)
 		*APPEND(fit->trend->drifts, fit->trend->drift_count) = series->baseline;
 }

@@ -1,4 +1,6 @@
-/* A document as one file, which needs no network and, but for quicker tooltips, no script. */
+/* A document as one file, which needs no network and, but for its tooltips, no script. */
+#include <ctype.h>
+
 #include "base/embedded.h"
 #include "reports/formats/format.h"
 #include "reports/formats/html/markup.h"
@@ -48,12 +50,72 @@ static void write_text(FILE *out, enum text_style style, const char *text)
 	markup_wrap(out, tag->open, tag->close, "%s", text);
 }
 
+/* A section that names no id is known by its place among the blocks. */
+static void write_id(FILE *out, const char *before, const struct section *section, size_t place)
+{
+	if (section->id)
+		markup_wrap(out, before, "\"", "%s", section->id);
+	else
+		fprintf(out, "%spart%zu\"", before, place);
+}
+
+static bool is_titled_section(const struct block *block)
+{
+	return block->kind == BLOCK_SECTION && block->section.title;
+}
+
+static void write_contents(FILE *out, const struct block *blocks, size_t count)
+{
+	fputs("<nav aria-label=\"Contents\"><b>Contents</b><ul>", out);
+	for_each(block, blocks, count) {
+		if (!is_titled_section(block))
+			continue;
+		write_id(out, "<li><a href=\"#", &block->section, (size_t)(block - blocks));
+		markup_wrap(out, ">", "</a></li>", "%s", block->section.title);
+	}
+	fputs("</ul></nav>\n", out);
+}
+
+static bool is_in_name(char c)
+{
+	return isalnum((unsigned char)c) || c == '-' || c == '_';
+}
+
+/* The link whose name is the whole word at `at`, or NULL. */
+static const struct named_link *link_at(const struct document *doc, const char *at)
+{
+	for_each(link, doc->links,
+	         at == doc->headline || !is_in_name(at[-1]) ? doc->link_count : 0) {
+		const char *rest = *link->name ? text_after(at, link->name) : NULL;
+
+		if (rest && !is_in_name(*rest) && !(*rest == '.' && is_in_name(rest[1])))
+			return link;
+	}
+	return NULL;
+}
+
+static void write_headline(FILE *out, const struct document *doc)
+{
+	fputs("<h1", out);
+	markup_tone(out, doc->verdict);
+	fputc('>', out);
+	for (const char *at = doc->headline; *at;) {
+		const struct named_link *link = link_at(doc, at);
+		size_t length = link ? strlen(link->name) : 1;
+
+		if (link)
+			markup_open_link(out, link->path);
+		markup_wrap(out, "", link ? "</a>" : "", "%.*s", (int)length, at);
+		at += length;
+	}
+	fputs("</h1>\n", out);
+}
+
 /* Gives the tag that closes it. */
-static const char *open_section(FILE *out, const struct section *section)
+static const char *open_section(FILE *out, const struct section *section, size_t place)
 {
 	fputs(section->is_folded ? "<details" : "<section", out);
-	if (section->id)
-		markup_wrap(out, " id=\"", "\"", "%s", section->id);
+	write_id(out, " id=\"", section, place);
 	fputc('>', out);
 	if (section->is_folded)
 		markup_wrap(out, "<summary>", "</summary>\n", "%s", section->title ?: "");
@@ -64,18 +126,18 @@ static const char *open_section(FILE *out, const struct section *section)
 	return section->is_folded ? "</details>\n" : "</section>\n";
 }
 
-/* What comes before the first section is part of the header. */
+/* The answer and its warnings have no titles. The contents come after them. */
 static void write_body(FILE *out, const struct document *doc)
 {
 	size_t count;
-	auto_free struct block *blocks = document_select(doc, false, &count);
+	auto_free struct block *blocks = document_select(doc, LENGTH_FULL, &count);
 	const struct group *group = &no_group;
 	const char *section_end = "</header>\n";
+	bool has_contents = false;
 
-	markup_wrap(out, "<header><p class=\"kicker\">", "</p>\n<h1", "tierbench · %s%s%s",
+	markup_wrap(out, "<header><p class=\"kicker\">", "</p>\n", "tierbench · %s%s%s",
 	            doc->title ?: "", doc->date ? " · " : "", doc->date ?: "");
-	markup_tone(out, doc->verdict);
-	markup_wrap(out, ">", "</h1>\n", "%s", doc->headline);
+	write_headline(out, doc);
 	for_each(block, blocks, count) {
 		if (group_of(block) != group)
 			fprintf(out, "%s%s", group->close, group_of(block)->open);
@@ -83,7 +145,10 @@ static void write_body(FILE *out, const struct document *doc)
 		switch (block->kind) {
 		case BLOCK_SECTION:
 			fputs(section_end, out);
-			section_end = open_section(out, &block->section);
+			if (is_titled_section(block) && !has_contents)
+				write_contents(out, blocks, count);
+			has_contents |= is_titled_section(block);
+			section_end = open_section(out, &block->section, (size_t)(block - blocks));
 			break;
 		case BLOCK_TEXT:
 			write_text(out, block->style, block->text);
@@ -111,7 +176,9 @@ static void write_document(FILE *out, const struct report *report)
 	fprintf(out, "<style>\n%s</style></head><body><main>\n",
 	        embedded_text("reports/formats/html/report.css"));
 	write_body(out, report->document);
-	fprintf(out, "</main><div id=\"tip\" hidden></div>\n<script>\n%s</script></body></html>\n",
+	fprintf(out,
+	        "</main><div id=\"tip\" role=\"status\" "
+	        "hidden></div>\n<script>\n%s</script></body></html>\n",
 	        embedded_text("reports/formats/html/report.js"));
 }
 

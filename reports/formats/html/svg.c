@@ -8,6 +8,7 @@
 #define RIGHT 342
 #define TOP 22
 #define BOTTOM 178
+#define CHARACTER_WIDTH 7
 
 /* A chart with its axes worked out. On a logarithmic axis, low, high and step are exponents. */
 struct frame {
@@ -28,12 +29,21 @@ static double round_step(double span)
 	return power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
 }
 
+/* A power of two is round in KiB, MiB and GiB alike. */
+static double binary_step(double span)
+{
+	return exp2(ceil(log2(fmax(span / 5, 1))));
+}
+
 static struct frame frame_of(const struct chart *chart)
 {
-	struct frame frame = {
-		chart, chart->label_every ? chart->x[0] : 0, chart->x[chart->points - 1], 0, 0, 0
-	};
-	double peak = fmax(chart_peak(chart), chart->y_top), unit, floor_y;
+	struct frame frame = { chart,
+		               chart->label_every ? chart->x[0] : 0,
+		               fmax(chart->x[chart->points - 1], chart->x_top),
+		               0,
+		               0,
+		               0 };
+	double peak = fmax(chart_peak(chart), chart->y_top), floor_y;
 
 	if (frame.x_high <= frame.x_low)
 		frame.x_high = frame.x_low + 1;
@@ -44,10 +54,9 @@ static struct frame frame_of(const struct chart *chart)
 		return frame;
 	}
 	peak = peak > 0 ? peak : chart->binary ? MIB : 0.01;
-	unit = chart->binary ? pow(1024, floor(log2(fmax(peak, 1)) / 10)) : 1;
 	/* Ticks closer than this would have the same three digits. */
 	floor_y = chart->is_zoomed ? fmax(fmin(chart_trough(chart), 0.92 * peak), 0) : 0;
-	frame.y_step = round_step((peak - floor_y) / unit) * unit;
+	frame.y_step = chart->binary ? binary_step(peak - floor_y) : round_step(peak - floor_y);
 	frame.y_low = floor(floor_y / frame.y_step) * frame.y_step;
 	frame.y_high = ceil(peak / frame.y_step - 1e-9) * frame.y_step;
 	return frame;
@@ -85,10 +94,35 @@ static struct label tick_label(struct label label)
 	return label;
 }
 
-static void write_axes(FILE *out, const struct frame *frame)
+/* A label at the right edge ends there, so that it stays within a phone's screen. */
+static void write_x_label(FILE *out, const struct frame *frame, double x, const char *text)
+{
+	bool overhangs = x_at(frame, x) + (double)strlen(text) * CHARACTER_WIDTH / 2 > WIDTH;
+
+	write_text(out, overhangs ? WIDTH : x_at(frame, x), BOTTOM + 16,
+	           overhangs ? "end" : "middle", text);
+}
+
+static void write_x_labels(FILE *out, const struct frame *frame)
 {
 	const struct chart *chart = frame->chart;
 	double x_step = round_step(frame->x_high);
+
+	if (chart->tick_count)
+		for_each(tick, chart->ticks, chart->tick_count)
+			write_x_label(out, frame, tick->x, tick->label.text);
+	else if (chart->label_every)
+		for (size_t i = 0; i < chart->points; i += chart->label_every)
+			write_x_label(out, frame, chart->x[i], chart->x_labels[i].text);
+	else
+		for (int n = 0; n * x_step <= frame->x_high; n++)
+			write_x_label(out, frame, n * x_step,
+			              tick_label(units_number(n * x_step)).text);
+}
+
+static void write_axes(FILE *out, const struct frame *frame)
+{
+	const struct chart *chart = frame->chart;
 
 	for (int n = 0; n <= (int)round((frame->y_high - frame->y_low) / frame->y_step); n++) {
 		double y = chart->logarithmic ? pow(10, frame->y_low + n)
@@ -99,12 +133,7 @@ static void write_axes(FILE *out, const struct frame *frame)
 		write_text(out, LEFT - 6, y_at(frame, y) + 4, "end",
 		           tick_label(label_of(chart, y)).text);
 	}
-	for (size_t i = 0; chart->label_every && i < chart->points; i += chart->label_every)
-		write_text(out, x_at(frame, chart->x[i]), BOTTOM + 16, "middle",
-		           chart->x_labels[i].text);
-	for (int n = 0; !chart->label_every && n * x_step <= frame->x_high; n++)
-		write_text(out, x_at(frame, n * x_step), BOTTOM + 16, "middle",
-		           tick_label(units_number(n * x_step)).text);
+	write_x_labels(out, frame);
 	write_text(out, (LEFT + RIGHT) / 2.0, HEIGHT - 4, "middle axis", chart->x_title);
 	write_text(out, 2, 11, "axis", chart->y_title);
 }
@@ -138,6 +167,18 @@ static void write_series(FILE *out, const struct frame *frame, size_t s)
 	fputs("\"/>", out);
 }
 
+static void write_dots(FILE *out, const struct frame *frame, const struct chart_series *series)
+{
+	const struct chart *chart = frame->chart;
+
+	fprintf(out, "<path class=\"dots c%zu\" d=\"", series->colour % CHART_COLOURS);
+	for (size_t i = chart->points - MIN(series->dotted, chart->points); i < chart->points; i++)
+		if (!isnan(series->y[i]))
+			fprintf(out, "M%.1f %.1fh0", x_at(frame, chart->x[i]),
+			        y_at(frame, series->y[i]));
+	fputs("\"/>", out);
+}
+
 /* An unseen band around each point carries the values there. */
 static void write_hover_bands(FILE *out, const struct frame *frame)
 {
@@ -164,9 +205,10 @@ static void write_svg(FILE *out, const struct chart *chart)
 {
 	struct frame frame = frame_of(chart);
 
-	fprintf(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" ", WIDTH, HEIGHT);
-	markup_wrap(out, "aria-label=\"", "\">", "%s: %s against %s", chart->title, chart->y_title,
-	            chart->x_title);
+	fprintf(out, "<svg viewBox=\"0 0 %d %d\" role=\"img\" tabindex=\"0\" ", WIDTH, HEIGHT);
+	markup_wrap(out, "aria-label=\"", "\">",
+	            "%s: %s against %s. The arrow keys read its values.", chart->title,
+	            chart->y_title, chart->x_title);
 	if (chart->shade_to > chart->shade_from)
 		fprintf(out,
 		        "<rect class=\"window\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
@@ -177,6 +219,9 @@ static void write_svg(FILE *out, const struct chart *chart)
 	write_axes(out, &frame);
 	for (size_t s = chart->series_count; s-- > 0;)
 		write_series(out, &frame, s);
+	for_each(series, chart->series, chart->series_count)
+		if (series->dotted)
+			write_dots(out, &frame, series);
 	write_hover_bands(out, &frame);
 	fputs("</svg><p class=\"legend\">", out);
 	for (size_t s = 0; s < chart->series_count; s++)
@@ -187,10 +232,7 @@ static void write_svg(FILE *out, const struct chart *chart)
 void svg_figure(FILE *out, const struct chart *chart)
 {
 	markup_wrap(out, "<figure><figcaption>", "</figcaption>", "%s", chart->title);
-	if (isnan(chart_peak(chart)))
-		fputs("<p class=\"note\">Not measured, or too few samples.</p>", out);
-	else
-		write_svg(out, chart);
+	write_svg(out, chart);
 	if (chart->note)
 		markup_wrap(out, "<p class=\"note\">", "</p>", "%s", chart->note);
 	fputs("</figure>\n", out);

@@ -1,5 +1,7 @@
 #include "reports/pages/compare/differences.h"
 
+#include "reports/analysis/compare/sides.h"
+
 /* What a node or tier has moves by this much from boot to boot. */
 #define SIZE_TOLERANCE 0.02
 
@@ -118,10 +120,10 @@ static void note_cell(struct facts *facts, const struct compare_request *request
                       const struct run_facts *run, const struct cell_facts *cell)
 {
 	auto_free char *prefix =
-		xasprintf("%s's knob ", request->of_policies ? "policy" : cell->policy);
+		xasprintf("%s's knob ", request->policies[BEFORE] ? "policy" : cell->policy);
 
 	note_members(facts, prefix, cell->knobs);
-	if (request->of_policies) {
+	if (compare_chooses_cells(request)) {
 		note(facts, "", "placement", placement_schema.names[cell->placement]);
 		note_members(facts, "", cell->controllers);
 	}
@@ -144,6 +146,7 @@ static void note_run(struct facts *facts, const struct compare_request *request,
 	note(facts, "", "tool_version", run->tool_version);
 	note_hardware(facts, run);
 	note_members(facts, "knob ", run->platform.knobs);
+	note_members(facts, "sweep point: ", request->points[facts->side]);
 	for_each(cell, result->cells, result->cell_count)
 		if (compare_side_has(request, facts->side, cell))
 			note_cell(facts, request, run, &cell->summary->facts);

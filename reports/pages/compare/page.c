@@ -4,20 +4,60 @@
 #include "reports/pages/charts.h"
 
 #define CHANGE_HEADING "Cell and metric,Before,After,Change,Interval,Verdict"
+#define WHOLE_VALUE_MAX 40 /* characters */
 #define CASE_GROUP "tierbench.compare"
 
 static const char *const side_names[SIDES] = { "before", "after" };
 static const size_t side_colours[SIDES] = { 0, 3 };
 
+static bool has_word(const struct words *words, const char *word)
+{
+	for_each(each, words->items, words->count)
+		if (text_equal(*each, word))
+			return true;
+	return false;
+}
+
+/* Of a long value, such as a boot command line, only the words that the other side lacks. */
+static void add_value(struct table *table, const char *value, const char *other)
+{
+	auto_words struct words words = { 0 };
+	auto_words struct words others = { 0 };
+	auto_words struct words changed = { 0 };
+	auto_free char *shortened = NULL;
+	bool is_skipping = false, is_long;
+
+	words_split(&words, value ?: "-", ' ');
+	words_split(&others, other ?: "", ' ');
+	for_each(word, words.items, words.count) {
+		bool is_changed = !has_word(&others, *word);
+
+		if (is_changed)
+			words_add(&changed, "%s", *word);
+		if (is_changed || !is_skipping)
+			text_append(&shortened, " ", "%s", is_changed ? *word : "…");
+		is_skipping = !is_changed;
+	}
+	/* Where only the order of the words has changed, there is nothing to pick out. */
+	is_long = strlen(value ?: "") > WHOLE_VALUE_MAX &&
+	          (changed.count || words.count != others.count);
+	table_add(table, "%s", is_long ? shortened : value ?: "-");
+	if (changed.count < words.count)
+		words_extend(&table->entries[table->count - 1].marks, &changed);
+}
+
 static void write_differences(struct document *doc, const struct comparison *comparison)
 {
-	struct table *table = document_titled_table(doc, "What differs", "What,Before,After");
+	struct table *table;
 
+	document_section(
+		doc, &(struct section){ "differences", "What differs", .detail = DETAIL_ANSWER });
+	table = document_table(doc, table_with("What,Before,After"));
 	table->text_columns = table->columns;
 	for_each(difference, comparison->differences, comparison->difference_count) {
 		table_add(table, "%s", difference->what);
-		table_add(table, "%s", difference->values[BEFORE] ?: "-");
-		table_add(table, "%s", difference->values[AFTER] ?: "-");
+		add_value(table, difference->values[BEFORE], difference->values[AFTER]);
+		add_value(table, difference->values[AFTER], difference->values[BEFORE]);
 	}
 }
 
@@ -52,14 +92,28 @@ static void add_change(struct table *table, const struct change *change)
 		table_add(table, "%s", needed_label(change).text);
 }
 
-/* Those that got worse come first. */
+static const enum change_verdict gravest_first[] = { CHANGE_WORSE, CHANGE_NOT_COMPARABLE,
+	                                             CHANGE_BETTER, CHANGE_INCONCLUSIVE,
+	                                             CHANGE_SAME };
+
 static void add_changes(struct table *table, const struct comparison *comparison, bool of_gated)
 {
-	for (int is_worse = 1; is_worse >= 0; is_worse--)
+	for_each(verdict, gravest_first, ARRAY_SIZE(gravest_first))
 		for_each(change, comparison->changes, comparison->change_count)
 			if (change->gated == of_gated && !isnan(change->delta) &&
-			    (change->move.verdict == CHANGE_WORSE) == is_worse)
+			    change->move.verdict == *verdict)
 				add_change(table, change);
+	table_drop_silent_columns(table);
+}
+
+/* The one that the headline is about, or else the first of the table; or NULL. */
+static const struct change *leading_change(const struct comparison *comparison)
+{
+	for_each(verdict, gravest_first, comparison->worst ? 0 : ARRAY_SIZE(gravest_first))
+		for_each(change, comparison->changes, comparison->change_count)
+			if (change->decides && change->move.verdict == *verdict)
+				return change;
+	return comparison->worst;
 }
 
 static void write_explanation(struct document *doc, const struct explanation *explanation)
@@ -80,8 +134,10 @@ static void write_explanation(struct document *doc, const struct explanation *ex
 static void write_method(struct document *doc, const struct comparison *comparison)
 {
 	bool uses_history = false, is_geometric = false;
+	const struct change *ranked = NULL;
 
 	for_each(change, comparison->changes, comparison->change_count) {
+		ranked = isnan(change->confidence) ? ranked : change;
 		uses_history |= change->uses_history;
 		is_geometric |= change->geometric && change->gated;
 	}
@@ -92,6 +148,11 @@ static void write_method(struct document *doc, const struct comparison *comparis
 		sample_unit_names[comparison->sides[BEFORE].unit],
 		sample_unit_names[comparison->sides[AFTER].unit], 100 * comparison->confidence,
 		(double)comparison->gated, 100 * comparison->threshold);
+	if (ranked)
+		document_text(
+			doc, TEXT_ITEM,
+			"The run was ranked by %s, so that is judged as in its report, at %.4g%%.",
+			ranked->move.metric->name, 100 * ranked->confidence);
 	if (uses_history)
 		document_text(doc, TEXT_ITEM,
 		              "The noise between runs is estimated from the history.");
@@ -118,6 +179,8 @@ static void draw_trials(struct document *doc, const struct change *change)
 	chart_set_ranks(&chart, MAX(before.count, after.count));
 	chart_add_ranked(&chart, &before, side_names[BEFORE], side_colours[BEFORE]);
 	chart_add_ranked(&chart, &after, side_names[AFTER], side_colours[AFTER]);
+	for_each(series, chart.series, chart.series_count)
+		series->dotted = before.count == after.count ? chart.points : 0;
 	document_chart(doc, &chart);
 }
 
@@ -205,20 +268,25 @@ void compare_page(struct document *doc, const struct comparison *comparison)
 		doc->verdict =
 			comparison_exit_status(comparison) == STATUS_OK ? TONE_GOOD : TONE_BAD;
 
-	write_differences(doc, comparison);
-	document_section(doc, &(struct section){ 0 });
+	document_section(doc, &(struct section){ "answer", .detail = DETAIL_ANSWER });
+	if (leading_change(comparison))
+		draw_trials(doc, leading_change(comparison));
+	add_changes(document_table(doc, table_with(CHANGE_HEADING ",To settle it")), comparison,
+	            true);
+
+	document_section(doc, &(struct section){ "warnings", .detail = DETAIL_ANSWER });
 	/* The headline has the first of these. */
 	if (comparison->missing.count > 1)
 		document_list(doc, TEXT_WARNING, &comparison->missing);
 	document_list(doc, TEXT_WARNING, &comparison->warnings);
-	add_changes(document_titled_table(doc, "Gated metrics", CHANGE_HEADING ",To settle it"),
-	            comparison, true);
+	write_differences(doc, comparison);
 
-	document_section(doc, &(struct section){ 0 });
+	document_section(doc, &(struct section){ "causes", "What else moved" });
 	for_each(explanation, comparison->explanations, comparison->explanation_count)
 		write_explanation(doc, explanation);
-	write_method(doc, comparison);
 	draw(doc, comparison);
+	document_section(doc, &(struct section){ "method", "Method" });
+	write_method(doc, comparison);
 	add_changes(document_folded_table(doc, "Every other metric", CHANGE_HEADING), comparison,
 	            false);
 	add_cases(doc, comparison);

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "reports/analysis/compare/sides.h"
 #include "reports/pages/compare/differences.h"
+#include "reports/pages/grouping.h"
 
 static const char *const obstacle_texts[] = {
 	[OBSTACLE_ONE_EMULATED] = "one run is emulated and the other native",
@@ -11,6 +13,7 @@ static const char *const obstacle_texts[] = {
 		"its policy acted before, and with the same knobs now does nothing",
 	[OBSTACLE_METRIC_MISSING] = "it has gone missing",
 	[OBSTACLE_ONE_LOWER_BOUND] = "it is only a lower bound on one side",
+	[OBSTACLE_COSTS_DIFFER] = "the two runs have different [costs]",
 	[OBSTACLE_EMULATED_TIME] = "the time is emulated",
 	[OBSTACLE_NO_DIRECTION] = "it moved, but is better neither high nor low",
 	[OBSTACLE_ONE_TRIAL] = "one trial says nothing of the noise; run at least 5",
@@ -67,7 +70,8 @@ static void describe_obstacles(struct comparison *comparison)
 		          *metric);
 }
 
-static void warn_of_run(struct comparison *comparison, enum side side, const struct result *run)
+static void warn_of_run(struct comparison *comparison, enum side side, const struct result *run,
+                        struct grouping *flags)
 {
 	if (run->summary.run.reason)
 		words_add_once(&comparison->warnings, "%s is partial: %s.", run->path,
@@ -76,8 +80,8 @@ static void warn_of_run(struct comparison *comparison, enum side side, const str
 		if (!compare_side_has(comparison->request, side, cell))
 			continue;
 		for_each(flag, cell->summary->flags.items, cell->summary->flags.count)
-			words_add_once(&comparison->warnings, "%s, in some cell: %s.",
-			               side == BEFORE ? "Before" : "After", flag->text);
+			grouping_add(flags, flag->text, "%s (%s)", cell->name,
+			             side == BEFORE ? "before" : "after");
 	}
 }
 
@@ -85,6 +89,7 @@ static void warn(struct comparison *comparison)
 {
 	const struct results *const *runs = comparison->request->runs;
 	struct words *warnings = &comparison->warnings;
+	struct grouping flags = { 0 };
 
 	for_each(name, comparison->new_cells.items, comparison->new_cells.count)
 		words_add(warnings, "%s has no valid cell before to compare with.", *name);
@@ -99,7 +104,8 @@ static void warn(struct comparison *comparison)
 		          "from several boots for a side, or --history with six or more.");
 	for (enum side side = BEFORE; side < SIDES; side++)
 		for_each(run, runs[side]->items, runs[side]->count)
-			warn_of_run(comparison, side, run);
+			warn_of_run(comparison, side, run, &flags);
+	grouping_finish_as_warnings(&flags, warnings);
 }
 
 static char *finding_of(const struct comparison *comparison)

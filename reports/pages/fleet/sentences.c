@@ -4,6 +4,8 @@
 
 #include "reports/analysis/run/redact.h"
 
+#define NAMED_MAX 3
+
 /* `summary` is the host's own, or a redacted copy. The caller frees the reason. */
 static char *reason_from(const struct host_cause *cause, const struct summary *summary)
 {
@@ -51,6 +53,46 @@ static char *reason_of(const struct host *host, bool is_redacted)
 	return reason_from(&host->cause, &redacted);
 }
 
+/* "a, b, c and 4 more". The caller frees it. */
+static char *list_hosts(const struct words *names)
+{
+	auto_free char *first =
+		words_join(&(struct words){ names->items, MIN(names->count, NAMED_MAX) }, ", ");
+
+	return names->count > NAMED_MAX
+	               ? xasprintf("%s and %zu more", first, names->count - NAMED_MAX)
+	               : TAKE(first);
+}
+
+/* The second sentence: which hosts to look at. */
+static void name_hosts(struct fleet *fleet)
+{
+	auto_words struct words troubled = { 0 };
+	auto_words struct words outlying = { 0 };
+	auto_free char *sentence = NULL;
+
+	for (enum host_verdict verdict = 0; verdict < HOST_WARN; verdict++)
+		for_each(host, fleet->hosts, fleet->host_count)
+			if (host->verdict == verdict)
+				words_add(&troubled, "%s", host->name);
+	for_each(host, fleet->hosts, fleet->host_count)
+		if (host->outlier_count)
+			words_add(&outlying, "%s", host->name);
+	if (troubled.count) {
+		auto_free char *list = list_hosts(&troubled);
+
+		sentence = xasprintf("%s did not pass", list);
+	}
+	if (outlying.count) {
+		auto_free char *list = list_hosts(&outlying);
+
+		text_append(&sentence, "; ", "%s %s from the fleet", list,
+		            outlying.count == 1 ? "stands out" : "stand out");
+	}
+	if (sentence)
+		text_append(&fleet->finding, " ", "%s.", sentence);
+}
+
 void fleet_describe(struct fleet *fleet)
 {
 	static const char *const outcomes[HOST_VERDICTS] = {
@@ -69,8 +111,6 @@ void fleet_describe(struct fleet *fleet)
 		if (fleet->counts[verdict])
 			text_append(&tally, ", ", "%" PRIu64 " %s", fleet->counts[verdict],
 			            outcomes[verdict]);
-	if (fleet->outlying_hosts)
-		text_append(&tally, ". ", "%zu %s from the fleet", fleet->outlying_hosts,
-		            fleet->outlying_hosts == 1 ? "stands out" : "stand out");
 	fleet->finding = xasprintf("Of %zu hosts, %s.", fleet->host_count, tally ?: "none");
+	name_hosts(fleet);
 }

@@ -18,7 +18,8 @@ static void add_feature(struct document *doc, const struct summary *summary,
 	for_each(cell, summary->cells, summary->cell_count)
 		if (cell->trials && !cell_metric(cell, first->name)->lacks_feature)
 			*APPEND(part.cells, part.cell_count) = *cell;
-	document_section(doc, &(struct section){ .title = feature->title });
+	document_section(doc, &(struct section){ .title = feature->title,
+	                                         .is_folded = summary->qualification });
 	document_table(doc, figures_table(&part, names));
 	free(part.cells);
 }

@@ -11,7 +11,15 @@
 	"app_write_bytes demote_bytes promote_bytes ssd_write_bytes ssd_refill_bytes "             \
 	"smart_write_bytes nand_write_bytes"
 
-/* The metrics are named with spaces between. Emulated columns are starred. */
+/* The metrics are named with spaces between. Emulated columns are starred. A row or a column
+ * without a figure is left out. */
 struct table figures_table(const struct summary *summary, const char *names);
-/* Whether any cell has a median of the metric. */
+/* The same with a row for every cell, which shows why one has no figures. */
+struct table figures_table_of_all(const struct summary *summary, const char *names);
+/* A bar for each valid cell. */
+struct table figures_bars(const struct summary *summary, const struct metric *metric,
+                          size_t colour);
+
+/* Whether any cell has a median of the metric; and whether one has a median above 0. */
+bool figures_show_something(const struct summary *summary, const char *name);
 bool figures_exist(const struct summary *summary, const char *name);

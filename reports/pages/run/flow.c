@@ -9,7 +9,7 @@ static const struct stage {
 	{ "app_write_bytes", "Application", 7 },
 	{ "demote_bytes", "Demotion", 1 },
 	{ "promote_bytes", "Promotion", 2 },
-	{ "ssd_tiering_write_bytes", "SSD writes", 3 },
+	{ "ssd_tiering_write_bytes", "SSD writes in the WAF", 3 },
 	{ "ssd_refill_bytes", "Refills from SSD", 5 },
 	{ "nand_write_bytes", "Added by the drive (NAND; not in the WAF)", 4 },
 };
@@ -21,46 +21,27 @@ static const struct scale {
 	const char *per, *each, *caption;
 } scales[] = {
 	{ "app_write_bytes", " for each byte written",
-	  "Bytes written on every tier for each byte that the application wrote, in the median "
-	  "trial. They add up to the system WAF." },
-	{ "lookups", " for each lookup",
-	  "Bytes written on every tier for each lookup, in one trial." },
-	{ NULL, "", "Bytes that tiering wrote in the window, in one trial." },
+	  "Bytes written on every tier for each byte that the application wrote. The total is the "
+	  "system WAF; each part is a median of its own, so they add up to about that." },
+	{ "lookups", " for each lookup", "Bytes written on every tier for each lookup." },
+	{ NULL, "", "Bytes that tiering wrote in the window." },
 };
 
-static double value_at(const struct summary_cell *cell, const char *metric, size_t trial)
+/* The same median as the table has. What the drive added is known only where its WAF is. */
+static double stage_bytes(const struct summary_cell *cell, size_t stage)
 {
-	return number_at(&cell_metric(cell, metric)->values, trial);
+	double bytes = cell_median(cell, stages[stage].metric);
+
+	if (stage != STAGE_NAND)
+		return bytes;
+	return isnan(cell_median(cell, "waf_nand"))
+	               ? NAN
+	               : bytes - cell_median(cell, "smart_write_bytes");
 }
 
-/* The trial whose system WAF has this rank, or just that trial if there is no WAF. */
-static size_t trial_ranked(const struct summary_cell *cell, size_t rank)
-{
-	const struct numbers *wafs = &cell_metric(cell, "waf_system")->values;
-	auto_sample struct sample sorted = sample_of(wafs->items, wafs->count);
-
-	for (size_t trial = 0; trial < sorted.count; trial++)
-		if (wafs->items[trial] == sorted.values[rank])
-			return trial;
-	return rank;
-}
-
-/* From the median trial, or the middle two, so that the parts add up to the median WAF. */
 static double stage_amount(const struct summary_cell *cell, size_t stage, const char *per)
 {
-	double sum = 0;
-
-	for (size_t side = 0; side < 2; side++) {
-		size_t trial = trial_ranked(cell, (cell->trials - side) / 2);
-		double bytes = value_at(cell, stages[stage].metric, trial);
-
-		if (stage == STAGE_NAND)
-			bytes = isnan(value_at(cell, "waf_nand", trial))
-			                ? NAN
-			                : bytes - value_at(cell, "smart_write_bytes", trial);
-		sum += bytes / (per ? value_at(cell, per, trial) : 1);
-	}
-	return sum / 2;
+	return stage_bytes(cell, stage) / (per ? cell_median(cell, per) : 1);
 }
 
 static double bar_length(const struct summary_cell *cell, const char *per, size_t stage_count)
@@ -87,9 +68,8 @@ static void add_bar(struct table *bars, const struct summary_cell *cell, const s
 		struct table_entry *part = table_add(bars, "%s", format(amount).text);
 
 		part->share = amount / longest;
-		part->tip = xasprintf(
-			"%s: %s%s (%s in the window)", stages[stage].name, part->text, scale->each,
-			units_bytes(amount * (per ? cell_median(cell, per) : 1)).text);
+		part->tip = xasprintf("%s: %s%s (%s in the window)", stages[stage].name, part->text,
+		                      scale->each, units_bytes(stage_bytes(cell, stage)).text);
 	}
 	table_add(bars, "%s", format(total).text);
 }
@@ -121,8 +101,10 @@ void flow_section(struct document *doc, const struct run_view *run)
 	for_each(cell, policies->cells, policies->cell_count)
 		while (scale->per && cell->trials && !(cell_median(cell, scale->per) > 0))
 			scale++;
-	document_section(doc, &(struct section){ "bytes", "Where the bytes went", scale->caption,
-	                                         DETAIL_FULL });
+	document_section(doc, &(struct section){ "bytes", "Where the bytes went" });
+	doc->detail = DETAIL_FULL;
+	if (figures_exist(policies, "swap_out_bytes"))
+		document_text(doc, TEXT_PARAGRAPH, "%s", scale->caption);
 	document_table(doc, bars_of(policies, scale));
 	doc->detail = DETAIL_MAIN;
 	document_table(doc, figures_table(policies, BYTE_METRICS));

@@ -1,79 +1,15 @@
-/* The answer, what it is about, and where thrashing starts. */
+/* The title and the headline. */
 #include "reports/pages/run/section.h"
 #include "reports/pages/verdicts.h"
 
-static void identify_region(struct document *doc, const struct region *region,
-                            const struct planned_device *device)
+static enum tone tone_of(const struct summary *summary)
 {
-	const char *caveat = "";
-
-	if (region->is_uncertain)
-		caveat = "; nothing says which of those cards it is";
-	else if (region->card_count > 1)
-		caveat = "; its cards are interleaved, so they are judged together";
-	else if (!region->card_count)
-		caveat = "; the platform shows no card behind it";
-	document_text(doc, TEXT_INDENTED, "Under test: %s, %s, as %s memory%s.", region->name,
-	              units_bytes(region->bytes).text,
-	              device->attachment == DEVICE_SWITCHED ? "switched" : "direct-attached",
-	              caveat);
-}
-
-static struct label link_label(const struct link *link)
-{
-	struct label label = { "unknown" };
-
-	if (!isnan(link->gt_per_s) && !isnan(link->lanes))
-		snprintf(label.text, sizeof(label.text), "%g GT/s x%g", link->gt_per_s,
-		         link->lanes);
-	return label;
-}
-
-static bool is_tested(const struct platform_card *card, const struct qualification *qualification)
-{
-	for_each(region, qualification->regions, qualification->region_count)
-		for_each(member, region->cards, region->card_count)
-			if (text_equal(member->name ?: "", card->name ?: ""))
-				return true;
-	return false;
-}
-
-static void identify_hardware(struct document *doc, const struct summary *summary)
-{
-	const struct qualification *qualification = summary->qualification;
-	const struct platform *platform = &summary->run.platform;
-
-	for_each(region, qualification->regions, qualification->region_count)
-		identify_region(doc, region, summary->run.device);
-	for_each(card, platform->cards, platform->card_count)
-		document_text(doc, TEXT_INDENTED,
-		              "Card %s at %s: serial %s, firmware %s, %s, link %s, at best %s.%s",
-		              card->name ?: "", or_unknown(card->pci_address),
-		              or_unknown(card->serial), or_unknown(card->firmware),
-		              units_bytes(card->ram_bytes).text,
-		              link_label(&card->negotiated_link).text,
-		              link_label(&card->capable_link).text,
-		              is_tested(card, qualification) ? ""
-		                                             : " It is in no node that was probed, "
-		                                               "so the verdict is not about it.");
-	for_each(drive, summary->run.tiers.drives, summary->run.tiers.drive_count)
-		document_text(doc, TEXT_INDENTED, "Drive %s: model %s, serial %s, firmware %s.",
-		              drive->name ?: "", or_unknown(drive->model),
-		              or_unknown(drive->serial), or_unknown(drive->firmware));
-	document_text(doc, TEXT_INDENTED, "Host: %.0f CPUs, %s.", platform->cpus,
-	              or_unknown(platform->cpu_model));
-}
-
-static void add_cliffs(struct document *doc, const struct cliff *cliffs, size_t count)
-{
-	bool one_workload = text_equal(cliffs[0].workload ?: "", cliffs[count - 1].workload ?: "");
-
-	for_each(cliff, cliffs, count)
-		document_text(doc, TEXT_LINE, "%s%s%s: %s.", one_workload ? "" : cliff->workload ?: "",
-		              one_workload ? "" : ", ", cliff->name, cliff->text);
-	document_text(
-		doc, TEXT_LINE,
-		"Thrashing is a page read back from the drive for each 100 lookups, or more.");
+	if (summary->qualification)
+		return verdict_tone(summary->qualification->judgement.verdict);
+	for_each(counter, summary->health, summary->health_count)
+		if (health_is_faulty(counter))
+			return TONE_BAD;
+	return summary_exit_status(summary) == STATUS_OK ? TONE_NONE : TONE_BAD;
 }
 
 void header_section(struct document *doc, const struct run_view *run)
@@ -91,14 +27,5 @@ void header_section(struct document *doc, const struct run_view *run)
 	doc->headline = document_keep(doc, "%s", summary->headline ?: "");
 	doc->footer = document_keep(doc, "Measured by tierbench %s, starting %s.",
 	                            facts->tool_version ?: "", facts->started ?: "");
-	if (summary->qualification) {
-		doc->verdict = verdict_tone(summary->qualification->judgement.verdict);
-		identify_hardware(doc, summary);
-	}
-	doc->detail = DETAIL_FULL;
-	if (facts->profile.description && *facts->profile.description)
-		document_text(doc, TEXT_PARAGRAPH, "%s.", facts->profile.description);
-	doc->detail = DETAIL_REMARK;
-	if (summary->cliff_count)
-		add_cliffs(doc, summary->cliffs, summary->cliff_count);
+	doc->verdict = tone_of(summary);
 }

@@ -7,7 +7,7 @@ void life_section(struct document *doc, const struct run_view *run)
 	const struct summary *policies = &run->policies;
 	auto_words struct words notes = { 0 };
 
-	if (!policies->cell_count)
+	if (!figures_show_something(policies, "ssd_write_bytes"))
 		return;
 	for_each(cell, policies->cells, policies->cell_count) {
 		const struct summary_metric *life = cell_metric(cell, "drive_life_days");

@@ -1,10 +1,12 @@
 /* How to read the figures: their spread, their methods, and why one is missing. */
 #include "model/mechanism.h"
+#include "reports/analysis/recommend/contest.h"
 #include "reports/pages/grouping.h"
 #include "reports/pages/run/figures.h"
 #include "reports/pages/run/section.h"
 
 #define MECHANISM_NOTES_MAX 24
+#define NAMES_LISTED_MAX 6 /* of the cells or metrics that one note is about */
 /* How far a drive's log may be from a known amount, as a share of that. */
 #define TRUSTED_ERROR 0.05
 
@@ -43,6 +45,18 @@ static void note_trials(const struct summary *summary, struct words *notes)
 		words_add(notes, "Every cell computed the same result: checksum %s.", checksum);
 }
 
+static void note_ranking(const struct run_view *run, struct words *notes)
+{
+	if (run->ranked && run->policies.cell_count > run->contest_count)
+		words_add(notes,
+		          "Policies are ranked by %s. Margins are of the trials' means, as in "
+		          "'tierbench "
+		          "compare', and a winner is proven when its lead over every rival is "
+		          "beyond 2%% "
+		          "with %.4g%% confidence.",
+		          run->ranked->name, 100 * (1 - contest_alpha(&run->summary->run)));
+}
+
 static void note_mechanisms(const struct summary_cell *group, size_t size, struct words *notes)
 {
 	for_each(cell, group, size) {
@@ -62,22 +76,14 @@ static void note_mechanisms(const struct summary_cell *group, size_t size, struc
 
 static void note_floor(const struct summary *summary, struct words *notes)
 {
-	auto_free char *distances = NULL;
 	bool has_floor = false, is_sampled = false;
 
 	for_each(cell, summary->cells, summary->cell_count) {
-		const struct summary_metric *ratio = cell_metric(cell, "refill_floor_ratio");
 		const struct floor_facts *floor = cell->floor;
 
 		has_floor |= floor != NULL;
 		is_sampled |= floor && (floor->row.one_in > 1 || floor->page.one_in > 1);
-		if (!isnan(ratio->median) && summary->finding_count == 1)
-			text_append(&distances, "; ", "%s reads back %s times the %s-grain floor",
-			            cell->facts.policy ?: "", units_number(ratio->median).text,
-			            grain_names[ratio->grain]);
 	}
-	if (distances)
-		words_add(notes, "%s.", distances);
 	if (has_floor)
 		words_add(notes,
 		          "The floor is computed%s, not measured. It starts with the best contents "
@@ -167,10 +173,12 @@ static void note_figures(const struct run_view *run, struct words *notes)
 
 	for_each(cell, run->summary->cells, run->summary->cell_count)
 		note_early_promotion(cell, &grouping);
-	words_split(&names, WAF_METRICS " waf_nand " SPEED_METRICS " " BYTE_METRICS, ' ');
+	words_split(&names,
+	            WAF_METRICS " waf_nand " SPEED_METRICS " " BYTE_METRICS " fast_access_share",
+	            ' ');
 	for_each(name, names.items, names.count)
 		note_metric(&run->policies, metric_find(*name), &grouping);
-	grouping_finish(&grouping, ", ", NAMES_LISTED_MAX, notes);
+	grouping_finish_as_notes(&grouping, NAMES_LISTED_MAX, notes);
 }
 
 static void note_cost(const struct run_view *run, struct words *notes)
@@ -197,6 +205,7 @@ void notes_section(struct document *doc, const struct run_view *run)
 	auto_words struct words notes = { 0 };
 
 	note_trials(summary, &notes);
+	note_ranking(run, &notes);
 	for_each_group(first, summary)
 		note_mechanisms(first, summary_group_size(summary, first), &notes);
 	note_floor(summary, &notes);
@@ -205,6 +214,8 @@ void notes_section(struct document *doc, const struct run_view *run)
 	note_figures(run, &notes);
 	note_cost(run, &notes);
 
+	document_section(doc, &(struct section){ "notes", "How to read the figures",
+	                                         .detail = DETAIL_REMARK });
 	doc->detail = DETAIL_FULL;
 	if (run->policies.cell_count)
 		document_text(

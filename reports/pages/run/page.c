@@ -2,6 +2,8 @@
 
 #include "reports/pages/run/section.h"
 
+#define UNFOLDED_CELLS_MAX 6
+
 /* The copies share all that the originals own. */
 static struct summary without_probes(const struct summary *summary)
 {
@@ -49,6 +51,25 @@ static void view_free(struct run_view *run)
 	free(run->policies.findings);
 }
 
+static void note_contests(struct run_view *run)
+{
+	for_each(contest, run->summary->contests, run->summary->contest_count) {
+		if (contest->first->facts.is_probe)
+			continue;
+		run->contest_count++;
+		run->ranked = run->ranked ?: contest->metric;
+	}
+}
+
+/* With many cells every table is long, and only the sweep's own charts give an overview. */
+static void fold_detail(struct document *doc)
+{
+	for_each(block, doc->blocks, doc->block_count)
+		if (block->kind == BLOCK_SECTION && block->section.title &&
+		    !text_same(block->section.id, "sweep"))
+			block->section.is_folded = true;
+}
+
 int run_page(struct document *doc, const struct summary *summary, const struct record *record,
              struct error *err)
 {
@@ -59,9 +80,12 @@ int run_page(struct document *doc, const struct summary *summary, const struct r
 		.is_emulated = summary->run.platform.emulated,
 	};
 
+	note_contests(&run);
 	if (record && run.policies.cell_count)
 		TRY(read_histories(&run.histories, summary, record, err));
 #define WRITE_SECTION(name) name##_section(doc, &run);
 	RUN_SECTIONS(WRITE_SECTION)
+	if (run.contest_count && run.policies.cell_count > UNFOLDED_CELLS_MAX)
+		fold_detail(doc);
 	return 0;
 }

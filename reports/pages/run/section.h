@@ -10,21 +10,26 @@
 /* In the order of the page. */
 #define RUN_SECTIONS(SECTION)                                                                      \
 	SECTION(header)                                                                            \
+	SECTION(answer)                                                                            \
+	SECTION(probe_answer)                                                                      \
+	SECTION(warnings)                                                                          \
+	SECTION(hardware)                                                                          \
+	SECTION(sweeps)                                                                            \
+	SECTION(placement)                                                                         \
 	SECTION(policies)                                                                          \
-	SECTION(notes)                                                                             \
 	SECTION(matrices)                                                                          \
 	SECTION(curves)                                                                            \
 	SECTION(checks)                                                                            \
 	SECTION(health)                                                                            \
-	SECTION(sweeps)                                                                            \
 	SECTION(flow)                                                                              \
+	SECTION(timelines)                                                                         \
+	SECTION(tails)                                                                             \
 	SECTION(features)                                                                          \
 	SECTION(floor)                                                                             \
-	SECTION(tails)                                                                             \
-	SECTION(timelines)                                                                         \
 	SECTION(life)                                                                              \
 	SECTION(reuse)                                                                             \
 	SECTION(cost)                                                                              \
+	SECTION(notes)                                                                             \
 	SECTION(all_metrics)                                                                       \
 	SECTION(setup)                                                                             \
 	SECTION(cases)
@@ -40,7 +45,9 @@ struct histories {
 /* What sections are written from. */
 struct run_view {
 	const struct summary *summary;
-	struct summary policies; /* the same, without the probes' cells and findings */
+	struct summary policies;     /* the same, without the probes' cells and findings */
+	size_t contest_count;        /* among those */
+	const struct metric *ranked; /* in the first of them that has a metric; or NULL */
 	struct histories histories;
 	bool is_emulated;
 };
@@ -49,8 +56,11 @@ struct run_view {
 	void name##_section(struct document *doc, const struct run_view *run);
 RUN_SECTIONS(RUN_SECTION_DECLARATION)
 
-/* A line lists this many of the cells or metrics that it is about. */
-#define NAMES_LISTED_MAX 6
+/* In names.c. "node 1 (the card)". The document keeps these texts. */
+const char *node_title(struct document *doc, const struct run_view *run, int node);
+/* A cell's name, but with a probe's nodes in words: "read on node 1 (the card)". */
+const char *probe_title(struct document *doc, const struct run_view *run,
+                        const struct summary_cell *cell);
 
 static inline const char *name_of(const struct summary_cell *cell)
 {

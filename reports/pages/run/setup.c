@@ -173,6 +173,8 @@ void setup_section(struct document *doc, const struct run_view *run)
 	const struct run_facts *facts = &run->summary->run;
 
 	document_section(doc, &(struct section){ "setup", "Set-up", .detail = DETAIL_FULL });
+	if (facts->profile.description && *facts->profile.description)
+		document_text(doc, TEXT_PARAGRAPH, "%s.", facts->profile.description);
 	add_machine(start_facts(doc, "Machine"), &facts->platform, &facts->tiers);
 	add_cells(start_facts(doc,
 	                      run->policies.cell_count ? "Policies and knobs" : "Probes and knobs"),

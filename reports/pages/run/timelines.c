@@ -3,6 +3,13 @@
 #include "reports/pages/run/section.h"
 
 static const struct timeline common[] = {
+	{ "Lookups served by",
+	  "share of lookups",
+	  TIMELINE_PARTS,
+	  { { "fast_access_share", "fast tier", 0 },
+	    { "slow_access_share", "slow tier", 1 },
+	    { "pool_access_share", "pool", 4 },
+	    { "ssd_access_share", "SSD", 3 } } },
 	{ "Residency",
 	  "workload memory",
 	  TIMELINE_LEVEL,
@@ -71,8 +78,8 @@ static void add_lines(struct chart *chart, const struct timeline *timeline,
 		const struct metric *metric = line->metric ? metric_find(line->metric) : NULL;
 		double *y;
 
-		if (!metric ||
-		    (metric->tier == TIER_POOL && !manifest->facts.tiers.nodes[TIER_POOL].count))
+		if (!metric || ((metric->tier == TIER_POOL || metric->place == PLACE_POOL) &&
+		                !manifest->facts.tiers.nodes[TIER_POOL].count))
 			continue;
 		y = chart_add_series(chart, line->name, line->colour);
 		for (size_t i = 0; i < chart->points; i++) {
@@ -85,18 +92,20 @@ static void add_lines(struct chart *chart, const struct timeline *timeline,
 	}
 }
 
-/* It adds nothing if the trial has too few samples. */
+/* It adds nothing if the trial has too few samples, or if all is 0. */
 static void add_panel(struct panels *panels, const struct timeline *timeline,
                       const struct histories *histories, size_t index)
 {
 	const struct trial *trial = &histories->trials[index];
+	const bool is_share =
+		timeline->shape == TIMELINE_SHARE || timeline->shape == TIMELINE_PARTS;
 	const json_t *readings[CHART_POINTS_MAX + 1] = { 0 };
 	struct chart chart = {
 		.title = timeline->title,
 		.y_title = timeline->y_title,
-		.format = timeline->shape == TIMELINE_SHARE ? units_percent : units_bytes,
-		.binary = timeline->shape != TIMELINE_SHARE,
-		.stacked = timeline->shape == TIMELINE_LEVEL,
+		.format = is_share ? units_percent : units_bytes,
+		.binary = !is_share,
+		.stacked = timeline->shape == TIMELINE_LEVEL || timeline->shape == TIMELINE_PARTS,
 		.points =
 			choose_readings(trial, json_array_get(histories->samples, index), readings),
 		.shade_from = seconds_into(trial, trial->readings.begin),
@@ -110,7 +119,7 @@ static void add_panel(struct panels *panels, const struct timeline *timeline,
 		         reading_phase(readings[i + 1]));
 	}
 	add_lines(&chart, timeline, histories->manifest, readings);
-	if (chart.points)
+	if (chart_peak(&chart) > 0)
 		*APPEND(panels->items, panels->count) = (struct panel){ timeline, trial, chart };
 }
 
@@ -144,6 +153,7 @@ void timelines_section(struct document *doc, const struct run_view *run)
 	auto_free char *x_title = xasprintf("seconds%s", time_mark(run));
 	auto_free char *rest = NULL;
 	struct panels panels = { 0 };
+	double longest_s = 0;
 
 	if (!run->policies.cell_count)
 		return;
@@ -151,17 +161,22 @@ void timelines_section(struct document *doc, const struct run_view *run)
 		rest = xasprintf(" These are the first %d cells of %zu.", CHARTED_MAX,
 		                 run->summary->cell_count);
 	document_section(doc, &(struct section){ "time", "Over time", .detail = DETAIL_FULL });
-	document_text(doc, TEXT_PARAGRAPH,
-	              "One trial of each cell, on shared scales: the fill, the warm-up, and the "
-	              "measured window, which is shaded.%s",
-	              rest ?: "");
 	for (size_t i = 0; i < run->histories.count; i++)
 		add_panels(&panels, run, i);
+	for_each(panel, panels.items, panels.count)
+		longest_s = fmax(longest_s, panel->chart.x[panel->chart.points - 1]);
+	if (panels.count)
+		document_text(
+			doc, TEXT_PARAGRAPH,
+			"One trial of each cell, on shared scales: the fill, the warm-up, and the "
+			"measured window, which is shaded. What stayed at 0 is not drawn.%s",
+			rest ?: "");
 	for_each(panel, panels.items, panels.count) {
 		if (panel == panels.items || panel->trial != panel[-1].trial)
 			document_text(doc, TEXT_HEADING, "%s",
 			              name_of(&run->summary->cells[panel->trial->cell]));
 		panel->chart.x_title = x_title;
+		panel->chart.x_top = longest_s;
 		panel->chart.y_top = shared_peak(&panels, panel->timeline);
 		document_chart(doc, &panel->chart);
 	}

@@ -5,6 +5,8 @@
 #include "reports/pages/verdicts.h"
 
 #define NIGHTS_SHOWN 14
+#define NIGHTS_IN_ANSWER 5
+#define BINS (CHART_POINTS_MAX - NIGHTS_SHOWN)
 #define NIGHT_HEADING "Run,Started,Kernel,Label,Status,Written"
 
 static void write_warnings(struct document *doc, const struct trend *trend)
@@ -36,22 +38,36 @@ static void write_wear(struct document *doc, const struct wear *wear)
 	document_text(doc, TEXT_ITEM, "Wear: %s.", text);
 }
 
-static void write_moves(struct document *doc, const struct trend *trend)
+/* Wherever a night is named, the name leads to its report, and a second link to its comparison. */
+static void add_night_name(struct table *table, const struct result *night)
 {
-	struct table *table = document_titled_table(
-		doc, "Change points",
-		"Cell and metric,Before,After,Change,Verdict,First run,Its kernel,Kernel before");
+	struct table_entry *entry = table_add(table, "%s", text_last_part(night->path));
 
-	for_each(step, trend->change_points, trend->change_point_count) {
-		table_add_move(table, step->cell->name, &step->move);
-		table_add_change_verdict(table, step->move.verdict);
-		table_add(table, "%s", text_last_part(step->run));
+	entry->link = text_copy(night->link);
+	entry->also.text = "comparison";
+	entry->also.link = text_copy(night->comparison_link);
+}
+
+static void add_change_points(struct table *table, const struct trend *trend)
+{
+	table->text_columns = 4;
+	for (size_t i = trend->change_point_count; i-- > 0;) {
+		const struct change_point *step = &trend->change_points[i];
+
+		add_night_name(table, trend->nights[step->night].result);
 		table_add(table, "%s", step->kernel);
 		table_add(table, "%s", step->previous_kernel);
-		table_link_row(table, trend->nights[step->night].result->link);
+		table_add_move(table, step->cell->name, &step->move);
+		table_add_change_verdict(table, step->move.verdict);
 	}
-	table = document_titled_table(doc, "Drift",
-	                              "Cell and metric,Then,Now,Change,Verdict,Against");
+}
+
+static void write_drifts(struct document *doc, const struct trend *trend)
+{
+	struct table *table;
+
+	document_section(doc, &(struct section){ "drift", "Drift", .detail = DETAIL_ANSWER });
+	table = document_table(doc, table_with("Cell and metric,Then,Now,Change,Verdict,Against"));
 	for_each(drift, trend->drifts, trend->drift_count) {
 		table_add_move(table, drift->cell->name, &drift->move);
 		table_add_change_verdict(table, drift->move.verdict);
@@ -66,37 +82,75 @@ static void add_nights(struct table *table, const struct night *nights, size_t c
 	for (size_t i = count; i-- > 0;) {
 		const struct run_facts *run = &nights[i].result->summary.run;
 
-		table_add(table, "%s", text_last_part(nights[i].result->path));
+		add_night_name(table, nights[i].result);
 		table_add(table, "%s", run->started);
 		table_add(table, "%s", run->platform.kernel);
 		table_add(table, "%s", run->label);
 		table_add(table, "%s", nights[i].status);
 		table_add(table, "%s", units_bytes(run->written_bytes).text);
-		table_link_row(table, nights[i].result->link);
 	}
+	table_drop_silent_columns(table);
 }
 
-/* The first night of a point. Where there are more nights than points, each stands for several. */
-static size_t first_of(const struct trend *trend, const struct chart *chart, size_t point)
+static bool is_binned(const struct trend *trend)
 {
-	return point * trend->night_count / chart->points;
+	return trend->night_count > CHART_POINTS_MAX;
 }
 
-static void set_nights(const struct trend *trend, struct chart *chart)
+/* The first night of a point. The latest nights always have one each, and the rest share theirs. */
+static size_t first_of(const struct trend *trend, size_t point)
+{
+	if (!is_binned(trend))
+		return point;
+	if (point >= BINS)
+		return trend->night_count - (CHART_POINTS_MAX - point);
+	return point * (trend->night_count - NIGHTS_SHOWN) / BINS;
+}
+
+static struct label date_of(const struct trend *trend, size_t night)
+{
+	const char *started = trend->nights[night].result->summary.run.started;
+	struct label label = units_count((double)night + 1);
+
+	if (*started)
+		snprintf(label.text, sizeof(label.text), "%.10s", started);
+	return label;
+}
+
+static void add_tick(const struct trend *trend, struct chart *chart, size_t point)
+{
+	chart->ticks[chart->tick_count++] =
+		(struct chart_tick){ chart->x[point], date_of(trend, first_of(trend, point)) };
+}
+
+/* The bins take the left half, and the single nights the right. */
+static void set_nights(struct document *doc, const struct trend *trend, struct chart *chart)
 {
 	chart->points = MIN(trend->night_count, CHART_POINTS_MAX);
-	chart->label_every = divide_up(chart->points, 3);
+	chart->label_every = 1;
 	for (size_t i = 0; i < chart->points; i++) {
-		size_t night = first_of(trend, chart, i);
-		const char *started = trend->nights[night].result->summary.run.started;
-		struct label *label = &chart->x_labels[i];
+		size_t first = first_of(trend, i), last = first_of(trend, i + 1) - 1;
 
-		chart->x[i] = (double)i;
-		if (*started)
-			snprintf(label->text, sizeof(label->text), "%.10s", started);
-		else
-			*label = units_count((double)night + 1);
+		chart->x[i] = is_binned(trend) && i > BINS
+		                      ? BINS + (double)(i - BINS) * BINS / (NIGHTS_SHOWN - 1)
+		                      : (double)i;
+		snprintf(chart->x_labels[i].text, sizeof(struct label), "%.10s%s%.32s",
+		         date_of(trend, first).text, last > first ? " to " : ", ",
+		         last > first ? date_of(trend, last).text
+		                      : text_last_part(trend->nights[first].result->path));
+		doc_clean_text(chart->x_labels[i].text);
 	}
+	add_tick(trend, chart, 0);
+	if (chart->points > 2)
+		add_tick(trend, chart, is_binned(trend) ? BINS : chart->points / 2);
+	if (chart->points > 1)
+		add_tick(trend, chart, chart->points - 1);
+	if (!is_binned(trend))
+		return;
+	chart->shade_from = BINS;
+	chart->shade_to = chart->x[chart->points - 1];
+	chart->x_title =
+		document_keep(doc, "night: medians, then the latest %d singly", NIGHTS_SHOWN);
 }
 
 static double median_between(const struct series *series, size_t start, size_t end)
@@ -118,12 +172,12 @@ static void draw_series(struct document *doc, const struct trend *trend,
 
 	chart_start(&chart, document_keep(doc, "%s: %s", series->cell->name, series->metric->title),
 	            "night", series->metric);
-	set_nights(trend, &chart);
+	set_nights(doc, trend, &chart);
 	if (series->level_count) {
 		y = chart_add_series(&chart, "level", 3);
 		for (size_t i = 0; i < chart.points; i++)
 			for_each(level, series->levels, series->level_count)
-				if (level->night < first_of(trend, &chart, i + 1))
+				if (level->night < first_of(trend, i + 1))
 					y[i] = level->value;
 	}
 	if (series->has_baseline) {
@@ -132,11 +186,10 @@ static void draw_series(struct document *doc, const struct trend *trend,
 		for (size_t i = 0; i < chart.points; i++)
 			y[i] = series->baseline.move.before;
 	}
-	y = chart_add_series(
-		&chart, chart.points < trend->night_count ? "median of nights" : "each night", 0);
+	y = chart_add_series(&chart, "measured", 0);
+	chart.series[chart.series_count - 1].dotted = NIGHTS_SHOWN;
 	for (size_t i = 0; i < chart.points; i++)
-		y[i] = median_between(series, first_of(trend, &chart, i),
-		                      first_of(trend, &chart, i + 1));
+		y[i] = median_between(series, first_of(trend, i), first_of(trend, i + 1));
 	document_chart(doc, &chart);
 }
 
@@ -146,9 +199,9 @@ static void draw_wear(struct document *doc, const struct trend *trend)
 		               units_bytes, .binary = true };
 	double *y = chart_add_series(&chart, "written", 1), sum = 0;
 
-	set_nights(trend, &chart);
+	set_nights(doc, trend, &chart);
 	for (size_t i = 0, night = 0; i < chart.points; i++) {
-		for (; night < first_of(trend, &chart, i + 1); night++)
+		for (; night < first_of(trend, i + 1); night++)
 			sum += fmax(trend->nights[night].result->summary.run.written_bytes, 0);
 		y[i] = sum;
 	}
@@ -174,6 +227,42 @@ static void draw(struct document *doc, const struct trend *trend)
 		draw_wear(doc, trend);
 }
 
+/* The one that the headline is about, or else the first; or NULL. */
+static const struct series *leading_series(const struct trend *trend)
+{
+	const struct change_point *step = trend->worse_step;
+	const struct drift *drift = trend->worse_drift;
+
+	for_each(series, trend->series, step || drift ? trend->series_count : 0)
+		if (series->cell == (step ? step->cell : drift->cell) &&
+		    series->metric == (step ? step->move : drift->move).metric)
+			return series;
+	return trend->series_count ? trend->series : NULL;
+}
+
+/* The change points, latest first; or the latest nights, if there are none. */
+static void write_answer(struct document *doc, const struct trend *trend)
+{
+	const size_t latest = MIN(trend->night_count, NIGHTS_IN_ANSWER);
+
+	if (trend->worse_step && trend->nights[trend->worse_step->night].result->link)
+		*APPEND(doc->links, doc->link_count) =
+			(struct named_link){ text_last_part(trend->worse_step->run),
+			                     trend->nights[trend->worse_step->night].result->link };
+	document_section(doc, &(struct section){ "answer", .detail = DETAIL_ANSWER });
+	if (leading_series(trend))
+		draw_series(doc, trend, leading_series(trend));
+	if (trend->change_point_count)
+		add_change_points(
+			document_table(doc,
+		                       table_with("First changed run,Its kernel,Kernel before,Cell "
+		                                  "and metric,Before,After,Change,Verdict")),
+			trend);
+	else
+		add_nights(document_table(doc, table_with(NIGHT_HEADING)),
+		           trend->nights + trend->night_count - latest, latest);
+}
+
 void trend_page(struct document *doc, const struct trend *trend)
 {
 	size_t latest = MIN(trend->night_count, NIGHTS_SHOWN),
@@ -184,9 +273,11 @@ void trend_page(struct document *doc, const struct trend *trend)
 	doc->headline = trend->finding;
 	doc->verdict = verdict_tone(trend->verdict);
 
+	write_answer(doc, trend);
+	document_section(doc, &(struct section){ "warnings", .detail = DETAIL_ANSWER });
 	write_warnings(doc, trend);
 	write_wear(doc, &trend->wear);
-	write_moves(doc, trend);
+	write_drifts(doc, trend);
 	draw(doc, trend);
 	add_nights(document_titled_table(doc, "Latest nights", NIGHT_HEADING),
 	           trend->nights + earlier, latest);

@@ -27,7 +27,7 @@ static char *worst_move(const struct trend *trend)
 	const struct drift *drift = trend->worse_drift;
 
 	if (step)
-		return xasprintf("%s of %s got worse (%s). The first bad run is %s, on Linux %s.",
+		return xasprintf("%s of %s got worse (%s); the first bad run is %s, on Linux %s.",
 		                 step->move.metric->name, step->cell->name,
 		                 change_label(step->move.change).text, text_last_part(step->run),
 		                 step->kernel);

@@ -44,8 +44,9 @@ static void draw_bandwidth(struct chart *chart, struct waiting left, struct docu
 	const struct recorded_pair *pair = first->facts.pair;
 
 	*chart = (struct chart){
-		.title = pair ? document_keep(doc, "Bandwidth of node %d, from node %d",
-		                              pair->memory_node, pair->cpu_node)
+		.title = pair ? document_keep(doc, "Bandwidth of %s, from node %d",
+		                              node_title(doc, run, pair->memory_node),
+		                              pair->cpu_node)
 		              : name_of(first),
 		.x_title = "threads",
 		.y_title = document_keep(doc, "bandwidth%s", time_mark(run)),
@@ -72,6 +73,17 @@ static void draw_bandwidth(struct chart *chart, struct waiting left, struct docu
 	}
 }
 
+/* "<what>: node 1 (the card), from node 0". */
+static const char *title_of(struct document *doc, const struct run_view *run,
+                            const struct summary_cell *cell, const char *what)
+{
+	const struct recorded_pair *pair = cell->facts.pair;
+
+	return pair ? document_keep(doc, "%s: %s, from node %d", what,
+	                            node_title(doc, run, pair->memory_node), pair->cpu_node)
+	            : name_of(cell);
+}
+
 static int by_bandwidth(const void *a, const void *b)
 {
 	double x = ((const struct curve_point *)a)->bandwidth_bytes_per_s,
@@ -88,7 +100,9 @@ static void draw_loaded(struct chart *chart, struct waiting left, struct documen
 	double *y;
 
 	*chart = (struct chart){
-		.title = name_of(cell),
+		.title = title_of(doc, run, cell,
+		                  document_keep(doc, "Latency under %s load",
+		                                cell->facts.spec.pattern ?: "")),
 		.x_title = "bandwidth, GiB/s",
 		.y_title = document_keep(doc, "latency%s", time_mark(run)),
 		.format = units_duration,
@@ -105,23 +119,28 @@ static void draw_loaded(struct chart *chart, struct waiting left, struct documen
 	}
 }
 
-static void draw_idle(struct chart *chart, struct waiting left, UNUSED struct document *doc,
+static void draw_idle(struct chart *chart, struct waiting left, struct document *doc,
                       const struct run_view *run)
 {
 	chart_start_tails(chart, "Single loads, when idle", run->is_emulated);
 	for_each(cell, left.cells, MIN(left.count, CHART_SERIES_MAX)) {
-		chart_add_pooled(chart, cell_metric(*cell, "access_p99_ns"), name_of(*cell),
-		                 chart->series_count);
+		chart_add_pooled(chart, cell_metric(*cell, "access_p99_ns"),
+		                 probe_title(doc, run, *cell), chart->series_count);
 		*cell = NULL;
 	}
 }
 
-static void draw_storm(struct chart *chart, struct waiting left, UNUSED struct document *doc,
+static void draw_storm(struct chart *chart, struct waiting left, struct document *doc,
                        const struct run_view *run)
 {
 	const struct summary_cell *cell = left.cells[0];
 
-	chart_start_tails(chart, name_of(cell), run->is_emulated);
+	chart_start_tails(chart,
+	                  title_of(doc, run, cell,
+	                           cell->facts.spec.huge_pages == HUGE_PAGES_YES
+	                                   ? "Loads while huge pages migrate"
+	                                   : "Loads while pages migrate"),
+	                  run->is_emulated);
 	chart_add_pooled(chart, cell_metric(cell, "access_p99_ns"), "quiet", 0);
 	chart_add_pooled(chart, cell_metric(cell, "storm_p99_ns"), "in a migration storm", 3);
 }

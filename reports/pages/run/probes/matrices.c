@@ -39,9 +39,10 @@ static void add_entry(struct table *table, const struct summary *alike, const st
 	table_add(table, "-");
 }
 
-static struct table matrix_of(const struct summary *summary, const struct cell_facts *model,
-                              const struct metric *metric)
+static struct table matrix_of(struct document *doc, const struct run_view *run,
+                              const struct cell_facts *model, const struct metric *metric)
 {
+	const struct summary *summary = run->summary;
 	struct table table = table_with("From the CPUs of");
 	struct node_ids cpus = { 0 }, memories = { 0 };
 	struct summary alike = { 0 };
@@ -53,12 +54,8 @@ static struct table matrix_of(const struct summary *summary, const struct cell_f
 		add_node(&cpus, cell->facts.pair->cpu_node);
 		add_node(&memories, cell->facts.pair->memory_node);
 	}
-	for_each(memory, memories.items, memories.count) {
-		const struct platform_node *node = platform_node(&summary->run.platform, *memory);
-
-		table_add_column(&table, "Node %d (%s)", *memory,
-		                 node_kind_name(node ? node->kind : NODE_UNKNOWN));
-	}
+	for_each(memory, memories.items, memories.count)
+		table_add_column(&table, "To %s", node_title(doc, run, *memory));
 	for_each(cpu, cpus.items, cpus.count) {
 		table_add(&table, "Node %d", *cpu);
 		for_each(memory, memories.items, memories.count)
@@ -85,7 +82,7 @@ static void add_matrix(struct document *doc, const struct run_view *run, const c
 		                      pattern ? ", " : "", pattern ?: "",
 		                      run->is_emulated ? "*" : "");
 		document_section(doc, &(struct section){ .title = title });
-		document_table(doc, matrix_of(run->summary, &cell->facts, metric));
+		document_table(doc, matrix_of(doc, run, &cell->facts, metric));
 		return;
 	}
 }

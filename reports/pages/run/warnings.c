@@ -1,0 +1,130 @@
+/* What a reader must know before trusting the answer: what did not count, and what may be off. */
+#include "reports/pages/grouping.h"
+#include "reports/pages/run/section.h"
+
+static void warn_of_run(struct document *doc, const struct run_facts *facts)
+{
+	if (facts->reason)
+		document_text(doc, TEXT_WARNING, "The run is partial: %s.", facts->reason);
+	for_each(notice, facts->notices.items, facts->notices.count)
+		document_text(doc, TEXT_WARNING, "This machine: %s.", *notice);
+	for_each(resumption, facts->resumed, facts->resumed_count) {
+		bool same_boot = resumption->boot_id &&
+		                 text_same(resumption->boot_id, facts->platform.boot_id);
+
+		document_text(
+			doc, TEXT_WARNING,
+			"The run was resumed on %s%s, so its trials did not all run back to back.",
+			resumption->started ?: "", same_boot ? "" : ", in another boot");
+	}
+}
+
+static bool moved_nothing(const struct whole_trial *whole)
+{
+	const struct numbers *const lists[] = { &whole->demote_bytes, &whole->promote_bytes,
+		                                &whole->swap_out_bytes };
+
+	for_each(list, lists, ARRAY_SIZE(lists))
+		for_each(bytes, (*list)->items, (*list)->count)
+			if (*bytes != 0)
+				return false;
+	return true;
+}
+
+/* Why a policy that was on did nothing; NULL if it acted, or has nothing to do. */
+static const char *why_idle(const struct summary_cell *cell)
+{
+	const struct cell_facts *facts = &cell->facts;
+
+	if (cell->acted ||
+	    (!json_object_size(facts->knobs) && !json_object_size(facts->controllers)))
+		return NULL;
+	if (facts->spec.bytes && facts->spec.bytes <= cell_memory_bytes(facts) &&
+	    !json_object_size(facts->controllers) && moved_nothing(&cell->whole_trial))
+		return "nothing was moved or swapped, because the tables fit in memory";
+	return "the policy was on, but had nothing to do";
+}
+
+static void warn_of_cells(struct document *doc, const struct run_view *run)
+{
+	const struct summary *summary = run->summary;
+	auto_words struct words lines = { 0 };
+	struct grouping warnings = { 0 };
+
+	for_each(cell, summary->cells, summary->cell_count) {
+		auto_free char *why =
+			xasprintf("%s: %s", trial_status_name(cell->status), cell->reason ?: "");
+
+		if (!cell_is_valid(cell))
+			grouping_add(&warnings, why, "%s", probe_title(doc, run, cell));
+	}
+	for_each(cell, summary->cells, summary->cell_count) {
+		for_each(flag, cell->flags.items, cell->flags.count)
+			grouping_add(&warnings, flag->text, "%s", probe_title(doc, run, cell));
+		if (cell_is_valid(cell) && why_idle(cell))
+			grouping_add(&warnings, why_idle(cell), "%s", name_of(cell));
+	}
+	grouping_finish_as_warnings(&warnings, &lines);
+	document_list(doc, TEXT_WARNING, &lines);
+}
+
+/* A qualification's table has the verdicts, so only the reasons are left to give. */
+static void give_reasons(struct document *doc, const struct summary *summary)
+{
+	auto_words struct words lines = { 0 };
+	struct grouping reasons = { 0 };
+
+	for_each(check, summary->checks, summary->check_count)
+		if (check->judgement.reason)
+			grouping_add(&reasons, check->judgement.reason, "check %s: %s",
+			             check->planned.name ?: "",
+			             verdict_name(check->judgement.verdict));
+	grouping_finish_as_warnings(&reasons, &lines);
+	document_list(doc, TEXT_WARNING, &lines);
+}
+
+/* Those that did not pass come first, as a terminal may have no room for all. */
+static void list_checks(struct document *doc, const struct summary *summary)
+{
+	for (int of_passes = 0; of_passes <= 1; of_passes++) {
+		for_each(check, summary->checks, summary->check_count) {
+			const struct judgement *judgement = &check->judgement;
+			auto_free char *reason =
+				judgement->reason ? xasprintf(" (%s)", judgement->reason) : NULL;
+
+			if ((judgement->verdict == VERDICT_PASS) == of_passes)
+				document_text(doc, TEXT_LINE, "Check %s: %s%s",
+				              check->planned.name ?: "",
+				              verdict_name(judgement->verdict), reason ?: "");
+		}
+	}
+}
+
+static void list_cliffs(struct document *doc, const struct cliff *cliffs, size_t count)
+{
+	bool one_workload = text_equal(cliffs[0].workload ?: "", cliffs[count - 1].workload ?: "");
+
+	for_each(cliff, cliffs, count)
+		document_text(doc, TEXT_LINE, "%s%s%s: %s.", one_workload ? "" : cliff->workload ?: "",
+		              one_workload ? "" : ", ", cliff->name, cliff->text);
+	document_text(
+		doc, TEXT_NOTE,
+		"Thrashing is a page read back from the drive for each 100 lookups, or more.");
+}
+
+void warnings_section(struct document *doc, const struct run_view *run)
+{
+	const struct summary *summary = run->summary;
+
+	document_section(doc, &(struct section){ "warnings", .detail = DETAIL_ANSWER });
+	if (summary->notice)
+		document_text(doc, TEXT_FOOTNOTE, "%s", summary->notice);
+	warn_of_run(doc, &summary->run);
+	warn_of_cells(doc, run);
+	if (summary->qualification)
+		give_reasons(doc, summary);
+	else
+		list_checks(doc, summary);
+	if (summary->cliff_count)
+		list_cliffs(doc, summary->cliffs, summary->cliff_count);
+}

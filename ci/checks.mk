@@ -13,6 +13,7 @@ ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=15000
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?= profile kernel record log
 ACTIONLINT = $(BUILD)/tools/bin/actionlint
+PROMTOOL = $(BUILD)/tools/usr/bin/promtool
 PYTEST = TIERBENCH_BUILD=$(BUILD) $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider --dist loadgroup ci/tests
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
@@ -21,7 +22,7 @@ SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 $(BUILD)/unit/%: $(BUILD)/obj/ci/unit/%.o $(BUILD)/obj/ci/unit/support.o $(BUILD)/libtierbench.a
 	$(call say,LINK,$@)
 	$(Q)mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(call libraries,$(PACKAGES) cmocka)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -fopenmp -o $@ $(filter %.o,$^) $(filter %.a,$^) $(call libraries,$(PACKAGES) cmocka)
 
 $(BUILD)/unit/test_properties: $(BUILD)/obj/ci/fuzz/targets.o
 
@@ -45,10 +46,17 @@ $(ACTIONLINT):
 		{ echo "Installing actionlint from conda-forge in $(BUILD)/tools" >&2; \
 		  timeout 2m micromamba create -qy -p $(abspath $(BUILD))/tools -c conda-forge actionlint >/dev/null || true; }
 
+# Unpacked and not installed, as its package would start a server. Without it, one test is skipped.
+$(PROMTOOL):
+	@command -v promtool >/dev/null || ! command -v apt-get >/dev/null || \
+		{ echo "Unpacking promtool from Debian's prometheus in $(BUILD)/tools" >&2; mkdir -p $(BUILD)/tools; \
+		  cd $(BUILD)/tools && apt-get -qq download prometheus 2>/dev/null && \
+		  dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x ./usr/bin/promtool; rm -f prometheus_*.deb; }
+
 # Most tests spend much of their time waiting, so three at once keep two cores busy.
 test test-all:
 	@ci/install-packages build lab test
-	@$(MAKE) --no-print-directory test-programs $(ACTIONLINT)
+	@$(MAKE) --no-print-directory test-programs $(ACTIONLINT) $(PROMTOOL)
 	@$(PYTEST) -n 3 $(if $(filter test,$@),-m 'not long')
 
 $(BUILD)/fuzzers/%: $(call objects,$(wildcard ci/fuzz/*.c)) $(BUILD)/libtierbench.a

@@ -21,6 +21,7 @@ from typing import Any, Callable
 
 import gate
 import managed
+import placement
 import probes
 from common import Tierbench, verdict
 
@@ -237,7 +238,7 @@ def main() -> int:
     benchmarks: dict[str, Callable[[Tierbench], bool]] = {
         "supervisor": lambda tool: supervisor(tool, "unprivileged"), "supervisor-memory": supervisor_memory,
         "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table,
-        "traces": trace_parsing, "ingest": ingest, "lookups": lookups,
+        "placement": placement.cost, "traces": trace_parsing, "ingest": ingest, "lookups": lookups,
         "bandwidth": probes.bandwidth, "latency": probes.latency, "fio": probes.drive,
         "many-results": gate.many_results, "false-alarms": gate.false_alarms,
         "managed-memory": managed.in_memory, "managed-disk": managed.disk_bound, "floor": managed.floor_time,

@@ -24,6 +24,8 @@ bag = 1
 distribution = zipf
 alpha = 0.9
 threads = 1
+[lab.policy.tpp]
+base = fast-scan
 """
 
 
@@ -76,24 +78,33 @@ def floor_time(tool: Tierbench) -> bool:
     return met
 
 
-def in_lab(tool: Tierbench, profile: str, policy: str, warmup_steps: int, steps: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The cell, and the counts at the start of its window."""
+def in_lab(tool: Tierbench, profile: str, policy: str, *window: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The cell, and the counts at the start of its window. Without a warm-up and a window, the profile's own stand."""
     folder = Path(tempfile.mkdtemp(dir=tool.scratch))
-    sets = (f"policies={policy}", "trials=1", f"warmup_steps={warmup_steps}", f"steps={steps}", "perf_hz=19", "write_budget=50GiB")
+    sets = [f"policies={policy}", "trials=1", "perf_hz=19", "write_budget=50GiB", *(f"{key}={steps}" for key, steps in zip(("warmup_steps", "steps"), window))]
     subprocess.run([str(tool.program), "run", profile, "--lab", "-o", str(folder), *(f"--set=run.{each}" for each in sets)],
                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     return json.loads((folder / "summary.json").read_text())["cells"][0], json.loads((folder / "trials.jsonl").read_text())["readings"]["begin"]["work"]
 
 
+def written(cell: dict[str, Any]) -> float:
+    return median(cell, "smart_write_bytes") / median(cell, "lookups")
+
+
 def steady_state(tool: Tierbench, name: str, tpp_steps: tuple[int, int], managed_steps: tuple[int, int]) -> bool:
     profile = name if name == "meltdown" else str(tool.profile(EXAMPLE))
     (tpp, _begin), (ours, begin) = in_lab(tool, profile, "tpp", *tpp_steps), in_lab(tool, profile, "managed", *managed_steps)
-    wraps, turns = begin["store_write_bytes"] / begin["store_log_bytes"], begin["store_misses"] / begin["store_slots"]
-    written = [median(cell, "smart_write_bytes") / median(cell, "lookups") for cell in (ours, tpp)]
-    return verdict(f"{name} in the lab, after {wraps:.1f} wraps of the log and {turns:.1f} turns of the cache: managed writes {written[0]:.1f} B a lookup by "
-                   f"SMART, {median(ours, 'store_cleaned_bytes') / median(ours, 'store_write_bytes'):.2%} of it cleaning, and tpp {written[1]:.0f}: "
-                   f"{written[1] / written[0]:.1f}x fewer; system WAF {median(ours, 'waf_system'):.2f} and {median(tpp, 'waf_system'):.2f}; target 5x",
-                   wraps >= 2 and turns >= 1 and written[1] >= 5 * written[0] and median(ours, "waf_system") < median(tpp, "waf_system"))
+    # The fill writes the log once.
+    wraps, turns = begin["store_write_bytes"] / begin["store_log_bytes"] - 1, begin["store_misses"] / begin["store_slots"]
+    met = verdict(f"{name} in the lab, after {wraps:.1f} wraps of the log and {turns:.1f} turns of the cache: managed writes {written(ours):.1f} B a lookup by "
+                  f"SMART, {median(ours, 'store_cleaned_bytes') / median(ours, 'store_write_bytes'):.2%} of it cleaning, and tpp {written(tpp):.0f}: "
+                  f"{written(tpp) / written(ours):.1f}x fewer; system WAF {median(ours, 'waf_system'):.2f} and {median(tpp, 'waf_system'):.2f}; target 5x",
+                  wraps >= 1 and turns >= 1 and written(tpp) >= 5 * written(ours) and median(ours, "waf_system") < median(tpp, "waf_system"))
+    if name != "meltdown":
+        return met
+    short = written(in_lab(tool, profile, "managed")[0])
+    return verdict(f"in the demo's own short window it writes {short:.1f} B a lookup: {short / written(ours):.2f}x that; target 0.85x to 1.15x",
+                   abs(short / written(ours) - 1) <= 0.15) and met
 
 
 def steady_meltdown(tool: Tierbench) -> bool:
@@ -101,4 +112,4 @@ def steady_meltdown(tool: Tierbench) -> bool:
 
 
 def steady_example(tool: Tierbench) -> bool:
-    return steady_state(tool, "the example", (3000, 2000), (160000, 10000))
+    return steady_state(tool, "the example", (3000, 2000), (100000, 10000))

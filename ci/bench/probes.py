@@ -23,12 +23,12 @@ def probe(tool: Tierbench, metric: str, keys: str, warmup_s: int = 1) -> float:
 
 
 def compare(text: str, unit: tuple[float, str], ours: Callable[[], float], theirs: Callable[[], float], low: float,
-            high: float = float("inf")) -> bool:
+            high: float = float("inf"), pairs_wanted: int = PAIRS) -> bool:
     """Takes turns at going first, as the second of a pair gets memory that the first has warmed."""
-    pairs = [(ours(), theirs()) if i % 2 else (theirs(), ours())[::-1] for i in range(PAIRS)]
+    pairs = [(ours(), theirs()) if i % 2 else (theirs(), ours())[::-1] for i in range(pairs_wanted)]
     ratios = sorted(a / b for a, b in pairs)
     mine, peer = (statistics.median(side) / unit[0] for side in zip(*pairs))
-    return verdict(f"{text}: {mine:.1f} against {peer:.1f} {unit[1]}: {statistics.median(ratios):.2f}x "
+    return verdict(f"{text}: {mine:.1f} against {peer:.1f} {unit[1]}: {statistics.median(ratios):.3f}x "
                    f"(pairs {ratios[0]:.2f} to {ratios[-1]:.2f}); target {low}x{f' to {high}x' if high < 10 else ''}",
                    low <= statistics.median(ratios) <= high)
 

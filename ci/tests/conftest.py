@@ -121,8 +121,8 @@ def make(*arguments, copy_to=None):
 
 def denying(*calls):
     """A preexec_fn that makes these system calls fail with EPERM, as a container's filter does."""
-    numbers = {"x86_64": {"perf_event_open": 298, "mbind": 237, "io_uring_setup": 425},
-               "aarch64": {"perf_event_open": 241, "mbind": 235, "io_uring_setup": 425}}[platform.machine()]
+    numbers = {"x86_64": {"perf_event_open": 298, "mbind": 237, "move_pages": 279, "io_uring_setup": 425},
+               "aarch64": {"perf_event_open": 241, "mbind": 235, "move_pages": 239, "io_uring_setup": 425}}[platform.machine()]
     load_number, jump_if_equal, answer, fail, allow = 0x20, 0x15, 0x06, 0x50000, 0x7fff0000
     steps = [(load_number, 0, 0, 0)]
     for call in calls:

@@ -8,7 +8,7 @@ snapshot() {
 	grep -s . /sys/fs/cgroup/cgroup.subtree_control /sys/fs/cgroup/*/cgroup.subtree_control
 	grep -rs . /sys/kernel/mm/numa /sys/kernel/mm/lru_gen /sys/kernel/mm/mempolicy \
 		/sys/kernel/mm/transparent_hugepage/enabled /sys/kernel/mm/transparent_hugepage/*kB/enabled \
-		/sys/module/zswap/parameters /sys/kernel/debug/sched/numa_balancing/hot_threshold_ms \
+		/sys/module/zswap/parameters /sys/kernel/debug/sched/numa_balancing \
 		/proc/sys/kernel/numa_balancing* /proc/sys/vm/swappiness /proc/sys/vm/zone_reclaim_mode \
 		/proc/sys/vm/watermark_*
 	find /sys/fs/cgroup /sys/kernel/mm/damon -mindepth 1 -type d 2>/dev/null

@@ -127,10 +127,10 @@ def test_every_format_gives_the_differences_and_the_counters_that_moved(checked,
     save(checked, "a.json", summary(draw, levels=levels, knobs={"swappiness": "60"}))
     save(checked, "b.json", summary(draw, levels=levels, knobs={"swappiness": "200"}, kernel="6.13<b>",
                                     scale={("b", "waf_ssd"): 2, ("b", "swap_out_bytes"): 2}))
-    shown = {name: checked("compare", "a.json", "b.json", "--format", name, status=1).stdout for name in ("text", "markdown", "html", "json", "junit")}
+    shown = {name: checked("compare", "a.json", "b.json", "--format", name, "--verbose", status=1).stdout for name in ("text", "markdown", "html", "json", "junit")}
     for name in "text", "markdown", "html":
         text = shown[name].replace("\\", "")
-        assert text.index("knob swappiness") < text.index("Gated metrics") < text.index("What moved most in b: swap_out_bytes from")
+        assert text.index("b: waf_ssd") < text.index("knob swappiness") < text.index("What moved most in b: swap_out_bytes from")
     assert "6.13<b>" not in shown["html"]
     result = json.loads(shown["json"])
     assert [each["what"] for each in result["differences"]] == ["kernel", "knob swappiness"]

@@ -11,6 +11,8 @@ from machines import GIB, NODES, Tree, add_blocks, big_machine
 
 DATA = ROOT.parent / "shared/data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
+# The made-up machine has Linux 6.12, and no debugfs.
+NEWER_POLICIES = ["fast-scan", "interleave-auto", "node-reclaim", "zswap-only"]
 
 
 def doctor(tool, *arguments, **options):
@@ -65,7 +67,8 @@ def test_a_healthy_machine(checked):
     assert column(found, "kind") == {1: "dram", 2: "dram", 5: "cxl", 6: "cxl"}
     assert column(found, "tier") == {1: 4, 2: 4, 5: 22, 6: 22} and column(found, "socket") == {1: 0, 2: 1, 5: 0, 6: 1}
     assert column(found, "firmware_latency_ns")[6] == 250 and column(found, "bytes")[6] == 256 * GIB
-    assert found["can_demote"] and not found["problems"] and all(policy["works"] for policy in found["policies"])
+    assert found["can_demote"] and not found["problems"]
+    assert [policy["name"] for policy in found["policies"] if not policy["works"]] == NEWER_POLICIES
     assert found["cxl_devices"][1] == {
         "name": "mem1", "pci_address": "0000:21:00.0", "serial": "0xabc1", "firmware": "1.2.3", "ram_bytes": 256 * GIB,
         "pmem_bytes": 0, "negotiated_link": {"gt_per_s": 32, "lanes": 8}, "capable_link": {"gt_per_s": 32, "lanes": 8},
@@ -88,7 +91,7 @@ def test_faults_of_a_card_are_named(checked):
                  "0000:99:00.0 is present, but no CXL driver"):
         assert part in problems(found)
     assert found["can_demote"] is False
-    assert [policy["name"] for policy in found["policies"] if not policy["works"]] == [
+    assert [policy["name"] for policy in found["policies"] if not policy["works"] and policy["name"] not in NEWER_POLICIES] == [
         "demote", "hinted", "placed", "segmented", "throttled", "tpp"]
 
 

@@ -26,7 +26,7 @@ def test_every_source_and_depth_loads_each_batch_and_changes_no_bit(checked, ssd
         assert median(cell, "app_write_bytes") == median(plain, "app_write_bytes")
     assert {cell["input_method"] for cell in summary["cells"]} - {"pread"} <= {"io_uring", "tcp on loopback"}
     assert "set workload.payload" in plain["metrics"]["input_wait_share"]["reason"] and "input" not in plain["spec"]
-    assert not list(ssd.iterdir()) and "Input batches:" in checked.last.stdout
+    assert not list(ssd.iterdir()) and "Input batches:" in checked("report", checked.result, "--verbose").stdout
 
 
 def test_without_io_uring_it_says_so_and_goes_on(tb, ssd):

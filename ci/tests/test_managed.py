@@ -56,9 +56,9 @@ def test_a_log_that_wraps_is_cleaned_and_stays_above_the_floor(tb, ssd):
     cell = tb.run(BASE, *managed(ssd), *long)["cells"][0]
     assert 0 < median(cell, "store_cleaned_bytes") < median(cell, "store_write_bytes") and median(cell, "store_write_bytes") % (128 << 10) == 0
     assert median(cell, "store_write_bytes") > median(cell, "floor_row_write_bytes") > 0 and median(cell, "refill_floor_ratio") > 1
-    assert "had not turned over" not in cell["flags"].get("unsettled", "") and "times the row-grain floor" in " ".join(tb.last.stdout.split())
+    assert "too few lookups" not in cell["flags"].get("unsettled", "") and "row grain" in cell["metrics"]["refill_floor_ratio"]["method"]
     assert [cell["checksum"]] == checksums(tb.run(BASE, *long))
-    assert "had not turned over" in tb.run(BASE, *managed(ssd))["cells"][0]["flags"]["unsettled"]
+    assert "too few lookups to know its hot rows" in tb.run(BASE, *managed(ssd))["cells"][0]["flags"]["unsettled"]
 
 
 def test_under_the_sanitizers_with_a_trace_and_with_no_drive(checked, ssd):
@@ -173,3 +173,13 @@ def test_the_slow_tier_that_would_meet_the_drives_rating(checked):
     assert median(cell, "slow_bytes_for_rating") == pytest.approx(275 * MIB - cell["fast_bytes"])
     assert cell["metrics"]["slow_bytes_for_rating"]["lower_bound"]
     assert "What more memory would buy" in checked("report", folder, "--format=html").stdout
+
+
+def test_it_starts_in_its_steady_state(tb, ssd):
+    """On meltdown's stream, the lab's short window writes what a window does after the log has wrapped twice."""
+    profile = ("[run]\npolicies = managed\ntrials = 1\nfloor = no\n[tiers]\nfast = 96MiB\n[workload]\nsize = 120%\nrows = 8, 4, 4, 2\n"
+               "bag = 4, 2, 1, 1\ndistribution = reuse\nreuse_window = 1.2M\nthreads = 2\nbatch = 240\n")
+    short, long = (tb.run(profile, f"--set=tiers.ssd={ssd}", f"--set=run.warmup_steps={warmup}", f"--set=run.steps={steps}")["cells"][0]
+                   for warmup, steps in ((190, 100), (7500, 2000)))
+    written = [median(cell, "store_write_bytes") / median(cell, "lookups") for cell in (short, long)]
+    assert written[0] == pytest.approx(written[1], rel=0.15) and written[1] > 20

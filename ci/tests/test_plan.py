@@ -52,7 +52,7 @@ def test_meltdown_in_figures(big):
                  "718 GiB left for the host", "demotion_enabled: from false to yes", "numa_balancing: from 1 to 0, 2",
                  "78 Hz on 256 CPUs", "after 4.00 TiB of writes"):
         assert line in text
-    assert estimate(text, "fill")[3] == pytest.approx((9 * 9.1 + 3 * 35.1) * (1 << 30), rel=0.01)
+    assert estimate(text, "fill")[3] == pytest.approx((9 * 9.1 + 3 * 70.2) * (1 << 30), rel=0.01)
     assert estimate(text, "measure")[:2] == pytest.approx((12 * 80, 12 * 80), rel=0.04)
     assert estimate(plan(big, "ledger"), "measure")[2:] == (2 << 30, 2 << 30)
 
@@ -139,3 +139,26 @@ def test_the_plan_lists_what_mechanisms_change(tb):
     tree.write("sys/kernel/mm/mempolicy/weighted_interleave", node1=1)
     text = plan(tb, "meltdown", "run.policies=interleave,damon")
     assert "changes   a cgroup, dropped page cache, a DAMON thread, interleave weights" in text
+
+
+def test_ratios_keeps_the_tables_and_the_reference_holds_them_all(big):
+    text = plan(big, "ratios", "run.policies=demote")
+    assert text.count(": 12.8 GiB, 64 threads") == 5 and "node 1: 1.78 GiB to 10.7 GiB" in text and "node 5: 5.33 GiB to 14.2 GiB" in text
+    assert "node 1: 4.00 GiB to 12.6 GiB" in plan(big, "hot-set")
+    assert "leaves the fast tier" in plan(big, "ratios", "tiers.ratio=1:5000", status=2)
+
+
+def test_newer_mechanisms_are_planned_where_the_kernel_has_them(tb):
+    tree = big_machine(tb.folder / "big")
+    tb.environment["TIERBENCH_SSD"] = "/mnt/my scratch"
+    policies = "run.policies=tpp,damon-tuned,interleave-auto,node-reclaim,tmo-anon,zswap-only,tpp+fast-scan"
+    tree.write("proc/sys/kernel", osrelease="6.7.0")
+    tree.write("sys/module/zswap/parameters", enabled="N")
+    assert len(re.findall(r"skipped +\S+: this kernel", plan(tb, "meltdown", policies))) == 6
+    tree.write("proc/sys/kernel", osrelease="6.18.0")
+    tree.write("sys/kernel/mm/mempolicy/weighted_interleave", __auto_type="true")
+    tree.write(f"{NODES}/node1", reclaim="")
+    tree.write("sys/fs/cgroup", **{"memory.zswap.writeback": 1})
+    tree.write("sys/kernel/debug/sched/numa_balancing", scan_delay_ms=1000, scan_period_min_ms=1000, scan_period_max_ms=60000, scan_size_mb=256)
+    text = plan(tb, "meltdown", policies)
+    assert "skipped" not in text and "scan_period_max_ms: from 60000 to 3000" in text

@@ -37,7 +37,7 @@ def test_qualify_runs_what_it_can_and_qualifies_nothing(checked):
     assert not any(check["verdict"] == "pass" for check in summary["checks"] if "metric" in check)
 
     latency = first(summary, "latency")
-    assert median(latency, "latency_ns") > 0 and "of the timer's own" in " ".join(checked.last.stdout.split())
+    assert median(latency, "latency_ns") > 0 and "of the timer's own" in " ".join(checked("report", checked.result, "--verbose").stdout.split())
     assert median(latency, "access_p50_ns") <= median(latency, "access_p99_ns") <= median(latency, "access_p999_ns")
     read = first(summary, "read")
     assert [point["threads"] for point in read["curve"]][0] == 1 and read["curve"][-1]["threads"] == read["spec"]["threads"]

@@ -105,8 +105,8 @@ def test_a_sound_region_is_qualified(host):
     assert [(each["value"], each["margin"]) for name in ("absolute", "dram", "firmware") for each in host.checks[name]["cells"]] == [
         (250, 0.375), (2.5, 0.375), (1.25, 0.375)]
     for form in "text", "markdown", "html":
-        text = host.report("--format", form)
-        places = [text.index(part) for part in ("Qualified: node", f"serial {SERIALS[0]}", "Idle latency by node", "+37.5%")]
+        text = host.report("--format", form, "--verbose")
+        places = [text.index(part) for part in ("Qualified: node", "+37.5%", f"serial {SERIALS[0]}", "From the CPUs of")]
         assert places == sorted(places)
     assert {outcome for outcome, _ in junit(host.tool, "host").values()} == {"pass"}
     artifacts = ocp(host.tool, "host")

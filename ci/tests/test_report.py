@@ -71,13 +71,13 @@ def test_every_format_says_that_times_are_emulated(checked, form):
 
 
 @pytest.mark.parametrize("wafs, ranking, words", [
-    ([[2, 2.01, 2.02], [3, 3.01, 3.02], [4, 4.01, 4.02]], [["swap-only"], ["demote"], ["tpp"]], "swap-only wrote least: 2.01"),
-    ([[3, 3.1, 3.2], [3.05, 3.15, 3.3], [2, 2.01, 2.02]], [["tpp"], ["swap-only", "demote"]], "swap-only and demote unranked"),
-    ([[2, 2.5, 3], [2.1, 2.6, 3.1], [2.2, 2.7, 3.2]], [["swap-only", "demote", "tpp"]], "not ranked"),
-    ([[2] * 3, [2.01] * 3, [2.02] * 3], [["swap-only", "demote", "tpp"]], "not ranked"),
-    ([[2, 2.01, 2.02], [1.5, 2.5, 3.5], [3, 3.01, 3.02]], [["swap-only", "demote", "tpp"]], "only swap-only's lead over tpp"),
+    ([[2, 2.01, 2.02], [3, 3.01, 3.02], [4, 4.01, 4.02]], [["swap-only"], ["demote"], ["tpp"]], "Best: swap-only, which writes 33% less than the runner-up, demote"),
+    ([[3, 3.1, 3.2], [3.05, 3.15, 3.3], [2, 2.01, 2.02]], [["tpp"], ["swap-only", "demote"]], "Best: tpp"),
+    ([[2, 2.5, 3], [2.1, 2.6, 3.1], [2.2, 2.7, 3.2]], [["swap-only", "demote", "tpp"]], "swap-only, demote and tpp are tied"),
+    ([[2] * 3, [2.01] * 3, [2.02] * 3], [["swap-only", "demote", "tpp"]], "within 2% of each other"),
+    ([[2, 2.01, 2.02], [1.5, 2.5, 3.5], [3, 3.01, 3.02]], [["swap-only", "demote", "tpp"]], "swap-only and demote are tied"),
 ])
-def test_policies_are_ranked_only_beyond_the_noise(checked, wafs, ranking, words):
+def test_a_result_without_an_objective_is_ranked_by_writes_beyond_the_noise(checked, wafs, ranking, words):
     folder = checked.copy_fixture()
     set_wafs(folder, wafs)
     summary = summary_of(checked, folder)
@@ -89,9 +89,9 @@ def test_policies_that_write_alike_are_ranked_by_speed_unless_it_is_emulated(che
     set_wafs(folder, [[1] * 3] * 3)
     edit(folder, "trials.jsonl", lambda trials: [trial["readings"]["end"]["work"].update(
         run_ns=trial["readings"]["begin"]["work"]["run_ns"] + (3 - trial["cell"]) * 10**9 + trial["trial"]) for trial in trials])
-    assert "not ranked" in summary_of(checked, folder)["finding"]
+    assert "no single best" in summary_of(checked, folder)["finding"]
     edit(folder, "manifest.json", lambda manifest: manifest["platform"].update(emulated=False))
-    assert summary_of(checked, folder)["finding"].startswith("tpp ran fastest")
+    assert summary_of(checked, folder)["finding"].startswith("Best: tpp, which does 100% more lookups a second")
 
 
 def test_one_trial_ranks_nothing_and_a_torn_line_is_left(checked):
@@ -166,14 +166,14 @@ def test_the_page_in_a_browser(browser, tb):
     assert select("h1")[0].text == summary["finding"]
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert [section.get_attribute("id") for section in select("section")] == [
-        "policies", "bytes", "tails", "time", "life", "reuse", "cpu", "setup"]
-    for cell, row, bar in zip(summary["cells"], select("#policies tbody tr"), select(".bar")):
+        "policies", "warnings", "speed", "bytes", "time", "tails", "life", "reuse", "cpu", "notes", "setup"]
+    for cell, row, bar in zip(summary["cells"], select("#policies tbody tr"), select("#bytes .bar")):
         assert row.text.startswith(cell["policy"]) and f"{median(cell, 'waf_system'):.2f}" in row.text
         widths = [part.rect["width"] for part in bar.find_elements(By.TAG_NAME, "i")]
         assert sum(widths) / widths[0] == pytest.approx(median(cell, "waf_system"), rel=0.02)
-    assert len(select("#time svg")) == 12 and all(len(chart.find_elements(By.CLASS_NAME, "axis")) == 2 for chart in select("svg"))
+    assert len(select("#time svg")) == 11 and all(len(chart.find_elements(By.CLASS_NAME, "axis")) == 2 for chart in select("svg"))
 
-    assert hover_text(browser, select(".bar i")[0]).startswith("Application: 1.00")
+    assert hover_text(browser, select("#bytes .bar i")[0]).startswith("Application: 1.00")
     pooled = summary["cells"][0]["metrics"]["step_p99_ns"]["pooled"]
     assert hover_text(browser, select("#tails .band")[8]).startswith(f"P99\nswap-only: {pooled / 1e6:.3g}")
     assert "fast tier: " in hover_text(browser, select("#time .band")[5])

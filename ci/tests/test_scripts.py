@@ -54,7 +54,7 @@ def test_nights(tb):
     assert [path.exists() for path in old] == [False, True] and (store / "latest/samples.jsonl").exists()
     tb("report", store / first[0])
     assert "worse" in tb.text("the store/latest/compare.md")
-    assert len(re.findall(r'href="2[^"]*/report.html"', tb.text("the store/index.html"))) == 4
+    assert [len(set(re.findall(rf'href="2[^"]*/{page}.html"', tb.text("the store/index.html")))) for page in ("report", "compare")] == [4, 2]
 
     assert re.search(r"^BenchmarkTierbench/workload=command/policy=default 1 20\d\d step_p99_ns$", tb.text("the store/latest/benchstat.txt"), re.M)
     exported = {each["name"]: each for each in tb.load("the store/latest/github-benchmark.json")}["default: step_p99_ns"]
@@ -180,7 +180,7 @@ def test_the_answer_to_git(tb, run, compare, status):
 
 
 def test_an_interrupted_bisection_is_stopped(tb):
-    with_statuses(tb, run="trap 'kill $!; echo put back >&2; exit 0' TERM; sleep 600 2>&- & kill -TERM $PPID; wait")
+    with_statuses(tb, run="trap 'kill -KILL $!; echo put back >&2; exit 0' TERM; sleep 600 2>&- & kill -TERM $PPID; wait")
     assert tb(tb.write("good", ""), "quick", script="bisect", status=128).stderr == "put back\nbisect: interrupted\n"
     assert [log.read_text() for log in tb.folder.glob("tierbench-bisect/*/run.log")] == ["put back\n"]
 

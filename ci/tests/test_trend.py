@@ -41,7 +41,7 @@ def test_the_first_bad_run_a_spike_and_a_damaged_night(checked):
     assert found["change_points"][0]["change"] == pytest.approx(0.3, abs=0.02)
     assert len(found["nights"]) == 29 and [each["path"] for each in found["skipped"]] == ["nights/n4"]
     text = checked("trend", "nights").stdout
-    assert "The first bad run is n20, on Linux 6.12.20" in " ".join(text.split()) and "Skipped n4" in text
+    assert "the first bad run is n20, on Linux 6.12.20" in " ".join(text.split()) and "Skipped n4" in text
     assert found["wear"]["written_bytes"] is None and "no run recorded" in text
 
 

@@ -26,8 +26,9 @@ static const struct option_row keys[] = {
 	  .help = "The share of a core that it may spend on moving pages from each node",
 	  .min = 1e-3, .max = 1 },
 	{ "damon_free", OPTION_REAL, AT(tuning.free_share),
-	  .help = "The kernel tunes DAMON's quotas to keep this share of the fast tier free; Linux "
-	          "6.16. Default: fixed quotas",
+	  .help = "A goal, to which the kernel tunes DAMON's quotas: this share of the fast tier "
+	          "is "
+	          "free. Default: fixed quotas",
 	  .min = 1e-3, .max = 0.5 },
 	{ 0 },
 };
@@ -43,6 +44,7 @@ struct damon {
 	struct damon_request request;
 	bool is_running;
 	uint64_t up_bytes, down_bytes;
+	uint64_t reported_ns; /* when the kernel was last told how near the goal is */
 };
 
 static int check(void *given, UNUSED const struct settings *settings, UNUSED struct error *err)
@@ -53,18 +55,13 @@ static int check(void *given, UNUSED const struct settings *settings, UNUSED str
 	return 0;
 }
 
-static char *why_unavailable(const void *given, const struct mechanism_site *site)
+static char *why_unavailable(UNUSED const void *options, const struct mechanism_site *site)
 {
-	const struct damon_options *options = given;
 	enum damon_state state = damon_probe(site->machine->root);
 
 	if (state == DAMON_ABSENT)
 		return xstrdup("this kernel's DAMON cannot migrate; use Linux 6.11 or later, with "
 		               "CONFIG_DAMON_PADDR and CONFIG_DAMON_SYSFS");
-	if (options->tuning.has_goal && !machine_kernel_is_at_least(site->machine->root, "6.16"))
-		return xstrdup(
-			"this kernel's DAMON cannot tune a quota by a node's free memory; use "
-			"Linux 6.16 or later");
 	if (state == DAMON_TAKEN)
 		return xstrdup("another program has set DAMON up; stop it, and write 0 "
 		               "to " DAMON_COUNT_FILE);
@@ -115,6 +112,18 @@ static int start(void *state, const void *given, const struct mechanism_target *
 	TRY(damon_start(&damon->request, target->journal, err));
 	damon->is_running = true;
 	return 0;
+}
+
+static int tick(void *state, UNUSED const void *options,
+                UNUSED const struct mechanism_target *target, struct error *err)
+{
+	struct damon *damon = state;
+	const struct damon_tuning *tuning = &damon->request.tuning;
+
+	if (!tuning->has_goal || clock_now_ns() - damon->reported_ns < tuning->interval_ns)
+		return 0;
+	damon->reported_ns = clock_now_ns();
+	return damon_report_free_memory(&damon->request, err);
 }
 
 static int refresh(void *state, struct error *err)
@@ -183,6 +192,7 @@ const struct mechanism damon_mechanism = {
 	.plan = plan_cell,
 	.state_size = sizeof(struct damon),
 	.start = start,
+	.tick = tick,
 	.refresh = refresh,
 	.read = read_totals,
 	.stop = stop,

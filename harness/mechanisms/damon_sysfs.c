@@ -15,8 +15,7 @@
 #define REGIONS_MIN 100 /* most of the memory may be a balloon's, and must not hide the rest */
 #define REGIONS_MAX 1000
 #define STAT_SWITCH "/sys/module/damon_stat/parameters/enabled"
-/* Promotion may use up part of the free share, so that the two schemes keep each other going. */
-#define PROMOTION_FREE_PART 0.5
+#define GOAL_TARGET 10000
 
 /* Which actions a kernel has shows only once a scheme exists, and looking must change nothing. */
 enum damon_state damon_probe(const char *root)
@@ -79,36 +78,6 @@ static int find_spans(const struct damon_request *request, struct span *spans, s
 }
 
 /*
- * The kernel raises a quota while its metric is below the target, in ten-thousandths of the whole
- * node. Much of that may be a balloon, and its free memory includes the watermarks.
- */
-static int add_goal(const struct damon_request *request, const struct damon_route *route,
-                    const char *scheme, struct error *err)
-{
-	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
-	const int node = route->hot ? route->to : route->from;
-	double free_bytes = (route->hot ? PROMOTION_FREE_PART : 1) * request->tuning.free_share *
-	                    (double)request->fast_node_bytes;
-	double node_bytes = 0, free_points;
-
-	TRY(zoneinfo_read("", &info, err));
-	for_each(zone, info.zones, info.count) {
-		if (zone->node != node)
-			continue;
-		node_bytes += (double)(zone->managed * info.page_bytes);
-		free_bytes += (double)(MIN(zone->reserved, zone->managed) * info.page_bytes);
-	}
-	free_points = ceil(1e4 * free_bytes / node_bytes);
-	return configure(scheme, err,
-	                 "quotas/goals/nr_goals=1\n"
-	                 "quotas/goals/0/target_metric=%s\n"
-	                 "quotas/goals/0/nid=%d\n"
-	                 "quotas/goals/0/target_value=%.0f",
-	                 route->hot ? "node_mem_used_bp" : "node_mem_free_bp", node,
-	                 route->hot ? 1e4 - free_points : free_points);
-}
-
-/*
  * A filter leaves out what matches, or with N what does not. On Linux 6.12 an address filter with N
  * leaves out every page, so two with Y fence the node in. Regions mix hot and cold pages, so the
  * last filter asks each page. With no priorities, the quota goes round all regions in turn.
@@ -132,7 +101,11 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 	              ceil(tuning->cpu_share * (double)interval_ms), interval_ms, UINT64_MAX,
 	              UINT32_MAX));
 	if (tuning->has_goal)
-		TRY(add_goal(request, route, scheme, err));
+		TRY(configure(scheme, err,
+		              "quotas/goals/nr_goals=1\n"
+		              "quotas/goals/0/target_metric=user_input\n"
+		              "quotas/goals/0/target_value=%d",
+		              GOAL_TARGET));
 	if (route->hot)
 		TRY(configure(scheme, err,
 		              "access_pattern/nr_accesses/min=1\n"
@@ -202,6 +175,31 @@ int damon_start(const struct damon_request *request, struct journal *journal, st
 		return with_remedy(err, "turn off DAMON's own modules, such as damon_reclaim, and "
 		                        "run outside a cgroup namespace");
 	return 0;
+}
+
+/*
+ * The kernel can read a node's free share itself, but of the whole node. Where a balloon holds most
+ * of that, the share hardly moves and a quota would never grow. So it is told the tier's.
+ */
+int damon_report_free_memory(const struct damon_request *request, struct error *err)
+{
+	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
+	const double wanted = request->tuning.free_share * (double)request->fast_node_bytes;
+
+	TRY(zoneinfo_read("", &info, err));
+	for (size_t r = 0; r < request->route_count; r++) {
+		const struct damon_route *route = &request->routes[r];
+		double free_part =
+			(double)zoneinfo_free_bytes(&info, route->hot ? route->to : route->from) /
+			wanted;
+		/* Below 1 the quota grows. Promotion may use half the room, so each keeps the other
+		 * going. */
+		double reached = route->hot ? 2 - 2 * free_part : free_part;
+
+		TRY(configure(CONTEXT, err, "schemes/%zu/quotas/goals/0/current_value=%.0f", r,
+		              GOAL_TARGET * fmin(fmax(reached, 0), 2)));
+	}
+	return configure(THREAD, err, "state=commit_schemes_quota_goals");
 }
 
 int damon_read(const struct damon_request *request, uint64_t *hot_bytes, uint64_t *cold_bytes,

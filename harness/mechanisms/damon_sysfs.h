@@ -39,6 +39,8 @@ extern const struct undoer damon_undoer;
 
 /* Unwinding the journal stops and removes it. */
 int damon_start(const struct damon_request *request, struct journal *journal, struct error *err);
+/* For a tuning with a goal, once an interval: the kernel adjusts each quota by this. */
+int damon_report_free_memory(const struct damon_request *request, struct error *err);
 /* What it has moved so far. The kernel may take an interval to answer. */
 int damon_read(const struct damon_request *request, uint64_t *hot_bytes, uint64_t *cold_bytes,
                struct error *err);

@@ -104,7 +104,7 @@ def test_smart_block_layer_and_swap_agree(meltdown):
 def test_managed_writes_less_and_no_policy_is_below_the_floor(meltdown):
     tpp, managed = (by_policy(meltdown.summary)[name] for name in ("tpp", "managed"))
     assert median(managed, "smart_write_bytes") <= median(tpp, "smart_write_bytes") / 5 and median(managed, "waf_system") < median(tpp, "waf_system")
-    assert median(managed, "swap_out_bytes") < MIB
+    assert median(managed, "swap_out_bytes") < MIB and managed["settled"] and meltdown.summary["findings"][0]["recommendation"]["policy"] == "managed"
     assert median(managed, "store_write_bytes") == pytest.approx(median(managed, "ssd_write_bytes"), abs=MIB)
     assert median(managed, "store_read_bytes") + median(managed, "swap_in_bytes") == pytest.approx(median(managed, "ssd_read_bytes"), rel=0.05)
     for cell in meltdown.summary["cells"][:3]:
@@ -115,7 +115,9 @@ def test_each_policy_moves_what_it_should(meltdown):
     moved = {policy: (cell["whole_trial"]["demote_bytes"][0] > 0, cell["whole_trial"]["promote_bytes"][0] > 0)
              for policy, cell in by_policy(meltdown.summary).items()}
     assert moved == {"swap-only": (False, False), "demote": (True, False), "tpp": (True, True), "managed": (True, True)}
-    assert by_policy(meltdown.summary)["tpp"]["knobs"] == {"demotion_enabled": "true", "numa_balancing": "2"}
+    assert by_policy(meltdown.summary)["tpp"]["knobs"] == {
+        "demotion_enabled": "true", "numa_balancing": "2", "scan_delay_ms": "500", "scan_period_min_ms": "1000", "scan_period_max_ms": "3000", "scan_size_mb": "4"}
+    assert median(by_policy(meltdown.summary)["tpp"], "promote_bytes") > 0
     for trial in trials_of(meltdown, meltdown.result):
         start, end = (trial["readings"][edge]["vmstat"] for edge in ("start", "end"))
         assert end["nodes"]["1"]["pgdemote_kswapd"] == 0
@@ -224,6 +226,6 @@ def test_each_controller_acts_and_changes_no_bit(rough_guest):
     for cell in unthrottled, throttled:
         assert median(cell, "ssd_write_bytes") == pytest.approx(median(cell, "swap_out_bytes"), rel=0.02), "the fill's backlog"
 
-    text, page = " ".join(done.text("out.log").split()), done.text("out/report.html")
+    text, page = " ".join(done("report", "out", "--verbose").stdout.split()), done.text("out/report.html")
     assert "not the published" in text and "Against swap-only, spills" in text
     assert page.count("<figcaption>TMO&#39;s decisions") == page.count("<figcaption>Backpressure") == 2

@@ -216,6 +216,12 @@ static double ssd_read_bytes(struct evaluation *e, const struct metric *metric)
 	return bytes < least ? least : bytes;
 }
 
+/* A policy that makes the workload rest pays for that share of the time. */
+static double working_share(struct evaluation *e)
+{
+	return 1 - evaluation_tally(e, "control.paused_ns") / evaluation_change(e, "work.run_ns");
+}
+
 double formula_modelled_slowdown(struct evaluation *e, const struct metric *metric)
 {
 	const struct model_costs *costs = e->manifest->facts.costs;
@@ -237,5 +243,5 @@ double formula_modelled_slowdown(struct evaluation *e, const struct metric *metr
 		            costs->of[COST_SSD_WRITE_BANDWIDTH].value;
 	SET_METHOD(e, "a model, from the access shares, the bytes moved and [costs]");
 	return (waiting_ns + 1e9 * moving_s / evaluation_change(e, "work.lookups")) /
-	       costs->of[COST_FAST_LATENCY].value;
+	       costs->of[COST_FAST_LATENCY].value / working_share(e);
 }

@@ -7,8 +7,6 @@
 
 #define MECHANISM_NOTES_MAX 24
 #define NAMES_LISTED_MAX 6 /* of the cells or metrics that one note is about */
-/* How far a drive's log may be from a known amount, as a share of that. */
-#define TRUSTED_ERROR 0.05
 
 static void note_trials(const struct summary *summary, struct words *notes)
 {
@@ -76,43 +74,24 @@ static void note_mechanisms(const struct summary_cell *group, size_t size, struc
 
 static void note_floor(const struct summary *summary, struct words *notes)
 {
-	bool has_floor = false, is_sampled = false;
+	bool has_floor = false, is_sampled = false, has_rows = false;
 
 	for_each(cell, summary->cells, summary->cell_count) {
 		const struct floor_facts *floor = cell->floor;
 
 		has_floor |= floor != NULL;
+		has_rows |= floor && cell_metric(cell, "refill_floor_ratio")->grain == GRAIN_ROW;
 		is_sampled |= floor && (floor->row.one_in > 1 || floor->page.one_in > 1);
 	}
+	if (has_rows)
+		words_add(notes, "A policy that moves rows is set against the floor by row, and "
+		                 "any other against that by page.");
 	if (has_floor)
 		words_add(notes,
 		          "The floor is computed%s, not measured. It starts with the best contents "
 		          "that memory could have, so a short window's is low, and one of 0 gives "
 		          "no ratio.",
 		          is_sampled ? " from a sample of the rows and pages" : "");
-}
-
-static void note_limits(const struct run_facts *facts, struct words *notes)
-{
-	if (facts->tiers.accelerator_is_stand_in)
-		words_add(notes,
-		          "Tier 0 is a stand-in, in the fast nodes' memory: the misses that the "
-		          "host sees are real, but the time of a hit is not an accelerator's.");
-	if (facts->observed)
-		words_add(notes, "The job was only observed. Migration, swap and the drive's "
-		                 "figures are the whole machine's, whoever caused them.");
-}
-
-static void note_log(const char *log, const struct summary_metric *ratio, double most,
-                     struct words *notes)
-{
-	bool is_trusted = ratio->median >= 1 - TRUSTED_ERROR && ratio->median <= most;
-
-	if (isnan(ratio->median))
-		words_add(notes, "%s could not be calibrated, as %s.", log, ratio->reason ?: "");
-	else
-		words_add(notes, "%s %s be trusted on this drive: it counted %s of a known amount.",
-		          log, is_trusted ? "can" : "cannot", units_percent(ratio->median).text);
 }
 
 static void note_probes(const struct summary *summary, struct words *notes)
@@ -124,11 +103,6 @@ static void note_probes(const struct summary *summary, struct words *notes)
 
 		if (!timing && cell->facts.pair && !isnan(load->median))
 			timing = load->method ?: "";
-		if (isnan(cell_median(cell, "calibration_bytes")))
-			continue;
-		note_log("SMART", cell_metric(cell, "smart_ratio"), 1 + TRUSTED_ERROR, notes);
-		/* The media take more than the host writes, but never less. */
-		note_log("The media log", cell_metric(cell, "media_ratio"), INFINITY, notes);
 	}
 	if (timing)
 		words_add(notes,
@@ -209,7 +183,6 @@ void notes_section(struct document *doc, const struct run_view *run)
 	for_each_group(first, summary)
 		note_mechanisms(first, summary_group_size(summary, first), &notes);
 	note_floor(summary, &notes);
-	note_limits(&summary->run, &notes);
 	note_probes(summary, &notes);
 	note_figures(run, &notes);
 	note_cost(run, &notes);

@@ -47,7 +47,7 @@ static void add_chart(struct document *doc, const struct summary_cell *cell, con
 		.y_title = "share of lookups",
 		.format = units_percent,
 		.points = MIN(seen->reuse_shares.count, CHART_POINTS_MAX),
-		.label_every = 4,
+		.label_every = 8,
 		.note = note,
 		.size = CHART_LARGE,
 	};

@@ -2,6 +2,9 @@
 #include "reports/pages/grouping.h"
 #include "reports/pages/run/section.h"
 
+/* How far a drive's log may be from a known amount, as a share of that. */
+#define TRUSTED_ERROR 0.05
+
 static void warn_of_run(struct document *doc, const struct run_facts *facts)
 {
 	if (facts->reason)
@@ -68,17 +71,36 @@ static void warn_of_cells(struct document *doc, const struct run_view *run)
 	document_list(doc, TEXT_WARNING, &lines);
 }
 
+/* A reason starts with the name of the cell that it is about, if there is one. That goes last here.
+ */
+static void add_reason(struct document *doc, const struct run_view *run, const struct check *check,
+                       struct grouping *reasons)
+{
+	const char *reason = check->judgement.reason, *name = check->planned.name ?: "";
+
+	for_each(result, check->results, check->result_count) {
+		const struct summary_cell *cell =
+			&run->summary->cells[result->has_cell ? result->cell : 0];
+		const char *message = text_after(text_after(reason, name_of(cell)) ?: "", ": ");
+
+		if (result->has_cell && message) {
+			grouping_add(reasons, message, "the check %s, of %s", name,
+			             probe_title(doc, run, cell));
+			return;
+		}
+	}
+	grouping_add(reasons, reason, "the check %s", name);
+}
+
 /* A qualification's table has the verdicts, so only the reasons are left to give. */
-static void give_reasons(struct document *doc, const struct summary *summary)
+static void give_reasons(struct document *doc, const struct run_view *run)
 {
 	auto_words struct words lines = { 0 };
 	struct grouping reasons = { 0 };
 
-	for_each(check, summary->checks, summary->check_count)
+	for_each(check, run->summary->checks, run->summary->check_count)
 		if (check->judgement.reason)
-			grouping_add(&reasons, check->judgement.reason, "check %s: %s",
-			             check->planned.name ?: "",
-			             verdict_name(check->judgement.verdict));
+			add_reason(doc, run, check, &reasons);
 	grouping_finish_as_warnings(&reasons, &lines);
 	document_list(doc, TEXT_WARNING, &lines);
 }
@@ -112,6 +134,45 @@ static void list_cliffs(struct document *doc, const struct cliff *cliffs, size_t
 		"Thrashing is a page read back from the drive for each 100 lookups, or more.");
 }
 
+static void note_limits(const struct run_facts *facts, struct words *notes)
+{
+	if (facts->tiers.accelerator_is_stand_in)
+		words_add(notes,
+		          "Tier 0 is a stand-in, in the fast nodes' memory: the misses that the "
+		          "host sees are real, but the time of a hit is not an accelerator's.");
+	if (facts->observed)
+		words_add(notes, "The job was only observed. Migration, swap and the drive's "
+		                 "figures are the whole machine's, whoever caused them.");
+}
+
+static void note_log(const char *log, const struct summary_metric *ratio, double most,
+                     struct words *notes)
+{
+	bool is_trusted = ratio->median >= 1 - TRUSTED_ERROR && ratio->median <= most;
+
+	if (isnan(ratio->median))
+		words_add(notes, "%s could not be calibrated, as %s.", log, ratio->reason ?: "");
+	else
+		words_add(notes, "%s %s be trusted on this drive: it counted %s of a known amount.",
+		          log, is_trusted ? "can" : "cannot", units_percent(ratio->median).text);
+}
+
+/* What the run itself limits or settles, beyond any one cell's figures. */
+static void add_remarks(struct document *doc, const struct summary *summary)
+{
+	auto_words struct words notes = { 0 };
+
+	note_limits(&summary->run, &notes);
+	for_each(cell, summary->cells, summary->cell_count) {
+		if (isnan(cell_median(cell, "calibration_bytes")))
+			continue;
+		note_log("SMART", cell_metric(cell, "smart_ratio"), 1 + TRUSTED_ERROR, &notes);
+		/* The media take more than the host writes, but never less. */
+		note_log("The media log", cell_metric(cell, "media_ratio"), INFINITY, &notes);
+	}
+	document_list(doc, TEXT_ITEM, &notes);
+}
+
 void warnings_section(struct document *doc, const struct run_view *run)
 {
 	const struct summary *summary = run->summary;
@@ -122,9 +183,10 @@ void warnings_section(struct document *doc, const struct run_view *run)
 	warn_of_run(doc, &summary->run);
 	warn_of_cells(doc, run);
 	if (summary->qualification)
-		give_reasons(doc, summary);
+		give_reasons(doc, run);
 	else
 		list_checks(doc, summary);
+	add_remarks(doc, summary);
 	if (summary->cliff_count)
 		list_cliffs(doc, summary->cliffs, summary->cliff_count);
 }

@@ -194,6 +194,9 @@ static char *more_trials_text(const struct contest *contest)
 {
 	double more = contest_more_trials(contest);
 
+	if (contest->cells[0]->settled != ANSWER_YES)
+		return xstrdup("The leader's traffic had not settled, so lengthen the warm-up "
+		               "before adding trials.");
 	if (isnan(more))
 		return xstrdup(
 			"More trials are unlikely to decide it; longer windows would lower the "
@@ -285,8 +288,7 @@ struct advice advice_on_contest(const struct summary *summary, const struct cont
 		                                            : "No cell gave a valid result.") };
 }
 
-/* "tpp at 4 of them and demote at 1 of them", of the contests whose winner is proven, or else of
- * the others. */
+/* "tpp at 4 and demote at 1", of the contests whose winner is proven, or else of the others. */
 static char *leaders_text(const struct summary *summary, bool of_proven)
 {
 	auto_json json_t *counts = json_object();
@@ -304,7 +306,7 @@ static char *leaders_text(const struct summary *summary, bool of_proven)
 		doc_add_count(counts, leader, 1);
 	}
 	json_object_foreach(counts, name, count)
-		words_add(&parts, "%s at %.0f of them", name, json_number_value(count));
+		words_add(&parts, "%s at %.0f", name, json_number_value(count));
 	return list_names(&parts);
 }
 
@@ -316,14 +318,17 @@ static struct advice advise_on_many(const struct summary *summary, const struct 
 	const struct span span = span_of_valid_cells(summary, ranked->metric->name);
 	auto_free char *range = figure_text(ranked->metric, span.low, span.high);
 	const char *aim = ranked->is_stand_in ? ranked->metric->name : aim_of(summary, ranked);
+	size_t unproven = count;
 
+	for_each(contest, summary->contests, summary->contest_count)
+		unproven -= !contest->first->facts.is_probe && contest->metric &&
+		            contest->doubt == DOUBT_NONE;
 	if (winners)
 		return (struct advice){
-			xasprintf("Best in %s, over %zu workloads or sweep points: %s.", aim, count,
-			          winners),
-			leaders ? xasprintf("At the rest no winner is proven; in the lead are %s.",
-			                    leaders)
-				: NULL
+			xasprintf("Best in %s: %s of %zu workloads or sweep points.", aim, winners,
+			          count),
+			unproven ? xasprintf("No winner is proven at the other %zu.", unproven)
+				 : NULL
 		};
 	if (leaders)
 		return (struct advice){
@@ -331,7 +336,7 @@ static struct advice advise_on_many(const struct summary *summary, const struct 
 			          count,
 			          ranked->doubt == DOUBT_ONE_TRIAL ? ", as one trial is too few"
 			                                           : ""),
-			xasprintf("In the lead in %s: %s.", aim, leaders)
+			xasprintf("In the lead in %s: %s of them.", aim, leaders)
 		};
 	return (struct advice){ xasprintf("Over %zu workloads or sweep points: %s.", count,
 		                          range) };

@@ -162,3 +162,10 @@ def test_newer_mechanisms_are_planned_where_the_kernel_has_them(tb):
     tree.write("sys/kernel/debug/sched/numa_balancing", scan_delay_ms=1000, scan_period_min_ms=1000, scan_period_max_ms=60000, scan_size_mb=256)
     text = plan(tb, "meltdown", policies)
     assert "skipped" not in text and "scan_period_max_ms: from 60000 to 3000" in text
+
+
+def test_a_profile_inherits_the_lab_sizes_of_its_base(big):
+    big.write("mine.ini", "[run]\nbase = meltdown\n")
+    mine, base = (big("run", name, "--dry-run", "--lab-sizes", "--sysroot=big", "--set=tiers.fast=16GiB", "--set=tiers.slow=16GiB").stdout
+                  for name in ("mine.ini", "meltdown"))
+    assert mine != plan(big, "mine.ini", "tiers.fast=16GiB", "tiers.slow=16GiB") and mine.splitlines()[1:] == base.splitlines()[1:]

@@ -6,6 +6,7 @@
 /* Where two settings have the same key, the higher layer wins. */
 enum layer {
 	LAYER_INHERITED,
+	LAYER_INHERITED_LAB, /* from a [lab.*] section of the base profile */
 	LAYER_FILE,
 	LAYER_LAB,
 	LAYER_COMMAND_LINE,

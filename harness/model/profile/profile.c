@@ -116,8 +116,11 @@ static int add_with_base(struct profile *profile, const struct settings *file, b
 	}
 	TRY(settings_parse_ini(&inherited, path, embedded_text(path), err));
 	TRY(add_with_base(profile, &inherited, lab_sizes, err));
-	for (size_t i = 0; i < profile->settings.count; i++)
-		profile->settings.items[i].layer = LAYER_INHERITED;
+	for_each(setting, profile->settings.items, profile->settings.count)
+		setting->layer =
+			setting->layer == LAYER_LAB || setting->layer == LAYER_INHERITED_LAB
+				? LAYER_INHERITED_LAB
+				: LAYER_INHERITED;
 	return add_file_settings(profile, file, lab_sizes, err);
 }
 

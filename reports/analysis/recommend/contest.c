@@ -180,13 +180,13 @@ static struct ranking judge_contest(const struct summary *summary, struct contes
 static void add_ranks(const struct summary *summary, struct finding *finding,
                       struct ranking ranking)
 {
-	auto_free const struct summary_cell **cells = NULL;
 	size_t group_size = summary_group_size(summary, finding->group);
+	auto_free const struct summary_cell **cells = xcalloc(group_size, sizeof(*cells));
 
 	ranking.count = 0;
 	for_each(cell, finding->group, group_size)
 		if (competes(cell))
-			*APPEND(cells, ranking.count) = cell;
+			cells[ranking.count++] = cell;
 	ranking.cells = cells;
 	ranking_sort(&ranking);
 	finding->metric = xstrdup(ranking.metric->name);
@@ -201,11 +201,11 @@ static void add_ranks(const struct summary *summary, struct finding *finding,
 void recommend_policies(struct summary *summary)
 {
 	auto_free struct ranking *rankings = NULL;
-	size_t count = 0;
 
 	enter_groups(summary);
-	for_each(contest, summary->contests, summary->contest_count)
-		*APPEND(rankings, count) = judge_contest(summary, contest);
+	rankings = xcalloc(summary->contest_count, sizeof(*rankings));
+	for (size_t i = 0; i < summary->contest_count; i++)
+		rankings[i] = judge_contest(summary, &summary->contests[i]);
 	for_each(finding, summary->findings, summary->finding_count) {
 		const struct contest *contest = &summary->contests[finding->contest];
 

@@ -166,6 +166,6 @@ def test_newer_mechanisms_are_planned_where_the_kernel_has_them(tb):
 
 def test_a_profile_inherits_the_lab_sizes_of_its_base(big):
     big.write("mine.ini", "[run]\nbase = meltdown\n")
-    mine, base = (big("run", name, "--dry-run", "--lab-sizes", "--sysroot=big", "--set=tiers.fast=16GiB", "--set=tiers.slow=16GiB").stdout
-                  for name in ("mine.ini", "meltdown"))
-    assert mine != plan(big, "mine.ini", "tiers.fast=16GiB", "tiers.slow=16GiB") and mine.splitlines()[1:] == base.splitlines()[1:]
+    server = [f"--set={each}" for each in ("tiers.fast=16GiB", "tiers.slow=16GiB", "run.write_budget=1TiB")]
+    mine, base = (big("run", name, "--dry-run", "--lab-sizes", "--sysroot=big", *server).stdout for name in ("mine.ini", "meltdown"))
+    assert "GiB, 2 threads" in mine and mine.splitlines()[1:] == base.splitlines()[1:]

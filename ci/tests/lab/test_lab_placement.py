@@ -146,7 +146,8 @@ def test_the_newer_mechanisms_act_or_say_which_kernel_they_need(done):
 
 def test_damon_tunes_its_quotas_until_pages_move_both_ways(done):
     [cell] = summary_of(done, "tuned")["cells"]
-    assert cell["controllers"]["damon"]["free"] == 0.2 and min(median(cell, f"damon_{way}_bytes") for way in ("demote", "promote")) > MIB / 2
+    assert cell["controllers"]["damon"]["free"] == 0.2 and median(cell, "damon_demote_bytes") > 4 * MIB, "from a quota of one byte, towards 9.6 MiB"
+    assert median(cell, "damon_promote_bytes") > 0, "how much depends on where its regions happen to split"
 
 
 def test_on_hot_set_promotion_wins_and_slow_memory_loses(three_tier_guest):

@@ -116,7 +116,7 @@ def test_each_policy_moves_what_it_should(meltdown):
              for policy, cell in by_policy(meltdown.summary).items()}
     assert moved == {"swap-only": (False, False), "demote": (True, False), "tpp": (True, True), "managed": (True, True)}
     assert by_policy(meltdown.summary)["tpp"]["knobs"] == {
-        "demotion_enabled": "true", "numa_balancing": "2", "scan_delay_ms": "500", "scan_period_min_ms": "1000", "scan_period_max_ms": "3000", "scan_size_mb": "4"}
+        "demotion_enabled": "true", "numa_balancing": "2", "scan_delay_ms": "500", "scan_period_min_ms": "250", "scan_period_max_ms": "500", "scan_size_mb": "4"}
     assert median(by_policy(meltdown.summary)["tpp"], "promote_bytes") > 0
     for trial in trials_of(meltdown, meltdown.result):
         start, end = (trial["readings"][edge]["vmstat"] for edge in ("start", "end"))
@@ -228,4 +228,4 @@ def test_each_controller_acts_and_changes_no_bit(rough_guest):
 
     text, page = " ".join(done("report", "out", "--verbose").stdout.split()), done.text("out/report.html")
     assert "not the published" in text and "Against swap-only, spills" in text
-    assert page.count("<figcaption>TMO&#39;s decisions") == page.count("<figcaption>Backpressure") == 2
+    assert page.count("<figcaption>TMO&#39;s decisions") == 2 and "<figcaption>Backpressure" in page

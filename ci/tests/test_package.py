@@ -49,7 +49,7 @@ def test_every_command_has_a_page_with_every_flag(prefix):
 
 
 @pytest.mark.parametrize("line, words", [("co", "compare"), ("run mel", "meltdown"), ("run quick --lab-k", "--lab-kernel"),
-                                         ("compare a b --format j", "json junit"), ("run quick --set run.tri", "run.trials="),
+                                         ("compare a b --format j", "json junit"), ("run quick --set run.tri", "run.trials= run.trials_max="),
                                          ("nightly --pin", "--pin --pin-also")])
 def test_completion(prefix, line, words):
     script = f""". share/bash-completion/completions/tierbench; COMP_WORDS=(bin/tierbench {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))

@@ -105,6 +105,7 @@ def test_managed_writes_less_and_no_policy_is_below_the_floor(meltdown):
     tpp, managed = (by_policy(meltdown.summary)[name] for name in ("tpp", "managed"))
     assert median(managed, "smart_write_bytes") <= median(tpp, "smart_write_bytes") / 5 and median(managed, "waf_system") < median(tpp, "waf_system")
     assert median(managed, "swap_out_bytes") < MIB and managed["settled"] and meltdown.summary["findings"][0]["recommendation"]["policy"] == "managed"
+    assert trials_of(meltdown, meltdown.result)[3]["readings"]["end"]["residency"]["swapped"] == 0
     assert median(managed, "store_write_bytes") == pytest.approx(median(managed, "ssd_write_bytes"), abs=MIB)
     assert median(managed, "store_read_bytes") + median(managed, "swap_in_bytes") == pytest.approx(median(managed, "ssd_read_bytes"), rel=0.05)
     for cell in meltdown.summary["cells"][:3]:

@@ -133,6 +133,13 @@ static int open_managed(struct store *base, UNUSED const json_t *options, struct
 	store->space.slots = base->memory.data;
 	store->space.entries = store->index.data;
 	store->space.row_in = (uint32_t *)(store->space.entries + layout->rows);
+	/*
+	 * The store fills its tiers, so one waking of kswapd would swap out megabytes of it.
+	 * Locking needs privilege. Without it the store runs unlocked, and what is swapped shows in
+	 * the report.
+	 */
+	(void)mlock2(base->memory.data, base->memory.bytes, MLOCK_ONFAULT);
+	(void)mlock2(store->index.data, store->index.bytes, MLOCK_ONFAULT);
 	return bind_to_tiers(store, &base->memory, job, err);
 }
 

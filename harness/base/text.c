@@ -132,6 +132,16 @@ char *words_join(const struct words *words, const char *separator)
 	return text;
 }
 
+char *words_join_first(const struct words *words, const char *separator, size_t most)
+{
+	char *text =
+		words_join(&(struct words){ words->items, MIN(words->count, most) }, separator);
+
+	if (words->count > most)
+		text_append(&text, " ", "and %zu more", words->count - most);
+	return text;
+}
+
 char *words_shell_command(const struct words *words)
 {
 	auto_words struct words quoted = { 0 };

@@ -70,6 +70,8 @@ void words_split(struct words *words, const char *text, char separator);
 /* In any letter case. */
 bool words_contain(const struct words *words, const char *word);
 char *words_join(const struct words *words, const char *separator);
+/* The first `most` of them, and a count of any others: "a, b and 4 more". */
+char *words_join_first(const struct words *words, const char *separator, size_t most);
 char *words_shell_command(const struct words *words);
 /* The word with the least edit distance from the text, or NULL if there are none. */
 const char *words_nearest(const struct words *words, const char *text);

@@ -55,6 +55,14 @@ static inline uint64_t divide_up(uint64_t value, uint64_t unit)
 	return value / unit + (value % unit != 0);
 }
 
+/* For qsort(): the smallest first. */
+static inline int compare_uint64(const void *a, const void *b)
+{
+	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+
+	return (x > y) - (x < y);
+}
+
 static inline uint64_t page_size(void)
 {
 	return (uint64_t)sysconf(_SC_PAGESIZE);

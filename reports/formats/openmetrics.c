@@ -102,7 +102,7 @@ static void write_metric(FILE *out, const struct summary *summary, const struct 
 static bool is_proven_best(const struct summary *summary, const struct summary_cell *cell)
 {
 	for_each(contest, summary->contests, summary->contest_count)
-		if (contest->metric && contest->doubt == DOUBT_NONE && contest->cells[0] == cell)
+		if (contest_has_winner(contest) && contest->cells[0] == cell)
 			return true;
 	return false;
 }

@@ -21,23 +21,11 @@ void grouping_add(struct grouping *grouping, const char *message, const char *su
 	words_add_once(&find_or_add(grouping, message ?: "")->subjects, "%s", name);
 }
 
-/* The caller frees it. */
-static char *list_subjects(const struct words *subjects, const char *separator, size_t most)
-{
-	char *list = NULL;
-
-	for_each(subject, subjects->items, MIN(subjects->count, most))
-		text_append(&list, separator, "%s", *subject);
-	if (subjects->count > most)
-		text_append(&list, " ", "and %zu more", subjects->count - most);
-	return list;
-}
-
 static void finish(struct grouping *grouping, bool are_warnings, size_t most, struct words *lines)
 {
 	for_each(message, grouping->messages, grouping->count) {
 		auto_free char *list =
-			list_subjects(&message->subjects, are_warnings ? "; " : ", ", most);
+			words_join_first(&message->subjects, are_warnings ? "; " : ", ", most);
 
 		if (are_warnings)
 			words_add(lines, "%s. Applies to %s.", message->text, list);

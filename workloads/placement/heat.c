@@ -112,13 +112,6 @@ static int count_steps(struct replay *replay, uint64_t first, uint64_t end, stru
 	return 0;
 }
 
-static int rising(const void *a, const void *b)
-{
-	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-	return (x > y) - (x < y);
-}
-
 /*
  * One page can have a tenth of all lookups, and a sample would miss it. So this counts the lookups
  * of the coldest pages, which do not fit, and takes them from the whole.
@@ -127,7 +120,7 @@ static double best_share(const struct followed *pages, double fitting_share, uin
 {
 	double left_out = (1 - fitting_share) * (double)pages->groups, missed = 0;
 
-	qsort((void *)pages->uses, pages->groups, sizeof(*pages->uses), rising);
+	qsort((void *)pages->uses, pages->groups, sizeof(*pages->uses), compare_uint64);
 	for (size_t i = 0; (double)i < left_out; i++)
 		missed += (double)pages->uses[i] * fmin(left_out - (double)i, 1);
 	return fmax(1 - missed * (double)pages->all / (double)pages->groups / (double)lookups, 0);

@@ -146,3 +146,11 @@ struct label metric_label(const struct metric *metric, double value)
 	}
 	return units_number(value);
 }
+
+char *metric_range_text(const struct metric *metric, double low, double high)
+{
+	struct label from = metric_label(metric, low), to = metric_label(metric, high);
+
+	return text_equal(from.text, to.text) ? xstrdup(from.text)
+	                                      : xasprintf("%s to %s", from.text, to.text);
+}

@@ -23,3 +23,5 @@ double metric_over(const char *name, const struct manifest *manifest, const json
 
 const char *metric_unit_name(const struct metric *metric);
 struct label metric_label(const struct metric *metric, double value);
+/* "1.2 to 3.4", or one figure if both read the same. The caller frees it. */
+char *metric_range_text(const struct metric *metric, double low, double high);

@@ -79,10 +79,10 @@ const struct option_row run_options[] = {
 const struct option_row tiers_options[] = {
 	{ "fast", OPTION_AMOUNT, TIERS(of[TIER_FAST].size),
 	  .help = "Fast memory that the workload may use, or a share of what is free. Default: all",
-	  .min = 16 * MIB },
+	  .min = FAST_TIER_BYTES_MIN },
 	{ "slow", OPTION_AMOUNT, TIERS(of[TIER_SLOW].size), .help = "The same for slow memory" },
 	{ "fast_max", OPTION_BYTES, TIERS(of[TIER_FAST].max_bytes),
-	  .help = "A ceiling on fast, where that is a share", .min = 16 * MIB },
+	  .help = "A ceiling on fast, where that is a share", .min = FAST_TIER_BYTES_MIN },
 	{ "slow_max", OPTION_BYTES, TIERS(of[TIER_SLOW].max_bytes),
 	  .help = "A ceiling on slow, where that is a share", .min = MIB },
 	{ "ratio", OPTION_TEXT, TIERS(ratio),

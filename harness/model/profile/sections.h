@@ -27,6 +27,8 @@ enum floor_choice {
 	FLOOR_NO,
 };
 
+#define FAST_TIER_BYTES_MIN (16 * MIB)
+
 /* With run.trials = auto, every cell gets this many before the first look at the results. */
 #define AUTO_TRIALS_MIN 3
 

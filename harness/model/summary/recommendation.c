@@ -64,7 +64,7 @@ struct recommendation *recommendation_of(const struct contest *contest)
 	advice->name = text_copy(leader->name);
 	advice->params = json_incref(leader->params);
 	advice->doubt = contest->doubt;
-	advice->proven = contest->doubt == DOUBT_NONE;
+	advice->proven = contest_has_winner(contest);
 	advice->confidence = contest->confidence;
 	advice->more_trials = contest_more_trials(contest);
 	if (contest->cell_count == 1)

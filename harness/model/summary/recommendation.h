@@ -44,6 +44,11 @@ struct contest {
 	struct duel others[OBJECTIVE_COUNT]; /* against the best rival in each other objective */
 };
 
+static inline bool contest_has_winner(const struct contest *contest)
+{
+	return contest->metric && contest->doubt == DOUBT_NONE;
+}
+
 /* How many more trials of each tied cell would decide, if the gaps held. NAN if too many. */
 double contest_more_trials(const struct contest *contest);
 

@@ -2,7 +2,6 @@
 
 #define SWAP_SHARE_DEFAULT 2.5 /* past half full, the kernel starts to rewrite clean pages */
 #define SWAP_MIN (16 * MIB)
-#define FAST_MIN (16 * MIB)
 /* Beyond the tables, for page tables, buffers and the worker itself. */
 #define REFERENCE_SPARE_SHARE 0.05
 #define REFERENCE_SPARE_BYTES (16 * MIB)
@@ -135,10 +134,10 @@ int plan_size_tiers(const struct plan *plan, struct plan_cell *cell, const uint6
 				plan_tier_bytes(asked, plan_available_bytes(plan, tier));
 	}
 	plan_divide_tiers(tiers, &cell->bytes[TIER_FAST], &cell->bytes[TIER_SLOW]);
-	if (tiers->ratio && cell->bytes[TIER_FAST] < FAST_MIN) {
+	if (tiers->ratio && cell->bytes[TIER_FAST] < FAST_TIER_BYTES_MIN) {
 		(void)fail_input(err, "a ratio of %.60s leaves the fast tier %s, and it needs %s",
 		                 tiers->ratio, units_bytes((double)cell->bytes[TIER_FAST]).text,
-		                 units_bytes(FAST_MIN).text);
+		                 units_bytes(FAST_TIER_BYTES_MIN).text);
 		(void)with_remedy(err, "raise tiers.fast or tiers.slow");
 		return settings_blame(&cell->cell->tier_settings, "ratio", err);
 	}

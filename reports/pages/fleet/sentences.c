@@ -53,17 +53,6 @@ static char *reason_of(const struct host *host, bool is_redacted)
 	return reason_from(&host->cause, &redacted);
 }
 
-/* "a, b, c and 4 more". The caller frees it. */
-static char *list_hosts(const struct words *names)
-{
-	auto_free char *first =
-		words_join(&(struct words){ names->items, MIN(names->count, NAMED_MAX) }, ", ");
-
-	return names->count > NAMED_MAX
-	               ? xasprintf("%s and %zu more", first, names->count - NAMED_MAX)
-	               : TAKE(first);
-}
-
 /* The second sentence: which hosts to look at. */
 static void name_hosts(struct fleet *fleet)
 {
@@ -79,12 +68,12 @@ static void name_hosts(struct fleet *fleet)
 		if (host->outlier_count)
 			words_add(&outlying, "%s", host->name);
 	if (troubled.count) {
-		auto_free char *list = list_hosts(&troubled);
+		auto_free char *list = words_join_first(&troubled, ", ", NAMED_MAX);
 
 		sentence = xasprintf("%s did not pass", list);
 	}
 	if (outlying.count) {
-		auto_free char *list = list_hosts(&outlying);
+		auto_free char *list = words_join_first(&outlying, ", ", NAMED_MAX);
 
 		text_append(&sentence, "; ", "%s %s from the fleet", list,
 		            outlying.count == 1 ? "stands out" : "stand out");

@@ -69,7 +69,7 @@ static void add_figures(struct document *doc, const struct summary *shown,
 static void answer_one_contest(struct document *doc, const struct run_view *run,
                                const struct contest *contest)
 {
-	const bool has_winner = contest->metric && contest->doubt == DOUBT_NONE;
+	const bool has_winner = contest_has_winner(contest);
 	struct summary shown = { .run = run->summary->run };
 
 	for_each(cell, contest->cells, contest->cell_count)
@@ -89,7 +89,7 @@ static void add_verdict_row(struct table *table, const struct contest *contest)
 	auto_free char *leader = contest->metric ? contestant_name(contest->cells[0]) : NULL;
 	const struct duel *duel = leader && contest->cell_count > 1 ? contest->duels : NULL;
 	auto_free char *runner_up = duel ? contestant_name(duel->rival) : NULL;
-	const bool is_proven = duel && contest->doubt == DOUBT_NONE;
+	const bool is_proven = contest_has_winner(contest);
 
 	table_add(table, "%s", name);
 	table_add(table, "%s", leader ?: "-");

@@ -119,10 +119,7 @@ static char *comparison_text(const struct duel *duel)
 static char *figure_text(const struct metric *metric, double low, double high)
 {
 	const struct phrase *phrase = phrase_of(metric);
-	struct label from = metric_label(metric, low), to = metric_label(metric, high);
-	auto_free char *range = text_equal(from.text, to.text)
-	                                ? xstrdup(from.text)
-	                                : xasprintf("%s to %s", from.text, to.text);
+	auto_free char *range = metric_range_text(metric, low, high);
 
 	return phrase ? xasprintf("%s%s", range, phrase->unit)
 	              : xasprintf("%s is %s", metric->name, range);
@@ -300,7 +297,7 @@ static char *leaders_text(const struct summary *summary, bool of_proven)
 		auto_free char *leader = NULL;
 
 		if (contest->first->facts.is_probe || !contest->metric || contest->cell_count < 2 ||
-		    (contest->doubt == DOUBT_NONE) != of_proven)
+		    contest_has_winner(contest) != of_proven)
 			continue;
 		leader = contestant_name(contest->cells[0]);
 		doc_add_count(counts, leader, 1);
@@ -321,8 +318,7 @@ static struct advice advise_on_many(const struct summary *summary, const struct 
 	size_t unproven = count;
 
 	for_each(contest, summary->contests, summary->contest_count)
-		unproven -= !contest->first->facts.is_probe && contest->metric &&
-		            contest->doubt == DOUBT_NONE;
+		unproven -= !contest->first->facts.is_probe && contest_has_winner(contest);
 	if (winners)
 		return (struct advice){
 			xasprintf("Best in %s: %s of %zu workloads or sweep points.", aim, winners,

@@ -28,12 +28,8 @@ static void describe_finding(const struct summary *summary, struct finding *find
 static char *span_text(const struct summary *summary, const struct metric *metric)
 {
 	struct span span = span_of_valid_cells(summary, metric->name);
-	struct label low = metric_label(metric, span.low), high = metric_label(metric, span.high);
 
-	if (isnan(span.low))
-		return NULL;
-	return text_equal(low.text, high.text) ? xstrdup(low.text)
-	                                       : xasprintf("%s to %s", low.text, high.text);
+	return isnan(span.low) ? NULL : metric_range_text(metric, span.low, span.high);
 }
 
 static char *headline_of_probes(const struct summary *summary)

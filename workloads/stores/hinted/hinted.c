@@ -49,13 +49,6 @@ struct hinter {
 	struct team_failure failure;
 };
 
-static int by_value(const void *a, const void *b)
-{
-	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-	return (x > y) - (x < y);
-}
-
 static int list_pages(struct hint_thread *self, struct hinted_step *hinted, struct error *err)
 {
 	const struct store *store = self->hinter->store;
@@ -65,7 +58,7 @@ static int list_pages(struct hint_thread *self, struct hinted_step *hinted, stru
 
 	TRY(stream_seek(&self->stream, hinted->step, err));
 	count = stream_all_items(&self->stream, hinted->step * batch, batch, self->items);
-	qsort(self->items, count, sizeof(*self->items), by_value);
+	qsort(self->items, count, sizeof(*self->items), compare_uint64);
 	TRY(alloc_array(&hinted->pages, count * (divide_up(bytes, page) + 1), HINT_STEP_PURPOSE,
 	                err));
 	for_each(item, self->items, count) {

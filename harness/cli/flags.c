@@ -31,6 +31,7 @@ static void parser_free(struct parser *parser)
 
 static void add_lab_flags(struct parser *parser, struct lab *lab)
 {
+	auto_free char *faults = lab_fault_names();
 	size_t rows = 0;
 
 	*APPEND(parser->flags, parser->count) =
@@ -55,6 +56,11 @@ static void add_lab_flags(struct parser *parser, struct lab *lab)
 			               parser->texts.items[2 * i + 1],
 			               .value = &parser->lab_values[i] };
 	}
+	words_add(&parser->texts, "A fault to make when the first trial starts; may be repeated: %s",
+	          faults);
+	*APPEND(parser->flags, parser->count) =
+		(struct flag){ LAB_PREFIX "inject", "KIND", parser->texts.items[2 * rows],
+		               .values = &lab->faults };
 }
 
 static void parser_init(struct parser *parser, const struct cli_request *request)

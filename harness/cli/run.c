@@ -98,6 +98,15 @@ int run_arguments_complete(struct run_arguments *args, char **argv, const char *
 	return args->resume ? 0 : record_check_unused(args->folder, err);
 }
 
+/* An emulated card with a slow link claims to have no better, so the run is told what is due. */
+static void order_lab_cards(struct words *command, const struct planned_device *device)
+{
+	if (isnan(device->gt_per_s))
+		words_add(command, "--set=device.link_speed=%d", LAB_LINK_GT_PER_S);
+	if (isnan(device->lanes))
+		words_add(command, "--set=device.link_width=%d", LAB_LINK_LANES);
+}
+
 /* The guest runs this same program, on the same profile, as it would run on hardware. */
 static int run_in_lab(struct run_arguments *args, const struct profile *profile, struct error *err)
 {
@@ -107,9 +116,13 @@ static int run_in_lab(struct run_arguments *args, const struct profile *profile,
 	int result;
 
 	TRY(lab_size(&args->lab, profile, err));
+	if (args->dry_run)
+		words_free(&args->lab.faults);
 	words_add(&command, "%s", own);
 	words_split(&command, args->dry_run ? "run --lab-sizes --dry-run" : "run --lab-sizes", ' ');
 	words_add(&command, "--output=%s", args->folder);
+	if (args->lab.cards && profile->device)
+		order_lab_cards(&command, profile->device);
 	for (size_t i = 0; i < args->sets.count; i++)
 		words_add(&command, "--set=%s", args->sets.items[i]);
 	if (profile->cells[0].tiers.ssd)

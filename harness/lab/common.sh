@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Goes in front of kernel.sh and image.sh, which answer on descriptor 3.
+# Goes in front of kernel.sh, qemu.sh and image.sh, which answer on descriptor 3.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 

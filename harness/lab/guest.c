@@ -6,12 +6,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "lab/faults.h"
 #include "lab/qemu.h"
 #include "sys/process/spawn.h"
 
 #define SILENCE_MAX_NS (120 * NS_PER_S) /* without a heartbeat, booting included */
 #define STOP_GRACE_NS (60 * NS_PER_S)
 #define CONSOLE_BYTES 16384
+#define MONITOR_BYTES 4096
 #define CONSOLE_LINES 30
 #define POLL_MS 250
 
@@ -20,6 +22,8 @@ struct guest {
 	struct pollfd sockets[QEMU_SOCKETS];
 	int console_file;                             /* for --lab-console, or -1 */
 	char console[CONSOLE_BYTES + 1], control[64]; /* the last that each of these said */
+	char monitor[MONITOR_BYTES + 1];
+	struct words faults;                          /* the monitor's commands, until they are sent */
 	uint64_t heard_ns;                            /* the last sign of life */
 	uint64_t stop_sent_ns;                        /* or 0 */
 };
@@ -30,12 +34,13 @@ static void guest_free(struct guest *guest)
 	for (size_t i = 0; i < QEMU_SOCKETS; i++)
 		close_fd(&guest->sockets[i].fd);
 	close_fd(&guest->console_file);
+	words_free(&guest->faults);
 }
 
 static int start(struct guest *guest, const struct words *argv, const struct lab_image *image,
                  struct error *err)
 {
-	int fds[QEMU_FDS] = { -1, -1, -1, -1, image->initramfs, image->disk }, result = 0;
+	int fds[QEMU_FDS] = { -1, -1, -1, -1, -1, image->initramfs, image->disk }, result = 0;
 	struct spawn_request request = { argv, .fds = fds, .fd_count = QEMU_FDS };
 
 	for (size_t i = 0; i < QEMU_SOCKETS && result == 0; i++) {
@@ -80,13 +85,15 @@ static void receive(struct guest *guest, enum qemu_fd which)
 		keep_tail(guest->console, CONSOLE_BYTES, data, size);
 	else if (which == QEMU_CONTROL)
 		keep_tail(guest->control, sizeof(guest->control) - 1, data, size);
+	else if (which == QEMU_MONITOR)
+		keep_tail(guest->monitor, MONITOR_BYTES, data, size);
 	else
 		fd_write_all(which == QEMU_STDOUT ? STDOUT_FILENO : STDERR_FILENO, data, size);
 
 	if (which == QEMU_CONSOLE && guest->console_file >= 0)
 		fd_write_all(guest->console_file, data, size);
 	/* The console is no sign of life, as a kernel that hangs may go on complaining there. */
-	if (which != QEMU_CONSOLE && size)
+	if (which != QEMU_CONSOLE && which != QEMU_MONITOR && size)
 		guest->heard_ns = clock_now_ns();
 }
 
@@ -96,6 +103,25 @@ static bool is_connected(const struct guest *guest)
 		if (guest->sockets[i].fd >= 0)
 			return true;
 	return false;
+}
+
+/* A rehearsal whose fault was not made would pass for a healthy run, so a refusal ends it. */
+static int inject_when_due(struct guest *guest, struct error *err)
+{
+	const char *refusal = strstr(guest->monitor, "{\"error\"");
+	auto_free char *commands = NULL;
+
+	if (refusal)
+		return fail_host(err, "QEMU refused to inject a fault: %.*s",
+		                 (int)strcspn(refusal, "\n"), refusal);
+	if (!guest->faults.count || !strstr(guest->control, "trial"))
+		return 0;
+	commands = words_join(&guest->faults, "\n");
+	text_set(&commands, "{'execute':'qmp_capabilities'}\n%s\n", commands);
+	words_free(&guest->faults);
+	if (fd_write_all(guest->sockets[QEMU_MONITOR].fd, commands, strlen(commands)) < 0)
+		return fail_errno(err, "cannot inject a fault");
+	return 0;
 }
 
 /* Returns 0 when QEMU has closed its sockets, or an error if the guest has to be killed. */
@@ -110,6 +136,7 @@ static int watch(struct guest *guest, uint64_t timeout_ns, struct error *err)
 			for (size_t i = 0; i < QEMU_SOCKETS; i++)
 				if (guest->sockets[i].revents)
 					receive(guest, (enum qemu_fd)i);
+		TRY(inject_when_due(guest, err));
 		now_ns = clock_now_ns();
 		if (signals_caught() && !guest->stop_sent_ns) {
 			if (!guest->control[0])
@@ -167,7 +194,8 @@ static int open_console_file(struct guest *guest, const char *path, struct error
 
 static bool uses_kvm(const struct lab *lab)
 {
-	return lab->accel != LAB_ACCEL_TCG &&
+	/* QEMU emulates each access to a card, and KVM cannot do that for every instruction. */
+	return lab->accel != LAB_ACCEL_TCG && !lab->cards &&
 	       !text_equal(getenv("TIERBENCH_LAB_ACCEL") ?: "", "tcg") && qemu_can_use_kvm("");
 }
 
@@ -175,7 +203,6 @@ int lab_run(const struct lab *lab, const struct words *command, struct error *er
 {
 	CLEANUP(lab_image_free) struct lab_image image = { .initramfs = -1, .disk = -1 };
 	CLEANUP(guest_free) struct guest guest = { .console_file = -1 };
-	auto_free char *qemu = spawn_find_program("qemu-system-x86_64");
 	auto_words struct words argv = { 0 };
 	bool kvm = uses_kvm(lab);
 	int result;
@@ -186,14 +213,10 @@ int lab_run(const struct lab *lab, const struct words *command, struct error *er
 	return fail_host(err, "the lab runs the host's own programs in an x86-64 guest, so it "
 	                      "needs an x86-64 host");
 #endif
-	if (!qemu) {
-		(void)fail_host(err, "the lab needs qemu-system-x86_64");
-		return with_remedy(err, "install the package qemu-system-x86");
-	}
 	if (lab->console)
 		TRY(open_console_file(&guest, lab->console, err));
 	TRY(lab_image_build(&image, lab, command, err));
-	words_add(&argv, "%s", qemu);
+	faults_add_commands(&guest.faults, lab);
 	qemu_arguments(&argv, lab, &image, kvm);
 	fprintf(stderr,
 	        "tierbench: booting Linux %s %s; counts and bytes are real, times are emulated\n",
@@ -204,5 +227,7 @@ int lab_run(const struct lab *lab, const struct words *command, struct error *er
 	result = watch(&guest, lab->timeout_ns, err) ?: exit_status(&guest, err);
 	if (result < 0 && !signals_caught())
 		show_console(guest.console);
+	if (result == STATUS_OK && guest.faults.count)
+		return fail_host(err, "no fault was injected, as the command ran no trial");
 	return result;
 }

@@ -7,9 +7,11 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "lab/card.h"
+#include "lab/faults.h"
 #include "sys/process/spawn.h"
 
-/* The descriptors that kernel.sh and image.sh expect, from SPAWN_FIRST_FD up. */
+/* The descriptors that the scripts expect, from SPAWN_FIRST_FD up. */
 enum {
 	SCRIPT_ANSWER,
 	SCRIPT_CONFIG,
@@ -34,7 +36,8 @@ static int run_script(const struct words *command, int *fds, size_t fd_count, ch
 	int status;
 
 	WORDS_ADD(&argv, "/bin/sh", "-c");
-	words_add(&argv, "%s\n%s", embedded_text("harness/lab/common.sh"),
+	words_add(&argv, "%s\n%s\n%s", embedded_text("harness/lab/common.sh"),
+	          embedded_text("harness/lab/debian.sh"),
 	          embedded_text(command->items[0]));
 	words_extend(&argv, command);
 	fds[SCRIPT_ANSWER] = answer_fd;
@@ -49,30 +52,66 @@ static int run_script(const struct words *command, int *fds, size_t fd_count, ch
 	return WEXITSTATUS(status) == STATUS_BAD_INPUT ? as_input_error(err) : error_code(err);
 }
 
-/* kernel.sh answers with three lines: the image, its release and the root of its modules. */
-static int find_kernel(struct lab_image *image, const struct lab *lab, struct error *err)
+/* kernel.sh and qemu.sh each take the user's choice, and answer with three lines. */
+static int ask_script(const char *path, const char *choice, struct words *lines, struct error *err)
 {
 	auto_words struct words script = { 0 };
-	auto_words struct words lines = { 0 };
 	auto_free char *answer = NULL;
 	int fds[1];
 
-	WORDS_ADD(&script, "harness/lab/kernel.sh", lab->kernel);
+	WORDS_ADD(&script, path, choice);
 	TRY(run_script(&script, fds, 1, &answer, err));
-	words_split(&lines, answer, '\n');
-	if (lines.count < 3)
-		return fail_host(err, "cannot find the kernel %s", lab->kernel);
+	words_split(lines, answer, '\n');
+	return lines->count < 3 ? fail_host(err, "cannot find %s for the guest", choice) : 0;
+}
+
+static int find_qemu(struct lab_image *image, const struct lab *lab, struct error *err)
+{
+	const char *choice = !text_equal(lab->qemu, "auto") ? lab->qemu : lab->cards ? "10" : "host";
+	auto_words struct words lines = { 0 };
+
+	TRY(ask_script("harness/lab/qemu.sh", choice, &lines, err));
+	image->qemu = xstrdup(lines.items[0]);
+	image->qemu_version = strtol(lines.items[1], NULL, 10);
+	image->qemu_root = xstrdup(lines.items[2]);
+	if (!lab->cards || image->qemu_version >= LAB_CARD_QEMU_VERSION)
+		return 0;
+	(void)fail_input(err, "a CXL card needs QEMU %d, and %s is version %ld", LAB_CARD_QEMU_VERSION,
+	                 image->qemu, image->qemu_version);
+	return with_remedy(err, "leave out --lab-qemu");
+}
+
+static int find_kernel(struct lab_image *image, const struct lab *lab, struct error *err)
+{
+	auto_words struct words lines = { 0 };
+
+	TRY(ask_script("harness/lab/kernel.sh", lab->kernel, &lines, err));
 	image->kernel = xstrdup(lines.items[0]);
 	image->release = xstrdup(lines.items[1]);
 	image->modules_root = xstrdup(lines.items[2]);
+	image->tiering = (enum lab_tiering)lab->tiering;
 	/* Before 6.8, the kernel does not rank nodes by what HMAT says of them. */
-	image->kmem = lab->tiering == LAB_TIERING_AUTO ? strverscmp(image->release, "6.8") < 0
-	                                               : lab->tiering == LAB_TIERING_KMEM;
-	if (image->kmem && lab->slow_tiers > 1) {
+	if (image->tiering == LAB_TIERING_AUTO)
+		image->tiering =
+			strverscmp(image->release, "6.8") < 0 ? LAB_TIERING_KMEM : LAB_TIERING_HMAT;
+	if (image->tiering == LAB_TIERING_KMEM && lab->slow_tiers > 1) {
 		(void)fail_input(err, "kmem gives all slow memory one tier");
 		return with_remedy(err, "use --lab-kernel 6.12 with --lab-slow-tiers");
 	}
+	if (lab->cards && strverscmp(image->release, "6.3") < 0) {
+		(void)fail_input(err, "Linux %s cannot make a region of a CXL card's volatile memory",
+		                 image->release);
+		return with_remedy(err, "use 6.3 or later, such as --lab-kernel 6.12");
+	}
 	return 0;
+}
+
+/* As the scripts know it. A guest without slow memory needs nothing set up, as with hmat. */
+static const char *tiering_name(const struct lab_image *image, const struct lab *lab)
+{
+	if (lab->cards)
+		return "cxl";
+	return image->tiering == LAB_TIERING_KMEM && lab->slow_tiers ? "kmem" : "hmat";
 }
 
 static int by_name(const void *a, const void *b)
@@ -133,12 +172,15 @@ static int write_config(int fd, const struct lab_image *image, const struct lab 
                         const struct words *command, struct error *err)
 {
 	auto_words struct words guest_command = { 0 };
+	auto_words struct words faults = { 0 };
 	auto_free char *config = NULL;
 
 	add_guest_command(&guest_command, image, lab, command);
 	add_list_variable(&config, "command", &guest_command);
 	add_list_variable(&config, "shares", &image->shares);
-	text_append(&config, "", "kmem=%s\n", image->kmem && lab->slow_tiers ? "yes" : "''");
+	faults_add_commands(&faults, lab);
+	text_append(&config, "", "tiering=%s cards=%u announces_trial=%s\n", tiering_name(image, lab),
+	            (unsigned int)lab->cards, faults.count ? "yes" : "");
 	if (fd_write_all(fd, config, strlen(config)) < 0)
 		return fail_errno(err, "cannot write the guest's configuration");
 	return 0;
@@ -167,13 +209,14 @@ int lab_image_build(struct lab_image *image, const struct lab *lab, const struct
 
 	*image = (struct lab_image){ .initramfs = -1, .disk = -1 };
 	TRY(resolve_shares(image, lab, err));
+	TRY(find_qemu(image, lab, err));
 	TRY(find_kernel(image, lab, err));
 	TRY(open_scratch(&image->initramfs, 0, err));
 	TRY(open_scratch(&image->disk, lab->disk_bytes, err));
 	TRY(write_config(config_fd, image, lab, command, err));
 
 	WORDS_ADD(&script, "harness/lab/image.sh", image->modules_root, image->release,
-	          image->kmem ? "kmem" : "hmat", embedded_text("harness/lab/init.sh"));
+	          tiering_name(image, lab), embedded_text("harness/lab/init.sh"));
 	fds[SCRIPT_CONFIG] = config_fd;
 	fds[SCRIPT_INITRAMFS] = image->initramfs;
 	fds[SCRIPT_DISK] = image->disk;
@@ -184,6 +227,8 @@ void lab_image_free(struct lab_image *image)
 {
 	free(image->kernel);
 	free(image->release);
+	free(image->qemu);
+	free(image->qemu_root);
 	free(image->modules_root);
 	words_free(&image->shares);
 	close_fd(&image->initramfs);

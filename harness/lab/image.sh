@@ -20,7 +20,8 @@ chmod 755 . init
 cat /dev/fd/4 >config
 
 wanted="virtio_pci virtio_console 9pnet_virtio 9p nvme crc32c_generic ext4"
-[ "$tiering" = hmat ] || wanted="$wanted nfit dax_pmem device_dax kmem"
+[ "$tiering" != kmem ] || wanted="$wanted nfit dax_pmem device_dax kmem"
+[ "$tiering" != cxl ] || wanted="$wanted cxl_port cxl_acpi cxl_mem cxl_pci dax_cxl kmem"
 
 # A module that is not found may be built in; the guest says so if it is not. Without -C, a rule
 # in the host's modprobe.d could hide one.

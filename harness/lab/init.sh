@@ -1,9 +1,10 @@
 #!/bin/sh
 # The guest's first process. It runs one command in the host's files, and tells the host over the
-# port "control": "alive" every few seconds, then "exit STATUS". The host may say "stop".
+# port "control": "alive" every few seconds, then "exit STATUS". If asked to, it also says "trial" when
+# the first trial starts. The host may say "stop".
 /bin/busybox --install -s /bin
 export PATH=/bin
-command='' shares='' kmem=''
+command='' shares='' tiering='' cards='' announces_trial=''
 # shellcheck source=/dev/null
 . /config
 
@@ -48,11 +49,47 @@ add_kmem() {
 	done
 }
 
+has_cards() {
+	set -- /sys/bus/cxl/devices/endpoint*/decoder*.0/mode
+	[ $# = "$cards" ] && [ -e "$1" ] && [ -e decoder0.0/create_ram_region ]
+}
+
+# put FILE VALUE
+put() {
+	echo "$2" >"$1" || die "cannot create the CXL region: $1 refused $2"
+}
+
+# What `cxl create-region -t ram` does: interleave all cards in one region, which kmem makes a node.
+add_cards() {
+	await "the CXL bus" cd /sys/bus/cxl/devices
+	cd /sys/bus/cxl/devices || return
+	await "the CXL card" has_cards
+	echo online_movable >/sys/devices/system/memory/auto_online_blocks
+	region=$(cat decoder0.0/create_ram_region)
+	put decoder0.0/create_ram_region "$region"
+	put "$region/interleave_granularity" 256
+	put "$region/interleave_ways" "$cards"
+	card_bytes=$(cat mem0/ram/size)
+	put "$region/size" $((card_bytes * cards))
+	position=0
+	for decoder in endpoint*/decoder*.0; do
+		put "$decoder/mode" ram
+		put "$decoder/dpa_size" "$card_bytes"
+		put "$region/target$position" "${decoder#*/}"
+		position=$((position + 1))
+	done
+	put "$region/commit" 1
+	put ../drivers/cxl_region/bind "$region"
+	await "the card's memory" grep -q '[-,]' /sys/devices/system/node/has_memory
+	cd /
+}
+
+# A multipath drive also has a hidden device for its path, nvme0c0n1, which has no node in /dev.
 find_drive() {
-	drive=$(grep -lx 'tierbench-lab *' /sys/block/nvme*/device/serial) || return
-	drive=${drive#/sys/block/}
-	drive=/dev/${drive%%/*}
-	test -b "$drive"
+	for drive in /dev/nvme*n1; do
+		! grep -qx 'tierbench-lab *' "/sys/block/${drive#/dev/}/device/serial" || return 0
+	done
+	return 1
 }
 
 mount_host() {
@@ -84,6 +121,11 @@ mount_host() {
 	done
 }
 
+announce_trial() {
+	until pidof tierbench-worker >/dev/null; do sleep 0.1; done
+	echo trial >&3
+}
+
 # A builtin does the waiting, so that the heartbeat forks nothing during a measurement.
 watch_host() {
 	while echo alive >&3; do
@@ -105,7 +147,8 @@ rm -rf /modules
 await "the virtio console" port control
 exec 3<>"$(port control)"
 echo alive >&3
-[ -z "$kmem" ] || add_kmem
+[ "$tiering" != kmem ] || add_kmem
+[ "$tiering" != cxl ] || add_cards
 mount_host
 ip link set lo up
 hostname tierbench-lab
@@ -121,6 +164,7 @@ stderr=$!
 	eval "exec env -i $command"
 ) </dev/null >/stdout 2>/stderr 3>&- &
 job=$!
+[ -z "$announces_trial" ] || announce_trial &
 watch_host $job &
 watcher=$!
 wait $job

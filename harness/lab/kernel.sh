@@ -1,7 +1,6 @@
 # shellcheck shell=sh
 # Finds the kernel $1, fetching Debian's if need be, and answers with three lines: its image, its
-# release, and the root of its modules (empty if it has none). Nothing is installed on the host.
-cache=${TIERBENCH_CACHE:-${XDG_CACHE_HOME:-${HOME:-/var/tmp}/.cache}/tierbench}/kernels
+# release, and the root of its modules (empty if it has none).
 
 # The x86 boot header says "HdrS" at 514, and at 526 where the version string is, less 512.
 release_of() {
@@ -11,77 +10,62 @@ release_of() {
 		tr '\0' ' ' | head -n 1 | cut -d ' ' -f 1
 }
 
-# Sets $entry. An entry appears by a rename, so one that exists is whole.
-open_entry() {
-	entry=$cache/$1
-	mkdir -p "$cache" 2>/dev/null ||
-		fail 3 "cannot create $cache; set TIERBENCH_CACHE to a folder that you can write"
-}
-
-start_draft() {
+index_modules() {
 	need depmod kmod
-	draft=$(mktemp -d "$entry.XXXXXX") ||
-		fail 3 "cannot write in $cache; set TIERBENCH_CACHE to a folder that you can write"
-	trap 'rm -rf "$draft"' EXIT
-	chmod 755 "$draft"
-	mkdir "$draft/root"
-}
-
-# Another run may have got there first, which is as good.
-finish_draft() {
+	[ -e "$draft/root/lib" ] || ln -s usr/lib "$draft/root/lib"
 	for modules in "$draft"/root/lib/modules/*/; do
 		[ ! -d "$modules" ] || depmod -b "$draft/root" "$(basename "$modules")" 2>/dev/null
 	done
-	mv -T "$draft/root" "$entry" 2>/dev/null || [ -d "$entry" ]
 }
 
-unpack() {
-	dpkg-deb -x "$1" "$draft/root" 2>/dev/null || fail 2 "cannot unpack $1; give a linux-image package"
-	[ -e "$draft/root/lib" ] || ln -s usr/lib "$draft/root/lib"
-	finish_draft
-}
-
-download() {
-	package=$(apt-cache "$@" depends "$metapackage" 2>/dev/null |
-		awk '$1 == "Depends:" && $2 ~ /^linux-image-/ { print $2; exit }')
-	[ -n "$package" ] && (cd "$draft" && apt-get -qq "$@" download "$package") >/dev/null 2>&1
-}
-
-fetch() {
-	open_entry "$1"
-	[ ! -d "$entry" ] || return 0
-	command -v apt-get >/dev/null ||
-		fail 3 "fetching a guest kernel needs Debian's apt; give your own with --lab-kernel PATH"
-	echo "tierbench: fetching Debian's Linux $1 into $entry (about 100 MB, once)" >&2
-	start_draft
-	# The machine's package lists may be missing or stale, and only root can refresh those.
-	if ! LC_ALL=C download; then
-		mkdir -p "$draft/lists/partial" "$draft/apt"
-		set -- -o "Dir::State::Lists=$draft/lists" -o "Dir::Cache=$draft/apt"
-		apt-get -qq "$@" update >/dev/null 2>&1 || true
-		LC_ALL=C download "$@" ||
-			fail 3 "cannot download $metapackage from Debian 12; give your own kernel with --lab-kernel PATH"
+# unpack_newest SERIES: of those that apt knows. From 6.19 on, the image and the modules have a package each.
+unpack_newest() {
+	release=$(ask_apt apt-cache pkgnames linux-image- |
+		sed -nE "s/^linux-image-($1\.[0-9]+(-[0-9]+|\+deb[0-9.+]+)?-amd64)\$/\1/p" | sort -V | tail -n 1)
+	[ -n "$release" ] || return
+	if [ -n "$(ask_apt apt-cache pkgnames "linux-binary-$release")" ]; then
+		unpack_packages "linux-binary-$release" "linux-modules-$release"
+	else
+		unpack_packages "linux-image-$release"
 	fi
-	unpack "$draft"/*.deb
+}
+
+# fetch NAME SERIES SUITE: SERIES is a pattern. The host's own lists come first, as they have the
+# security updates; but they may be stale, and cannot say which kernel is the latest.
+fetch() {
+	open_entry kernels "$1"
+	if [ ! -d "$entry" ]; then
+		command -v apt-get >/dev/null ||
+			fail 3 "fetching a guest kernel needs Debian's apt; give your own with --lab-kernel PATH"
+		echo "tierbench: fetching Debian's Linux $1 into $entry (about 100 MB, once)" >&2
+		start_draft
+		{ [ "$1" != latest ] && unpack_newest "$2"; } || { use_suite "$3" && unpack_newest "$2"; } ||
+			fail 3 "cannot download Linux $1 from Debian's $3; give your own kernel with --lab-kernel PATH"
+		index_modules
+		finish_draft
+	fi
+	use_unpacked "$entry"
 }
 
 # The modules of a build tree lie among its sources; modprobe needs them under lib/modules.
 index_build_tree() {
 	root=
 	[ -s "$1/modules.order" ] || return 0
-	open_entry "tree-$({ echo "$1" && cat "$image" "$1/modules.order"; } | cksum | cut -d ' ' -f 1)"
+	open_entry kernels "tree-$({ echo "$1" && cat "$image" "$1/modules.order"; } | cksum | cut -d ' ' -f 1)"
 	root=$entry
 	[ ! -d "$entry" ] || return 0
 	start_draft
 	modules=$draft/root/lib/modules/$(release_of "$image")
 	mkdir -p "$modules"
 	ln -s "$1" "$modules/kernel"
+	index_modules
 	finish_draft
 }
 
 use_unpacked() {
 	root=$1
 	image=$(find "$root/boot" -name 'vmlinuz-*' 2>/dev/null | sort -V | tail -n 1)
+	[ -n "$image" ] || image=$(find "$root/usr/lib/modules" -maxdepth 2 -name vmlinuz 2>/dev/null | sort -V | tail -n 1)
 	[ -n "$image" ] ||
 		fail 2 "$root has neither arch/x86/boot/bzImage nor boot/vmlinuz-*; build the kernel first"
 }
@@ -97,10 +81,12 @@ use_path() {
 	elif [ -d "$path" ]; then
 		use_unpacked "$path"
 	elif [ "${path%.deb}" != "$path" ]; then
-		open_entry "deb-$(cksum <"$path" | cut -d ' ' -f 1)"
+		open_entry kernels "deb-$(cksum <"$path" | cut -d ' ' -f 1)"
 		if [ ! -d "$entry" ]; then
 			start_draft
-			unpack "$path"
+			dpkg-deb -x "$path" "$draft/root" 2>/dev/null || fail 2 "cannot unpack $path; give a linux-image package"
+			index_modules
+			finish_draft
 		fi
 		use_unpacked "$entry"
 	else
@@ -110,18 +96,15 @@ use_path() {
 }
 
 case $1 in
-6.12) metapackage=linux-image-6.12-amd64 ;;
-6.1) metapackage=linux-image-amd64 ;;
-*) metapackage= ;;
-esac
-if [ -n "$metapackage" ]; then
-	fetch "$1"
-	use_unpacked "$entry"
-elif [ -e "$1" ]; then
+6.1) fetch "$1" '6\.1' bookworm ;;
+6.12) fetch "$1" '6\.12' trixie ;;
+6.18) fetch "$1" '6\.18' trixie-backports ;;
+latest) fetch "$1" '[0-9]+\.[0-9]+' trixie-backports ;;
+*)
+	[ -e "$1" ] || fail 2 "--lab-kernel: there is no kernel '$1'; use 6.1, 6.12, 6.18, latest, or the path of your own"
 	use_path "$1"
-else
-	fail 2 "--lab-kernel: there is no kernel '$1'; use 6.12, 6.1, or the path of your own"
-fi
+	;;
+esac
 
 [ -r "$image" ] || fail 3 "cannot read $image; copy it to where you can"
 release=$(release_of "$image")

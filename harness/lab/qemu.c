@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "lab/card.h"
 #include "sys/kfile.h"
 #include "sys/process/spawn.h"
 
@@ -22,8 +23,8 @@ static const struct {
 /* An NVDIMM's info block costs it a whole memory block. */
 #define NVDIMM_OVERHEAD_MIB 128
 
-/* Adds an option's name, and its value as printf() would write it. */
-#define OPTION(argv, name, ...) (words_add(argv, name), words_add(argv, __VA_ARGS__))
+/* The first QEMU whose drive has both logs of media writes, OCP's and FDP's. */
+#define MEDIA_LOGS_QEMU_VERSION 10
 
 bool qemu_can_use_kvm(const char *root)
 {
@@ -65,10 +66,11 @@ static void add_distances(struct words *argv, unsigned int sockets, unsigned int
 			               (a % sockets != b % sockets ? DISTANCE_REMOTE : 0));
 }
 
+/* A card is not among these nodes: the kernel makes one for it. */
 static void add_memory(struct words *argv, const struct lab *lab, bool kmem)
 {
 	unsigned int sockets = (unsigned int)lab->sockets, cpus = (unsigned int)lab->cpus;
-	unsigned int nodes = sockets * (1 + (unsigned int)lab->slow_tiers);
+	unsigned int nodes = sockets * (1 + (lab->cards ? 0 : (unsigned int)lab->slow_tiers));
 	uint64_t fast_mib = lab->fast_bytes / MIB;
 	uint64_t slow_mib = lab->slow_bytes / MIB + (kmem ? NVDIMM_OVERHEAD_MIB : 0);
 	uint64_t all_mib = sockets * fast_mib + (nodes - sockets) * slow_mib;
@@ -111,21 +113,37 @@ static void add_share(struct words *argv, const char *path, const char *tag, boo
 	OPTION(argv, "-device", "virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag);
 }
 
+/* faults.c knows the drive and its two layers by these names. */
+static void add_drive(struct words *argv, const struct lab_image *image)
+{
+	OPTION(argv, "-drive",
+	       "file=/dev/fd/%d,if=none,id=ssd,format=raw,cache=unsafe,node-name=ssd-raw,"
+	       "file.node-name=ssd-file",
+	       SPAWN_FIRST_FD + QEMU_DISK);
+	if (image->qemu_version < MEDIA_LOGS_QEMU_VERSION) {
+		OPTION(argv, "-device", "nvme,id=controller,serial=tierbench-lab,drive=ssd");
+		return;
+	}
+	OPTION(argv, "-device", "nvme-subsys,id=subsystem,fdp=on,fdp.nruh=1");
+	OPTION(argv, "-device", "nvme,id=controller,serial=tierbench-lab,subsys=subsystem,ocp=on");
+	OPTION(argv, "-device", "nvme-ns,drive=ssd");
+}
+
 static void add_devices(struct words *argv, const struct lab_image *image)
 {
-	static const char *const ports[QEMU_SOCKETS] = { "console", "stdout", "stderr", "control" };
+	static const char *const ports[QEMU_SOCKETS] = { "console", "stdout", "stderr", "control",
+		                                         "monitor" };
 
 	OPTION(argv, "-device", "virtio-serial-pci");
 	for (int i = 0; i < QEMU_SOCKETS; i++) {
 		OPTION(argv, "-chardev", "socket,id=%s,fd=%d", ports[i], SPAWN_FIRST_FD + i);
-		if (i != QEMU_CONSOLE)
+		if (i != QEMU_CONSOLE && i != QEMU_MONITOR)
 			OPTION(argv, "-device", "virtserialport,chardev=%s,name=%s", ports[i],
 			       ports[i]);
 	}
 	OPTION(argv, "-serial", "chardev:console");
-	OPTION(argv, "-drive", "file=/dev/fd/%d,if=none,id=ssd,format=raw,cache=unsafe",
-	       SPAWN_FIRST_FD + QEMU_DISK);
-	OPTION(argv, "-device", "nvme,serial=tierbench-lab,drive=ssd");
+	OPTION(argv, "-mon", "chardev=monitor,mode=control");
+	add_drive(argv, image);
 	add_share(argv, "/", "host", false);
 	for (size_t i = 0; i < image->shares.count; i++) {
 		auto_free char *tag = xasprintf("share%zu", i);
@@ -137,9 +155,18 @@ static void add_devices(struct words *argv, const struct lab_image *image)
 void qemu_arguments(struct words *argv, const struct lab *lab, const struct lab_image *image,
                     bool kvm)
 {
+	words_add(argv, "%s", image->qemu);
 	words_split(argv, "-nodefaults -no-user-config -no-reboot -display none -nic none", ' ');
-	/* Emulating five-level paging and bytewise string copies is slow, and changes no count. */
-	OPTION(argv, "-cpu", "%s", kvm ? "max" : "max,la57=off,erms=off,smap=off");
+	if (*image->qemu_root) {
+		OPTION(argv, "-L", "%s/usr/share/qemu", image->qemu_root);
+		OPTION(argv, "-L", "%s/usr/share/seabios", image->qemu_root);
+	}
+	/*
+	 * Emulating five-level paging and bytewise string copies is slow, and changes no count. A
+	 * kernel that sees a hypervisor will not flush its caches, and so commits no CXL region.
+	 */
+	OPTION(argv, "-cpu", "max%s%s", kvm ? "" : ",la57=off,erms=off,smap=off",
+	       lab->cards ? ",hypervisor=off" : "");
 	/*
 	 * With a thread for each CPU, QEMU 7.2 can keep a stale translation of code that the kernel
 	 * is patching, and the guest dies on an int3. Each trial patches some: it flips static
@@ -148,8 +175,11 @@ void qemu_arguments(struct words *argv, const struct lab *lab, const struct lab_
 	OPTION(argv, "-accel", "%s", kvm ? "kvm" : "tcg,thread=single");
 	OPTION(argv, "-smp", "%" PRIu64 ",sockets=%" PRIu64 ",threads=1", lab->sockets * lab->cpus,
 	       lab->sockets);
-	add_memory(argv, lab, image->kmem);
+	add_memory(argv, lab, image->tiering == LAB_TIERING_KMEM);
 	add_devices(argv, image);
+	/* Last, as a device that names no bus would be put behind their host bridge. */
+	if (lab->cards)
+		card_arguments(argv, lab);
 	OPTION(argv, "-kernel", "%s", image->kernel);
 	OPTION(argv, "-initrd", "/dev/fd/%d", SPAWN_FIRST_FD + QEMU_INITRAMFS);
 	/* A panic reboots at once, which ends QEMU. A busy host must not cost the guest its TSC. */

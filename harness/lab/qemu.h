@@ -3,22 +3,26 @@
 
 #include "lab/image.h"
 
-/* The descriptors that QEMU is started with, in order. The first four are sockets. */
+/* The descriptors that QEMU is started with, in order. The first five are sockets. */
 enum qemu_fd {
 	QEMU_CONSOLE,
 	QEMU_STDOUT,
 	QEMU_STDERR,
-	QEMU_CONTROL, /* the guest says "alive" and "exit STATUS"; we may say "stop" */
+	QEMU_CONTROL, /* the guest says "alive", "trial" and "exit STATUS"; we may say "stop" */
+	QEMU_MONITOR, /* QEMU's machine protocol, QMP */
 	QEMU_INITRAMFS,
 	QEMU_DISK,
 	QEMU_FDS,
 };
 
-#define QEMU_SOCKETS (QEMU_CONTROL + 1)
+#define QEMU_SOCKETS (QEMU_MONITOR + 1)
+
+/* Adds an option's name, and its value as printf() would write it. */
+#define OPTION(argv, name, ...) (words_add(argv, name), words_add(argv, __VA_ARGS__))
 
 /* It takes both /dev/kvm and a CPU that reports vmx or svm: some sandboxes have only one. */
 bool qemu_can_use_kvm(const char *root);
 
-/* Appends all arguments after the program's name. */
+/* Appends the program and all its arguments. */
 void qemu_arguments(struct words *argv, const struct lab *lab, const struct lab_image *image,
                     bool kvm);

@@ -1,11 +1,13 @@
 /* The lab's flags, and how large a guest a profile needs. */
 #include "base/clock.h"
 #include "base/units.h"
-#include "lab/lab.h"
+#include "lab/card.h"
+#include "lab/faults.h"
 #include "run/plan/sizes.h"
 
 #define FAST_DEFAULT (512 * MIB)
 #define SLOW_DEFAULT (256 * MIB)
+#define CARD_DEFAULT (192 * MIB) /* it is slow, so the smallest card is to hold this */
 #define DISK_DEFAULT (4 * GIB)
 #define CPUS_DEFAULT 2
 #define CPUS_MAX 64
@@ -19,7 +21,11 @@
 
 const struct option_row lab_options[] = {
 	{ "kernel", OPTION_TEXT, AT(kernel), "6.12",
-	  .help = "6.12, 6.1, or your own: a bzImage, a build tree, an unpacked kernel or a .deb" },
+	  .help = "Debian's 6.1, 6.12, 6.18 or latest; or your own: a bzImage, a build tree, an "
+	          "unpacked kernel or a .deb" },
+	{ "qemu", OPTION_TEXT, AT(qemu), "auto",
+	  .help = "host; 10, which is fetched if the host's is older; or a path. auto is 10 for a "
+	          "CXL card, or else host" },
 	{ "sockets", OPTION_COUNT, AT(sockets), "1",
 	  .help = "Sockets, each with its own DRAM and slow memory", .min = 1, .max = 4 },
 	{ "cpus", OPTION_COUNT, AT(cpus),
@@ -36,8 +42,12 @@ const struct option_row lab_options[] = {
 	  .help = "Size of the NVMe drive, a sparse file. Default: to fit the profile",
 	  .min = 64 * MIB },
 	{ "tiering", OPTION_CHOICE, AT(tiering), "auto",
-	  .help = "How slow memory appears; auto is hmat from Linux 6.8, and kmem before",
-	  .choices = "auto, hmat, kmem" },
+	  .help = "How slow memory appears: hmat, kmem, or cxl for an emulated card. auto is hmat "
+	          "from Linux 6.8, and kmem before",
+	  .choices = "auto, hmat, kmem, cxl" },
+	{ "cards", OPTION_COUNT, AT(cards),
+	  .help = "CXL cards: 1, or 2 interleaved behind a switch. It implies --lab-tiering cxl",
+	  .min = 1, .max = 2 },
 	{ "accel", OPTION_CHOICE, AT(accel), "auto",
 	  .help = "tcg forces software emulation, as does TIERBENCH_LAB_ACCEL=tcg",
 	  .choices = "auto, tcg" },
@@ -49,6 +59,7 @@ const struct option_row lab_options[] = {
 
 struct needs {
 	uint64_t fast_bytes, slow_bytes, swap_bytes, file_bytes, threads;
+	uint64_t slow_default_bytes; /* where the profile gives no size */
 	bool has_pool;
 };
 
@@ -57,9 +68,9 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 {
 	const struct tiers_section *tiers = &cell->tiers;
 	uint64_t fast = plan_tier_bytes(&tiers->of[TIER_FAST], FAST_DEFAULT);
-	uint64_t slow = plan_tier_bytes(&tiers->of[TIER_SLOW], SLOW_DEFAULT), bytes;
+	uint64_t slow = plan_tier_bytes(&tiers->of[TIER_SLOW], needs->slow_default_bytes), bytes;
 	struct workload_context context = { profile->run.seed,
-		                            cell->type->is_probe ? SLOW_DEFAULT : fast + slow,
+		                            cell->type->is_probe ? needs->slow_default_bytes : fast + slow,
 		                            cores };
 	const struct setting *size = settings_find(&cell->workload, "", "size");
 	bool relative = size && strchr(size->value, '%');
@@ -78,7 +89,7 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 		MAX(needs->fast_bytes, (tiers->of[TIER_FAST].size.share > 0 ? FAST_DEFAULT : fast) +
 	                                       tiers->accelerator_bytes);
 	needs->slow_bytes =
-		MAX(needs->slow_bytes, tiers->of[TIER_SLOW].size.share > 0 ? SLOW_DEFAULT : slow);
+		MAX(needs->slow_bytes, tiers->of[TIER_SLOW].size.share > 0 ? needs->slow_default_bytes : slow);
 	needs->slow_bytes = MAX(needs->slow_bytes, tiers->of[TIER_POOL].size.bytes);
 	if (cell->type->is_probe && !relative)
 		needs->slow_bytes = MAX(needs->slow_bytes, spec.bytes);
@@ -114,13 +125,46 @@ static int check_host_memory(const struct lab *lab, struct error *err)
 	return with_remedy(err, "give the profile smaller sizes in [lab.tiers] and [lab.workload]");
 }
 
+/* Asking for cards, or for a card's fault, is asking for CXL. */
+static int choose_cards(struct lab *lab, struct error *err)
+{
+	bool needs_card = lab->cards;
+
+	TRY(faults_check(lab, &needs_card, err));
+	if (needs_card && lab->tiering == LAB_TIERING_AUTO)
+		lab->tiering = LAB_TIERING_CXL;
+	if (lab->tiering == LAB_TIERING_CXL)
+		lab->cards = lab->cards ?: 1;
+	if (lab->tiering == LAB_TIERING_CXL || !needs_card)
+		return 0;
+	(void)fail_input(err, "--lab-cards and a card's faults need a CXL card");
+	return with_remedy(err, "use --lab-tiering cxl");
+}
+
+/* The kernel keeps none of its own data on a card, so one needs no fixed overhead. */
+static int size_cards(struct lab *lab, uint64_t usable_bytes, struct error *err)
+{
+	lab->slow_bytes = roundup(
+		lab->slow_bytes ?: (uint64_t)((double)usable_bytes * (1 + NODE_OVERHEAD_SHARE)),
+		lab->cards * LAB_CARD_UNIT_BYTES);
+	lab->slow_bytes = lab->slow_bytes ?: lab->cards * LAB_CARD_UNIT_BYTES;
+	if (lab->sockets == 1 && lab->slow_tiers == 1)
+		return 0;
+	(void)fail_input(err, "a guest with a CXL card has one socket and one slow tier");
+	return with_remedy(err, "use --lab-tiering hmat for more");
+}
+
 int lab_size(struct lab *lab, const struct profile *profile, struct error *err)
 {
 	uint64_t cores = lab->cpus ?: CPUS_DEFAULT;
 	struct needs needs = { 0 };
 
-	if (!profile)
-		needs = (struct needs){ .fast_bytes = FAST_DEFAULT, .slow_bytes = SLOW_DEFAULT };
+	TRY(choose_cards(lab, err));
+	needs.slow_default_bytes = lab->cards ? CARD_DEFAULT : SLOW_DEFAULT;
+	if (!profile) {
+		needs.fast_bytes = FAST_DEFAULT;
+		needs.slow_bytes = needs.slow_default_bytes;
+	}
 	for (size_t i = 0; profile && i < profile->cell_count; i++)
 		TRY(add_needs(&needs, profile, &profile->cells[i], cores, err));
 
@@ -128,7 +172,10 @@ int lab_size(struct lab *lab, const struct profile *profile, struct error *err)
 		lab->slow_tiers = needs.has_pool ? 2 : 1;
 	lab->cpus = lab->cpus ?: MIN(MAX(cores, needs.threads), CPUS_MAX / lab->sockets);
 	lab->fast_bytes = node_bytes(lab->fast_bytes, needs.fast_bytes);
-	lab->slow_bytes = node_bytes(lab->slow_bytes, needs.slow_bytes);
+	if (lab->cards)
+		TRY(size_cards(lab, needs.slow_bytes, err));
+	else
+		lab->slow_bytes = node_bytes(lab->slow_bytes, needs.slow_bytes);
 	lab->disk_bytes = roundup(lab->disk_bytes
 	                                  ?: needs.swap_bytes + needs.swap_bytes / 8 +
 	                                             needs.file_bytes + DISK_DEFAULT,
@@ -140,6 +187,7 @@ void lab_free(struct lab *lab)
 {
 	options_free(lab_options, lab);
 	words_free(&lab->shares);
+	words_free(&lab->faults);
 	words_free(&lab->qemu_args);
 	words_free(&lab->environment);
 }

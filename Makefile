@@ -20,7 +20,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat-security -Wundef -Wvla 
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers \
 	$(if $(WERROR)$(CI),-Werror)
 WORKER_PACKAGES := hwloc numa jansson inih zlib liburing
-PACKAGES := $(WORKER_PACKAGES) mount libnvme smartcols
+PACKAGES := $(WORKER_PACKAGES) mount libnvme smartcols libcxl libtracefs libtraceevent
+# Older ones lack something that we call.
+LEAST_VERSIONS := 'jansson >= 2.14' 'libnvme >= 1.3' 'hwloc >= 2.8' 'libcxl >= 76' 'libtracefs >= 1.6'
 # No fused multiply-add: the checksum must not depend on the instruction set.
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DTIERBENCH_VERSION='"$(VERSION)"' -iquote harness -iquote . \
 	-ffp-contract=off -fno-math-errno \
@@ -71,8 +73,8 @@ $(BUILD)/obj/embedded_files.o: $(EMBEDDED) profiles profiles/policies harness/ba
 	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 libraries:
-	@$(PKG_CONFIG) --exists --print-errors $(PACKAGES) || \
-		{ echo "Libraries are missing. On Debian 12, run: ci/install-packages build" >&2; exit 1; }
+	@$(PKG_CONFIG) --exists --print-errors $(PACKAGES) $(LEAST_VERSIONS) || \
+		{ echo "Libraries are missing or too old. On Debian 12, run: ci/install-packages build" >&2; exit 1; }
 
 demo:
 	@ci/install-packages build lab

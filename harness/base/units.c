@@ -199,3 +199,12 @@ struct label units_clock(double ns)
 		snprintf(label.text, sizeof(label.text), "%u:%02u", s / 60, s % 60);
 	return label;
 }
+
+struct label units_address(double address)
+{
+	struct label label;
+
+	snprintf(label.text, sizeof(label.text), "0x%llx",
+	         (unsigned long long)fmin(fmax(address, 0), 0x1p63));
+	return label;
+}

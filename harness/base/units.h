@@ -26,6 +26,8 @@ struct label units_number(double value);
 struct label units_bytes(double bytes);
 struct label units_duration(double ns);
 struct label units_count(double count);
+/* In hex, like 0x110000000. */
+struct label units_address(double address);
 struct label units_percent(double fraction);
 /* The name of one of `count` bins that double in width: 1, 2, 3-4, 5-8, ... >32768. */
 struct label units_reuse_bin(size_t bin, size_t count);

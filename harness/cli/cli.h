@@ -47,9 +47,16 @@ struct cli_request {
 int cli_parse(const struct command *command, char **argv, const struct cli_request *request,
               struct error *err);
 
-/* Writes summary.json and report.html into a result folder, prints the table, and gives the exit
- * status. */
-int cli_finish_result(const char *folder, bool redacts, bool is_verbose, struct error *err);
+/* How the user wants a run's end to be reported. */
+struct finish_options {
+	bool redacts, is_verbose, is_strict;
+};
+
+#define STRICT_FLAG(target) \
+	{ "strict", NULL, "Exit 0 only for a qualified card or, without a [device] section, if every check was judged and no hardware failed; no verdict exits 3", .present = &(target) }
+
+/* Writes summary.json and report.html into a result folder, prints the answer, and gives the exit status. */
+int cli_finish_result(const char *folder, const struct finish_options *options, struct error *err);
 
 /* $TIERBENCH_SSD, or NULL. */
 const char *cli_default_ssd(void);

@@ -45,7 +45,7 @@ static int observe(const struct command *self, char **argv, struct error *err)
 		{ "set", "SECTION.KEY=VALUE",
 		  "As for run, such as tiers.ssd=DIR or run.interval=5s", .values = &args.sets },
 		{ "label", "TEXT", "A note to keep with the result", .value = &args.label },
-		VERBOSE_FLAG(args.is_verbose),
+		VERBOSE_FLAG(args.finish.is_verbose),
 		{ 0 },
 	};
 

@@ -24,7 +24,7 @@ static int save(const struct format *format, const struct summary *summary,
 	return record_save(record->folder, name, text, err);
 }
 
-int cli_finish_result(const char *folder, bool redacts, bool is_verbose, struct error *err)
+int cli_finish_result(const char *folder, const struct finish_options *options, struct error *err)
 {
 	CLEANUP(record_free) struct record record = { 0 };
 	auto_summary struct summary summary = { 0 };
@@ -32,18 +32,18 @@ int cli_finish_result(const char *folder, bool redacts, bool is_verbose, struct 
 	auto_free char *hint = xasprintf("The rest: tierbench report %s --verbose", word);
 	auto_free char *text = NULL;
 
-	TRY(load(folder, redacts, &record, &summary, err));
+	TRY(load(folder, options->redacts, &record, &summary, err));
 	TRY(save(&format_json, &summary, &record, "summary.json", err));
 	TRY(save(&format_html, &summary, &record, "report.html", err));
-	TRY(run_render(&format_text, &summary, &record, is_verbose ? NULL : hint, &text, err));
+	TRY(run_render(&format_text, &summary, &record, options->is_verbose ? NULL : hint, &text, err));
 	fputc('\n', stderr);
-	printf("%s%sReport: %s/report.html\n", text, is_verbose ? "\n" : "", folder);
-	if (redacts)
+	printf("%s%sReport: %s/report.html\n", text, options->is_verbose ? "\n" : "", folder);
+	if (options->redacts)
 		puts("Share the report alone: the raw record beside it is not redacted.");
-	return (int)summary_exit_status(&summary);
+	return (int)(options->is_strict ? summary_strict_exit_status(&summary) : summary_exit_status(&summary));
 }
 
-static int report_one(const char *folder, const struct output *output, bool redacts,
+static int report_one(const char *folder, const struct output *output, bool redacts, bool is_strict,
                       struct error *err)
 {
 	CLEANUP(record_free) struct record record = { 0 };
@@ -54,24 +54,30 @@ static int report_one(const char *folder, const struct output *output, bool reda
 	TRY(output_choose(output, "report", FORMAT_OF_ANY, &format, err));
 	TRY(load(folder, redacts, &record, &summary, err));
 	TRY(run_render(format, &summary, &record, output_rest_hint(output), &text, err));
-	return output_write(output, text, err);
+	TRY(output_write(output, text, err));
+	return (int)(is_strict ? summary_strict_exit_status(&summary) : STATUS_OK);
 }
 
 static int report(const struct command *self, char **argv, struct error *err)
 {
 	struct output output = { 0 };
-	bool redacts = false;
+	bool redacts = false, is_strict = false;
 	const struct flag flags[] = {
 		OUTPUT_FLAGS(output, "text, markdown, csv, json, html, junit, ocp, benchstat, "
 		                     "github-benchmark, trials-csv, series-csv or openmetrics"),
 		{ "redact", NULL, "Leave out host names and serials", .present = &redacts },
+		STRICT_FLAG(is_strict),
 		{ 0 },
 	};
 	auto_words struct words operands = { 0 };
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 1, SIZE_MAX }, err));
 	if (operands.count == 1 && !is_folder_of_results(operands.items[0]))
-		return report_one(operands.items[0], &output, redacts, err);
+		return report_one(operands.items[0], &output, redacts, is_strict, err);
+	if (is_strict) {
+		(void)fail_input(err, "--strict judges one run");
+		return with_remedy(err, "name one result folder");
+	}
 	return cli_report_fleet(&operands, &output, redacts, err);
 }
 

@@ -27,8 +27,9 @@ static int parse_arguments(const struct command *self, char **argv, struct run_a
 		  .values = &args->sets },
 		{ "label", "TEXT", "A note to keep with the result", .value = &args->label },
 		{ "redact", NULL, "Leave the host's name and all serials out of the reports",
-		  .present = &args->redacts },
-		VERBOSE_FLAG(args->is_verbose),
+		  .present = &args->finish.redacts },
+		VERBOSE_FLAG(args->finish.is_verbose),
+		STRICT_FLAG(args->finish.is_strict),
 		{ "yes", NULL, "Do not ask before changing the system", 'y',
 		  .present = &args->yes },
 		{ "resume", NULL, "Go on with the stopped run in the folder that -o names",
@@ -133,10 +134,12 @@ static int run_in_lab(struct run_arguments *args, const struct profile *profile,
 		words_add(&command, "--like=%s", args->like);
 	if (args->requires_slow_tier)
 		words_add(&command, "--require-slow-tier");
-	if (args->redacts)
+	if (args->finish.redacts)
 		words_add(&command, "--redact");
-	if (args->is_verbose)
+	if (args->finish.is_verbose)
 		words_add(&command, "--verbose");
+	if (args->finish.is_strict)
+		words_add(&command, "--strict");
 	if (args->label)
 		words_add(&command, "--label=%s", args->label);
 	words_add(&command, "--");

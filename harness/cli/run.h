@@ -7,7 +7,8 @@
 struct run_arguments {
 	struct words operands, sets;
 	const char *output, *label, *sysroot, *like;
-	bool requires_slow_tier, in_lab, lab_sizes, dry_run, yes, resume, redacts, is_verbose;
+	bool requires_slow_tier, in_lab, lab_sizes, dry_run, yes, resume;
+	struct finish_options finish;
 	bool observes; /* so it takes no lock, and undoes nothing */
 	struct lab lab;
 	char *command_line; /* as the user gave it */

@@ -107,7 +107,7 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	if (plan->changes_system && !args->yes && !text_equal(getenv("TIERBENCH_YES") ?: "", "1"))
 		TRY(confirm(err));
 	result = run_execute(run, err);
-	status = run->recorded ? cli_finish_result(args->folder, args->redacts, args->is_verbose,
+	status = run->recorded ? cli_finish_result(args->folder, &args->finish,
 	                                           result < 0 ? &later : err)
 	                       : 0;
 	return result ?: status;
@@ -130,7 +130,7 @@ static int resume(const struct run_arguments *args, struct run *run, struct plan
 		earlier->manifest.facts.status = RUN_COMPLETE;
 		TRY(record_reopen(args->folder, &earlier->manifest, err));
 	}
-	return cli_finish_result(args->folder, args->redacts, args->is_verbose, err);
+	return cli_finish_result(args->folder, &args->finish, err);
 }
 
 static int choose_cells(const char *folder, bool *is_wanted, struct error *err)

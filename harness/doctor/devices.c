@@ -21,15 +21,26 @@ static const char *why_no_tier(const struct topology *topology, const struct cxl
 
 static void check_link(const struct cxl_device *device, struct notices *problems)
 {
-	const struct link *now = &device->negotiated, *best = &device->capable;
+	const struct link *now = &device->negotiated, best = link_lesser(device->capable, device->slot);
 
-	if (now->gt_per_s < best->gt_per_s || now->lanes < best->lanes)
-		notice_add(problems,
-		           "check the slot's own speed and lanes, bifurcation in firmware, and "
-		           "the card's seating",
+	if (now->gt_per_s < best.gt_per_s || now->lanes < best.lanes)
+		notice_add(problems, "check the card's seating, and the slot's settings in firmware",
 		           "the link of %s is degraded: it negotiated %g GT/s x%g, and is "
-		           "capable of %g GT/s x%g",
-		           device->name, now->gt_per_s, now->lanes, best->gt_per_s, best->lanes);
+		           "capable of %g GT/s x%g in its slot",
+		           device->name, now->gt_per_s, now->lanes, best.gt_per_s, best.lanes);
+}
+
+static void explain_no_region(const struct cxl_device *device, struct notices *problems)
+{
+	auto_free char *remedy = xasprintf(
+		"create one with 'cxl create-region -t ram -d DECODER -m %s' (cxl 77 or later; 'cxl "
+		"list -D -d root' shows the decoders), then bring it online with 'daxctl "
+		"reconfigure-device --mode=system-ram all'",
+		device->name);
+
+	notice_add(problems, remedy,
+	           "the CXL device %s is present, but has no region, so its memory is in no node",
+	           device->name);
 }
 
 static bool has_unexplained_node(const struct topology *topology)
@@ -56,6 +67,8 @@ void doctor_add_devices(const struct doctor *doctor, struct notices *problems)
 				"is a node already, name it with tiers.slow_nodes",
 				"the CXL device at %s is present, but no CXL driver has taken it",
 				device->name);
+		else if (device->lacks_region)
+			explain_no_region(device, problems);
 		else if (why && hwloc_bitmap_iszero(device->nodes) &&
 		         has_unexplained_node(topology))
 			notice_add(problems,

@@ -1,7 +1,7 @@
 #include "run/manifest.h"
 
-#include <time.h>
-
+#include "base/clock.h"
+#include "model/record/record.h"
 #include "model/record/survey.h"
 #include "run/plan/describe.h"
 #include "sys/knob.h"
@@ -93,16 +93,6 @@ static struct run_tiers tiers_of(const struct plan *plan, const struct storage *
 	return tiers;
 }
 
-static char *time_now(void)
-{
-	time_t now = time(NULL);
-	char text[32];
-	struct tm parts;
-
-	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
-	return xstrdup(text);
-}
-
 struct manifest manifest_of_plan(const struct plan *plan, const struct storage *storage)
 {
 	const struct profile *profile = plan->profile;
@@ -112,7 +102,7 @@ struct manifest manifest_of_plan(const struct plan *plan, const struct storage *
 		.format = RECORD_FORMAT,
 		.status = RUN_RUNNING,
 		.tool_version = xstrdup(TIERBENCH_VERSION),
-		.started = time_now(),
+		.started = record_time_text(clock_read_ns(CLOCK_REALTIME)),
 		.duration_ns = NAN,
 		.written_bytes = NAN,
 		.observed = plan->observes,

@@ -4,6 +4,7 @@
 #include "model/record/manifest.h"
 #include "run/accelerator.h"
 #include "run/background.h"
+#include "run/card_watch.h"
 #include "run/guard.h"
 #include "run/progress.h"
 #include "run/trial/sampler.h"
@@ -27,6 +28,7 @@ struct run {
 	struct background background;
 	struct hold hold;
 	struct guard guard;
+	struct card_watch cards;
 	struct sampler sampler;
 	struct progress progress;
 	bool recorded; /* the folder exists, so there is something to report even after a failure */

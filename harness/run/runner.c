@@ -31,9 +31,12 @@ static void guard_folder(struct guard *guard, const char *path)
 	words_add(&guard->folders, "%s", file_is_folder(folder) ? folder : ".");
 }
 
-static int watch_guards(void *run, struct error *err)
+static int watch_guards(void *context, struct error *err)
 {
-	return guard_check(&((struct run *)run)->guard, err);
+	struct run *run = context;
+
+	card_watch_tick(&run->cards);
+	return guard_check(&run->guard, err);
 }
 
 static void start_guards(struct run *run)
@@ -128,7 +131,9 @@ static int run_one(struct run *run, const struct plan_trial *planned, struct err
 	int result;
 
 	progress_start_trial(&run->progress, name);
+	card_watch_begin_trial(&run->cards, name, planned->number);
 	result = trial_run(run, planned, &trial, &samples, err);
+	card_watch_end_trial(&run->cards);
 	show_outcome(&run->progress, &trial);
 
 	if (file_room_bytes(run->folder) < RESERVE_BYTES)
@@ -145,6 +150,7 @@ static int run_all(struct run *run, struct error *err)
 	bool is_stale = true;
 	struct error why;
 
+	card_watch_start(&run->cards, plan, &run->journal, run->folder, run->manifest);
 	TRY(set_up(run, err));
 	for (size_t i = 0; i < plan->trial_count && guard_check(&run->guard, &why) == 0; i++) {
 		const struct plan_trial *planned = &plan->trials[i];
@@ -174,6 +180,7 @@ static int tear_down(struct run *run, struct error *err)
 	accelerator_close(&run->accelerator);
 	close_fd(&run->background.file);
 	sampler_close(&run->sampler);
+	card_watch_stop(&run->cards);
 	if (run->recorded && run->journal.path)
 		result = journal_unwind(&run->journal, 0, err);
 	journal_close(&run->journal);

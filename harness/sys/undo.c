@@ -93,6 +93,11 @@ static int undo_file(const char *path, const char *mount_point, struct error *er
 	return 0;
 }
 
+static int undo_folder(const char *path, UNUSED const char *value, struct error *err)
+{
+	return rmdir(path) < 0 && errno != ENOENT ? fail_errno(err, "cannot remove %s", path) : 0;
+}
+
 const struct undoer undoers[CHANGES] = {
 	[CHANGE_KNOB] = { "knob", undo_knob },
 	[CHANGE_CONTROLLER] = { "controller", undo_controller },
@@ -101,6 +106,7 @@ const struct undoer undoers[CHANGES] = {
 	[CHANGE_PROCESS] = { "process", undo_process },
 	[CHANGE_SWAP] = { "swap", undo_swap },
 	[CHANGE_FILE] = { "file", undo_file, true },
+	[CHANGE_FOLDER] = { "folder", undo_folder },
 };
 
 const struct undoer *undoer_find(const char *name)

@@ -11,6 +11,7 @@ enum change {
 	CHANGE_PROCESS,    /* by ending /proc/PID, if it still has this start time */
 	CHANGE_SWAP,       /* by swapoff */
 	CHANGE_FILE,       /* by removing it; the value is its filesystem's mount point, or "" */
+	CHANGE_FOLDER,     /* one of the kernel's, such as a trace instance: by rmdir */
 	CHANGES,
 };
 

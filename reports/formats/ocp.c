@@ -1,4 +1,4 @@
-/* The Open Compute Project's diagnostic output, 2.0: a step for each cell and for each check. */
+/* The Open Compute Project's diagnostic output, 2.0: a step for each cell, each check and each log of a card. */
 #include <time.h>
 
 #include "model/summary/summary.h"
@@ -126,8 +126,42 @@ static void add_validator(json_t *measurement, const char *type, double limit)
 			json_pack("{ssso}", "type", type, "value", doc_new_number(limit)));
 }
 
-static void write_result(struct stream *stream, const struct planned_check *check,
-                         const struct check_result *result)
+/* The id that write_start() gave the card or drive of that name; or NULL if it is neither. */
+static const char *hardware_id(const struct run_facts *run, const char *name)
+{
+	for_each(drive, run->tiers.drives, run->tiers.drive_count)
+		if (name && text_same(drive->name, name))
+			return name;
+	return platform_card(&run->platform, name) ? name : NULL;
+}
+
+/* A node's figures are those of its card, unless several are interleaved in it. */
+static const char *card_of_node(const struct summary *summary, int node)
+{
+	const struct qualification *whole = summary->qualification;
+
+	for (size_t i = 0; whole && i < whole->region_count; i++)
+		if (whole->regions[i].node == node && whole->regions[i].card_count == 1)
+			return whole->regions[i].cards[0].name;
+	return NULL;
+}
+
+static const char *hardware_of(const struct summary *summary, const struct check_result *result)
+{
+	const struct recorded_pair *pair =
+		result->has_cell ? summary->cells[result->cell].facts.pair : NULL;
+
+	if (result->counter)
+		return hardware_id(&summary->run, result->counter->subject);
+	if (result->card)
+		return result->card->name;
+	if (result->region)
+		return card_of_node(summary, result->region->node);
+	return pair ? card_of_node(summary, pair->memory_node) : NULL;
+}
+
+static void write_measurement(struct stream *stream, const struct planned_check *check,
+                              const struct check_result *result, const char *hardware)
 {
 	json_t *measurement;
 
@@ -136,6 +170,7 @@ static void write_result(struct stream *stream, const struct planned_check *chec
 		return;
 	measurement = json_pack("{soso}", "name", text_or_empty(result->subject), "value",
 	                        doc_new_number(result->value));
+	set_if_known(measurement, "hardwareInfoId", hardware);
 	if (check->has_metric) {
 		add_validator(measurement, "GREATER_THAN_OR_EQUAL", check->min);
 		add_validator(measurement, "LESS_THAN_OR_EQUAL", check->max);
@@ -143,7 +178,9 @@ static void write_result(struct stream *stream, const struct planned_check *chec
 	write_of_step(stream, "measurement", measurement);
 }
 
-static void write_check(struct stream *stream, const struct check *check)
+/* `hardware` may be NULL. */
+static void write_diagnosis(struct stream *stream, const char *name,
+                            const struct judgement *judgement, const char *hardware)
 {
 	static const char *const types[VERDICT_COUNT] = {
 		[VERDICT_NOT_JUDGED] = "UNKNOWN",
@@ -151,36 +188,71 @@ static void write_check(struct stream *stream, const struct check *check)
 		[VERDICT_WARN] = "PASS",
 		[VERDICT_FAIL] = "FAIL",
 	};
-	const char *name = check->planned.name ?: "";
-	enum verdict verdict = check->judgement.verdict;
-	json_t *diagnosis = json_pack("{ss}", "type", types[verdict]);
+	json_t *diagnosis = json_pack("{ss}", "type", types[judgement->verdict]);
+
+	doc_set_text(diagnosis, "verdict", "%s-%s", name, verdict_name(judgement->verdict));
+	set_if_known(diagnosis, "message", judgement->reason);
+	set_if_known(diagnosis, "hardwareInfoId", hardware);
+	write_of_step(stream, "diagnosis", diagnosis);
+}
+
+/* Its diagnosis names the part that decided it, which for a pass is none. */
+static void write_check(struct stream *stream, const struct summary *summary,
+                        const struct check *check)
+{
+	const char *name = check->planned.name ?: "", *culprit = NULL;
 
 	write_of_step(stream, "testStepStart", json_pack("{ss+}", "name", "check ", name));
-	for_each(result, check->results, check->result_count)
-		write_result(stream, &check->planned, result);
-	doc_set_text(diagnosis, "verdict", "%s-%s", name, verdict_name(verdict));
-	set_if_known(diagnosis, "message", check->judgement.reason);
-	write_of_step(stream, "diagnosis", diagnosis);
+	for_each(result, check->results, check->result_count) {
+		write_measurement(stream, &check->planned, result, hardware_of(summary, result));
+		if (check->judgement.part == &result->judgement)
+			culprit = hardware_of(summary, result);
+	}
+	write_diagnosis(stream, name, &check->judgement, culprit);
 	end_step(stream, "COMPLETE");
+}
+
+static void write_findings(struct stream *stream, const struct summary *summary,
+                           const struct health_result *counter)
+{
+	write_of_step(stream, "testStepStart", json_pack("{so}", "name", text_or_empty(counter->name)));
+	for_each(finding, counter->findings, counter->finding_count)
+		if (finding->judgement.reason)
+			write_diagnosis(stream, health_kind_names[counter->kind], &finding->judgement,
+			                hardware_id(&summary->run, counter->subject));
+	end_step(stream, "COMPLETE");
+}
+
+/* SKIP is for a run that found no hardware to test, or that was told to stop. */
+static bool was_skipped(const struct summary *summary)
+{
+	const struct qualification *whole = summary->qualification;
+
+	if (summary_exit_status(summary) != STATUS_OK)
+		return summary->run.stopped_by == STOP_SIGNAL;
+	return summary->run.platform.emulated || (whole && !whole->region_count);
 }
 
 /* The format allows a result only of a run that is COMPLETE, and none other may lack one. */
 static void write_end(struct stream *stream, const struct summary *summary)
 {
-	enum exit_status status = summary_exit_status(summary);
-	struct judgement worst =
-		summary->qualification ? summary->qualification->judgement : PASSED;
+	enum exit_status status = summary_strict_exit_status(summary);
+	bool has_failed = status == STATUS_CORRUPTION || status == STATUS_CHECK_FAILED;
 	const char *ending = "COMPLETE", *result = "PASS";
 
 	for_each(check, summary->checks, summary->check_count)
-		judgement_worsen(&worst, check->judgement);
-	if (status == STATUS_CORRUPTION || worst.verdict == VERDICT_FAIL) {
+		has_failed |= check->judgement.verdict == VERDICT_FAIL;
+	if (has_failed) {
 		result = "FAIL";
-	} else if (status != STATUS_OK || worst.verdict == VERDICT_NOT_JUDGED) {
-		ending = status == STATUS_OK ? "SKIP" : "ERROR";
+	} else if (status != STATUS_OK) {
+		ending = was_skipped(summary) ? "SKIP" : "ERROR";
 		result = "NOT_APPLICABLE";
 	}
 	write_of_run(stream, "log", new_log(summary->headline));
+	if (!has_failed && status != STATUS_OK && !was_skipped(summary))
+		write_of_run(stream, "error",
+		             json_pack("{ssso}", "symptom", "no-verdict", "message",
+		                       text_or_empty(summary->headline)));
 	write_of_run(stream, "testRunEnd", json_pack("{ssss}", "status", ending, "result", result));
 }
 
@@ -208,7 +280,10 @@ static void write_ocp(FILE *out, const struct report *report)
 	for_each(cell, summary->cells, summary->cell_count)
 		write_cell(&stream, cell);
 	for_each(check, summary->checks, summary->check_count)
-		write_check(&stream, check);
+		write_check(&stream, summary, check);
+	for_each(counter, summary->health, summary->health_count)
+		if (counter->finding_count)
+			write_findings(&stream, summary, counter);
 	write_end(&stream, summary);
 }
 

@@ -3,7 +3,7 @@
 static const char *const reference_names[] = { NULL, "dram", "firmware" };
 static const char *const nodes_names[] = { NULL, "slow", "fast" };
 static const char *const attachment_names[] = { "direct", "switched" };
-const char *const health_kind_names[] = { "", "aer", "edac", "poison", "link", "smart" };
+const char *const health_kind_names[] = { "", "cxl-events", "cxl-poison", "cxl-health", "aer", "edac", "poison", "link", "smart" };
 
 static const struct schema reference_schema = SCHEMA_ENUM(reference_names);
 static const struct schema nodes_schema = SCHEMA_ENUM(nodes_names);
@@ -23,6 +23,9 @@ const struct schema planned_check_schema = SCHEMA(
 
 #define SCHEMA_OWNER struct planned_device
 const struct schema planned_device_schema = SCHEMA(
+	FIELD_AS("health.cxl-events", needs_health[HEALTH_CXL_EVENTS], .optional = true),
+	FIELD_AS("health.cxl-poison", needs_health[HEALTH_CXL_POISON], .optional = true),
+	FIELD_AS("health.cxl-health", needs_health[HEALTH_CXL_HEALTH], .optional = true),
 	FIELD_AS("health.aer", needs_health[HEALTH_AER]),
 	FIELD_AS("health.edac", needs_health[HEALTH_EDAC]),
 	FIELD_AS("health.poison", needs_health[HEALTH_POISON]),
@@ -33,17 +36,23 @@ const struct schema planned_device_schema = SCHEMA(
 	FIELD(lanes, .optional = true));
 #undef SCHEMA_OWNER
 
+#define SCHEMA_OWNER struct link_dip
+const struct schema link_dip_schema = SCHEMA(FIELD(value), FIELD_OF("", seen, occasion_schema));
+#undef SCHEMA_OWNER
+
 #define SCHEMA_OWNER struct health_counter
 static const struct schema counter_schema = SCHEMA(
 	FIELD_OF("kind", kind, health_kind_schema), FIELD(subject), FIELD(value),
 	FIELD(why, .optional = true), FIELD(is_corrected, .optional = true),
-	FIELD(is_state, .optional = true), FIELD(best, WHEN(has_best)));
+	FIELD(is_state, .optional = true), FIELD(best, WHEN(has_best)),
+	FIELD(watched_by, .optional = true), FIELD_POINTER("dip", dip, link_dip_schema, .optional = true));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct health_session
 const struct schema health_session_schema = SCHEMA(
 	FIELD_OF("before", before, health_reading_schema),
-	FIELD_OF("after", after, health_reading_schema, WHEN(has_after)));
+	FIELD_OF("after", after, health_reading_schema, WHEN(has_after)),
+	FIELD_LIST("cards", cards, card_count, card_log_schema, .optional = true));
 #undef SCHEMA_OWNER
 /* clang-format on */
 
@@ -80,6 +89,7 @@ static void free_health(void *value)
 
 	for_each(counter, reading->counters, reading->count) {
 		free(counter->name);
+		free(counter->link_folder);
 		schema_free(&counter_schema, counter);
 	}
 	free(reading->counters);

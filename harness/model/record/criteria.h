@@ -1,7 +1,7 @@
 /* What a run is to be judged by: its checks, the device that it expects, and the error counters. */
 #pragma once
 
-#include "base/schema.h"
+#include "model/record/card_log.h"
 
 /* What a check's limits are multiples of. */
 enum check_reference {
@@ -30,6 +30,9 @@ struct planned_check {
 
 enum health_kind {
 	HEALTH_UNKNOWN,
+	HEALTH_CXL_EVENTS, /* these three are in the order of enum card_source */
+	HEALTH_CXL_POISON,
+	HEALTH_CXL_HEALTH,
 	HEALTH_AER,
 	HEALTH_EDAC,
 	HEALTH_POISON,
@@ -37,6 +40,17 @@ enum health_kind {
 	HEALTH_SMART,
 	HEALTH_KINDS,
 };
+
+static inline enum health_kind health_kind_of_source(enum card_source source)
+{
+	return (enum health_kind)(HEALTH_CXL_EVENTS + (int)source);
+}
+
+/* Whether it is what a card itself reports, and not a counter that the host keeps. */
+static inline bool health_kind_is_cards_own(enum health_kind kind)
+{
+	return kind >= HEALTH_CXL_EVENTS && kind <= HEALTH_CXL_HEALTH;
+}
 
 enum device_attachment {
 	DEVICE_DIRECT,
@@ -51,17 +65,26 @@ struct planned_device {
 	double capacity_bytes, gt_per_s, lanes;
 };
 
+/* The lowest that a link fell to during a session. It is 0 if it went down. */
+struct link_dip {
+	double value;
+	struct occasion seen;
+};
+
 /* One error counter, or one property of a link, as it stood. */
 struct health_counter {
 	char *name, *subject;
 	enum health_kind kind;
 	double value;
 	char *why;         /* if the value is NAN */
+	char *watched_by;  /* otherwise; NULL in an early record */
 	bool is_corrected; /* its errors lose no data */
 	bool is_state;     /* it is no running count */
 	bool is_width;     /* of a link, in lanes; otherwise that is its speed */
 	bool has_best;
 	double best; /* of a switch's link; or NAN */
+	struct link_dip *dip; /* only in a session's first reading; or NULL */
+	char *link_folder;    /* in sysfs, to read a link again; it is not stored */
 };
 
 struct health_reading {
@@ -73,6 +96,8 @@ struct health_reading {
 struct health_session {
 	struct health_reading before, after;
 	bool has_after; /* not if it was killed */
+	struct card_log *cards;
+	size_t card_count;
 };
 
 /* NULL if the reading lacks it. */
@@ -81,4 +106,4 @@ const struct health_counter *health_counter_named(const struct health_reading *r
 
 extern const char *const health_kind_names[HEALTH_KINDS];
 extern const struct schema planned_check_schema, planned_device_schema, health_kind_schema,
-	health_reading_schema, health_session_schema;
+	link_dip_schema, health_reading_schema, health_session_schema;

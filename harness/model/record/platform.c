@@ -33,6 +33,7 @@ const struct schema platform_card_schema = SCHEMA(
 	FIELD(ram_bytes), FIELD(pmem_bytes),
 	FIELD_OF("negotiated_link", negotiated_link, link_schema),
 	FIELD_OF("capable_link", capable_link, link_schema),
+	FIELD_OF("slot_link", slot_link, link_schema),
 	FIELD_OF("nodes", nodes, node_ids_schema));
 #undef SCHEMA_OWNER
 
@@ -40,6 +41,7 @@ const struct schema platform_card_schema = SCHEMA(
 const struct schema platform_schema = SCHEMA(
 	FIELD(hostname), FIELD(kernel), FIELD(kernel_build), FIELD(kernel_cmdline), FIELD(boot_id),
 	FIELD(architecture), FIELD(emulated), FIELD(cpu_model), FIELD(cpus), FIELD(page_bytes),
+	FIELD(memory_block_bytes, .optional = true),
 	FIELD_LIST("nodes", nodes, node_count, node_schema),
 	FIELD_LIST("cxl_devices", cards, card_count, platform_card_schema, WHEN(lists_cards)),
 	FIELD(knobs));

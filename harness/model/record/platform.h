@@ -20,7 +20,7 @@ struct platform_node {
 struct platform_card {
 	char *name, *pci_address, *serial, *firmware;
 	double ram_bytes, pmem_bytes;
-	struct link negotiated_link, capable_link;
+	struct link negotiated_link, capable_link, slot_link;
 	struct node_ids nodes; /* that its memory has been added to */
 };
 
@@ -28,7 +28,7 @@ struct platform {
 	char *hostname, *kernel, *kernel_build, *kernel_cmdline, *boot_id;
 	char *architecture, *cpu_model;
 	bool emulated; /* it is the lab's guest */
-	double cpus, page_bytes;
+	double cpus, page_bytes, memory_block_bytes;
 	struct platform_node *nodes;
 	size_t node_count;
 	bool lists_cards; /* early records do not */

@@ -4,8 +4,19 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/thinned.h"
+
+char *record_time_text(uint64_t time_ns)
+{
+	time_t seconds = (time_t)(time_ns / NS_PER_S);
+	char text[32];
+	struct tm parts;
+
+	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &parts));
+	return xstrdup(text);
+}
 
 int record_check_unused(const char *folder, struct error *err)
 {

@@ -23,6 +23,9 @@ struct record {
 	FILE *trials_file;
 };
 
+/* A time of CLOCK_REALTIME as a record has it: 2026-01-31T12:00:00Z. The caller frees it. */
+char *record_time_text(uint64_t time_ns);
+
 /* Refuses a folder that has anything in it. Changes nothing. */
 int record_check_unused(const char *folder, struct error *err);
 int record_create(const char *folder, const struct manifest *manifest, struct error *err);

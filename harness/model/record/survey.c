@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "sys/kfile.h"
+#include "sys/memory/blocks.h"
 
 struct node_ids node_ids_of(hwloc_const_bitmap_t set)
 {
@@ -45,6 +46,7 @@ static struct platform_card card_of(const struct cxl_device *device)
 		.pmem_bytes = device->pmem_bytes,
 		.negotiated_link = device->negotiated,
 		.capable_link = device->capable,
+		.slot_link = device->slot,
 		.nodes = node_ids_of(device->nodes),
 	};
 }
@@ -85,6 +87,7 @@ struct platform platform_of_machine(const struct machine *machine)
 		.emulated = machine->emulated,
 		.cpus = (double)topology->cpu_count,
 		.page_bytes = (double)topology->page_bytes,
+		.memory_block_bytes = blocks_size_bytes(root),
 		.lists_cards = true,
 		.knobs = json_incref(machine->knobs),
 	};

@@ -5,14 +5,13 @@
 #include "sys/kfile.h"
 #include "sys/memory/topology.h"
 
-#define PCI_BUS "/sys/bus/pci/devices"
-
 struct counter {
 	enum health_kind kind;
 	const char *what, *absence;
 	bool is_corrected, is_state, is_width;
 	const char *place; /* where it is counted, if not in its subject */
 	double best;       /* of a link that is not the card's own */
+	const char *watched_by, *link_folder;
 };
 
 static void add(struct health_reading *reading, const char *subject, const struct counter *counter,
@@ -25,6 +24,8 @@ static void add(struct health_reading *reading, const char *subject, const struc
 		.kind = counter->kind,
 		.value = value,
 		.why = isnan(value) ? xstrdup(counter->absence) : NULL,
+		.watched_by = isnan(value) ? NULL : text_copy(counter->watched_by),
+		.link_folder = text_copy(counter->link_folder),
 		.is_corrected = counter->is_corrected,
 		.is_state = counter->is_state,
 		.is_width = counter->is_width,
@@ -33,78 +34,87 @@ static void add(struct health_reading *reading, const char *subject, const struc
 	};
 }
 
-static void add_aer(const char *root, const char *subject, const char *place, const char *folder,
-                    bool with_absent, struct health_reading *reading)
+/* The way from a card or a drive up to the root complex. */
+struct path {
+	const char *root, *subject;
+	const char *folder; /* of the device itself */
+	bool is_card;
+};
+
+static void add_aer(const struct path *path, const char *place, const char *folder,
+                    struct health_reading *reading)
 {
 	static const char *const files[][3] = {
 		{ "aer_dev_correctable", "TOTAL_ERR_COR ", "Corrected PCIe errors" },
 		{ "aer_dev_nonfatal", "TOTAL_ERR_NONFATAL ", "Non-fatal PCIe errors" },
 		{ "aer_dev_fatal", "TOTAL_ERR_FATAL ", "Fatal PCIe errors" },
 	};
+	bool is_handled = pci_kernel_handles_errors(path->root, path->folder);
+	bool is_masked = path->is_card && !pci_reports_internal_errors(path->root, path->folder);
+	struct counter counter = {
+		HEALTH_AER,
+		.absence = "the kernel is not told of its PCIe errors; let it handle AER, in the "
+			   "firmware's setup or with pcie_ports=native",
+		.place = place,
+		.watched_by = is_masked ? "the kernel's AER driver, for the PCIe links; CXL protocol "
+		                          "errors are masked, and would not show"
+		                        : "the kernel's AER driver",
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		double count = kfile_field(root, files[i][1], "%s/%s", folder, files[i][0]);
+		double count = kfile_field(path->root, files[i][1], "%s/%s", folder, files[i][0]);
 
-		if (with_absent || !isnan(count))
-			add(reading, subject,
-			    &(struct counter){ HEALTH_AER, files[i][2],
-			                       "the kernel has no AER counters for it; let it "
-			                       "handle AER, in firmware or with pcie_ports=native",
-			                       i == 0, .place = place },
-			    count);
+		/* Firmware that handles errors may pass some on, but a 0 then proves nothing. */
+		if (!is_handled && count == 0)
+			count = NAN;
+		counter.what = files[i][2];
+		counter.is_corrected = i == 0;
+		if (path->is_card || !isnan(count))
+			add(reading, path->subject, &counter, count);
 	}
 }
 
-static void add_link(const char *subject, const char *place, struct link now, struct link best,
-                     struct health_reading *reading)
+static void add_link(const struct path *path, const char *place, const char *folder,
+                     struct link best, struct health_reading *reading)
 {
-	static const char hidden[] = "the platform does not show its link";
+	const struct link now = pci_negotiated_link(path->root, folder);
+	struct counter counter = {
+		HEALTH_LINK,
+		"Link speed (GT/s)",
+		"the platform does not show its link; a CXL 1.1 card needs Linux 6.13 or later",
+		.is_state = true,
+		.place = place,
+		.best = best.gt_per_s,
+		.watched_by = "the link status that sysfs shows, every second",
+		.link_folder = folder,
+	};
 
-	add(reading, subject,
-	    &(struct counter){ HEALTH_LINK, "Link speed (GT/s)", hidden, .is_state = true,
-	                       .place = place, .best = best.gt_per_s },
-	    now.gt_per_s);
-	add(reading, subject,
-	    &(struct counter){ HEALTH_LINK, "Link width", hidden, .is_state = true,
-	                       .is_width = true, .place = place, .best = best.lanes },
-	    now.lanes);
-}
-
-/* Cuts a device's folder down to that of the port above it, if there is one. */
-static bool go_up(char *folder)
-{
-	char *slash = strrchr(folder, '/');
-
-	if (slash)
-		*slash = '\0';
-	return slash && strchr(text_last_part(folder), ':') && strchr(text_last_part(folder), '.');
+	add(reading, path->subject, &counter, now.gt_per_s);
+	counter.what = "Link width";
+	counter.is_width = true;
+	counter.best = best.lanes;
+	add(reading, path->subject, &counter, now.lanes);
 }
 
 /*
  * Each end of a link counts the errors in what it receives, so every port up to the root is read.
  * Every second one is a switch's upstream port, whose link is as good as its worse end allows.
  */
-static void add_path(const char *root, const char *subject, const char *link, bool is_card,
-                     struct health_reading *reading)
+static void add_path(const struct path *path, struct health_reading *reading)
 {
-	auto_free char *folder = kfile_resolve(root, "%s", link);
+	auto_free char *folder = kfile_resolve(path->root, "%s", path->folder);
 
-	add_aer(root, subject, NULL, link, is_card, reading);
-	for (int hops = 1; folder && go_up(folder); hops++) {
+	add_aer(path, NULL, path->folder, reading);
+	for (int hops = 1; folder && pci_go_up(folder); hops++) {
 		auto_free char *place =
-			xasprintf("port %s above %s", text_last_part(folder), subject);
-		auto_free char *above = xasprintf("%s/..", folder);
-		struct link own, other;
+			xasprintf("port %s above %s", text_last_part(folder), path->subject);
 
-		add_aer(root, subject, place, folder, is_card, reading);
-		if (!is_card || hops % 2)
-			continue;
-		own = cxl_read_link(root, folder, "max");
-		other = cxl_read_link(root, above, "max");
-		add_link(subject, place, cxl_read_link(root, folder, "current"),
-		         (struct link){ fmin(own.gt_per_s, other.gt_per_s),
-		                        fmin(own.lanes, other.lanes) },
-		         reading);
+		add_aer(path, place, folder, reading);
+		if (path->is_card && hops % 2 == 0)
+			add_link(path, place, folder,
+			         link_lesser(pci_capable_link(path->root, folder),
+			                     pci_slot_link(path->root, folder)),
+			         reading);
 	}
 }
 
@@ -113,12 +123,12 @@ static void add_cards(const char *root, struct health_reading *reading)
 	CLEANUP(cxl_free) struct cxl_inventory cxl = { 0 };
 
 	cxl_read(root, &cxl);
-	for (size_t i = 0; i < cxl.count; i++) {
-		const struct cxl_device *card = &cxl.devices[i];
+	for_each(card, cxl.devices, cxl.count) {
 		auto_free char *folder = xasprintf(PCI_BUS "/%s", card->pci_address ?: "unknown");
+		const struct path path = { root, card->name, folder, true };
 
-		add_link(card->name, NULL, card->negotiated, (struct link){ 0 }, reading);
-		add_path(root, card->name, folder, true, reading);
+		add_link(&path, NULL, folder, (struct link){ 0 }, reading);
+		add_path(&path, reading);
 	}
 }
 
@@ -134,32 +144,45 @@ static void add_edac(const char *root, const char *pattern, const char *what, bo
 	add(reading, "the memory controllers",
 	    &(struct counter){ HEALTH_EDAC, what,
 	                       "no EDAC driver is loaded; load the platform's, or ghes_edac",
-	                       is_corrected },
+	                       is_corrected,
+	                       .watched_by = "EDAC, which sees the host's own DRAM and not a card's" },
 	    files.count ? sum : NAN);
 }
 
-/* From Linux 6.3 each node counts its own. */
+/*
+ * From Linux 6.3 each node counts the pages that it has lost to poison. HardwareCorrupted also has
+ * those that were retired as a precaution, with their data intact, so the rest of it is these.
+ */
 static void add_poison(const char *root, struct health_reading *reading)
 {
-	const struct counter pages = { HEALTH_POISON, "Poisoned pages",
-		                       "this kernel was built without CONFIG_MEMORY_FAILURE" };
+	struct counter pages = { HEALTH_POISON, "Poisoned pages",
+		                 "this kernel was built without CONFIG_MEMORY_FAILURE",
+		                 .watched_by = "the kernel's count of the pages that it has retired" };
+	double retired =
+		kfile_field(root, "HardwareCorrupted:", "/proc/meminfo") * KIB / (double)page_size();
 	auto_bitmap hwloc_bitmap_t nodes = idset_new();
+	double poisoned = NAN;
 
-	add(reading, "the machine", &pages,
-	    kfile_field(root, "HardwareCorrupted:", "/proc/meminfo") * KIB / (double)page_size());
 	idset_add_numbered(nodes, root, NODE_FOLDER, IDSET_NODE_LIMIT);
 	for_each_id(node, nodes) {
 		auto_free char *subject = xasprintf("node %d", node);
 		double count = kfile_number(root, NODE_FOLDER "%d/memory_failure/total", node);
 
-		if (!isnan(count))
-			add(reading, subject, &pages, count);
+		if (isnan(count))
+			continue;
+		add(reading, subject, &pages, count);
+		poisoned = fmax(poisoned, 0) + count;
 	}
+	add(reading, "the machine", &pages, isnan(poisoned) ? retired : poisoned);
+	pages.what = "Soft-offlined pages";
+	pages.is_corrected = true;
+	if (!isnan(retired - poisoned))
+		add(reading, "the machine", &pages, fmax(retired - poisoned, 0));
 }
 
 static void add_drive(const char *root, const struct drive *drive, struct health_reading *reading)
 {
-	auto_free char *folder = xasprintf("/sys/block/%s/device/device", drive->name);
+	const char *watched_by = "the drive's SMART log";
 	struct nvme_drive nvme = { .fd = -1 };
 	struct nvme_wear wear = { 0 };
 	auto_free char *why = NULL;
@@ -169,12 +192,19 @@ static void add_drive(const char *root, const struct drive *drive, struct health
 	    nvme_drive_read_smart(&nvme, &wear, &err) < 0)
 		why = error_line(&err);
 	close_fd(&nvme.fd);
-	add(reading, drive->name, &(struct counter){ HEALTH_SMART, "Media errors", why },
+	add(reading, drive->name, &(struct counter){ HEALTH_SMART, "Media errors", why, .watched_by = watched_by },
 	    why ? NAN : wear.media_errors);
 	add(reading, drive->name,
-	    &(struct counter){ HEALTH_SMART, "Critical warnings", why, .is_state = true },
+	    &(struct counter){ HEALTH_SMART, "Critical warnings", why, .is_state = true, .watched_by = watched_by },
 	    why ? NAN : (double)wear.critical_warning);
-	add_path(root, drive->name, folder, false, reading);
+	/* Under multipath the drive's own device is a subsystem; its paths have the controllers. */
+	for_each(account, drive->accounts.items, drive->accounts.count) {
+		auto_free char *folder = xasprintf("%s/device/device", *account);
+
+		add_path(&(struct path){ root, drive->accounts.count > 1 ? text_last_part(*account)
+		                                                         : drive->name, folder },
+		         reading);
+	}
 }
 
 void survey_health(const char *root, const struct storage *storage, struct health_reading *reading)

@@ -6,6 +6,7 @@
 
 #include "base/schema.h"
 
+struct occasion;
 struct summary_cell;
 
 /* These are not in order of gravity: compare them with verdict_is_worse(). */
@@ -44,13 +45,14 @@ enum cause {
 	CAUSE_ABSENT_ON_RESUME,
 	CAUSE_KILLED_BEFORE_READING,
 	CAUSE_UNREAD_AFTER,
+	CAUSE_NOT_WATCHED,
 	CAUSE_COUNT_RESET,
 	CAUSE_NEW_ERRORS,      /* found */
 	CAUSE_EARLIER_ERRORS,  /* found */
 	CAUSE_NEW_WARNING,     /* found, as bits */
 	CAUSE_EARLIER_WARNING, /* found, as bits */
-	CAUSE_LINK_DOWN,
-	CAUSE_LINK_DEGRADED,   /* found, expected: what it had at first */
+	CAUSE_LINK_DOWN,       /* seen, if it was seen in mid-run */
+	CAUSE_LINK_DEGRADED,   /* found, expected: what it had at first; seen, likewise */
 	CAUSE_LINK_BELOW_BEST, /* found, expected */
 	CAUSE_LINK_BEST_UNKNOWN,
 
@@ -84,6 +86,7 @@ struct judgement {
 	const char *recorded; /* a text of the raw record's, to be quoted */
 	const struct summary_cell *cell;
 	const struct judgement *part;
+	const struct occasion *seen;
 
 	char *reason; /* NULL for a pass */
 };

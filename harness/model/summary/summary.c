@@ -14,11 +14,25 @@ static const struct schema cliff_schema = SCHEMA(
 	FIELD(quiet_bytes), FIELD(thrashing_bytes), FIELD(memory_bytes), FIELD(text));
 #undef SCHEMA_OWNER
 
+#define SCHEMA_OWNER struct card_finding
+static const struct schema card_finding_schema = SCHEMA(
+	FIELD(what), FIELD_OF("", judgement, judgement_schema), FIELD_OF("", entry, card_entry_schema));
+#undef SCHEMA_OWNER
+
+#define SCHEMA_OWNER struct card_vitals
+static const struct schema vitals_schema = SCHEMA(
+	FIELD(coldest_c), FIELD(hottest_c), FIELD(life_used_percent),
+	FIELD_POINTER("thresholds", thresholds, card_thresholds_schema));
+#undef SCHEMA_OWNER
+
 #define SCHEMA_OWNER struct health_result
 static const struct schema health_schema = SCHEMA(
 	FIELD(name), FIELD_OF("kind", kind, health_kind_schema), FIELD(subject),
 	FIELD(before), FIELD(after), FIELD_AS("new", new_errors, .optional = true),
-	FIELD(expected, WHEN(has_expected)), FIELD_OF("", judgement, judgement_schema));
+	FIELD(expected, WHEN(has_expected)), FIELD_OF("", judgement, judgement_schema),
+	FIELD(serial, .optional = true), FIELD(watched_by, .optional = true),
+	FIELD_LIST("findings", findings, finding_count, card_finding_schema, .optional = true),
+	FIELD_POINTER("vitals", vitals, vitals_schema, .optional = true));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct check_result
@@ -108,6 +122,23 @@ enum exit_status summary_exit_status(const struct summary *summary)
 		if (check->judgement.verdict == VERDICT_FAIL)
 			return STATUS_CHECK_FAILED;
 	return STATUS_OK;
+}
+
+enum exit_status summary_strict_exit_status(const struct summary *summary)
+{
+	struct judgement worst = summary->qualification ? summary->qualification->judgement : PASSED;
+
+	if (summary_exit_status(summary) != STATUS_OK)
+		return summary_exit_status(summary);
+	for_each(check, summary->checks, summary->check_count)
+		judgement_worsen(&worst, check->judgement);
+	/* A qualification has weighed these already, and leaves out a card that is not under test. */
+	for_each(counter, summary->health, summary->health_count)
+		if (!summary->qualification && counter->judgement.verdict == VERDICT_FAIL)
+			judgement_worsen(&worst, counter->judgement);
+	if (worst.verdict == VERDICT_FAIL)
+		return STATUS_CHECK_FAILED;
+	return worst.verdict == VERDICT_NOT_JUDGED ? STATUS_CANNOT_RUN : STATUS_OK;
 }
 
 bool summary_has_policies(const struct summary *summary)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/summary/card_finding.h"
 #include "model/summary/cell.h"
 #include "model/summary/judgement.h"
 #include "model/summary/recommendation.h"
@@ -40,14 +41,19 @@ struct cliff {
 	char *text;
 };
 
-/* An error counter or a link, over the whole run. */
+/* An error counter, a link, or one of the sources in a card itself, over the whole run. */
 struct health_result {
 	char *name, *subject;
+	char *serial;     /* if its subject is a card that has one */
+	char *watched_by; /* or NULL */
 	enum health_kind kind;
 	double before, after;
 	double new_errors; /* NAN if it is no running count, or was never read twice */
 	bool has_expected;
 	double expected; /* of a link */
+	struct card_finding *findings;
+	size_t finding_count;
+	struct card_vitals *vitals; /* or NULL */
 	struct judgement judgement;
 };
 
@@ -69,6 +75,7 @@ enum subject_kind {
 	SUBJECT_CARD,
 	SUBJECT_SERIAL, /* one that was expected */
 	SUBJECT_COUNTER,
+	SUBJECT_DRIVES,
 };
 
 /* A check's verdict on one subject. */
@@ -148,6 +155,8 @@ void summary_free(struct summary *summary);
 
 /* What `run` exits with. */
 enum exit_status summary_exit_status(const struct summary *summary);
+/* The same under --strict, where all that was to be judged must have been, and have passed. */
+enum exit_status summary_strict_exit_status(const struct summary *summary);
 /* Whether there is a cell that is no probe, and so something to say of policies. */
 bool summary_has_policies(const struct summary *summary);
 

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "model/collector.h"
+#include "run/card_watch.h"
 #include "run/plan/warnings.h"
 #include "sys/knob.h"
 
@@ -260,6 +261,15 @@ static void describe_sampling(FILE *out, const struct plan *plan)
 	    units_duration((double)run->interval_ns).text, RESIDENCY_PAGES_MAX, chains ?: "");
 }
 
+static void describe_cards(FILE *out, const struct plan *plan)
+{
+	const struct cxl_inventory *cxl = &plan->machine->topology.cxl;
+
+	for (size_t i = 0; card_watch_is_possible(plan) && i < cxl->count; i++)
+		say(out, "card", "%s, serial %s: its logs are watched, in a trace instance that is "
+		    "removed afterwards", cxl->devices[i].name, cxl->devices[i].serial ?: "unknown");
+}
+
 static void describe_estimate(FILE *out, const struct plan *plan, const struct estimate *estimate)
 {
 	static const char *const names[] = { "balloon",  "fill",    "warm-up", "measure",
@@ -306,6 +316,7 @@ void describe_plan(FILE *out, const struct plan *plan, const struct storage *sto
 		say(out, "closed", "node %s: filled by a balloon, so that demotion cannot use it",
 		    closed);
 	describe_host_memory(out, plan);
+	describe_cards(out, plan);
 	describe_drives(out, plan, storage);
 	describe_background(out, plan->profile->background);
 	describe_changes(out, plan);

@@ -223,6 +223,7 @@ static int await(struct phases *self, const json_t *message, json_t **reply, str
 		TRY(check_spill(self, err));
 		TRY(background_check(&run->background, err));
 		self->worker->progress->watched_ns = now_ns;
+		card_watch_tick(&run->cards);
 		sampler_tick(&run->sampler);
 		if (is_stepping(self))
 			TRY(steering_tick(&self->steering, err));

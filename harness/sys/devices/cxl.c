@@ -1,8 +1,8 @@
 #include "sys/devices/cxl.h"
 
 #include "sys/kfile.h"
+#include "sys/memory/blocks.h"
 
-#define CXL_BUS "/sys/bus/cxl/devices"
 #define CXL_MEMORY_CLASS "0x0502"
 
 struct cxl_device *cxl_add_device(struct cxl_inventory *inventory, const char *name)
@@ -18,11 +18,12 @@ struct cxl_device *cxl_add_device(struct cxl_inventory *inventory, const char *n
 		                       .pmem_bytes = NAN,
 		                       .negotiated = { NAN, NAN },
 		                       .capable = { NAN, NAN },
+.slot = { NAN, NAN },
 		                       .nodes = idset_new() };
 	return device;
 }
 
-/* Sizes are in hex on this bus, and speeds are like "32.0 GT/s PCIe" or "Unknown". */
+/* Sizes and addresses are in hex on this bus. */
 static double read_real(const char *root, const char *folder, const char *name)
 {
 	auto_free char *text = kfile_read(root, "%s/%s", folder, name);
@@ -32,22 +33,13 @@ static double read_real(const char *root, const char *folder, const char *name)
 	return end != text && value >= 0 && value < 0x1p63 ? value : NAN;
 }
 
-/* A link that is down, or hidden, has a width of 0 or 255. */
-struct link cxl_read_link(const char *root, const char *pci, const char *which)
-{
-	auto_free char *speed = xasprintf("%s_link_speed", which);
-	double lanes = kfile_number(root, "%s/%s_link_width", pci, which);
-
-	return (struct link){ read_real(root, pci, speed),
-		              lanes >= 1 && lanes <= 32 ? lanes : NAN };
-}
-
 static void read_pci(const char *root, const char *pci, struct cxl_device *device)
 {
 	if (!device->pci_address && strchr(text_last_part(pci), ':'))
 		device->pci_address = xstrdup(text_last_part(pci));
-	device->negotiated = cxl_read_link(root, pci, "current");
-	device->capable = cxl_read_link(root, pci, "max");
+	device->negotiated = pci_negotiated_link(root, pci);
+	device->capable = pci_capable_link(root, pci);
+	device->slot = pci_slot_link(root, pci);
 }
 
 static void read_memdev(const char *root, const char *folder, struct cxl_inventory *inventory)
@@ -68,7 +60,7 @@ static void read_unbound(const char *root, struct cxl_inventory *inventory)
 {
 	auto_words struct words cards = { 0 };
 
-	kfile_glob(&cards, root, "/sys/bus/pci/devices/*");
+	kfile_glob(&cards, root, PCI_BUS "/*");
 	for (size_t i = 0; i < cards.count; i++) {
 		auto_free char *class = kfile_read(root, "%s/class", cards.items[i]);
 		const char *address = text_last_part(cards.items[i]);
@@ -128,6 +120,44 @@ static void read_dax(const char *root, const char *link, struct cxl_inventory *i
 		add_region_node(root, region, dax->node, inventory);
 }
 
+/*
+ * Memory that firmware has mapped and called ordinary RAM has no dax device, but a decoder has its
+ * addresses. Only root can read them. The edges of a range may not fill a block, so its middle is
+ * asked. Some hosts give a card addresses of its own, from 0, which only a region can translate.
+ */
+static void add_decoder_node(const char *root, const char *decoder, struct cxl_device *device)
+{
+	auto_free char *name = kfile_read(root, "%s/region", decoder);
+	auto_free char *region = xasprintf(CXL_BUS "/%s", name ?: "");
+	double start = read_real(root, region, "resource");
+	int node;
+
+	if (isnan(start))
+		start = read_real(root, decoder, "start");
+	node = blocks_node_of_address(root, start + read_real(root, decoder, "size") / 2);
+	if (start > 0 && node >= 0)
+		idset_add(device->nodes, node);
+}
+
+static void read_endpoint(const char *root, const char *endpoint, struct cxl_inventory *inventory)
+{
+	auto_free char *memdev = kfile_resolve(root, "%s/uport", endpoint);
+	auto_words struct words decoders = { 0 };
+	struct cxl_device *device;
+
+	if (!memdev)
+		return;
+	device = cxl_add_device(inventory, text_last_part(memdev));
+	kfile_glob(&decoders, root, "%s/decoder[0-9]*", endpoint);
+	device->lacks_region = decoders.count;
+	for_each(decoder, decoders.items, decoders.count) {
+		if (read_real(root, *decoder, "size") == 0)
+			continue;
+		device->lacks_region = false;
+		add_decoder_node(root, *decoder, device);
+	}
+}
+
 static int by_name(const void *a, const void *b)
 {
 	return strverscmp(((const struct cxl_device *)a)->name,
@@ -138,6 +168,7 @@ void cxl_read(const char *root, struct cxl_inventory *inventory)
 {
 	auto_words struct words memdevs = { 0 };
 	auto_words struct words daxes = { 0 };
+	auto_words struct words endpoints = { 0 };
 
 	kfile_glob(&memdevs, root, CXL_BUS "/mem[0-9]*");
 	for (size_t i = 0; i < memdevs.count; i++)
@@ -146,6 +177,9 @@ void cxl_read(const char *root, struct cxl_inventory *inventory)
 	kfile_glob(&daxes, root, "/sys/bus/dax/devices/dax[0-9]*");
 	for (size_t i = 0; i < daxes.count; i++)
 		read_dax(root, daxes.items[i], inventory);
+	kfile_glob(&endpoints, root, CXL_BUS "/endpoint[0-9]*");
+	for_each(endpoint, endpoints.items, endpoints.count)
+		read_endpoint(root, *endpoint, inventory);
 	if (inventory->count)
 		qsort(inventory->devices, inventory->count, sizeof(*inventory->devices), by_name);
 }

@@ -1,19 +1,18 @@
 /* CXL memory devices, and the dax devices through which memory of any kind is added to nodes. */
 #pragma once
 
+#include "sys/devices/pci.h"
 #include "sys/idset.h"
 
-/* A PCIe link. What is not known is NAN. */
-struct link {
-	double gt_per_s, lanes;
-};
+#define CXL_BUS "/sys/bus/cxl/devices"
 
 struct cxl_device {
 	char *name;                            /* mem0, or the PCI address if no driver has it */
 	char *pci_address, *serial, *firmware; /* or NULL */
 	double ram_bytes, pmem_bytes;          /* or NAN */
-	struct link negotiated, capable;
+	struct link negotiated, capable, slot;
 	bool unbound;
+	bool lacks_region; /* its decoders are known to map none of its memory */
 	hwloc_bitmap_t nodes; /* that its memory has been added to */
 };
 
@@ -41,8 +40,6 @@ struct cxl_inventory {
 
 /* Adds to the inventory, which starts zeroed. */
 void cxl_read(const char *root, struct cxl_inventory *inventory);
-/* Of a PCI device's folder; `which` is current or max. */
-struct link cxl_read_link(const char *root, const char *pci, const char *which);
 /* The device of that name, added with nothing known of it if it is new. */
 struct cxl_device *cxl_add_device(struct cxl_inventory *inventory, const char *name);
 /* Whether any device's memory is known to be in the node. */

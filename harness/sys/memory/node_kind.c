@@ -71,6 +71,8 @@ static void by_origin(const struct topology *topology, struct node *node)
 		conclude(node, NODE_CXL, "added from %s, a CXL region", dax->name);
 	else if (dax && dax->origin == DAX_NVDIMM)
 		conclude(node, NODE_NVM, "added from %s, on the NVDIMM bus", dax->name);
+	else if (!node->has_cpus && !dax && cxl_claims(&topology->cxl, node->id))
+		conclude(node, NODE_CXL, "has the addresses that a CXL card's decoder maps");
 	else if (node->has_cpus && !dax && (node->bytes || node->bytes_unknown))
 		conclude(node, NODE_DRAM, "has CPUs, and was not added from a device");
 	/* Where the kernel names the device, hwloc's word is only a guess from the same facts. */
@@ -92,7 +94,7 @@ static void by_firmware(const struct topology *topology, struct node *node)
 
 static bool is_unplaced(const struct cxl_device *device)
 {
-	return device->ram_bytes > 0 && hwloc_bitmap_iszero(device->nodes);
+	return device->ram_bytes > 0 && !device->lacks_region && hwloc_bitmap_iszero(device->nodes);
 }
 
 /*

@@ -43,23 +43,29 @@ static struct check *add_check(struct summary *summary, const char *section, con
 	return check;
 }
 
-/* What was asked for or else, where that is known, what its cards say that they have. */
-static double expected_bytes(const struct planned_device *device, const struct region *region)
+/* What its cards say that they have, or NAN. */
+static double cards_bytes(const struct region *region)
 {
 	double bytes = 0;
 
-	if (!isnan(device->capacity_bytes))
-		return device->capacity_bytes;
 	for_each(card, region->cards, region->card_count)
 		bytes += card->ram_bytes;
 	return bytes > 0 && !region->is_uncertain ? bytes : NAN;
 }
 
-static bool wants_capacity(const struct summary *summary)
+/*
+ * The kernel adds only whole memory blocks, so a range that is not aligned loses a part of one at
+ * each end. That is no excuse for cards that are too small by their own word.
+ */
+static bool has_capacity(const struct summary *summary, const struct region *region,
+                         double expected)
 {
-	for_each_region(region, summary) if (!isnan(expected_bytes(summary->run.device,
-	                                                           region))) return true;
-	return !isnan(summary->run.device->capacity_bytes);
+	double block = summary->run.platform.memory_block_bytes;
+	double least = (1 - CAPACITY_TOLERANCE) * expected;
+
+	if (block > 0 && !(cards_bytes(region) < least))
+		least -= block + fmod(expected, block);
+	return region->bytes >= least && region->bytes <= (1 + CAPACITY_TOLERANCE) * expected;
 }
 
 static void check_capacity(struct summary *summary)
@@ -69,7 +75,8 @@ static void check_capacity(struct summary *summary)
 	for_each_region(region, summary)
 	{
 		struct check_result *result = check_add_result(check, SUBJECT_CAPACITY);
-		double expected = expected_bytes(summary->run.device, region);
+		double asked = summary->run.device->capacity_bytes;
+		double expected = isnan(asked) ? cards_bytes(region) : asked;
 
 		result->region = region;
 		result->has_value = true;
@@ -77,7 +84,7 @@ static void check_capacity(struct summary *summary)
 		result->expected = expected;
 		if (isnan(region->bytes - expected))
 			result->judgement = NOT_JUDGED(CAUSE_CAPACITY_UNKNOWN);
-		else if (fabs(region->bytes - expected) > CAPACITY_TOLERANCE * expected)
+		else if (!has_capacity(summary, region, expected))
 			result->judgement = FAILED(CAUSE_WRONG_CAPACITY, region->bytes, expected);
 	}
 	if (!check->result_count)
@@ -164,6 +171,14 @@ static const struct region *shared_region(const struct summary *summary, const c
 	return NULL;
 }
 
+/* A failed transfer need not reach SMART, but it stops the run. */
+static void check_drive_errors(struct check *check, enum stop_cause cause, const char *reason)
+{
+	if (cause == STOP_DRIVE_ERRORS)
+		check_add_result(check, SUBJECT_DRIVES)->judgement =
+			FAILED(CAUSE_RECORDED, .recorded = reason);
+}
+
 static void check_health(struct summary *summary, enum health_kind kind)
 {
 	struct check *check = add_check(summary, "health", health_kind_names[kind]);
@@ -183,15 +198,35 @@ static void check_health(struct summary *summary, enum health_kind kind)
 		result->expected = kind == HEALTH_LINK ? counter->expected : 0;
 		judgement_include(&result->judgement, &counter->judgement);
 	}
-	if (kind == HEALTH_LINK || kind == HEALTH_AER)
+	if (kind == HEALTH_LINK || kind == HEALTH_AER || health_kind_is_cards_own(kind))
 		require_cards(summary, check);
+	if (kind == HEALTH_SMART) {
+		check_drive_errors(check, summary->run.stopped_by, summary->run.reason);
+		for_each(resumption, summary->run.resumed, summary->run.resumed_count)
+			check_drive_errors(check, resumption->stopped_by, resumption->after);
+	}
 	if (!check->result_count)
 		judgement_worsen(&check->judgement, NOT_JUDGED(CAUSE_NO_COUNTER));
 	check_conclude(check);
 }
 
-static bool wants_health(const struct run_facts *run, enum health_kind kind)
+static bool has_fault(const struct summary *summary, enum health_kind kind)
 {
+	for_each(counter, summary->health, summary->health_count)
+		if (counter->kind == kind && health_is_faulty(counter) &&
+		    !summary_card_is_untested(summary,
+		                              platform_card(&summary->run.platform, counter->subject)))
+			return true;
+	return false;
+}
+
+static bool wants_health(const struct summary *summary, enum health_kind kind)
+{
+	const struct run_facts *run = &summary->run;
+
+	/* These may be left out because a platform hides them, but what they do show is not. */
+	if ((health_kind_is_cards_own(kind) || kind == HEALTH_EDAC) && has_fault(summary, kind))
+		return true;
 	if (kind == HEALTH_SMART && !run->tiers.drive_count)
 		return false;
 	if (kind == HEALTH_LINK && !(isnan(run->device->gt_per_s) && isnan(run->device->lanes)))
@@ -257,12 +292,11 @@ void judge_device(struct summary *summary)
 		if (cell->facts.pair && cell->facts.pair->is_slow && cell->status != TRIAL_SKIPPED)
 			add_region(summary, cell->facts.pair->memory_node);
 
-	if (wants_capacity(summary))
-		check_capacity(summary);
+	check_capacity(summary);
 	if (summary->run.device->serials.count)
 		check_serials(summary);
 	for (enum health_kind kind = HEALTH_UNKNOWN + 1; kind < HEALTH_KINDS; kind++)
-		if (wants_health(&summary->run, kind))
+		if (wants_health(summary, kind))
 			check_health(summary, kind);
 	conclude(summary, summary->qualification);
 }

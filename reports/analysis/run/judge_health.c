@@ -36,6 +36,7 @@ static double expected_link(const struct summary *summary, const struct health_c
 	const struct platform_card *card = platform_card(&summary->run.platform, link->subject);
 	const struct planned_device *device = summary->run.device;
 	double asked = NAN;
+	struct link best;
 
 	if (link->has_best)
 		return link->best;
@@ -43,7 +44,8 @@ static double expected_link(const struct summary *summary, const struct health_c
 		asked = link->is_width ? device->lanes : device->gt_per_s;
 	if (!isnan(asked) || !card)
 		return asked;
-	return link->is_width ? card->capable_link.lanes : card->capable_link.gt_per_s;
+	best = link_lesser(card->capable_link, card->slot_link);
+	return link->is_width ? best.lanes : best.gt_per_s;
 }
 
 static struct judgement judge_link(double expected, double before, double after)
@@ -53,6 +55,16 @@ static struct judgement judge_link(double expected, double before, double after)
 	if (before < expected)
 		return FAILED(CAUSE_LINK_BELOW_BEST, before, expected);
 	return isnan(expected) ? NOT_JUDGED(CAUSE_LINK_BEST_UNKNOWN) : PASSED;
+}
+
+static struct judgement judge_dip(const struct health_counter *first)
+{
+	const struct link_dip *dip = first ? first->dip : NULL;
+
+	if (!dip)
+		return PASSED;
+	return FAILED(dip->value > 0 ? CAUSE_LINK_DEGRADED : CAUSE_LINK_DOWN, dip->value, first->value,
+	              .seen = &dip->seen);
 }
 
 /* Why a session does not have both readings, or a pass if it has. */
@@ -80,6 +92,7 @@ static void judge_session(const struct summary *summary, const struct health_ses
 	struct judgement gap = judge_gap(session, first, after);
 
 	result->after = after;
+	judgement_worsen(&result->judgement, judge_dip(first));
 	if (gap.verdict != VERDICT_PASS) {
 		judgement_worsen(&result->judgement, gap);
 	} else if (result->kind == HEALTH_LINK) {
@@ -100,10 +113,14 @@ void judge_health(struct summary *summary, const struct manifest *manifest)
 		return;
 	for_each(counter, manifest->health[0].before.counters, manifest->health[0].before.count) {
 		struct health_result *result = APPEND(summary->health, summary->health_count);
+		const struct platform_card *card =
+			platform_card(&summary->run.platform, counter->subject);
 
 		*result = (struct health_result){
 			.name = xstrdup(counter->name),
 			.subject = xstrdup(counter->subject ?: ""),
+			.serial = card ? text_copy(card->serial) : NULL,
+			.watched_by = text_copy(counter->watched_by),
 			.kind = counter->kind,
 			.before = counter->value,
 			.new_errors = NAN,

@@ -30,6 +30,7 @@ int analyse_run(const struct record *record, struct summary *summary, struct err
 	measure_slowdowns(summary);
 	project_stragglers(summary);
 	judge_metrics(summary, manifest);
+	judge_cards(summary, manifest);
 	judge_health(summary, manifest);
 	judge_device(summary);
 	recommend_policies(summary);

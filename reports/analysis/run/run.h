@@ -22,6 +22,7 @@ int summarize_cells(const struct record *record, struct summary *summary, struct
 void measure_slowdowns(struct summary *summary);
 void project_stragglers(struct summary *summary);
 void judge_metrics(struct summary *summary, const struct manifest *manifest);
+void judge_cards(struct summary *summary, const struct manifest *manifest);
 void judge_health(struct summary *summary, const struct manifest *manifest);
 void judge_device(struct summary *summary);
 void find_cliffs(struct summary *summary);

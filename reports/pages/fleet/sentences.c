@@ -1,5 +1,6 @@
 #include "reports/pages/fleet/sentences.h"
 
+#include "reports/pages/sentences/hardware.h"
 #include <inttypes.h>
 
 #include "reports/analysis/run/redact.h"
@@ -19,8 +20,7 @@ static char *reason_from(const struct host_cause *cause, const struct summary *s
 	case HOST_CAUSE_CHECK:
 		return xstrdup(summary->checks[at].judgement.reason ?: summary->checks[at].planned.name ?: "");
 	case HOST_CAUSE_HEALTH:
-		return xasprintf("%s: %s", summary->health[at].name ?: "",
-		                 summary->health[at].judgement.reason ?: "");
+		return hardware_fault(&summary->health[at], false);
 	case HOST_CAUSE_PARTIAL_RUN:
 		return xasprintf("the run is partial: %s", summary->run.reason ?: "");
 	case HOST_CAUSE_FAILED_CELL:

@@ -1,4 +1,4 @@
-/* For CI servers: a case for the run, for each cell, and for each check. */
+/* For CI servers: a case for the run, for each cell, for each check, and for each fault of a card. */
 #include "reports/pages/run/section.h"
 #include "reports/pages/verdicts.h"
 
@@ -7,6 +7,24 @@ static enum case_outcome outcome_of(const struct summary_cell *cell)
 	if (cell_has_failed(cell))
 		return CASE_ERROR;
 	return cell_is_valid(cell) ? CASE_PASSED : CASE_SKIPPED;
+}
+
+/* A check gives only its gravest reason, so each fault of a card is a case too. */
+static void add_card_findings(struct document *doc, const struct summary *summary)
+{
+	for_each(counter, summary->health, summary->health_count) {
+		if (summary_card_is_untested(summary,
+		                             platform_card(&summary->run.platform, counter->subject)))
+			continue;
+		for (size_t i = 0; i < counter->finding_count; i++) {
+			const struct judgement *judgement = &counter->findings[i].judgement;
+
+			if (judgement->reason)
+				verdict_add_case(doc, "tierbench.card",
+				                 document_keep(doc, "%s, finding %zu", counter->name, i + 1),
+				                 judgement->verdict, judgement->reason);
+		}
+	}
 }
 
 void cases_section(struct document *doc, const struct run_view *run)
@@ -33,4 +51,5 @@ void cases_section(struct document *doc, const struct run_view *run)
 	for_each(check, summary->checks, summary->check_count)
 		verdict_add_case(doc, "tierbench.check", check->planned.name ?: "",
 		                 check->judgement.verdict, check->judgement.reason);
+	add_card_findings(doc, summary);
 }

@@ -92,6 +92,15 @@ static void add_reason(struct document *doc, const struct run_view *run, const s
 	grouping_add(reasons, reason, "the check %s", name);
 }
 
+/* Those have a section of their own, above. */
+static bool is_cards_finding(const struct check *check)
+{
+	for_each(result, check->results, check->result_count)
+		if (check->judgement.part == &result->judgement && result->counter)
+			return result->counter->judgement.cause == CAUSE_PART && result->counter->new_errors > 0;
+	return false;
+}
+
 /* A qualification's table has the verdicts, so only the reasons are left to give. */
 static void give_reasons(struct document *doc, const struct run_view *run)
 {
@@ -99,7 +108,7 @@ static void give_reasons(struct document *doc, const struct run_view *run)
 	struct grouping reasons = { 0 };
 
 	for_each(check, run->summary->checks, run->summary->check_count)
-		if (check->judgement.reason)
+		if (check->judgement.reason && !is_cards_finding(check))
 			add_reason(doc, run, check, &reasons);
 	grouping_finish_as_warnings(&reasons, &lines);
 	document_list(doc, TEXT_WARNING, &lines);

@@ -1,7 +1,10 @@
 /* Says what a run found: in a sentence for each workload and sweep point, and in one headline. */
 #include "reports/analysis/run/run.h"
 #include "reports/pages/sentences/advice.h"
+#include "reports/pages/sentences/hardware.h"
 #include "reports/pages/sentences/sentences.h"
+
+#define FAULTS_NAMED_MAX 4
 
 /* It frees the advice. */
 static char *both_sentences(struct advice advice)
@@ -76,31 +79,30 @@ static char *headline_of_qualification(const struct qualification *whole)
 	}
 }
 
-/* Whether the qualification's reason is this counter's, word for word. */
+/* Whether the qualification's reason is this counter's. */
 static bool is_the_reason(const struct summary *summary, const struct health_result *counter)
 {
 	for_each(check, summary->checks, summary->check_count)
 		for_each(result, check->results, check->result_count)
-			if (result->counter == counter && !result->region &&
-			    check->judgement.part == &result->judgement)
+			if (result->counter == counter && check->judgement.part == &result->judgement)
 				return summary->qualification->judgement.part == &check->judgement;
 	return false;
 }
 
-/* "Hardware faults: ...", unless there are none or the verdict has named them all; or NULL. */
+/* "Hardware faults: ...", of those that the verdict has not named; or NULL. */
 static char *faults_text(const struct summary *summary)
 {
-	auto_free char *faults = NULL;
-	bool is_news = false;
+	auto_words struct words faults = { 0 };
+	auto_free char *list = NULL;
 
 	for_each(counter, summary->health, summary->health_count) {
-		if (health_is_faulty(counter)) {
-			text_append(&faults, "; ", "%s: %s", counter->name,
-			            counter->judgement.reason);
-			is_news |= !is_the_reason(summary, counter);
-		}
+		auto_free char *fault = hardware_fault(counter, true);
+
+		if (health_is_faulty(counter) && !is_the_reason(summary, counter))
+			words_add(&faults, "%s", fault);
 	}
-	return is_news ? xasprintf("Hardware faults: %s", faults) : NULL;
+	list = words_join_first(&faults, "; ", FAULTS_NAMED_MAX);
+	return faults.count ? xasprintf("Hardware faults: %s", list) : NULL;
 }
 
 static char *failed_checks_text(const struct summary *summary)

@@ -1,4 +1,5 @@
 /* Why each counter, check and qualification has its verdict, and what it was of. */
+#include "reports/pages/sentences/hardware.h"
 #include "reports/pages/sentences/sentences.h"
 
 /* The causes that come with no figures. */
@@ -19,11 +20,11 @@ static const char *const fixed_reasons[CAUSE_COUNT] = {
 	[CAUSE_KILLED_BEFORE_READING] = "the run was killed before it was read again",
 	[CAUSE_UNREAD_AFTER] = "it could not be read after the run",
 	[CAUSE_COUNT_RESET] = "the count was reset during the run",
-	[CAUSE_LINK_DOWN] = "the link went down during the run",
+	[CAUSE_NOT_WATCHED] = "nothing watched it",
 	[CAUSE_LINK_BEST_UNKNOWN] =
 		"its best is not known; set device.link_speed and device.link_width",
 
-	[CAUSE_CAPACITY_UNKNOWN] = "its size, or its cards', is not known",
+	[CAUSE_CAPACITY_UNKNOWN] = "its size, or its cards', is not known; set device.capacity",
 	[CAUSE_NO_CARD] = "the platform shows no card behind it",
 	[CAUSE_NO_SERIAL] = "it shows no serial",
 	[CAUSE_SERIAL_NOT_SEEN] = "no card that was probed has this serial",
@@ -76,6 +77,7 @@ static char *reason_for(const struct summary *summary, const struct judgement *j
 	const struct summary_cell *cell = judgement->cell;
 	const char *recorded = judgement->recorded ?: "";
 	double found = judgement->found, expected = judgement->expected;
+	auto_free char *occasion = judgement->seen ? hardware_occasion(judgement->seen) : NULL;
 
 	switch (judgement->cause) {
 	case CAUSE_PART:
@@ -91,8 +93,11 @@ static char *reason_for(const struct summary *summary, const struct judgement *j
 		return xasprintf("%#04x came on", (unsigned int)found);
 	case CAUSE_EARLIER_WARNING:
 		return xasprintf("%#04x was on before the run too", (unsigned int)found);
+	case CAUSE_LINK_DOWN:
+		return xasprintf("the link went down %s", occasion ?: "during the run");
 	case CAUSE_LINK_DEGRADED:
-		return xasprintf("down-trained from %g to %g during the run", expected, found);
+		return xasprintf("down-trained from %g to %g %s", expected, found,
+		                 occasion ?: "during the run");
 	case CAUSE_LINK_BELOW_BEST:
 		return xasprintf("down-trained to %g, where %g is expected", found, expected);
 
@@ -154,7 +159,7 @@ static char *region_name(const struct region *region)
 
 static void describe_counter(struct check_result *result)
 {
-	result->subject = xstrdup(result->counter->name);
+	result->subject = hardware_counter_title(result->counter);
 	if (result->region)
 		text_append(&result->subject, ", ", "in %s", result->region->name);
 	if (!isnan(result->value))
@@ -189,6 +194,9 @@ static void describe_subject(const struct summary *summary, struct check_result 
 	case SUBJECT_COUNTER:
 		describe_counter(result);
 		break;
+	case SUBJECT_DRIVES:
+		result->subject = xstrdup("The drive under test");
+		break;
 	}
 }
 
@@ -198,7 +206,10 @@ static void describe_check(const struct summary *summary, struct check *check)
 		auto_free char *reason = reason_in_check(summary, check, &result->judgement);
 
 		describe_subject(summary, result);
-		if (reason)
+		/* A card's finding is a whole sentence, with the card as its subject. */
+		if (result->counter && result->counter->judgement.cause == CAUSE_PART)
+			result->judgement.reason = TAKE(reason);
+		else if (reason)
 			result->judgement.reason = xasprintf("%s: %s", result->subject, reason);
 	}
 	check->judgement.reason = reason_for(summary, &check->judgement);
@@ -210,8 +221,10 @@ void sentences_write_reasons(struct summary *summary)
 
 	for (size_t i = 0; whole && i < whole->region_count; i++)
 		whole->regions[i].name = region_name(&whole->regions[i]);
-	for_each(counter, summary->health, summary->health_count)
+	for_each(counter, summary->health, summary->health_count) {
+		hardware_describe_findings(counter);
 		counter->judgement.reason = reason_for(summary, &counter->judgement);
+	}
 	for_each(check, summary->checks, summary->check_count)
 		describe_check(summary, check);
 	if (whole)

@@ -1,5 +1,6 @@
 # make          build build/tierbench and build/tierbench-worker; installs nothing
 # make demo     install what is missing, then run the meltdown profile in the lab
+# make demo-qualify  the same for two emulated CXL cards, one healthy and one sick
 # make test     install what is missing, then run the tests; test-all adds the longest
 # make check    the quick tests: no guest, no browser
 # make lint     formatting, static analysis and the direction of includes
@@ -40,7 +41,7 @@ libraries = $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread
 say = @printf '  %-7s %s\n' $(1) $(2)
 Q := $(if $(V),,@)
 
-.PHONY: all clean demo libraries
+.PHONY: all clean demo demo-qualify libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -80,6 +81,11 @@ demo:
 	@ci/install-packages build lab
 	@$(MAKE) --no-print-directory $(JOBS) all
 	$(BUILD)/tierbench run meltdown --lab
+
+demo-qualify:
+	@ci/install-packages build lab fio
+	@$(MAKE) --no-print-directory $(JOBS) all
+	@ci/demo-qualify $(BUILD)/tierbench
 
 clean:
 	rm -rf $(BUILD)

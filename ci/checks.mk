@@ -3,7 +3,7 @@
 UNIT_SOURCES := $(wildcard ci/unit/*.c ci/fuzz/*.c ci/bench/*.c ci/package/*.c)
 UNIT_PROGRAMS := $(patsubst ci/unit/%.c,$(BUILD)/unit/%,$(wildcard ci/unit/test_*.c ci/unit/print_*.c))
 C_FILES := $(SOURCES) $(UNIT_SOURCES) $(shell find harness workloads collectors reports ci -name '*.h')
-SCRIPTS := .ci/run ci/install-packages ci/check-includes ci/make-reference $(wildcard ci/tests/*.sh) $(wildcard harness/*/*.sh) \
+SCRIPTS := .ci/run ci/install-packages ci/check-includes ci/make-reference ci/demo-qualify $(wildcard ci/tests/*.sh) $(wildcard harness/*/*.sh) \
 	ci/common.sh ci/nightly ci/bisect ci/fleet $(wildcard ci/package/make-* ci/package/*.bash)
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 # An empty array is NULL here, and clang alone objects to its end being NULL + 0.

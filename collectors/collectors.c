@@ -10,6 +10,7 @@
 const struct collector *const collectors[] = {
 	&perf_collector,
 	&tlb_collector,
+	&cxl_traffic_collector,
 	&psi_collector,
 	&cpu_collector,
 	&interrupts_collector,

@@ -5,7 +5,7 @@
 
 extern const struct collector vmstat_collector, cpu_collector, psi_collector, cgroup_collector,
 	block_collector, nvme_collector, swaps_collector, interrupts_collector, perf_collector,
-	tlb_collector, residency_collector, tasks_collector;
+	tlb_collector, cxl_traffic_collector, residency_collector, tasks_collector;
 
 /* NULL-terminated. */
 extern const struct collector *const collectors[];

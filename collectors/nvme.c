@@ -8,6 +8,12 @@
 #define SETTLE_POLL_NS (100 * NS_PER_MS)
 #define LAG_NOTICED_BYTES (4.0 * MIB)
 
+static const char *const log_names[] = {
+	[MEDIA_LOG_OCP] = "OCP log 0xC0",
+	[MEDIA_LOG_FDP] = "FDP log 0x22",
+	[MEDIA_LOG_ENDURANCE_GROUP] = "endurance-group log 0x09",
+};
+
 struct totals {
 	struct nvme_wear wear;
 	double block_bytes;
@@ -16,6 +22,7 @@ struct totals {
 struct nvme {
 	struct nvme_drive *drives;
 	size_t count;
+	struct storage namespaces; /* all of those drives', as their logs count all */
 	struct totals first;     /* at the start of the trial */
 	struct totals last_move; /* when the media log was last seen to change */
 	double media_lag_bytes;  /* the most that the host wrote while it stood still */
@@ -27,6 +34,7 @@ static int open_nvme(void *state, const struct collector_target *target, struct 
 
 	if (!target->storage)
 		return fail_no_drive(err);
+	storage_of_whole_drives(target->root, target->storage, &self->namespaces);
 	for (size_t i = 0; i < target->storage->count; i++)
 		if (!target->storage->drives[i].shares_controller)
 			TRY(nvme_drive_open(APPEND(self->drives, self->count), target->root,
@@ -51,7 +59,7 @@ static int read_totals(const struct nvme *self, const struct collector_target *t
 		sum->temperature_k = MAX(sum->temperature_k, one.temperature_k);
 		sum->critical_warning |= one.critical_warning;
 	}
-	totals->block_bytes = storage_read_counts(target->root, target->storage, &block, err) < 0
+	totals->block_bytes = storage_read_counts(target->root, &self->namespaces, &block, err) < 0
 	                              ? NAN
 	                              : (double)block.write_bytes;
 	return 0;
@@ -131,16 +139,14 @@ static int read_nvme(void *state, const struct collector_target *target, enum re
 	doc_set_number(out, "data_units_written", now.wear.data_units_written);
 	if (isnan(now.wear.media_bytes)) {
 		doc_set_text(doc_object(out, "why"), "media_write_bytes",
-		             "the drive has no media-writes log; use one with the OCP or "
+		             "the drive has no media-writes log; use one with the OCP, FDP or "
 		             "endurance-group log");
 		return 0;
 	}
 	doc_set_number(out, "media_write_bytes", now.wear.media_bytes);
 	doc_set_number(out, "media_unit_bytes", now.wear.media_unit_bytes);
 	doc_set_number(out, "media_lag_bytes", stale_bytes);
-	doc_set_text(out, "media_log", "%s",
-	             self->drives[0].media_log == MEDIA_LOG_OCP ? "OCP log 0xC0"
-	                                                        : "endurance-group log 0x09");
+	doc_set_text(out, "media_log", "%s", log_names[self->drives[0].media_log]);
 	return 0;
 }
 
@@ -151,6 +157,7 @@ static void close_nvme(void *state)
 	for (size_t i = 0; i < self->count; i++)
 		close_fd(&self->drives[i].fd);
 	free(self->drives);
+	storage_free(&self->namespaces);
 }
 
 const struct collector nvme_collector = {

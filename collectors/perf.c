@@ -95,7 +95,7 @@ static int attach(void *state, const struct collector_target *target, struct err
 	if (threads.count > 1 && threads.count * ARRAY_SIZE(events) > files.rlim_cur / 2) {
 		(void)fail_host(err, "the job has %zu threads, and each needs %zu open files",
 		                threads.count, ARRAY_SIZE(events));
-		return with_remedy(err, "raise ulimit -n");
+		return with_remedy(err, "raise the hard limit, ulimit -Hn");
 	}
 	for (size_t i = 0; i < threads.count; i++)
 		attach_thread(state, (pid_t)strtol(text_last_part(threads.items[i]), NULL, 10));
@@ -126,17 +126,8 @@ static int read_perf(void *state, UNUSED const struct collector_target *target,
 			doc_set_text(doc_object(out, "why"), events[i].name, "%s", why);
 			continue;
 		}
-		for (size_t thread = 0; thread < counter->count; thread++) {
-			json_t *event = doc_object(out, events[i].name);
-			uint64_t values[3];
-
-			if (read(counter->fds[thread], values, sizeof(values)) != sizeof(values))
-				return fail_errno(err, "cannot read the %s counter",
-				                  events[i].name);
-			doc_add_count(event, "value", values[0]);
-			doc_add_count(event, "enabled_ns", values[1]);
-			doc_add_count(event, "running_ns", values[2]);
-		}
+		for_each(fd, counter->fds, counter->count)
+			TRY(perf_add_count(*fd, events[i].name, out, err));
 	}
 	return 0;
 }

@@ -55,3 +55,16 @@ int perf_fail(struct error *err, int error_number, enum paranoid_level needed)
 			? "use a kernel with CONFIG_PERF_EVENTS, outside any sandbox that hides it"
 			: "raise ulimit -n, and stop other users of perf");
 }
+
+int perf_add_count(int fd, const char *name, json_t *out, struct error *err)
+{
+	json_t *event = doc_object(out, name);
+	uint64_t values[3];
+
+	if (read(fd, values, sizeof(values)) != sizeof(values))
+		return fail_errno(err, "cannot read the %s counter", name);
+	doc_add_count(event, "value", values[0]);
+	doc_add_count(event, "enabled_ns", values[1]);
+	doc_add_count(event, "running_ns", values[2]);
+	return 0;
+}

@@ -21,7 +21,10 @@ static const char *const flush_names[] = {
 	"kvm_flush_tlb_multi",
 	"hyperv_flush_tlb_multi",
 	"xen_flush_tlb_multi",
+	/* senders with AMD's INVLPGB, which needs no receiver */
 	"broadcast_tlb_flush",
+	"finish_asid_transition",
+	"invlpgb_kernel_range_flush",
 	/* receivers */
 	"flush_tlb_func",
 	"native_flush_tlb_one_user",
@@ -34,6 +37,7 @@ static const char *const flush_names[] = {
 /* Work that an otherwise idle CPU does. */
 static const char *const interrupt_prefixes[] = {
 	"asm_common_interrupt", "asm_sysvec_", "handle_softirqs", "__do_softirq", "el1_interrupt",
+	"asm_fred_entrypoint_kernel", "fred_extint", "fred_sysvec_",
 };
 
 static unsigned int kind_of_name(const char *name)

@@ -21,6 +21,7 @@ static const char *const edge_keys[] = {
 	"pgsteal_",
 	"workingset_refault",
 	"compact_stall",
+	"compact_isolated",
 	"oom_kill",
 	NULL,
 };

@@ -33,7 +33,7 @@ jobs:
           PIN: ${{ inputs.pin && '--pin' || '' }}
         run: |
           touch "$RUNNER_TEMP/started"
-          sudo tierbench-nightly ${PIN:+"$PIN"} --prune 30d "$STORE" "$PROFILE" --set "tiers.ssd=$SSD"
+          sudo tierbench-nightly ${PIN:+"$PIN"} --prune 30d "$STORE" "$PROFILE" --strict --set "tiers.ssd=$SSD"
 
       - name: Put the machine back
         if: always()

@@ -50,7 +50,7 @@ def test_meltdown_in_figures(big):
     for line in ("fast      node 1: 16.0 GiB; a balloon locks the other 702 GiB", "slow      node 5: 10.0 GiB",
                  "closed    node 6", "tpp: 35.1 GiB, 64 threads", "a file of 87.7 GiB in /mnt/my scratch",
                  "718 GiB left for the host", "demotion_enabled: from false to yes", "numa_balancing: from 1 to 0, 2",
-                 "78 Hz on 256 CPUs", "after 4.00 TiB of writes"):
+                 "78 Hz on 256 CPUs", "after 14.0 TiB of writes"):
         assert line in text
     assert estimate(text, "fill")[3] == pytest.approx((9 * 9.1 + 3 * 70.2) * (1 << 30), rel=0.01)
     assert estimate(text, "measure")[:2] == pytest.approx((12 * 80, 12 * 80), rel=0.04)

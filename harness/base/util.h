@@ -68,12 +68,6 @@ static inline uint64_t page_size(void)
 	return (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-/* What one page of page-table entries maps. */
-static inline uint64_t huge_page_size(void)
-{
-	return page_size() / sizeof(uint64_t) * page_size();
-}
-
 static inline void free_pointer(void *pointer)
 {
 	free(*(void **)pointer);

@@ -4,6 +4,7 @@
 #include "model/metrics/formulas.h"
 #include "model/profile/profile.h"
 #include "sys/machine.h"
+#include "sys/process/cgroup.h"
 
 struct damon_options {
 	int on;
@@ -67,9 +68,9 @@ static char *why_unavailable(UNUSED const void *options, const struct mechanism_
 		               "to " DAMON_COUNT_FILE);
 	if (!site->machine->privileged)
 		return xstrdup("DAMON needs root; use sudo or --lab");
-	if (!site->machine->cgroup_memory)
+	if (!site->machine->cgroup_memory || !cgroup_offers(site->machine->root, "cpuset"))
 		return xstrdup(
-			"damon needs cgroup2's memory controller; boot with cgroup_no_v1=all");
+			"damon needs cgroup2's memory and cpuset controllers; boot with cgroup_no_v1=all");
 	return NULL;
 }
 
@@ -80,21 +81,8 @@ static char *plan_cell(UNUSED const void *options, const struct mechanism_site *
 	    site->cell->type->is_probe)
 		return xstrdup("DAMON moves pages even if they are bound or locked; use it without "
 		               "a segment, direct ingest or a probe");
-	words_add(&plan->changes, "a DAMON thread");
+	words_add(&plan->changes, "two DAMON threads");
 	return NULL;
-}
-
-/* The nodes of `to` take turns as targets. */
-static void add_routes(struct damon_request *request, hwloc_const_bitmap_t from,
-                       hwloc_const_bitmap_t to, bool hot)
-{
-	int target = -1;
-
-	for_each_id(node, from) {
-		target = idset_next_in_ring(to, target);
-		*APPEND(request->routes, request->route_count) =
-			(struct damon_route){ node, target, hot };
-	}
 }
 
 static int start(void *state, const void *given, const struct mechanism_target *target,
@@ -103,12 +91,9 @@ static int start(void *state, const void *given, const struct mechanism_target *
 	const struct damon_options *options = given;
 	struct damon *damon = state;
 
-	damon->request.cgroup = target->cgroup;
-	damon->request.tuning = options->tuning;
-	damon->request.fast_node_bytes =
-		target->bytes[TIER_FAST] / (uint64_t)hwloc_bitmap_weight(target->nodes[TIER_FAST]);
-	add_routes(&damon->request, target->nodes[TIER_FAST], target->nodes[TIER_SLOW], false);
-	add_routes(&damon->request, target->nodes[TIER_SLOW], target->nodes[TIER_FAST], true);
+	damon->request =
+		(struct damon_request){ target->nodes[TIER_FAST], target->nodes[TIER_SLOW],
+		                        target->bytes[TIER_FAST], target->cgroup, options->tuning };
 	TRY(damon_start(&damon->request, target->journal, err));
 	damon->is_running = true;
 	return 0;
@@ -150,7 +135,6 @@ static void stop(void *state)
 
 	if (damon->is_running)
 		damon_remove(&left_to_the_journal);
-	free(damon->request.routes);
 }
 
 static bool acted(UNUSED const void *options, const struct mechanism_evidence *evidence)

@@ -6,23 +6,32 @@
 #include "sys/kfile.h"
 #include "sys/knob.h"
 #include "sys/machine.h"
+#include "sys/memory/frames.h"
 #include "sys/memory/zoneinfo.h"
 #include "sys/mounts.h"
+#include "sys/process/cgroup.h"
 
-#define THREAD DAMON_FOLDER "/0"
+#define THREAD DAMON_FOLDER "/%d"
 #define CONTEXT THREAD "/contexts/0"
 #define SAMPLES_PER_INTERVAL 20
-#define REGIONS_MIN 100 /* most of the memory may be a balloon's, and must not hide the rest */
-#define REGIONS_MAX 1000
+#define REGIONS_MIN 50 /* of each thread */
+#define REGIONS_MAX 500
 #define STAT_SWITCH "/sys/module/damon_stat/parameters/enabled"
 #define GOAL_TARGET 10000
+
+/* Each is also the number of its thread. */
+enum direction {
+	DOWN,
+	UP,
+	DIRECTIONS,
+};
 
 /* Which actions a kernel has shows only once a scheme exists, and looking must change nothing. */
 enum damon_state damon_probe(const char *root)
 {
 	if (!kfile_exists(root, DAMON_COUNT_FILE) || !machine_kernel_is_at_least(root, "6.11"))
 		return DAMON_ABSENT;
-	return kfile_exists(root, THREAD "/state") ? DAMON_TAKEN : DAMON_FREE;
+	return kfile_exists(root, THREAD "/state", 0) ? DAMON_TAKEN : DAMON_FREE;
 }
 
 /* `settings` is lines of "file=value", written in turn: a count makes the folders that follow. */
@@ -39,55 +48,68 @@ static PRINTF(3) int configure(const char *folder, struct error *err, const char
 	return 0;
 }
 
-struct span {
-	uint64_t start, end;
-	size_t route;
-};
-
-static int by_start(const void *a, const void *b)
+static hwloc_const_bitmap_t sources_of(const struct damon_request *request, enum direction way)
 {
-	const struct span *x = a, *y = b;
-
-	return (x->start > y->start) - (x->start < y->start);
+	return way == UP ? request->slow_nodes : request->fast_nodes;
 }
 
-/* Each route's node, from its first frame to its last, by rising address. */
-static int find_spans(const struct damon_request *request, struct span *spans, struct error *err)
+static hwloc_const_bitmap_t targets_of(const struct damon_request *request, enum direction way)
 {
-	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
+	return way == UP ? request->fast_nodes : request->slow_nodes;
+}
 
-	TRY(zoneinfo_read("", &info, err));
-	for (size_t r = 0; r < request->route_count; r++) {
-		spans[r] = (struct span){ UINT64_MAX, 0, r };
-		for_each(zone, info.zones, info.count) {
-			if (zone->node != request->routes[r].from || !zone->managed)
-				continue;
-			spans[r].start = MIN(spans[r].start, zone->first_frame * info.page_bytes);
-			spans[r].end = MAX(spans[r].end,
-			                   (zone->first_frame + zone->spanned) * info.page_bytes);
-		}
+/* A scheme has one target and one quota, so there are enough for every node on either side. */
+static int scheme_count(const struct damon_request *request)
+{
+	return MAX(hwloc_bitmap_weight(request->fast_nodes), hwloc_bitmap_weight(request->slow_nodes));
+}
+
+/* The address at which `part` of `parts` equal shares of the ranges begins. */
+static uint64_t part_start(const struct frame_ranges *ranges, int part, int parts)
+{
+	uint64_t bytes = 0;
+
+	for_each(range, ranges->items, ranges->count)
+		bytes += range->end - range->start;
+	bytes = bytes / page_size() * (uint64_t)part / (uint64_t)parts * page_size();
+	for_each(range, ranges->items, ranges->count) {
+		if (bytes < range->end - range->start)
+			return range->start + bytes;
+		bytes -= range->end - range->start;
 	}
-	qsort(spans, request->route_count, sizeof(*spans), by_start);
-	for (size_t r = 0; r < request->route_count; r++)
-		if (!spans[r].end || (r && spans[r].start < spans[r - 1].end))
-			return fail_host(err,
-			                 "node %d has no range of physical addresses to itself, so "
-			                 "DAMON cannot tell its pages from another node's",
-			                 request->routes[spans[r].route].from);
-	return 0;
+	return ranges->items[ranges->count - 1].end;
 }
 
 /*
  * A filter leaves out what matches, or with N what does not. On Linux 6.12 an address filter with N
- * leaves out every page, so two with Y fence the node in. Regions mix hot and cold pages, so the
- * last filter asks each page. With no priorities, the quota goes round all regions in turn.
+ * leaves out every page, so two with Y fence the part in. Regions mix hot and cold pages, so the
+ * last filter asks each page. From 6.15 the two kinds of filter have a folder each.
  */
-static int add_scheme(const struct damon_request *request, struct span span, const char *cgroup,
-                      struct error *err)
+static int add_filters(const char *scheme, struct frame_range part, const char *cgroup,
+                       enum direction way, struct error *err)
 {
-	const struct damon_route *route = &request->routes[span.route];
-	auto_free char *scheme = xasprintf(CONTEXT "/schemes/%zu", span.route);
-	const struct damon_tuning *tuning = &request->tuning;
+	bool is_split = kfile_exists("", "%s/core_filters", scheme);
+	auto_free char *by_address = xasprintf("%s/%s", scheme, is_split ? "core_filters" : "filters");
+	auto_free char *by_page = xasprintf("%s/%s", scheme, is_split ? "ops_filters" : "filters");
+	int first = is_split ? 0 : 2;
+
+	TRY(configure(by_page, err, "nr_filters=%d", first + 2));
+	if (is_split)
+		TRY(configure(by_address, err, "nr_filters=2"));
+	TRY(configure(by_address, err,
+	              "0/type=addr\n0/matching=Y\n0/addr_end=%" PRIu64 "\n"
+	              "1/type=addr\n1/matching=Y\n1/addr_start=%" PRIu64 "\n1/addr_end=%" PRId64,
+	              part.start, part.end, INT64_MAX));
+	TRY(configure(by_page, err, "%d/type=memcg\n%d/matching=N\n%d/memcg_path=%s", first, first,
+	              first, cgroup));
+	return configure(by_page, err, "%d/type=young\n%d/matching=%s", first + 1, first + 1,
+	                 way == UP ? "N" : "Y");
+}
+
+/* With no priorities, the quota goes round all regions in turn. */
+static int add_scheme(const char *scheme, const struct damon_tuning *tuning, enum direction way,
+                      int target, struct error *err)
+{
 	uint64_t interval_ms = tuning->interval_ns / NS_PER_MS;
 
 	TRY(configure(scheme, err,
@@ -97,7 +119,7 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 	              "quotas/reset_interval_ms=%" PRIu64 "\n"
 	              "access_pattern/sz/max=%" PRIu64 "\n"
 	              "access_pattern/age/max=%u",
-	              route->hot ? "migrate_hot" : "migrate_cold", route->to,
+	              way == UP ? "migrate_hot" : "migrate_cold", target,
 	              ceil(tuning->cpu_share * (double)interval_ms), interval_ms, UINT64_MAX,
 	              UINT32_MAX));
 	if (tuning->has_goal)
@@ -106,31 +128,82 @@ static int add_scheme(const struct damon_request *request, struct span span, con
 		              "quotas/goals/0/target_metric=user_input\n"
 		              "quotas/goals/0/target_value=%d",
 		              GOAL_TARGET));
-	if (route->hot)
-		TRY(configure(scheme, err,
-		              "access_pattern/nr_accesses/min=1\n"
-		              "access_pattern/nr_accesses/max=%u",
-		              UINT32_MAX));
-	else
-		TRY(configure(scheme, err, "access_pattern/age/min=%" PRIu64,
-		              divide_up(tuning->cold_age_ns, tuning->interval_ns)));
-	TRY(configure(scheme, err,
-	              "filters/nr_filters=4\n"
-	              "filters/0/type=addr\n"
-	              "filters/0/matching=Y\n"
-	              "filters/0/addr_end=%" PRIu64 "\n"
-	              "filters/1/type=addr\n"
-	              "filters/1/matching=Y\n"
-	              "filters/1/addr_start=%" PRIu64 "\n"
-	              "filters/1/addr_end=%" PRId64,
-	              span.start, span.end, INT64_MAX));
-	return configure(scheme, err,
-	                 "filters/2/type=memcg\n"
-	                 "filters/2/matching=N\n"
-	                 "filters/2/memcg_path=%s\n"
-	                 "filters/3/type=young\n"
-	                 "filters/3/matching=%s",
-	                 cgroup, route->hot ? "N" : "Y");
+	if (way == UP)
+		return configure(scheme, err,
+		                 "access_pattern/nr_accesses/min=1\n"
+		                 "access_pattern/nr_accesses/max=%u",
+		                 UINT32_MAX);
+	return configure(scheme, err, "access_pattern/age/min=%" PRIu64,
+	                 divide_up(tuning->cold_age_ns, tuning->interval_ns));
+}
+
+/* The memory is shared out equally among the schemes, whose targets take turns. */
+static int add_schemes(const struct damon_request *request, enum direction way,
+                       const struct frame_ranges *ranges, const char *cgroup, struct error *err)
+{
+	int count = scheme_count(request), target = -1;
+
+	TRY(configure(DAMON_FOLDER, err, "%d/contexts/0/schemes/nr_schemes=%d", way, count));
+	for (int i = 0; i < count; i++) {
+		auto_free char *scheme = xasprintf(CONTEXT "/schemes/%d", way, i);
+		const struct frame_range part = { part_start(ranges, i, count),
+			                          part_start(ranges, i + 1, count) };
+
+		target = idset_next_in_ring(targets_of(request, way), target);
+		TRY(add_scheme(scheme, &request->tuning, way, target, err));
+		TRY(add_filters(scheme, part, cgroup, way, err));
+	}
+	return 0;
+}
+
+static void ranges_free(struct frame_ranges *ranges)
+{
+	free(ranges->items);
+}
+
+/* A balloon is not watched: its pages would use up the quota, only for a filter to drop them. */
+static int add_context(const struct damon_request *request, enum direction way, const char *cgroup,
+                       struct error *err)
+{
+	CLEANUP(ranges_free) struct frame_ranges ranges = { 0 };
+	auto_free char *context = xasprintf(CONTEXT, way);
+	uint64_t interval_us = request->tuning.interval_ns / 1000;
+
+	TRY(frames_find_unlocked("", sources_of(request, way), &ranges, err));
+	if (!ranges.count)
+		return fail_host(err, "all of a tier's memory is locked, so DAMON has nothing to move");
+	TRY(configure(DAMON_FOLDER, err, "%d/contexts/nr_contexts=1", way));
+	TRY(configure(context, err,
+	              "operations=paddr\n"
+	              "targets/nr_targets=1\n"
+	              "targets/0/regions/nr_regions=%zu\n"
+	              "monitoring_attrs/intervals/sample_us=%" PRIu64 "\n"
+	              "monitoring_attrs/intervals/aggr_us=%" PRIu64 "\n"
+	              "monitoring_attrs/nr_regions/min=%d\n"
+	              "monitoring_attrs/nr_regions/max=%zu",
+	              ranges.count, interval_us / SAMPLES_PER_INTERVAL, interval_us, REGIONS_MIN,
+	              REGIONS_MAX + ranges.count));
+	for (size_t i = 0; i < ranges.count; i++)
+		TRY(configure(context, err,
+		              "targets/0/regions/%zu/start=%" PRIu64 "\n"
+		              "targets/0/regions/%zu/end=%" PRIu64,
+		              i, ranges.items[i].start, i, ranges.items[i].end));
+	return add_schemes(request, way, &ranges, cgroup, err);
+}
+
+/*
+ * When its target is full, DAMON of Linux 6.17 to 7.2 takes a page from any node, even the one that
+ * it is moving from, and counts that as a move. In a cpuset of its targets alone, it cannot.
+ */
+static int start_thread(enum direction way, const char *cpuset, struct error *err)
+{
+	auto_free char *pid = NULL;
+
+	if (configure(DAMON_FOLDER, err, "%d/state=on", way) < 0)
+		return with_remedy(err, "turn off DAMON's own modules, such as damon_reclaim, and "
+		                        "run outside a cgroup namespace");
+	pid = kfile_read("", THREAD "/pid", way);
+	return configure(cpuset, err, "cgroup.procs=%s", pid ?: "unknown");
 }
 
 /* Some distributions run damon_stat by default, and no other DAMON thread can start beside it. */
@@ -143,37 +216,24 @@ static int pause_statistics(struct journal *journal, struct error *err)
 
 int damon_start(const struct damon_request *request, struct journal *journal, struct error *err)
 {
-	auto_free struct span *spans = xcalloc(request->route_count, sizeof(*spans));
 	auto_mount struct mount mount = mounts_of_type("", "cgroup2");
 	const char *cgroup =
 		request->cgroup && mount.point ? text_after(request->cgroup, mount.point) : NULL;
-	uint64_t interval_us = request->tuning.interval_ns / 1000;
+	auto_words struct words cpusets = { 0 };
 
 	if (damon_probe("") != DAMON_FREE || !cgroup)
 		return fail_host(err, "DAMON or cgroup2 changed after the run was planned");
-	TRY(find_spans(request, spans, err));
 	TRY(pause_statistics(journal, err));
-	TRY(journal_record_kind(journal, &damon_undoer, DAMON_FOLDER, "", err));
-	TRY(configure(DAMON_FOLDER, err, "nr_kdamonds=1\n0/contexts/nr_contexts=1"));
-	TRY(configure(CONTEXT, err,
-	              "operations=paddr\n"
-	              "targets/nr_targets=1\n"
-	              "targets/0/regions/nr_regions=%zu\n"
-	              "schemes/nr_schemes=%zu",
-	              request->route_count, request->route_count));
-	TRY(configure(CONTEXT "/monitoring_attrs", err,
-	              "intervals/sample_us=%" PRIu64 "\nintervals/aggr_us=%" PRIu64 "\n"
-	              "nr_regions/min=%d\nnr_regions/max=%d",
-	              interval_us / SAMPLES_PER_INTERVAL, interval_us, REGIONS_MIN, REGIONS_MAX));
-	for (size_t i = 0; i < request->route_count; i++) {
-		TRY(configure(CONTEXT "/targets/0/regions", err,
-		              "%zu/start=%" PRIu64 "\n%zu/end=%" PRIu64, i, spans[i].start, i,
-		              spans[i].end));
-		TRY(add_scheme(request, spans[i], cgroup, err));
+	for (enum direction way = DOWN; way < DIRECTIONS; way++) {
+		words_add(&cpusets, "%s-damon-%s", request->cgroup, way == UP ? "up" : "down");
+		TRY(cgroup_create_at(journal, cpusets.items[way], targets_of(request, way), err));
 	}
-	if (configure(THREAD, err, "state=on") < 0)
-		return with_remedy(err, "turn off DAMON's own modules, such as damon_reclaim, and "
-		                        "run outside a cgroup namespace");
+	TRY(journal_record_kind(journal, &damon_undoer, DAMON_FOLDER, "", err));
+	TRY(configure(DAMON_FOLDER, err, "nr_kdamonds=%d", DIRECTIONS));
+	for (enum direction way = DOWN; way < DIRECTIONS; way++)
+		TRY(add_context(request, way, cgroup, err));
+	for (enum direction way = DOWN; way < DIRECTIONS; way++)
+		TRY(start_thread(way, cpusets.items[way], err));
 	return 0;
 }
 
@@ -184,45 +244,49 @@ int damon_start(const struct damon_request *request, struct journal *journal, st
 int damon_report_free_memory(const struct damon_request *request, struct error *err)
 {
 	CLEANUP(zoneinfo_free) struct zoneinfo info = { 0 };
-	const double wanted = request->tuning.free_share * (double)request->fast_node_bytes;
+	double free_part = 0;
 
 	TRY(zoneinfo_read("", &info, err));
-	for (size_t r = 0; r < request->route_count; r++) {
-		const struct damon_route *route = &request->routes[r];
-		double free_part =
-			(double)zoneinfo_free_bytes(&info, route->hot ? route->to : route->from) /
-			wanted;
-		/* Below 1 the quota grows. Promotion may use half the room, so each keeps the other
-		 * going. */
-		double reached = route->hot ? 2 - 2 * free_part : free_part;
+	for_each_id(node, request->fast_nodes)
+		free_part += (double)zoneinfo_free_bytes(&info, node) /
+		             (request->tuning.free_share * (double)request->fast_bytes);
+	for (enum direction way = DOWN; way < DIRECTIONS; way++) {
+		/* Below 1 the quota grows. Promotion may use half the room, so each keeps the other going. */
+		double reached = way == UP ? 2 - 2 * free_part : free_part;
+		auto_free char *context = xasprintf(CONTEXT, way);
 
-		TRY(configure(CONTEXT, err, "schemes/%zu/quotas/goals/0/current_value=%.0f", r,
-		              GOAL_TARGET * fmin(fmax(reached, 0), 2)));
+		for (int i = 0; i < scheme_count(request); i++)
+			TRY(configure(context, err, "schemes/%d/quotas/goals/0/current_value=%.0f", i,
+			              GOAL_TARGET * fmin(fmax(reached, 0), 2)));
+		TRY(configure(DAMON_FOLDER, err, "%d/state=commit_schemes_quota_goals", way));
 	}
-	return configure(THREAD, err, "state=commit_schemes_quota_goals");
+	return 0;
 }
 
 int damon_read(const struct damon_request *request, uint64_t *hot_bytes, uint64_t *cold_bytes,
                struct error *err)
 {
-	TRY(configure(THREAD, err, "state=update_schemes_stats"));
 	*hot_bytes = *cold_bytes = 0;
-	for (size_t r = 0; r < request->route_count; r++) {
-		double bytes = kfile_number("", CONTEXT "/schemes/%zu/stats/sz_applied", r);
+	for (enum direction way = DOWN; way < DIRECTIONS; way++) {
+		TRY(configure(DAMON_FOLDER, err, "%d/state=update_schemes_stats", way));
+		for (int i = 0; i < scheme_count(request); i++) {
+			double bytes = kfile_number("", CONTEXT "/schemes/%d/stats/sz_applied", way, i);
 
-		if (isnan(bytes))
-			return fail_host(err, "DAMON's schemes were changed during the trial");
-		*(request->routes[r].hot ? hot_bytes : cold_bytes) += (uint64_t)bytes;
+			if (isnan(bytes))
+				return fail_host(err, "DAMON's schemes were changed during the trial");
+			*(way == UP ? hot_bytes : cold_bytes) += (uint64_t)bytes;
+		}
 	}
 	return 0;
 }
 
 int damon_remove(struct error *err)
 {
-	if (!kfile_exists("", THREAD "/state"))
+	if (!kfile_exists("", THREAD "/state", 0))
 		return 0;
-	/* This fails if it is not running. If it still is, so does the next. */
-	configure(THREAD, err, "state=off");
+	/* This fails for a thread that is not running. If one still is, so does the last step. */
+	for (enum direction way = DOWN; way < DIRECTIONS; way++)
+		configure(DAMON_FOLDER, err, "%d/state=off", way);
 	return configure(DAMON_FOLDER, err, "nr_kdamonds=0");
 }
 

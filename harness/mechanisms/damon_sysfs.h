@@ -1,6 +1,7 @@
-/* Migration by DAMON, through its sysfs. One thread watches the physical memory of some nodes. */
+/* Migration by DAMON, through its sysfs. One thread moves cold pages down, and another hot ones up. */
 #pragma once
 
+#include "sys/idset.h"
 #include "sys/journal.h"
 
 #define DAMON_FOLDER "/sys/kernel/mm/damon/admin/kdamonds"
@@ -14,12 +15,6 @@ enum damon_state {
 
 enum damon_state damon_probe(const char *root);
 
-/* From one node to another, of the pages that are hot, or else of those that are cold. */
-struct damon_route {
-	int from, to;
-	bool hot;
-};
-
 struct damon_tuning {
 	uint64_t interval_ns, cold_age_ns;
 	double cpu_share;
@@ -28,11 +23,10 @@ struct damon_tuning {
 };
 
 struct damon_request {
-	struct damon_route *routes; /* at most one from each node */
-	size_t route_count;
+	hwloc_const_bitmap_t fast_nodes, slow_nodes;
+	uint64_t fast_bytes;
 	const char *cgroup; /* only its pages are moved */
 	struct damon_tuning tuning;
-	uint64_t fast_node_bytes; /* the part of the fast tier that each of its nodes has */
 };
 
 extern const struct undoer damon_undoer;

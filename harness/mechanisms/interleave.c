@@ -162,6 +162,19 @@ static int record_reading(struct journal *journal, const char *path, struct erro
 	return old ? journal_record(journal, CHANGE_KNOB, path, old, err) : 0;
 }
 
+/*
+ * A kernel starts with the switch on even where firmware gives no bandwidths, but then refuses to
+ * turn it on again. Its weights were all 1 and are so again, so there is nothing more to put back.
+ */
+static int undo_auto_switch(const char *path, const char *value, struct error *err)
+{
+	int result = undoers[CHANGE_KNOB].undo(path, value, err);
+
+	return result == -ENODEV ? 0 : result;
+}
+
+static const struct undoer auto_switch_undoer = { "interleave-auto", undo_auto_switch };
+
 static int set_weights(hwloc_const_bitmap_t nodes, unsigned int weight, struct journal *journal,
                        struct error *err)
 {
@@ -194,14 +207,15 @@ static int arm(const void *given, const struct mechanism_target *target, struct 
 	const struct interleave_options *options = given;
 	const struct mechanism_plan *plan = target->plan;
 	auto_free char *auto_switch = find_auto_switch("");
+	auto_free char *auto_state = auto_switch ? knob_read("", auto_switch) : NULL;
 
 	if (plan->mode != PAGES_WEIGHTED_INTERLEAVE)
 		return 0;
 	if (options->weighting == WEIGHTING_AUTO)
 		return turn_auto_on(auto_switch ?: "", target->journal, err);
 	/* Writing a weight turns it off. */
-	if (auto_switch)
-		TRY(record_reading(target->journal, auto_switch, err));
+	if (auto_state)
+		TRY(journal_record_kind(target->journal, &auto_switch_undoer, auto_switch, auto_state, err));
 	TRY(set_weights(target->nodes[TIER_FAST], plan->fast_weight, target->journal, err));
 	return set_weights(target->nodes[TIER_SLOW], plan->slow_weight, target->journal, err);
 }
@@ -254,6 +268,7 @@ const struct mechanism interleave_mechanism = {
 	.why_unavailable = why_unavailable,
 	.plan = plan_cell,
 	.arm = arm,
+	.undoer = &auto_switch_undoer,
 	.read = read_weights,
 	.why_misplaced = why_misplaced,
 };

@@ -41,19 +41,25 @@ const struct schema fio_job_schema =
                FIELD(queue), FIELD(threads), FIELD(rate_bytes_per_s));
 #undef SCHEMA_OWNER
 
+static bool is_random_pattern(enum fio_pattern pattern)
+{
+	return pattern >= FIO_RANDREAD && pattern <= FIO_RANDRW;
+}
+
 struct fio_job fio_job_resolve(const struct fio_options *options)
 {
-	bool is_random = options->pattern >= FIO_RANDREAD && options->pattern <= FIO_RANDRW;
+	bool is_random = is_random_pattern((enum fio_pattern)options->pattern);
 	uint64_t usual_bytes = is_random ? 4 * KIB : MIB;
 	uint64_t block_bytes = roundup(options->block_bytes ?: usual_bytes, page_size());
+	uint64_t threads = options->pattern == FIO_CALIBRATE ? 1 : options->threads;
 
 	return (struct fio_job){
 		.pattern = (enum fio_pattern)options->pattern,
 		.file_bytes =
-			roundup(MIN(options->bytes, options->max_bytes ?: UINT64_MAX), block_bytes),
+			roundup(MIN(options->bytes, options->max_bytes ?: UINT64_MAX), block_bytes * (is_random ? 1 : threads)),
 		.block_bytes = block_bytes,
 		.queue = options->queue,
-		.threads = options->pattern == FIO_CALIBRATE ? 1 : options->threads,
+		.threads = threads,
 		.rate_bytes_per_s = options->rate_bytes,
 	};
 }
@@ -68,6 +74,7 @@ int fio_job_command(const struct fio_job *job, uint64_t duration_ns, struct word
 {
 	auto_free char *program = spawn_find_program("fio");
 	bool calibrates = job->pattern == FIO_CALIBRATE;
+	uint64_t ranges = is_random_pattern(job->pattern) ? 1 : job->threads;
 
 	if (!program) {
 		(void)fail_host(err, "fio is not installed");
@@ -81,7 +88,10 @@ int fio_job_command(const struct fio_job *job, uint64_t duration_ns, struct word
 	            "--norandommap --lat_percentiles=1",
 	            ' ');
 	words_add(argv, "--rw=%s", patterns[calibrates ? FIO_WRITE : job->pattern]);
-	words_add(argv, "--size=%" PRIu64, job->file_bytes);
+	words_add(argv, "--size=%" PRIu64, job->file_bytes / ranges);
+	/* Sequential jobs on the same offsets would serve each other from the drive's cache. */
+	if (ranges > 1)
+		words_add(argv, "--offset_increment=%" PRIu64, job->file_bytes / ranges);
 	words_add(argv, "--bs=%" PRIu64, job->block_bytes);
 	words_add(argv, "--iodepth=%" PRIu64, job->queue);
 	words_add(argv, "--numjobs=%" PRIu64, job->threads);

@@ -32,6 +32,7 @@ struct workload_step {
 /* The node that a probe's buffer is on. */
 struct probed_node {
 	uint64_t free_bytes;
+	uint64_t sized_by_bytes; /* what an earlier run had free, if the buffer follows that; or 0 */
 	bool is_cached; /* the buffer is too small to outgrow the caches */
 };
 

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "sys/kfile.h"
+
 #define ZERO_CELSIUS_K 273
 #define WARNING_TEMPERATURE 0x02U
 
@@ -22,6 +24,16 @@ static void add_drive(struct drive_health *health, const char *root, const char 
 	           "the temperature and warnings of %s are not guarded: %s", name, err.what);
 }
 
+static void add_controllers(struct drive_health *health, const char *root, const struct drive *drive)
+{
+	for_each(account, drive->accounts.items, drive->accounts.count) {
+		auto_free char *controller = kfile_resolve(root, "%s/device", *account);
+
+		if (controller)
+			words_add_once(&health->controller_marks, ";nvme %s: ", text_last_part(controller));
+	}
+}
+
 void drive_health_open(struct drive_health *health, const char *root, const struct storage *storage,
                        const struct tiers_section *limits, struct notices *notices)
 {
@@ -35,6 +47,8 @@ void drive_health_open(struct drive_health *health, const char *root, const stru
 	else
 		notice_add(notices, "run where /dev/kmsg can be read",
 		           "failed writes to the drive would go unseen, without the kernel's log");
+	for_each(drive, storage->drives, storage->count)
+		add_controllers(health, root, drive);
 	for (size_t i = 0; i < storage->count; i++)
 		if (!storage->drives[i].shares_controller)
 			add_drive(health, root, storage->drives[i].name, notices);
@@ -47,6 +61,7 @@ void drive_health_close(struct drive_health *health)
 	if (health->storage)
 		close_fd(&health->kernel_log);
 	free(health->drives);
+	words_free(&health->controller_marks);
 	*health = (struct drive_health){ 0 };
 }
 
@@ -154,6 +169,15 @@ static bool concerns(const struct storage *storage, const char *message)
 	return strstr(message, "-error on swap-device");
 }
 
+/* The driver says "nvme nvme0: I/O tag 5 ... timeout, aborting", "...; will reset" and the like. */
+static bool tells_of_stall(const struct drive_health *health, const char *message)
+{
+	for_each(mark, health->controller_marks.items, health->controller_marks.count)
+		if (text_after(message, *mark))
+			return strstr(message, " timeout, ") || strstr(message, "reset");
+	return false;
+}
+
 int drive_health_check_errors(struct drive_health *health, struct error *err)
 {
 	char record[8192];
@@ -169,6 +193,7 @@ int drive_health_check_errors(struct drive_health *health, struct error *err)
 
 		record[MAX(length, 0)] = '\0';
 		message = strchr(record, ';');
+		health->stalls += message && tells_of_stall(health, message);
 		if (message && concerns(health->storage, message)) {
 			(void)fail_host(err, "the drive returned an I/O error (%.*s)",
 			                (int)strcspn(message + 1, "\n"), message + 1);

@@ -19,6 +19,8 @@ struct drive_health {
 	struct watched_drive *drives; /* those whose SMART log can be read */
 	size_t count;
 	int kernel_log;
+	struct words controller_marks; /* how the log begins a message about each controller */
+	uint64_t stalls; /* timeouts and resets of those controllers, as far as the log has been read */
 };
 
 /* Adds to `notices`, which may be NULL, what it cannot watch. */

@@ -7,6 +7,7 @@
 /* One node's page tables land on another, so a second round corrects the first. */
 #define ROUNDS 2
 #define WATCH_PERIOD_NS (100 * NS_PER_MS)
+#define SCALE_FACTOR "/proc/sys/vm/watermark_scale_factor"
 #define BOOST_FACTOR "/proc/sys/vm/watermark_boost_factor"
 
 static bool is_held(const struct plan *plan, int node)
@@ -21,7 +22,10 @@ static bool is_held(const struct plan *plan, int node)
 int hold_start(struct hold *hold, struct error *err)
 {
 	const struct topology *topology = &hold->plan->machine->topology;
+	auto_free char *factor = xasprintf("%u", (unsigned int)hold->plan->watermark_scale_factor);
 
+	if (hold->plan->watermark_scale_factor)
+		TRY(journal_set_knob(hold->journal, SCALE_FACTOR, factor, err));
 	for_each_node(node, topology) {
 		struct balloon *balloon;
 

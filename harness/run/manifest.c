@@ -69,6 +69,7 @@ static struct run_tiers tiers_of(const struct plan *plan, const struct storage *
 {
 	const struct tiers_section *asked = &plan->profile->cells[0].tiers;
 	struct run_tiers tiers = {
+		.watermark_scale_factor = plan->watermark_scale_factor,
 		.can_demote = plan->nodes.can_demote,
 		.has_accelerator = plan->accelerator_bytes,
 		.ssd = plan->ssd ? xstrdup(plan->ssd) : NULL,

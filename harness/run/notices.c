@@ -10,9 +10,10 @@
 #define BUSY_LOAD_MIN 1.5
 #define BUSY_LOAD_SHARE 0.05
 
-static const struct {
+static const struct daemon {
 	const char *name, *effect;
 	const char *remedy; /* NULL if it is a service of the same name */
+	const char *harmless_if; /* a switch of the kernel's, or NULL */
 } daemons[] = {
 	{ "systemd-oomd",
 	  "kill the run, or its neighbours, for the memory pressure that it causes" },
@@ -22,8 +23,18 @@ static const struct {
 	{ "tuned", "change kernel knobs and CPU frequencies" },
 	{ "kdamond.0",
 	  "reclaim pages or move them; such moves are in migrate_other_bytes, and in no WAF",
-	  "turn DAMON off for the run" },
+	  "turn DAMON off for the run",
+	  /* damon_stat only looks, and no other DAMON thread can run beside it. */
+	  "/sys/module/damon_stat/parameters/enabled" },
 };
+
+static bool is_harmless(const char *root, const struct daemon *daemon)
+{
+	auto_free char *state =
+		daemon->harmless_if ? kfile_read(root, "%s", daemon->harmless_if) : NULL;
+
+	return text_same(state, "Y");
+}
 
 static void notice_daemons(const char *root, struct notices *notices)
 {
@@ -37,7 +48,7 @@ static void notice_daemons(const char *root, struct notices *notices)
 		auto_free char *stop =
 			xasprintf("stop it for the run: systemctl stop %s", daemons[i].name);
 
-		if (words_contain(&running, daemons[i].name))
+		if (words_contain(&running, daemons[i].name) && !is_harmless(root, &daemons[i]))
 			notice_add(notices, daemons[i].remedy ?: stop, "%s is running, and may %s",
 			           daemons[i].name, daemons[i].effect);
 	}

@@ -230,5 +230,6 @@ int resume_prepare(struct record *record, struct plan *plan, struct manifest *fr
 	facts->profile.settings = fresh->facts.profile.settings;
 	fresh->facts.profile.settings = earlier_settings;
 	add_conditions(&record->manifest, fresh);
+	plan->watermark_scale_factor = facts->tiers.watermark_scale_factor;
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -207,6 +208,17 @@ static int close_manifest(struct run *run, const char *failure, struct error *er
 	return record_save_manifest(run->folder, run->manifest, err);
 }
 
+/* Collectors keep a descriptor for each CPU, and the usual soft limit is 1,024. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
 int run_execute(struct run *run, struct error *err)
 {
 	auto_free char *failure = NULL;
@@ -214,6 +226,7 @@ int run_execute(struct run *run, struct error *err)
 	int result, next;
 
 	signals_catch();
+	allow_many_files();
 	run->reserve = run->accelerator.fd = -1;
 	run->background = (struct background){ run->plan->profile->background, -1, -1 };
 	start_guards(run);

@@ -3,6 +3,9 @@
 
 #include "base/option.h"
 
+/* The bit of numa_balancing that promotes hot pages. */
+#define BALANCING_PROMOTES 2
+
 enum knob_scope {
 	KNOB_SYSTEM,    /* `path` is absolute */
 	KNOB_CGROUP,    /* a file of the worker's cgroup */

@@ -20,6 +20,10 @@ int machine_load(const char *root, struct machine *machine, struct error *err)
 		.weighted_interleave = kfile_exists(root, PAGES_WEIGHTS_FOLDER),
 		.cgroup_memory = cgroup_offers(root, "memory"),
 		.cgroup_io = cgroup_offers(root, "io"),
+		.cpuset_vetoes_demotion =
+			cgroup_offers(root, "cpuset") && machine_kernel_is_at_least(root, "6.16"),
+		.cpuset_confines_demotion =
+			cgroup_offers(root, "cpuset") && machine_kernel_is_at_least(root, "7.0"),
 		.knobs = json_object(),
 		.psi = !isnan(kfile_field(root, "total=", "/proc/pressure/memory")),
 	};

@@ -42,7 +42,7 @@ static int prepare(void *state, struct worker *worker, struct error *err)
 	const struct job *job = &worker->job;
 	uint64_t half = job->workload.bytes / 2;
 	size_t stride =
-		job->workload.huge_pages == HUGE_PAGES_YES ? huge_page_size() / page_size() : 1;
+		job->workload.huge_pages == HUGE_PAGES_YES ? pages_huge_bytes("", page_size()) / page_size() : 1;
 
 	self->movers = job->workload.threads - 1;
 	self->up = (struct direction){ job->cpu_node, &progress->moved_up_bytes };

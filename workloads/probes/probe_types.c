@@ -7,7 +7,7 @@
 #define CACHES 8 /* a buffer's default size, in last-level caches */
 #define CACHES_MIN 4
 #define SIZE_DEFAULT_MIN (512 * MIB)
-#define SIZE_UNIT (2 * MIB)
+#define HUGE_PAGES_MIN 32 /* a buffer of this many is cut down to whole ones */
 
 static const char *const patterns[] = { "read", "write", "nt-write", "copy", "2:1", "1:1" };
 static const struct schema pattern_schema = SCHEMA_ENUM(patterns);
@@ -96,6 +96,7 @@ static int size_buffer(const struct probe_options *given, const struct settings 
                        struct workload_spec *spec, struct error *err)
 {
 	uint64_t free_bytes = context->memory_bytes, least = parts * spec->threads * page_size();
+	uint64_t huge_page = context->huge_page_bytes;
 	uint64_t bytes = given->size.given
 	                         ? amount_of(&given->size, free_bytes)
 	                         : MIN(parts * MAX(CACHES * context->cache_bytes, SIZE_DEFAULT_MIN),
@@ -107,7 +108,9 @@ static int size_buffer(const struct probe_options *given, const struct settings 
 		return settings_blame(settings, "size", err);
 	}
 	bytes = MIN(bytes, given->max_bytes ?: UINT64_MAX);
-	bytes -= bytes % (parts * (bytes >= 32 * SIZE_UNIT ? SIZE_UNIT : page_size()));
+	bytes -= bytes % (parts * (huge_page && bytes >= HUGE_PAGES_MIN * huge_page ? huge_page : page_size()));
+	/* Its size may follow an earlier run, but whether it fits and what it covers may not. */
+	free_bytes = context->free_now_bytes ?: free_bytes;
 	if (MAX(bytes, least) > free_bytes)
 		spec->skip = xasprintf(
 			"its buffer (%s) does not fit the node (%s free); lower workload.size",
@@ -118,6 +121,7 @@ static int size_buffer(const struct probe_options *given, const struct settings 
 	spec->bytes = MAX(bytes, least);
 	spec->node = xcalloc(1, sizeof(*spec->node));
 	spec->node->free_bytes = free_bytes;
+	spec->node->sized_by_bytes = context->memory_bytes == free_bytes ? 0 : context->memory_bytes;
 	spec->node->is_cached = bytes < parts * CACHES_MIN * context->cache_bytes;
 	return 0;
 }

@@ -13,7 +13,7 @@ static bool may_have_huge_pages(enum huge_pages huge_pages)
 int region_open(struct region *region, uint64_t bytes, enum huge_pages huge_pages,
                 struct error *err)
 {
-	uint64_t huge_page = huge_page_size();
+	uint64_t huge_page = pages_huge_bytes("", page_size());
 	uint64_t span = roundup(bytes, page_size());
 
 	*region = (struct region){ .bytes = bytes, .mapping_bytes = span + huge_page };

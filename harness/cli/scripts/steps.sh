@@ -26,13 +26,25 @@ job_command='trap : INT TERM HUP; folder=$(mktemp -d /var/tmp/tierbench.XXXXXX) 
 tar -xm --no-same-owner && { sh job >&2; echo $? >result/status; } && tar -cC result .
 cd / && rm -rf "$folder"'
 
+# pack_profile FILE FOLDER: with the policy files that it can name, which are beside it or in policies/.
+pack_profile() {
+	mkdir "$2/policies"
+	for file in "$(dirname -- "$1")"/*.ini; do
+		! grep -qsi '\[policy]' -- "$file" || cp --no-preserve=mode -- "$file" "$2"
+	done
+	for file in "$(dirname -- "$1")"/policies/*.ini; do
+		[ ! -r "$file" ] || cp -- "$file" "$2/policies"
+	done
+	cp -- "$1" "$2"
+}
+
 # pack_job ARCHIVE SHELL-TEXT PROFILE-FILE LIKE: the last two may be empty.
 pack_job() {
 	job=$(mktemp -d)
 	trap 'rm -rf "$job"' EXIT
 	mkdir "$job/result" "$job/profile"
 	printf '%s\n' "$2" >"$job/job"
-	[ -z "$3" ] || cp -- "$3" "$job/profile"
+	[ -z "$3" ] || pack_profile "$3" "$job/profile"
 	if [ -d "$4" ]; then
 		mkdir "$job/like"
 		env -C "$4" find -L . -maxdepth 2 -name summary.json \
@@ -131,7 +143,8 @@ visit_node() {
 	trap '' INT TERM HUP
 	work=$1/.work result=$1/$2 node=$2 job_name=$3 wait_s=$4 run_s=$5 ended=0
 	shift 5
-	timeout --kill-after=5 $((wait_s + run_s)) srun --exclusive --nodes=1 --ntasks=1 --mem=0 --cpu-bind=none \
+	# --exclusive would confine the step to the one CPU that its task asks for, but for --whole.
+	timeout --kill-after=5 $((wait_s + run_s)) srun --exclusive --whole --nodes=1 --ntasks=1 --mem=0 --cpu-bind=none \
 		--nodelist="$node" --job-name="$job_name" --immediate="$wait_s" --time=$(((run_s + 59) / 60)) \
 		--chdir=/ "$@" sh -c "$job_command" <"$work/job" >"$work/$node.tar" 2>"$work/$node.log" || ended=$?
 	case $ended in 124 | 137) echo "It never answered." >>"$work/$node.log" ;; esac

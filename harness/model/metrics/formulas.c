@@ -5,6 +5,7 @@
 #include "model/mechanism.h"
 
 #define TLB_SAMPLES_MIN 100
+#define CXL_LINE_BYTES 64
 #define TLB_LOST_MAX 0.05
 
 /* Counters are not bumped at one instant, so a difference can be a little below 0. NAN stays. */
@@ -60,6 +61,11 @@ double formula_perf_counter(struct evaluation *e, const struct metric *metric)
 		snprintf(e->method + strlen(e->method), sizeof(e->method) - strlen(e->method),
 		         ", scaled up from %.0f%% of the time", 100 * coverage);
 	return round(count / coverage);
+}
+
+double formula_cxl_lines(struct evaluation *e, const struct metric *metric)
+{
+	return CXL_LINE_BYTES * formula_perf_counter(e, metric);
 }
 
 double formula_stall_share(struct evaluation *e, const struct metric *metric)
@@ -284,16 +290,16 @@ double formula_tlb_share(struct evaluation *e, UNUSED const struct metric *metri
 {
 	double busy = evaluation_change(e, "tlb.busy_samples"),
 	       lost = evaluation_change(e, "tlb.lost_samples");
-	bool cycles = text_equal(doc_text(e->end, "tlb.event"), "cycles");
 
 	if (isnan(busy))
 		return NAN;
 	e->samples = busy;
-	/* A timer cannot interrupt a CPU that is answering a flush; arm64 inlines most of them. */
-	e->lower_bound =
-		!cycles || !text_equal(e->manifest->facts.platform.architecture ?: "", "x86_64");
-	SET_METHOD(e, "%s call-chain samples on all CPUs%s", doc_text(e->end, "tlb.event"),
-	           e->lower_bound ? "; lower bound" : "");
+	/*
+	 * A timer cannot interrupt a CPU that is answering a flush, and arm64 inlines most of them. Even
+	 * a PMU on x86 misses the interrupt's entry and exit, and the TLB misses that follow a flush.
+	 */
+	e->lower_bound = true;
+	SET_METHOD(e, "%s call-chain samples on all CPUs; lower bound", doc_text(e->end, "tlb.event"));
 	if (busy < TLB_SAMPLES_MIN)
 		return evaluation_missing(
 			e, "only %.0f busy samples; measure for longer, or raise run.perf_hz",

@@ -54,19 +54,32 @@ double formula_waf_nand(struct evaluation *e, const struct metric *metric)
 	return media / host;
 }
 
+/* That of the window if it is known, or else that of the drive's life so far; or NAN. */
+static double nand_waf(const struct evaluation *e)
+{
+	struct evaluation aside = *e;
+	double waf = formula_waf_nand(&aside, NULL);
+
+	if (isnan(waf))
+		waf = doc_number(e->end, "nvme.media_write_bytes") /
+		      (doc_number(e->end, "nvme.data_units_written") * SMART_UNIT_BYTES);
+	return waf > 0 && isfinite(waf) ? waf : NAN;
+}
+
+/* In bytes that the host writes. A drive's own estimate is of what its media can take. */
 double formula_endurance_bytes(struct evaluation *e)
 {
 	const struct run_tiers *tiers = &e->manifest->facts.tiers;
 	/* Writes are summed over the drives, so endurance is too. Namespaces share a drive's. */
 	double drives = fmin(doc_number(e->end, "nvme.drives"), (double)tiers->drive_count);
 	double given = tiers->ssd_endurance_bytes * drives;
-	double estimate = doc_number(e->end, "nvme.endurance_bytes");
+	double estimate = doc_number(e->end, "nvme.endurance_bytes") / nand_waf(e);
 	double used = doc_number(e->end, "nvme.percent_used");
 	const char *source = "tiers.ssd_endurance";
 
 	if (isnan(given) && !isnan(estimate)) {
 		given = estimate;
-		source = "the drive's estimate";
+		source = "the drive's estimate for its media, over its NAND WAF";
 	} else if (isnan(given) && used >= WEAR_PERCENT_MIN) {
 		given = doc_number(e->end, "nvme.data_units_written") * SMART_UNIT_BYTES * 100 /
 		        used;

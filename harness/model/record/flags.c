@@ -18,6 +18,11 @@ static const char *const names[] = {
 	[FLAG_BUSY] = "busy",
 	[FLAG_OTHER_SWAP] = "other_swap",
 	[FLAG_TIER_DRIFT] = "tier_drift",
+	[FLAG_DRIVE_STALLED] = "drive_stalled",
+	[FLAG_SPILLED] = "spilled",
+	[FLAG_UNCOUNTED_DEMOTION] = "uncounted_demotion",
+	[FLAG_WIDE_WATERMARKS] = "wide_watermarks",
+	[FLAG_HUGE_PAGES_SPLIT] = "huge_pages_split",
 };
 
 static enum flag_kind kind_named(const char *name)

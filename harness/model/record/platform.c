@@ -60,7 +60,7 @@ const struct schema run_tiers_schema = SCHEMA(
 	FIELD_OF("accelerator_nodes", accelerator_nodes, node_ids_schema, WHEN(has_accelerator)),
 	FIELD(accelerator_is_stand_in, WHEN(has_accelerator)),
 	FIELD_OF("closed_nodes", closed_nodes, node_ids_schema),
-	FIELD(named_by_user), FIELD(can_demote),
+	FIELD(watermark_scale_factor, .optional = true), FIELD(named_by_user), FIELD(can_demote),
 	FIELD(ssd), FIELD(swap_bytes), FIELD(ssd_endurance_bytes),
 	FIELD_LIST("drives", drives, drive_count, drive_schema));
 #undef SCHEMA_OWNER

@@ -50,6 +50,7 @@ struct run_tiers {
 	struct node_ids nodes[TIER_COUNT];
 	bool held[TIER_COUNT];        /* to its size, by balloons */
 	struct node_ids closed_nodes; /* slow ones outside the run, which a balloon filled */
+	uint64_t watermark_scale_factor; /* that the run set, to suit them; or 0 */
 	bool named_by_user, can_demote;
 
 	bool has_accelerator;

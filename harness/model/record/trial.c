@@ -44,7 +44,7 @@ const struct schema trial_schema = SCHEMA(
 	FIELD(corrupt, .optional = true),
 	FIELD_OF("stopped_by", stopped_by, stop_cause_schema, .optional = true),
 	FIELD(acted, WHEN(is_judged)), FIELD_OF("flags", flags, flags_schema, WHEN(is_judged)),
-	FIELD(written_bytes));
+	FIELD(drive_stalls, .optional = true), FIELD(written_bytes));
 #undef SCHEMA_OWNER
 /* clang-format on */
 

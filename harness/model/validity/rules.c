@@ -6,6 +6,7 @@
 #define TIER_TOLERANCE_BYTES (6 * MIB)
 #define LEAK_SHARE_MAX 0.10
 #define DRIFT_MAX 0.25
+#define SWAP_CLUSTER_PAGES 512
 
 static char *knob_not_in_force(struct evidence *e)
 {
@@ -155,26 +156,40 @@ static char *disowned_by_worker(struct evidence *e)
 	return e->trial->worker.invalid ? xstrdup(e->trial->worker.invalid) : NULL;
 }
 
-int rules_check_spill(const json_t *start, double other_used_bytes, struct error *err)
+/* From Linux 6.15 each CPU first uses up its current cluster, on whichever swap device that is. */
+static double tolerated_spill_bytes(const struct platform *platform)
 {
-	double spilled = other_used_bytes - doc_number(start, "swaps.other_used_bytes");
+	bool has_own_clusters = strverscmp(platform->kernel ?: "", "6.15") >= 0;
+	double cluster_bytes = platform->page_bytes * SWAP_CLUSTER_PAGES;
 
-	if (!(spilled > MIB))
+	return RULES_SPILL_NOISE_BYTES +
+	       (has_own_clusters ? fmax(platform->cpus * cluster_bytes, 0) : 0);
+}
+
+int rules_check_spill(const struct platform *platform, double spilled_bytes, struct error *err)
+{
+	if (!(spilled_bytes > tolerated_spill_bytes(platform)))
 		return 0;
-	(void)fail_host(err, "%s went to another swap device", units_bytes(spilled).text);
+	(void)fail_host(err, "%s went to another swap device", units_bytes(spilled_bytes).text);
 	return with_remedy(err, "raise tiers.swap, and keep other swap below the highest priority");
+}
+
+double rules_spilled_bytes(struct evidence *e)
+{
+	return evidence_needs(e, fmax(doc_number(e->begin, "swaps.other_used_bytes"),
+	                              doc_number(e->end, "swaps.other_used_bytes")) -
+	                                 doc_number(e->start, "swaps.other_used_bytes"));
 }
 
 static char *spilled_to_other_swap(struct evidence *e)
 {
-	double other_bytes = fmax(doc_number(e->begin, "swaps.other_used_bytes"),
-	                          doc_number(e->end, "swaps.other_used_bytes"));
 	struct error err;
 
 	if (!e->tiers->swap_bytes)
 		return NULL;
-	evidence_needs(e, other_bytes - doc_number(e->start, "swaps.other_used_bytes"));
-	return rules_check_spill(e->start, other_bytes, &err) < 0 ? error_line(&err) : NULL;
+	return rules_check_spill(&e->manifest->facts.platform, rules_spilled_bytes(e), &err) < 0
+	               ? error_line(&err)
+	               : NULL;
 }
 
 /* A kernel that has readings, but none of zswap, has no zswap. */

@@ -1,6 +1,8 @@
 #include "model/validity/warnings.h"
 
 #include "model/metrics/metric.h"
+#include "model/validity/rules.h"
+#include "sys/knob.h"
 
 #define NOISE_BYTES (4.0 * MIB)
 #define BEHIND_SHARE_MAX 0.05
@@ -8,8 +10,9 @@
 #define BUSY_CORES_MIN 0.25
 #define BUSY_SHARE_MIN 0.02
 #define BUSY_NOISE_NS 0.2e9 /* the kernel counts in ticks */
-#define BALANCING_PROMOTES 2
 #define EVEN_MOVES_MIN 8
+#define WATERMARK_SHARE_MAX 0.02
+#define WATERMARK_NOISE_BYTES (16.0 * MIB)
 
 static bool swap_was_cold(struct evidence *e)
 {
@@ -100,7 +103,8 @@ static bool other_writes(struct evidence *e)
 
 static bool smart_disagrees(struct evidence *e)
 {
-	double written = evidence_over_window(e, "ssd_write_bytes");
+	/* SMART counts every namespace of a drive, and so does this. */
+	double written = evidence_change(e, "nvme.block_write_bytes");
 
 	return fabs(evidence_over_window(e, "smart_write_bytes") - written) >
 	       NOISE_BYTES + 0.05 * written;
@@ -137,6 +141,64 @@ static bool a_tier_drifted(struct evidence *e)
 	return false;
 }
 
+static bool drive_stalled(struct evidence *e)
+{
+	return e->trial->drive_stalls;
+}
+
+static bool spilled(struct evidence *e)
+{
+	return e->tiers->swap_bytes && rules_spilled_bytes(e) > RULES_SPILL_NOISE_BYTES;
+}
+
+/*
+ * Early releases of Linux 6.12 leave some or all demotions out of pgdemote_*, but not out of
+ * pgmigrate_success. Compaction and NUMA balancing are the only other large parts of that.
+ */
+static bool demotion_uncounted(struct evidence *e)
+{
+	double explained_pages, unexplained;
+
+	if (!e->mechanisms.demotes)
+		return false;
+	explained_pages = evidence_change(e, "vmstat.compact_isolated") +
+	                  evidence_change(e, "vmstat.numa_pages_migrated") -
+	                  evidence_change(e, "vmstat.pgpromote_success");
+	unexplained = evidence_over_window(e, "migrate_other_bytes") -
+	              explained_pages * e->manifest->facts.platform.page_bytes;
+	return unexplained > NOISE_BYTES &&
+	       unexplained > 0.05 * evidence_over_window(e, "demote_bytes");
+}
+
+/* Reclaim keeps a node anywhere within two steps of the factor, which are shares of the whole node. */
+static bool watermarks_wide(struct evidence *e)
+{
+	const struct platform *platform = &e->manifest->facts.platform;
+	const char *factor = evidence_knob(e, "watermark_scale_factor");
+	double usual = e->tiers->watermark_scale_factor
+	                       ? (double)e->tiers->watermark_scale_factor
+	                       : strtod(doc_text(platform->knobs, "watermark_scale_factor"), NULL);
+
+	for_each_tier(tier) {
+		double bytes = (double)e->cell->bytes[tier], gap = 0;
+
+		for_each(node, platform->nodes, platform->node_count)
+			if (node_ids_contain(&e->tiers->nodes[tier], node->id))
+				gap += zoneinfo_scaled_gap_bytes(node->bytes,
+				                                 factor ? strtod(factor, NULL) : usual);
+		if (e->tiers->held[tier] && bytes > 0 &&
+		    gap > fmax(WATERMARK_SHARE_MAX * bytes, WATERMARK_NOISE_BYTES))
+			return true;
+	}
+	return false;
+}
+
+static bool huge_pages_split(struct evidence *e)
+{
+	return e->tiers->swap_bytes && e->cell->spec.huge_pages != HUGE_PAGES_NO &&
+	       evidence_growth(&e->mechanisms, "vmstat.thp_swpout_fallback") > 0;
+}
+
 static const struct {
 	enum flag_kind kind;
 	bool (*applies)(struct evidence *e);
@@ -171,6 +233,16 @@ static const struct {
 	{ FLAG_TIER_DRIFT, a_tier_drifted,
 	  "a tier's size drifted by over 10%, as other programs' memory came, went or was "
 	  "demoted" },
+	{ FLAG_DRIVE_STALLED, drive_stalled,
+	  "the drive timed out or was reset, which is in the times and may have repeated writes; see dmesg" },
+	{ FLAG_SPILLED, spilled,
+	  "a little went to the machine's own swap, from what each CPU had reserved there, and is not in the drive's figures" },
+	{ FLAG_UNCOUNTED_DEMOTION, demotion_uncounted,
+	  "the kernel migrated more than it counted as demoted, so demote_bytes and waf_system may be too low; early releases of Linux 6.12 do that" },
+	{ FLAG_WIDE_WATERMARKS, watermarks_wide,
+	  "a tier's size is uncertain by over 2%, as its node's watermarks are that far apart; ask for a larger tier" },
+	{ FLAG_HUGE_PAGES_SPLIT, huge_pages_split,
+	  "huge pages were split on their way to the swap file, and come back as base pages" },
 };
 
 /* Takes one rule's finding, which is NULL if it has nothing to say. */

@@ -39,6 +39,20 @@ static bool needs_change(const struct machine *machine, const struct policy_knob
 	       !knob_holds(setting->knob, machine_knob(machine, setting->knob), setting->value);
 }
 
+const char *why_no_demotion(const struct plan *plan)
+{
+	for_each_node(node, &plan->machine->topology)
+		if (node->tier >= 0)
+			return "the kernel puts the slow nodes in no lower tier, so nothing would "
+			       "migrate; add that memory through dax/kmem, or use a kernel that "
+			       "reads HMAT";
+	if (!machine_knob(plan->machine, knob_find("demotion_enabled")))
+		return "this kernel cannot demote, as it has no numa/demotion_enabled; use Linux 6.1 "
+		       "or later";
+	return "this kernel lists no memory tiers, so nothing says where it would demote to; use "
+	       "Linux 6.1 or later, or a kernel with those backported";
+}
+
 static char *why_not_tiering(const struct plan *plan, const struct policy *policy)
 {
 	const char *demotion = policy_knob_value(policy, "demotion_enabled");
@@ -49,9 +63,7 @@ static char *why_not_tiering(const struct plan *plan, const struct policy *polic
 	if (needs_slow_tier && !plan_has_tier(plan, TIER_SLOW))
 		return xstrdup(NO_SLOW_TIER);
 	if (migrates && !plan->nodes.can_demote)
-		return xstrdup("the kernel puts the slow nodes in no lower tier, so nothing would "
-		               "migrate; add that memory through dax/kmem, or use a kernel that "
-		               "reads HMAT");
+		return xstrdup(why_no_demotion(plan));
 	return NULL;
 }
 

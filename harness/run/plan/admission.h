@@ -12,3 +12,5 @@ void admit_workload(const struct plan *plan, struct plan_cell *cell);
 void admit_policy(const struct plan *plan, struct plan_cell *cell);
 
 bool admitted_cell_changes_system(const struct plan *plan, const struct plan_cell *cell);
+/* For a plan whose slow nodes the kernel does not rank lower: "cause; remedy". */
+const char *why_no_demotion(const struct plan *plan);

@@ -52,6 +52,14 @@ static struct label range_label(struct range range, struct label (*format)(doubl
 	return both;
 }
 
+static bool is_capped(const struct plan *plan, enum tier tier)
+{
+	const struct tier_request *asked = &plan->profile->cells[0].tiers.of[tier];
+
+	return asked->size.share > 0 && asked->max_bytes &&
+	       amount_of(&asked->size, plan_available_bytes(plan, tier)) > asked->max_bytes;
+}
+
 static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 {
 	const struct tier_request *asked = &plan->profile->cells[0].tiers.of[tier];
@@ -75,6 +83,10 @@ static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 		text_append(&text, ", ", "which the store keeps to");
 	else
 		text_append(&text, " ", "available");
+	if (is_capped(plan, tier))
+		text_append(&text, "; ", "tiers.%s caps it, and --set tiers.%s=1PiB would let it grow to %s",
+		            tier_key(tier, "_max").text, tier_key(tier, "_max").text,
+		            units_bytes((double)amount_of(&asked->size, plan_available_bytes(plan, tier))).text);
 	if (asked->nodes)
 		text_append(&text, " ", "(you named the nodes)");
 	if (tier == TIER_POOL &&
@@ -191,6 +203,9 @@ static void describe_changes(FILE *out, const struct plan *plan)
 	say(out, "changes", "%s%s", list, geteuid() ? " (this is the plan for root)" : "");
 	if (plan_holds_any(plan))
 		say(out, "knob", "watermark_boost_factor: 0 while the balloons move");
+	if (plan->watermark_scale_factor)
+		say(out, "knob", "watermark_scale_factor: %" PRIu64 ", so that the watermarks suit "
+		    "the tiers and not the whole nodes", plan->watermark_scale_factor);
 	for (const struct knob *knob = knobs; knob->option.name; knob++)
 		describe_knob(out, plan, knob);
 }

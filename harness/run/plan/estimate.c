@@ -45,7 +45,7 @@ static struct demand demand_of(const struct plan *plan, const struct plan_cell *
 		.period_ns = fmax(1e9 / cell->spec.rate, (double)cell->spec.compute_ns),
 		.step = cell->spec.step,
 		.page_bytes = cell->spec.huge_pages == HUGE_PAGES_YES
-		                      ? 2 * MIB
+		                      ? (double)topology->huge_page_bytes
 		                      : (double)topology->page_bytes,
 	};
 

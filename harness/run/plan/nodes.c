@@ -79,25 +79,50 @@ static int home_socket(const struct node_choice *choice, const struct topology *
 	return socket == ANY_SOCKET ? topology->cpus[0].socket : socket;
 }
 
+struct candidate {
+	const struct cpu *cpu;
+	size_t turn; /* how many CPUs of its domain come before it */
+};
+
+/* Cores before their second threads, and one socket before the next; but its domains in turn. */
+static int by_preference(const void *a, const void *b)
+{
+	const struct candidate *x = a, *y = b;
+
+	return x->cpu->sibling - y->cpu->sibling ?: x->cpu->socket - y->cpu->socket
+	       ?: (int)x->turn - (int)y->turn ?: (int)(x->cpu - y->cpu);
+}
+
+/* An L3 cache, or a node of sub-NUMA clustering, has its own limited path to memory. */
+static bool share_domain(const struct cpu *a, const struct cpu *b)
+{
+	return a->sibling == b->sibling && a->socket == b->socket && a->node == b->node &&
+	       a->cache == b->cache;
+}
+
 static void add_cpus(struct node_choice *choice, const struct topology *topology, int socket,
                      bool whole_machine)
 {
+	auto_free struct candidate *candidates = xcalloc(topology->cpu_count, sizeof(*candidates));
 	bool fast_has_cpus = false;
-	int siblings = 1;
+	size_t count = 0;
 
-	for (size_t i = 0; i < topology->cpu_count; i++) {
-		fast_has_cpus |= idset_has(choice->of[TIER_FAST], topology->cpus[i].node);
-		siblings = MAX(siblings, topology->cpus[i].sibling + 1);
+	for_each(cpu, topology->cpus, topology->cpu_count)
+		fast_has_cpus |= idset_has(choice->of[TIER_FAST], cpu->node);
+	for_each(cpu, topology->cpus, topology->cpu_count) {
+		bool is_local = fast_has_cpus ? idset_has(choice->of[TIER_FAST], cpu->node)
+		                              : cpu->socket == socket;
+
+		if (!is_local && !whole_machine)
+			continue;
+		for_each(earlier, candidates, count)
+			candidates[count].turn += share_domain(earlier->cpu, cpu);
+		candidates[count++].cpu = cpu;
 	}
-	for (int sibling = 0; sibling < siblings; sibling++) {
-		for_each(cpu, topology->cpus, topology->cpu_count) {
-			bool local = fast_has_cpus ? idset_has(choice->of[TIER_FAST], cpu->node)
-			                           : cpu->socket == socket;
-
-			if (cpu->sibling == sibling && (local || whole_machine))
-				*APPEND(choice->cpus, choice->cpu_count) = cpu->id;
-		}
-		choice->core_count = choice->core_count ?: choice->cpu_count;
+	qsort(candidates, count, sizeof(*candidates), by_preference);
+	for_each(candidate, candidates, count) {
+		*APPEND(choice->cpus, choice->cpu_count) = candidate->cpu->id;
+		choice->core_count += candidate->cpu->sibling == candidates[0].cpu->sibling;
 	}
 }
 
@@ -254,9 +279,8 @@ void nodes_list_pairs(const struct node_choice *choice, const struct topology *t
 		free(nodes_cpus_of(choice, topology, near->id, &count, &cores));
 		for_each_node(memory, topology) {
 			enum tier tier = nodes_tier_of(choice, memory->id);
-			const struct node *nearest =
-				memory->has_cpus ? memory
-						 : topology_reference(topology, memory->socket);
+			const struct node *nearest = topology_node(topology, memory->nearest_cpu_node)
+			                                     ?: topology_reference(topology, memory->socket);
 
 			/* Named fast nodes say where a card is, if nothing else does. */
 			if (!memory->has_cpus && !idset_has(choice->of[TIER_FAST], nearest->id))

@@ -33,6 +33,7 @@ struct plan {
 	bool confined;              /* to some of the machine's nodes */
 	bool holds[TIER_COUNT];     /* with balloons */
 	bool closes_other_slow;     /* likewise, at size 0 */
+	uint64_t watermark_scale_factor; /* for the whole run; 0 leaves it as it is */
 	bool changes_system;
 	bool observes;       /* a job that is running already */
 	uint64_t file_bytes; /* the most that there is in data files under `ssd` */

@@ -37,14 +37,8 @@ static int check_requirements(const struct plan *plan, struct error *err)
 			profile->name);
 		return with_remedy(err, "if it does have one, name it with tiers.pool_nodes");
 	}
-	if (profile->run.require == REQUIRE_DEMOTION && !plan->nodes.can_demote) {
-		(void)fail_no_tier(
-			err,
-			"%s needs demotion, and the kernel puts the slow nodes in no lower tier",
-			profile->name);
-		return with_remedy(
-			err, "add that memory through dax/kmem, or use a kernel that reads HMAT");
-	}
+	if (profile->run.require == REQUIRE_DEMOTION && !plan->nodes.can_demote)
+		return fail_no_tier(err, "%s needs demotion, and %s", profile->name, why_no_demotion(plan));
 	if (plan_holds_any(plan) && !plan->machine->privileged) {
 		(void)fail_host(err, "holding a tier to a size needs root");
 		return with_remedy(err, "use sudo or --lab, or drop tiers.fast and tiers.slow");
@@ -101,7 +95,7 @@ static uint64_t probe_memory_bytes(const struct plan *plan, const struct plan_ce
 	return (uint64_t)bytes;
 }
 
-/* `earlier_free_bytes` is what a probe had when a resumed run began, or 0. */
+/* `earlier_free_bytes` is what a probe had when a resumed run began, or in the run of --like; or 0. */
 static int resolve_workload(const struct plan *plan, struct plan_cell *cell,
                             uint64_t earlier_free_bytes, struct error *err)
 {
@@ -111,6 +105,7 @@ static int resolve_workload(const struct plan *plan, struct plan_cell *cell,
 		.memory_bytes = cell->bytes[TIER_FAST] + cell->bytes[TIER_SLOW],
 		.cores = plan->nodes.core_count,
 		.cache_bytes = plan->machine->topology.cache_bytes,
+		.huge_page_bytes = plan->machine->topology.huge_page_bytes,
 		.window_ns = plan->profile->run.duration_ns,
 	};
 
@@ -120,7 +115,8 @@ static int resolve_workload(const struct plan *plan, struct plan_cell *cell,
 		free(nodes_cpus_of(&plan->nodes, &plan->machine->topology, given->pair.cpu, &cpus,
 		                   &cores));
 		context.cores = cores;
-		context.memory_bytes = earlier_free_bytes ?: probe_memory_bytes(plan, cell);
+		context.free_now_bytes = probe_memory_bytes(plan, cell);
+		context.memory_bytes = earlier_free_bytes ?: context.free_now_bytes;
 	}
 	return workload_spec_resolve(given->type, &given->workload, &context, &cell->spec, err);
 }
@@ -134,7 +130,7 @@ struct earlier_sizes earlier_sizes_of(const struct cell_facts *cell)
 	if (cell && cell_is_reference(cell))
 		sizes.tier_bytes[TIER_FAST] = cell->others_fast_bytes;
 	if (cell && cell->spec.node)
-		sizes.probe_free_bytes = cell->spec.node->free_bytes;
+		sizes.probe_free_bytes = cell->spec.node->sized_by_bytes ?: cell->spec.node->free_bytes;
 	return sizes;
 }
 
@@ -158,7 +154,8 @@ static int add_cell(struct plan *plan, struct plan_cell *cell, struct earlier_si
 	plan->file_bytes =
 		MAX(plan->file_bytes, cell->spec.file_bytes + cell->mechanisms.file_bytes);
 	plan->closes_other_slow |= plan->holds[TIER_FAST] && plan_cell_demotes(plan, cell) &&
-	                           !hwloc_bitmap_iszero(plan->nodes.other_slow);
+	                           !hwloc_bitmap_iszero(plan->nodes.other_slow) &&
+	                           !plan->machine->cpuset_confines_demotion;
 	return plan_size_swap(plan, cell, err);
 }
 
@@ -274,6 +271,7 @@ int plan_make(struct plan *plan, const struct plan_request *request, struct erro
 	}
 	if (profile->background)
 		TRY(add_background(plan, profile->background, err));
+	plan_scale_watermarks(plan);
 	order_trials(plan);
 	if (!plan->trial_count)
 		return fail_all_skipped(plan, err);

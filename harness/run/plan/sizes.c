@@ -1,5 +1,7 @@
 #include "run/plan/sizes.h"
 
+#include "sys/knob.h"
+
 #define SWAP_SHARE_DEFAULT 2.5 /* past half full, the kernel starts to rewrite clean pages */
 #define SWAP_MIN (16 * MIB)
 /* Beyond the tables, for page tables, buffers and the worker itself. */
@@ -78,19 +80,48 @@ int plan_size_accelerator(struct plan *plan, struct error *err)
 	return 0;
 }
 
+static double machine_scale_factor(const struct plan *plan)
+{
+	return strtod(machine_knob(plan->machine, knob_find("watermark_scale_factor")) ?: "0", NULL);
+}
+
+/*
+ * The factor at which a tier's watermarks are as far apart as on nodes of the tier's own size, or
+ * as near to that as it goes. It is 0 if the kernel has no such knob.
+ */
+static double scale_factor_for(const struct plan *plan, enum tier tier, uint64_t bytes)
+{
+	double usual = machine_scale_factor(plan), node_bytes = 0;
+
+	for_each_node(node, &plan->machine->topology)
+		node_bytes += idset_has(plan->nodes.of[tier], node->id) ? (double)node->bytes : 0;
+	return fmin(fmax(round(usual * (double)bytes / node_bytes), 1), usual);
+}
+
+void plan_scale_watermarks(struct plan *plan)
+{
+	double least = machine_scale_factor(plan);
+
+	for_each(cell, plan->cells, plan->profile->cell_count)
+		for_each_tier(tier)
+			if (plan->holds[tier] && cell->bytes[tier] && !cell->skip_reason)
+				least = fmin(least, scale_factor_for(plan, tier, cell->bytes[tier]));
+	plan->watermark_scale_factor = least < machine_scale_factor(plan) ? (uint64_t)least : 0;
+}
+
 /* Reclaim keeps a node between its watermarks, so a tier inside that gap has no real size. */
 static int check_watermarks(const struct plan *plan, const struct cell *cell, enum tier tier,
                             uint64_t bytes, struct error *err)
 {
-	double factor =
-		strtod(policy_knob_value(&cell->policy, "watermark_scale_factor") ?: "0", NULL);
+	const char *asked = policy_knob_value(&cell->policy, "watermark_scale_factor");
+	double factor = asked ? strtod(asked, NULL) : scale_factor_for(plan, tier, bytes), gap = 0;
 	const struct label key = tier_key(tier, "");
-	double gap = 0;
 
 	for_each_node(node, &plan->machine->topology)
 		if (idset_has(plan->nodes.of[tier], node->id))
-			gap += fmax((double)node->watermark_gap_bytes,
-			            2 * (double)node->bytes * factor / 1e4);
+			gap += factor > 0 ? fmax((double)node->least_gap_bytes,
+			                         zoneinfo_scaled_gap_bytes((double)node->bytes, factor))
+			                  : (double)node->watermark_gap_bytes;
 	if (!bytes || (double)bytes >= gap)
 		return 0;
 	(void)fail_host(err,

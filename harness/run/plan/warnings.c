@@ -30,10 +30,26 @@ static void notice_nodes(const struct plan *plan, struct notices *notices)
 		           units_bytes(others).text);
 }
 
+/* Linux 6.16 to 6.19 ask the cpuset only about the nearest slow node, and swap if that is outside. */
+static void notice_vetoed_demotion(const struct plan *plan, struct notices *notices)
+{
+	const struct machine *machine = plan->machine;
+
+	if (!machine->cpuset_vetoes_demotion || machine->cpuset_confines_demotion)
+		return;
+	for_each_node(node, &machine->topology)
+		if (idset_has(plan->nodes.other_slow, node->id) &&
+		    idset_has(plan->nodes.of[TIER_FAST], node->nearest_cpu_node))
+			notice_add(notices, "add it to tiers.slow_nodes, or use Linux 7.0 or later",
+			           "this kernel swaps instead of demoting whenever it picks node %d, "
+			           "which is near the fast nodes but outside the run",
+			           node->id);
+}
+
 void plan_warnings(const struct plan *plan, const struct estimate *estimate,
                    struct notices *notices)
 {
-	bool zswap_unasked = false;
+	bool zswap_unasked = false, demotes = false, limits_writes = false;
 	uint64_t threads = 0;
 
 	for (size_t i = 0; i < plan->trial_count; i++) {
@@ -41,11 +57,18 @@ void plan_warnings(const struct plan *plan, const struct estimate *estimate,
 
 		zswap_unasked |= !policy_knob_value(&cell->cell->policy, "zswap_enabled") &&
 		                 plan_cell_has(plan, cell, "zswap_enabled");
+		demotes |= plan_cell_demotes(plan, cell);
+		limits_writes |= policy_knob_value(&cell->cell->policy, "io_max_wbps") != NULL;
 		threads = MAX(threads, cell->spec.threads);
 	}
 	if (plan->swap_bytes && zswap_unasked)
 		notice_add(notices, "add --set policy.zswap_enabled=no",
 		           "zswap is on, so every trial that swaps will be invalid");
+	if (plan->swap_bytes && limits_writes)
+		notice_add(notices, "to hold back swapping, use the policy throttled",
+		           "io_max_wbps does not limit writes to swap on Linux 6.12 and later");
+	if (demotes)
+		notice_vetoed_demotion(plan, notices);
 	if (threads > plan->nodes.cpu_count)
 		notice_add(notices, "lower workload.threads",
 		           "%" PRIu64 " threads will share the run's %zu CPUs", threads,

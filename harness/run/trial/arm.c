@@ -28,6 +28,20 @@ static int set_knob(const struct arming *arming, const struct policy_knob *setti
 	return kfile_write(path, limit ?: setting->value, err);
 }
 
+/*
+ * The kernel tunes how hot a page must be to be promoted, and forgets that only when promotion is
+ * turned on. Where it is on already, each trial would inherit the threshold of the one before.
+ */
+static int turn_promotion_off(struct journal *journal, struct error *err)
+{
+	const char *path = knob_find("numa_balancing")->path;
+	auto_free char *mode = knob_read("", path);
+
+	if (!journal->path || !(strtoul(mode ?: "0", NULL, 10) & BALANCING_PROMOTES))
+		return 0;
+	return journal_set_knob(journal, path, "0", err);
+}
+
 int arm_policy(const struct arming *arming, struct journal *journal, struct error *err)
 {
 	const struct policy *policy = &arming->cell->cell->policy;
@@ -38,6 +52,8 @@ int arm_policy(const struct arming *arming, struct journal *journal, struct erro
 		                                 journal,
 		                                 .bytes = arming->cell->bytes };
 
+	if (policy_promotes(policy))
+		TRY(turn_promotion_off(journal, err));
 	for_each(setting, policy->knobs, policy->knob_count)
 		TRY(set_knob(arming, setting, journal, err));
 	for_each(each, policy->mechanisms, policy->mechanism_count)

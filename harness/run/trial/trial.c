@@ -96,6 +96,7 @@ int trial_run(struct run *run, const struct plan_trial *planned, struct trial *t
               char **samples, struct error *err)
 {
 	size_t depth = journal_depth(&run->journal);
+	uint64_t earlier_stalls = run->guard.health.stalls;
 	struct error cause;
 	int outcome, result = 0;
 
@@ -108,6 +109,7 @@ int trial_run(struct run *run, const struct plan_trial *planned, struct trial *t
 		set_outcome(trial, TRIAL_INVALID, &cause);
 	else if (outcome < 0)
 		set_aborted(run, trial, &cause);
+	trial->drive_stalls = run->guard.health.stalls - earlier_stalls;
 	background_stop(&run->background);
 	*samples = sampler_detach(&run->sampler, trial);
 	if (run->journal.path)

@@ -32,6 +32,11 @@ static void find_accounts(const char *root, struct drive *drive)
 		words_add(&drive->accounts, "/sys/block/%s", drive->name);
 }
 
+static bool is_same_hardware(const struct drive *a, const struct drive *b)
+{
+	return *a->serial && text_equal(a->serial, b->serial) && text_equal(a->model, b->model);
+}
+
 static void add_drive(const char *root, const char *name, struct storage *storage)
 {
 	struct drive *drive;
@@ -46,8 +51,7 @@ static void add_drive(const char *root, const char *name, struct storage *storag
 	drive->firmware = attribute(root, name, "firmware_rev");
 	find_accounts(root, drive);
 	for (const struct drive *other = storage->drives; other < drive; other++)
-		if (*drive->serial && text_equal(other->serial, drive->serial) &&
-		    text_equal(other->model, drive->model))
+		if (is_same_hardware(drive, other))
 			drive->shares_controller = true;
 }
 
@@ -157,6 +161,20 @@ void storage_of_machine(const char *root, const char *prefix, struct storage *st
 		if (kfile_exists(root, "%s/device", disks.items[i]) &&
 		    kfile_number(root, "%s/hidden", disks.items[i]) != 1)
 			add_drive(root, text_last_part(disks.items[i]), storage);
+}
+
+void storage_of_whole_drives(const char *root, const struct storage *part, struct storage *whole)
+{
+	CLEANUP(storage_free) struct storage all = { 0 };
+
+	*whole = (struct storage){ 0 };
+	storage_of_machine(root, "nvme", &all);
+	for_each(drive, part->drives, part->count) {
+		add_drive(root, drive->name, whole);
+		for_each(other, all.drives, all.count)
+			if (is_same_hardware(drive, other))
+				add_drive(root, other->name, whole);
+	}
 }
 
 void storage_free(struct storage *storage)

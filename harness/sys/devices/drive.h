@@ -32,6 +32,8 @@ int storage_of_device(const char *root, dev_t device, struct storage *storage, s
 int storage_of_node(const char *root, const char *node, struct storage *storage, struct error *err);
 /* Every physical drive of the machine whose name starts with the prefix. */
 void storage_of_machine(const char *root, const char *prefix, struct storage *storage);
+/* The drives of `part`, and every other NVMe namespace on the same hardware. */
+void storage_of_whole_drives(const char *root, const struct storage *part, struct storage *whole);
 void storage_free(struct storage *storage);
 
 /* zram or a RAM disk. */

@@ -9,6 +9,8 @@
 
 #define ENDURANCE_UNIT_BYTES 1e9
 #define OCP_LOG_ID 0xc0
+/* The drive writes straight into our memory. A buffer that straddles two pages trips some. */
+#define PAGE_ALIGNED __attribute__((aligned(NVME_IDENTIFY_DATA_SIZE)))
 
 struct ocp_log {
 	uint8_t media_bytes_written[16];
@@ -45,25 +47,39 @@ static int check(int result, const char *log, struct error *err)
 	                                                   : error_code(err);
 }
 
+/*
+ * Every log is read with Retain Asynchronous Event. Without it the drive would take a warning as
+ * delivered, and the kernel might never hear of it.
+ */
+static int get_log(const struct nvme_drive *drive, struct nvme_get_log_args args)
+{
+	args.args_size = sizeof(args);
+	args.fd = drive->fd;
+	args.timeout = NVME_DEFAULT_IOCTL_TIMEOUT;
+	args.rae = true;
+	return nvme_get_log(&args);
+}
+
 static int get_ocp_log(const struct nvme_drive *drive, struct ocp_log *log)
 {
-	struct nvme_get_log_args args = {
-		.args_size = sizeof(args),
-		.fd = drive->fd,
-		.lid = (enum nvme_cmd_get_log_lid)OCP_LOG_ID,
-		.nsid = NVME_NSID_ALL,
-		.log = log,
-		.len = sizeof(*log),
-		.uuidx = drive->ocp_uuid_index,
-		.timeout = NVME_DEFAULT_IOCTL_TIMEOUT,
-	};
+	return get_log(drive, (struct nvme_get_log_args){ .lid = (enum nvme_cmd_get_log_lid)OCP_LOG_ID,
+	                                                  .nsid = NVME_NSID_ALL,
+	                                                  .uuidx = drive->ocp_uuid_index,
+	                                                  .log = log,
+	                                                  .len = sizeof(*log) });
+}
 
-	return nvme_get_log(&args);
+/* The endurance-group log and FDP's statistics are both kept for each endurance group. */
+static int get_group_log(const struct nvme_drive *drive, enum nvme_cmd_get_log_lid id, void *log,
+                         uint32_t bytes)
+{
+	return get_log(drive, (struct nvme_get_log_args){
+				      .lid = id, .lsi = drive->endurance_group, .log = log, .len = bytes });
 }
 
 static uint8_t find_ocp_uuid(int fd)
 {
-	struct nvme_id_uuid_list list = { 0 };
+	struct nvme_id_uuid_list list PAGE_ALIGNED = { 0 };
 
 	if (nvme_identify_uuid(fd, &list) != 0)
 		return 0;
@@ -73,25 +89,39 @@ static uint8_t find_ocp_uuid(int fd)
 	return 0;
 }
 
+static uint16_t find_endurance_group(int fd)
+{
+	struct nvme_id_ns namespace PAGE_ALIGNED = { 0 };
+	uint32_t id;
+
+	return nvme_get_nsid(fd, &id) == 0 && nvme_identify_ns(fd, id, &namespace) == 0
+	               ? le16toh(namespace.endgid)
+	               : 0;
+}
+
+/* A later log is finer than an earlier one. In all of them, 0 means that the drive does not count. */
 static void probe(struct nvme_drive *drive, int fd)
 {
-	struct nvme_endurance_group_log group = { 0 };
-	struct nvme_id_ctrl controller = { 0 };
-	struct nvme_id_ns namespace = { 0 };
-	struct ocp_log ocp = { 0 };
-	uint32_t attributes, id;
+	struct nvme_endurance_group_log group PAGE_ALIGNED = { 0 };
+	struct nvme_id_ctrl controller PAGE_ALIGNED = { 0 };
+	struct nvme_fdp_stats_log fdp PAGE_ALIGNED = { 0 };
+	struct ocp_log ocp PAGE_ALIGNED = { 0 };
+	uint32_t attributes;
 
 	*drive = (struct nvme_drive){ .fd = fd };
 	attributes = nvme_identify_ctrl(fd, &controller) == 0 ? le32toh(controller.ctratt) : 0;
 	drive->warning_temperature_k = le16toh(controller.wctemp);
-	if ((attributes & NVME_CTRL_CTRATT_ENDURANCE_GROUPS) && nvme_get_nsid(fd, &id) == 0 &&
-	    nvme_identify_ns(fd, id, &namespace) == 0 && namespace.endgid &&
-	    nvme_get_log_endurance_group(fd, le16toh(namespace.endgid), &group) == 0) {
-		drive->endurance_group = le16toh(namespace.endgid);
-		/* In all these logs, 0 means that the drive does not count. */
-		if (little_endian_128(group.media_units_written) > 0)
-			drive->media_log = MEDIA_LOG_ENDURANCE_GROUP;
-	}
+	if (attributes & NVME_CTRL_CTRATT_ENDURANCE_GROUPS)
+		drive->endurance_group = find_endurance_group(fd);
+	drive->has_group_log =
+		drive->endurance_group &&
+		get_group_log(drive, NVME_LOG_LID_ENDURANCE_GROUP, &group, sizeof(group)) == 0;
+	if (drive->has_group_log && little_endian_128(group.media_units_written) > 0)
+		drive->media_log = MEDIA_LOG_ENDURANCE_GROUP;
+	if (drive->endurance_group && (attributes & NVME_CTRL_CTRATT_FDPS) &&
+	    get_group_log(drive, NVME_LOG_LID_FDP_STATS, &fdp, sizeof(fdp)) == 0 &&
+	    little_endian_128(fdp.mbmw) > 0)
+		drive->media_log = MEDIA_LOG_FDP;
 	if (attributes & NVME_CTRL_CTRATT_UUID_LIST)
 		drive->ocp_uuid_index = find_ocp_uuid(fd);
 	if (get_ocp_log(drive, &ocp) == 0 && memcmp(ocp.guid, ocp_guid, sizeof(ocp_guid)) == 0 &&
@@ -120,10 +150,12 @@ int nvme_drive_open(struct nvme_drive *drive, const char *root, const char *name
 
 int nvme_drive_read_smart(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err)
 {
-	struct nvme_smart_log smart = { 0 };
+	struct nvme_smart_log smart PAGE_ALIGNED = { 0 };
+	const struct nvme_get_log_args args = {
+		.lid = NVME_LOG_LID_SMART, .nsid = NVME_NSID_ALL, .log = &smart, .len = sizeof(smart)
+	};
 
-	/* `true` retains pending health events for whoever else is waiting for them. */
-	TRY(check(nvme_get_log_smart(drive->fd, NVME_NSID_ALL, true, &smart), "SMART", err));
+	TRY(check(get_log(drive, args), "SMART", err));
 	*wear = (struct nvme_wear){
 		.data_units_written = little_endian_128(smart.data_units_written),
 		.media_errors = little_endian_128(smart.media_errors),
@@ -139,12 +171,13 @@ int nvme_drive_read_smart(const struct nvme_drive *drive, struct nvme_wear *wear
 
 int nvme_drive_read(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err)
 {
-	struct nvme_endurance_group_log group = { 0 };
-	struct ocp_log ocp = { 0 };
+	struct nvme_endurance_group_log group PAGE_ALIGNED = { 0 };
+	struct nvme_fdp_stats_log fdp PAGE_ALIGNED = { 0 };
+	struct ocp_log ocp PAGE_ALIGNED = { 0 };
 
 	TRY(nvme_drive_read_smart(drive, wear, err));
-	if (drive->endurance_group) {
-		TRY(check(nvme_get_log_endurance_group(drive->fd, drive->endurance_group, &group),
+	if (drive->has_group_log) {
+		TRY(check(get_group_log(drive, NVME_LOG_LID_ENDURANCE_GROUP, &group, sizeof(group)),
 		          "endurance-group", err));
 		if (little_endian_128(group.endurance_estimate) > 0)
 			wear->endurance_bytes =
@@ -154,6 +187,10 @@ int nvme_drive_read(const struct nvme_drive *drive, struct nvme_wear *wear, stru
 		wear->media_unit_bytes = ENDURANCE_UNIT_BYTES;
 		wear->media_bytes =
 			little_endian_128(group.media_units_written) * ENDURANCE_UNIT_BYTES;
+	} else if (drive->media_log == MEDIA_LOG_FDP) {
+		TRY(check(get_group_log(drive, NVME_LOG_LID_FDP_STATS, &fdp, sizeof(fdp)), "FDP", err));
+		wear->media_unit_bytes = 1;
+		wear->media_bytes = little_endian_128(fdp.mbmw);
 	} else if (drive->media_log == MEDIA_LOG_OCP) {
 		TRY(check(get_ocp_log(drive, &ocp), "OCP", err));
 		wear->media_unit_bytes = 1;

@@ -8,6 +8,7 @@
 enum media_log {
 	MEDIA_LOG_NONE,
 	MEDIA_LOG_OCP,             /* 0xC0, in bytes */
+	MEDIA_LOG_FDP,             /* 0x22, the statistics of Flexible Data Placement, in bytes */
 	MEDIA_LOG_ENDURANCE_GROUP, /* 0x09, in units of 10^9 bytes */
 };
 
@@ -15,6 +16,7 @@ struct nvme_drive {
 	int fd;
 	enum media_log media_log;
 	uint16_t endurance_group; /* or 0 */
+	bool has_group_log;
 	uint8_t ocp_uuid_index;
 	unsigned int warning_temperature_k; /* or 0 */
 };
@@ -23,7 +25,7 @@ struct nvme_drive {
 struct nvme_wear {
 	double data_units_written, media_errors;
 	double media_bytes, media_unit_bytes; /* NAN without a media log */
-	double endurance_bytes;               /* NAN if the drive gives no estimate */
+	double endurance_bytes;               /* of its media; NAN if it gives no estimate */
 	unsigned int percent_used, critical_warning, temperature_k;
 };
 

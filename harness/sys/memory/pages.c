@@ -4,6 +4,8 @@
 #include <numaif.h>
 #include <string.h>
 
+#include "sys/kfile.h"
+
 #define NUMA_CALL_REMEDY                                                                           \
 	"it takes a NUMA kernel and, in a container, CAP_SYS_NICE and a seccomp profile that "     \
 	"allows mbind and move_pages"
@@ -128,4 +130,14 @@ long pages_move(void **addresses, size_t count, int *targets, struct error *err)
 			targets[i] = -1;
 	}
 	return moved;
+}
+
+/* A kernel without them has no such file. They would be what one page of page-table entries maps. */
+uint64_t pages_huge_bytes(const char *root, uint64_t page_bytes)
+{
+	double bytes = kfile_number(root, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size");
+
+	return bytes >= (double)page_bytes && bytes <= (double)GIB * 16
+	               ? (uint64_t)bytes
+	               : page_bytes / sizeof(uint64_t) * page_bytes;
 }

@@ -22,6 +22,9 @@ enum pages_mode {
 
 #define PAGES_WEIGHTS_FOLDER "/sys/kernel/mm/mempolicy/weighted_interleave"
 
+/* The size of a transparent huge page: 2 MiB beside base pages of 4 KiB, but 512 MiB beside 64 KiB. */
+uint64_t pages_huge_bytes(const char *root, uint64_t page_bytes);
+
 /* Sets the policy of a range of our own memory or, with NULL, of this thread and its children. */
 int pages_place(void *start, uint64_t bytes, enum pages_mode mode, hwloc_const_bitmap_t nodes,
                 struct error *err);

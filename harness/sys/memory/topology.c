@@ -2,7 +2,7 @@
 #include "sys/memory/topology.h"
 
 #include "sys/kfile.h"
-#include "sys/memory/zoneinfo.h"
+#include "sys/memory/pages.h"
 
 #define TIER_PREFIX "/sys/devices/virtual/memory_tiering/memory_tier"
 #define DEFAULT_GAP_SHARE 0.002 /* two steps of the kernel's default watermark_scale_factor */
@@ -109,6 +109,29 @@ static void find_socket(const char *root, const struct topology *topology, struc
 	}
 }
 
+/* With sub-NUMA clustering a socket has several. Of those equally near, firmware may name one. */
+static int find_nearest_cpu_node(const char *root, const struct topology *topology,
+                                 const struct node *node)
+{
+	double least = INFINITY;
+	int nearest = -1;
+
+	for_each_node(other, topology) {
+		double how_far;
+
+		if (!other->has_cpus || (node->socket >= 0 && other->socket != node->socket))
+			continue;
+		how_far = distance(root, topology, other, node);
+		if (kfile_exists(root, NODE_FOLDER "%d/access1/initiators/node%d", node->id, other->id))
+			how_far -= 0.5;
+		if (how_far < least) {
+			least = how_far;
+			nearest = other->id;
+		}
+	}
+	return nearest;
+}
+
 static int by_id(const void *a, const void *b)
 {
 	return ((const struct node *)a)->id - ((const struct node *)b)->id;
@@ -128,6 +151,8 @@ static void read_nodes(const char *root, struct topology *topology)
 	for_each_node(node, topology)
 		if (node->socket < 0 && !node->has_cpus)
 			find_socket(root, topology, node);
+	for_each_node(node, topology)
+		node->nearest_cpu_node = node->has_cpus ? node->id : find_nearest_cpu_node(root, topology, node);
 }
 
 /* hwloc 2.9 does not rank tiers, and it is the kernel's ranking that decides demotion. */
@@ -172,9 +197,11 @@ static void read_available(const char *root, struct topology *topology)
 	zoneinfo_read(root, &info, &ignored);
 	info.page_bytes = topology->page_bytes =
 		*root ? copied_page_bytes(root, topology, &info) : page_size();
+	topology->huge_page_bytes = pages_huge_bytes(root, topology->page_bytes);
 	for_each_node(node, topology) {
 		node->available_bytes =
 			MIN(node->bytes, zoneinfo_tier_bytes(&info, node->id, node->bytes));
+		node->least_gap_bytes = zoneinfo_least_gap_bytes(&info, node->id);
 		node->watermark_gap_bytes =
 			info.count ? zoneinfo_gap_bytes(&info, node->id)
 				   : (uint64_t)(DEFAULT_GAP_SHARE * (double)node->bytes);

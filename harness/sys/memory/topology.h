@@ -20,10 +20,12 @@ struct node {
 	int tier;   /* the kernel's; smaller is faster; -1 if it lists none */
 	int socket; /* -1 if it is not local to just one */
 	bool has_cpus;
+	int nearest_cpu_node; /* its own number if it has CPUs; -1 if nothing says */
 	enum node_kind kind;
 	uint64_t bytes, available_bytes;
-	double latency_ns, bandwidth_bytes_per_s; /* firmware's claims, or NAN */
+	double latency_ns, bandwidth_bytes_per_s; /* firmware's claims for reads, or NAN */
 	uint64_t watermark_gap_bytes;             /* from the min watermark to the high one */
+	uint64_t least_gap_bytes; /* to which vm.watermark_scale_factor can narrow that */
 	double anonymous_bytes;           /* in use now, that reclaim could demote or swap */
 	bool forbidden;                   /* to this process, by its cpuset */
 	bool cpus_unknown, bytes_unknown; /* a partial copy does not say */
@@ -35,6 +37,7 @@ struct cpu {
 	int id, socket;
 	int node;    /* -1 if it has no memory of its own */
 	int sibling; /* 0 for the first thread of a core */
+	int cache;   /* the same for the CPUs that share an L3 cache */
 };
 
 struct topology {
@@ -42,7 +45,7 @@ struct topology {
 	size_t node_count;
 	struct cpu *cpus; /* those this process may use, neighbours together */
 	size_t cpu_count;
-	uint64_t page_bytes;
+	uint64_t page_bytes, huge_page_bytes;
 	struct cxl_inventory cxl;
 	char cpu_model[128];
 	uint64_t cache_bytes; /* the last level, over one socket; 0 if it is not known */

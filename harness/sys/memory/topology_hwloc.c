@@ -11,6 +11,7 @@ static const char *const hwloc_inputs[] = {
 	"/proc/hwloc-nofile-info",
 	"/sys/devices/system/cpu/online",
 	"/sys/devices/system/cpu/cpu[0-9]*/topology/*",
+	"/sys/devices/system/cpu/cpu[0-9]*/cache/index3/*",
 	"/sys/devices/system/node/online",
 	"/sys/devices/system/node/node[0-9]*/cpumap",
 	"/sys/devices/system/node/node[0-9]*/distance",
@@ -55,6 +56,15 @@ static double firmware_figure(hwloc_topology_t hw, hwloc_memattr_id_t attribute,
 	return (double)value;
 }
 
+/* Our probes read. hwloc's plain figure averages reads and writes, but is all that older XML has. */
+static double read_figure(hwloc_topology_t hw, hwloc_memattr_id_t of_reads, hwloc_memattr_id_t plain,
+                          hwloc_obj_t node)
+{
+	double figure = firmware_figure(hw, of_reads, node);
+
+	return isnan(figure) ? firmware_figure(hw, plain, node) : figure;
+}
+
 static void add_cpus(struct topology *topology, hwloc_topology_t hw)
 {
 	auto_bitmap hwloc_bitmap_t allowed = idset_new();
@@ -64,6 +74,7 @@ static void add_cpus(struct topology *topology, hwloc_topology_t hw)
 		hwloc_bitmap_fill(allowed);
 	while ((pu = hwloc_get_next_obj_by_type(hw, HWLOC_OBJ_PU, pu))) {
 		bool in_core = pu->parent->type == HWLOC_OBJ_CORE;
+		hwloc_obj_t cache = hwloc_get_ancestor_obj_by_type(hw, HWLOC_OBJ_L3CACHE, pu);
 		const char *model = NULL;
 
 		if (!hwloc_bitmap_isset(allowed, pu->os_index))
@@ -73,6 +84,7 @@ static void add_cpus(struct topology *topology, hwloc_topology_t hw)
 			.socket = socket_of(hw, pu->cpuset),
 			.node = -1,
 			.sibling = in_core ? (int)pu->sibling_rank : 0,
+			.cache = cache ? (int)cache->logical_index : 0,
 		};
 		for (hwloc_obj_t above = pu; above && !model; above = above->parent)
 			model = hwloc_obj_get_info_by_name(above, "CPUModel");
@@ -126,9 +138,9 @@ static void add_node(struct topology *topology, hwloc_topology_t hw, hwloc_obj_t
 		.socket = socket_of(hw, object->cpuset),
 		.has_cpus = owns_its_cpus(hw, object),
 		.bytes = object->attr->numanode.local_memory,
-		.latency_ns = firmware_figure(hw, HWLOC_MEMATTR_ID_LATENCY, object),
+		.latency_ns = read_figure(hw, HWLOC_MEMATTR_ID_READ_LATENCY, HWLOC_MEMATTR_ID_LATENCY, object),
 		.bandwidth_bytes_per_s =
-			firmware_figure(hw, HWLOC_MEMATTR_ID_BANDWIDTH, object) * MIB,
+			read_figure(hw, HWLOC_MEMATTR_ID_READ_BANDWIDTH, HWLOC_MEMATTR_ID_BANDWIDTH, object) * MIB,
 		.forbidden =
 			hwloc_topology_is_thissystem(hw) &&
 			!idset_has(hwloc_topology_get_allowed_nodeset(hw), (int)object->os_index),

@@ -112,6 +112,16 @@ uint64_t zoneinfo_gap_bytes(const struct zoneinfo *info, int node)
 	return pages * info->page_bytes;
 }
 
+uint64_t zoneinfo_least_gap_bytes(const struct zoneinfo *info, int node)
+{
+	uint64_t pages = 0;
+
+	for_each_zone(zone, info)
+		if (zone->node == node && zone->managed && zone->min > zone->boost)
+			pages += (zone->min - zone->boost) / 2;
+	return pages * info->page_bytes;
+}
+
 int zoneinfo_node_of_frame(const struct zoneinfo *info, uint64_t frame)
 {
 	int node = -1;

@@ -32,5 +32,14 @@ uint64_t zoneinfo_free_bytes(const struct zoneinfo *info, int node);
 uint64_t zoneinfo_tier_bytes(const struct zoneinfo *info, int node, uint64_t node_bytes);
 /* From the min watermark to the high one: how far its use swings as reclaim comes and goes. */
 uint64_t zoneinfo_gap_bytes(const struct zoneinfo *info, int node);
+/* Half of the min watermark: the least that that gap can be, whatever vm.watermark_scale_factor is. */
+uint64_t zoneinfo_least_gap_bytes(const struct zoneinfo *info, int node);
+
+/* The gap that a value of vm.watermark_scale_factor makes, unless that is below the least. */
+static inline double zoneinfo_scaled_gap_bytes(double node_bytes, double factor)
+{
+	return 2 * node_bytes * factor / 1e4;
+}
+
 /* The node that holds a page frame, or -1 if that is unknown or ambiguous. */
 int zoneinfo_node_of_frame(const struct zoneinfo *info, uint64_t frame);

@@ -144,14 +144,19 @@ int cgroup_prepare(struct journal *journal, char **home, struct error *err)
 	return 0;
 }
 
+int cgroup_create_at(struct journal *journal, const char *path, hwloc_const_bitmap_t nodes,
+                     struct error *err)
+{
+	auto_free char *list = idset_text(nodes);
+	auto_free char *mems = xasprintf("%s/cpuset.mems", path);
+
+	TRY(make(journal, CHANGE_CGROUP, path, err));
+	return kfile_exists("", "%s", mems) ? kfile_write(mems, list, err) : 0;
+}
+
 int cgroup_create(struct journal *journal, const char *home, hwloc_const_bitmap_t nodes,
                   char **path, struct error *err)
 {
-	auto_free char *list = idset_text(nodes);
-	auto_free char *mems = NULL;
-
 	*path = xasprintf("%s/tierbench-%d", home, getpid());
-	TRY(make(journal, CHANGE_CGROUP, *path, err));
-	mems = xasprintf("%s/cpuset.mems", *path);
-	return kfile_exists("", "%s", mems) ? kfile_write(mems, list, err) : 0;
+	return cgroup_create_at(journal, *path, nodes, err);
 }

@@ -23,3 +23,6 @@ bool cgroup_offers(const char *root, const char *controller);
 bool cgroup_home_has(const char *root, const char *file);
 /* The tightest memory.high or memory.max over this process, or NAN. */
 double cgroup_own_limit_bytes(const char *root);
+/* The same at a path of the caller's choice, which must be beside that one. */
+int cgroup_create_at(struct journal *journal, const char *path, hwloc_const_bitmap_t nodes,
+                     struct error *err);

@@ -67,8 +67,8 @@ static struct table matrix_of(struct document *doc, const struct run_view *run,
 	return table;
 }
 
-/* Of the first workload that has the metric; the tables of every cell have the rest. */
-static void add_matrix(struct document *doc, const struct run_view *run, const char *name)
+/* Of the first workload that has the metric; the tables of every cell have the rest. False if none has. */
+static bool add_matrix(struct document *doc, const struct run_view *run, const char *name)
 {
 	const struct metric *metric = metric_find(name);
 
@@ -83,12 +83,18 @@ static void add_matrix(struct document *doc, const struct run_view *run, const c
 		                      run->is_emulated ? "*" : "");
 		document_section(doc, &(struct section){ .title = title });
 		document_table(doc, matrix_of(doc, run, &cell->facts, metric));
-		return;
+		return true;
 	}
+	return false;
 }
 
 void matrices_section(struct document *doc, const struct run_view *run)
 {
 	add_matrix(doc, run, "latency_ns");
-	add_matrix(doc, run, "bandwidth_bytes_per_s");
+	if (add_matrix(doc, run, "bandwidth_bytes_per_s"))
+		document_text(doc, TEXT_NOTE,
+		              "To compare with Intel MLC: read, 2:1 and 1:1 are its all-reads, 2:1 and "
+		              "1:1 mixes, and nt-write its non-temporal writes. An ordinary write "
+		              "first reads its line, which MLC counts and we do not, so twice our "
+		              "write is its 1:1.");
 }

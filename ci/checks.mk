@@ -26,12 +26,12 @@ $(BUILD)/unit/%: $(BUILD)/obj/ci/unit/%.o $(BUILD)/obj/ci/unit/support.o $(BUILD
 
 $(BUILD)/unit/test_properties: $(BUILD)/obj/ci/fuzz/targets.o
 
-$(BUILD)/unit/kill_at.so: ci/unit/kill_at.c
+$(BUILD)/unit/%.so: ci/unit/%.c
 	$(call say,LINK,$@)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(LANGUAGE) $(WARNINGS) -shared -fPIC -o $@ $<
 
-unit-programs: $(UNIT_PROGRAMS) $(BUILD)/unit/kill_at.so
+unit-programs: $(UNIT_PROGRAMS) $(BUILD)/unit/kill_at.so $(BUILD)/unit/card_mailbox_script.so
 
 test-programs:
 	@$(SUBMAKE) all unit-programs

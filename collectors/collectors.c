@@ -8,20 +8,13 @@
  * tightest window. Those that are compared are neighbours; those that take time come last.
  */
 const struct collector *const collectors[] = {
-	&perf_collector,
-	&tlb_collector,
-	&cxl_traffic_collector,
-	&psi_collector,
-	&cpu_collector,
-	&interrupts_collector,
-	&swaps_collector,
-	&cgroup_collector,
-	&vmstat_collector,
-	&block_collector,
-	&nvme_collector,
-	&residency_collector,
-	&tasks_collector,
-	NULL,
+	&perf_collector,        &tlb_collector,
+	&cxl_traffic_collector, &psi_collector,
+	&cpu_collector,         &interrupts_collector,
+	&swaps_collector,       &cgroup_collector,
+	&vmstat_collector,      &block_collector,
+	&nvme_collector,        &residency_collector,
+	&tasks_collector,       NULL,
 };
 
 pid_t *target_processes(const struct collector_target *target, size_t *count)

@@ -40,7 +40,8 @@ static int open_pmu(struct traffic *self, const struct source *source, const cha
                     struct error *err)
 {
 	auto_free char *cpu_list = kfile_read("", "%s/cpumask", pmu);
-	auto_free char *event = source->event ? kfile_read("", "%s/events/%s", pmu, source->event) : NULL;
+	auto_free char *event =
+		source->event ? kfile_read("", "%s/events/%s", pmu, source->event) : NULL;
 	const char *config = text_after(event ?: "", "config=");
 	auto_bitmap hwloc_bitmap_t cpus = idset_new();
 	struct perf_event_attr attr = {
@@ -64,7 +65,8 @@ static int open_pmu(struct traffic *self, const struct source *source, const cha
 }
 
 /* Most machines have no such PMU, which is no fault: the readings are then empty. */
-static int open_traffic(void *state, UNUSED const struct collector_target *target, struct error *err)
+static int open_traffic(void *state, UNUSED const struct collector_target *target,
+                        struct error *err)
 {
 	struct traffic *self = state;
 

@@ -23,9 +23,9 @@ struct nvme {
 	struct nvme_drive *drives;
 	size_t count;
 	struct storage namespaces; /* all of those drives', as their logs count all */
-	struct totals first;     /* at the start of the trial */
-	struct totals last_move; /* when the media log was last seen to change */
-	double media_lag_bytes;  /* the most that the host wrote while it stood still */
+	struct totals first;       /* at the start of the trial */
+	struct totals last_move;   /* when the media log was last seen to change */
+	double media_lag_bytes;    /* the most that the host wrote while it stood still */
 };
 
 static int open_nvme(void *state, const struct collector_target *target, struct error *err)

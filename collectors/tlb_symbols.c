@@ -36,8 +36,9 @@ static const char *const flush_names[] = {
 
 /* Work that an otherwise idle CPU does. */
 static const char *const interrupt_prefixes[] = {
-	"asm_common_interrupt", "asm_sysvec_", "handle_softirqs", "__do_softirq", "el1_interrupt",
-	"asm_fred_entrypoint_kernel", "fred_extint", "fred_sysvec_",
+	"asm_common_interrupt", "asm_sysvec_",   "handle_softirqs",
+	"__do_softirq",         "el1_interrupt", "asm_fred_entrypoint_kernel",
+	"fred_extint",          "fred_sysvec_",
 };
 
 static unsigned int kind_of_name(const char *name)

@@ -87,7 +87,13 @@ bool fuzz_profile(const char *folder, const char *text)
 	auto_json json_t *knobs =
 		json_pack("{ssss}", "demotion_enabled", "false", "numa_balancing", "1");
 	const struct machine machine = {
-		KFILE_NO_ROOT, { nodes, 2, cpus, 2, 4096 }, true, false, true, true, true, knobs
+		.root = KFILE_NO_ROOT,
+		.topology = { nodes, 2, cpus, 2, 4096, 2 * MIB },
+		.privileged = true,
+		.weighted_interleave = true,
+		.cgroup_memory = true,
+		.cgroup_io = true,
+		.knobs = knobs,
 	};
 	auto_free char *path = xasprintf("%s/p.ini", folder);
 	CLEANUP(profile_free) struct profile profile = { 0 };

@@ -1,6 +1,7 @@
 """Fixtures. Tests never touch this machine's kernel: tierbench runs unprivileged, even when the
 tests run as root, and everything that needs root happens in the lab's guest."""
 
+import contextlib
 import ctypes
 import errno
 import fcntl
@@ -25,7 +26,7 @@ BUILD = ROOT / os.environ.get("TIERBENCH_BUILD", "build")
 FIXTURE = ROOT / "ci/fixtures/format-1"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 # Work is dealt out in this order, so that the longest does not start last. The rest follows.
-LONGEST_FIRST = ["plain_guest", "rough_guest", "test_lab_tiering", "three_tier_guest", "test_lab", "test_lab_qualify", "kmem_guest"]
+LONGEST_FIRST = ["plain_guest", "rough_guest", "test_lab_tiering", "card_guest", "test_lab_kernels", "three_tier_guest", "test_lab", "test_lab_qualify", "kmem_guest"]
 RUNNING = pytest.StashKey()
 
 
@@ -189,6 +190,21 @@ def fetch_kernel(make_tool):
 def default_kernel(fetch_kernel):
     """For a test that boots a guest of its own."""
     return fetch_kernel("6.12")
+
+
+@pytest.fixture(scope="session")
+def own_guest(make_tool, fetch_kernel):
+    """For a `with` block: a guest that no other test shares."""
+    @contextlib.contextmanager
+    def start(kernel, *flags):
+        fetch_kernel(kernel)
+        guest = Guest(make_tool, kernel, lambda _: flags)
+        try:
+            yield guest
+        finally:
+            guest.stop()
+
+    return start
 
 
 def guest_fixture(name):

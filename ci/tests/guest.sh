@@ -10,8 +10,9 @@ snapshot() {
 		/sys/kernel/mm/transparent_hugepage/enabled /sys/kernel/mm/transparent_hugepage/*kB/enabled \
 		/sys/module/zswap/parameters /sys/kernel/debug/sched/numa_balancing \
 		/proc/sys/kernel/numa_balancing* /proc/sys/vm/swappiness /proc/sys/vm/zone_reclaim_mode \
-		/proc/sys/vm/watermark_*
+		/proc/sys/vm/watermark_* /sys/module/damon_stat/parameters/enabled
 	find /sys/fs/cgroup /sys/kernel/mm/damon -mindepth 1 -type d 2>/dev/null
+	ls /sys/kernel/tracing/instances
 	find /run -type f
 	# A zombie has given up all that it held, and is for init to collect.
 	cat /proc/[0-9]*/stat 2>/dev/null | grep -o '(tierbench.*) [^ZX]'

@@ -52,12 +52,22 @@ def cxl_card_and_no_psi(_folder):
         "-append", "console=ttyS0 quiet panic=-1 tsc=reliable no_timer_check psi=0 tierbench.lab=tcg")]
 
 
+def two_cards(folder):
+    """And a drive with two namespaces, whose only media log is FDP's."""
+    disks = [f"file={make_image(folder, name, 256, 'ext4')},if=none,id={name},format=raw,cache=unsafe" for name in ("fdp1", "fdp2")]
+    devices = ["nvme-subsys,id=fdp-subsystem,fdp=on,fdp.nruh=1", "nvme,id=fdp,serial=fdp,subsys=fdp-subsystem,bus=pcie.0",
+               "nvme-ns,drive=fdp1,bus=fdp", "nvme-ns,drive=fdp2,bus=fdp"]
+    return ["--lab-cards=2", *qemu_arguments(*(word for disk in disks for word in ("-drive", disk)),
+                                             *(word for device in devices for word in ("-device", device)))]
+
+
 # The fixture's name, the kernel, and what makes the guest's further flags from its folder.
 GUESTS = {
     "plain_guest": ("6.12", lambda _: []),
     # Also for scripts that do lasting harm, such as the OOM killer's or a poisoned page's.
     "rough_guest": ("6.12", more_drives),
     "three_tier_guest": ("6.12", lambda _: ["--lab-slow-tiers=2"]),
+    "card_guest": ("latest", two_cards),
     "kmem_guest": ("6.1", lambda _: []),
     "one_tier_guest": ("6.1", cxl_card_and_no_psi),
 }

@@ -30,11 +30,13 @@ SlurmctldPidFile=$folder/slurmctld.pid
 SlurmdPidFile=$folder/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
 MpiDefault=none
 MailProg=/bin/true
 MessageTimeout=100
 SlurmdParameters=config_overrides
-NodeName=n[1-5] NodeHostname=h[1-5] NodeAddr=127.0.0.[11-15] Port=[17001-17005] CPUs=1
+NodeName=n[1-5] NodeHostname=h[1-5] NodeAddr=127.0.0.[11-15] Port=[17001-17005] CPUs=4
 PartitionName=all Nodes=ALL Default=YES State=UP
 END
 (umask 077 && head -c 128 /dev/urandom >"$folder/munge.key")

@@ -1,5 +1,6 @@
 """The unit-test programs, and what must hold of the tree and its builds."""
 
+import os
 import json
 import platform
 import random
@@ -84,3 +85,9 @@ def test_the_include_check_can_fail(tmp_path, files, complaint):
 
 def test_the_reference_is_current():
     assert output("ci/make-reference", BUILD / "tierbench") == (ROOT / "docs/reference.md").read_text(), "run make docs"
+
+
+def test_a_library_that_is_too_old_is_refused(tmp_path):
+    (tmp_path / "jansson.pc").write_text("Name: jansson\nDescription: old\nVersion: 2.13.1\n")
+    done = subprocess.run(["make", "libraries"], cwd=ROOT, env={**os.environ, "PKG_CONFIG_PATH": str(tmp_path)}, capture_output=True, text=True)
+    assert done.returncode and "jansson >= 2.14" in done.stderr

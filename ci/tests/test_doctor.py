@@ -72,7 +72,7 @@ def test_a_healthy_machine(checked):
     assert found["cxl_devices"][1] == {
         "name": "mem1", "pci_address": "0000:21:00.0", "serial": "0xabc1", "firmware": "1.2.3", "ram_bytes": 256 * GIB,
         "pmem_bytes": 0, "negotiated_link": {"gt_per_s": 32, "lanes": 8}, "capable_link": {"gt_per_s": 32, "lanes": 8},
-        "nodes": [6]}
+        "slot_link": {"gt_per_s": None, "lanes": None}, "nodes": [6]}
     assert doctor(checked, "--sysroot", "copy") == found
     text = checked("doctor", "--sysroot", "big").stdout
     assert all(part in text for part in ("256 CPUs", "32 GT/s x8", "0xabc1", "S123", "a CXL region", "No problems"))

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from conftest import ROOT
-from machines import NODES, big_machine
+from machines import NODES, big_machine, mask
 
 UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40, "s": 1, "min": 60, "h": 3600}
 PHASES = ["balloon", "fill", "warm-up", "measure", "checksum", "swapoff"]
@@ -118,7 +118,7 @@ def test_what_would_spoil_the_run_is_announced(big):
 @pytest.mark.parametrize("policy, files, reason", [
     ("damon", {"proc/sys/kernel/osrelease": "6.10.0"}, "this kernel's DAMON cannot migrate"),
     ("damon", {"sys/kernel/mm/damon/admin/kdamonds/0/state": "off"}, "another program has set DAMON up"),
-    ("damon", {"sys/fs/cgroup/cgroup.controllers": "io"}, "damon needs cgroup2's memory controller"),
+    ("damon", {"sys/fs/cgroup/cgroup.controllers": "io"}, "damon needs cgroup2's memory and cpuset controllers"),
     ("tmo", {"proc/pressure/memory": ""}, "tmo needs pressure stall information"),
     ("damon+segmented", {}, "DAMON moves pages even if they are bound or locked"),
     ("managed+tmo", {}, "a managed store places every row itself"),
@@ -130,7 +130,7 @@ def test_a_mechanism_says_why_it_cannot_run(tb, policy, files, reason):
         folder, name = path.rsplit("/", 1)
         tree.write(folder, **{name: text})
     text = plan(tb, "meltdown", f"run.policies=default,{policy}")
-    assert f"skipped   {policy}: {reason}" in text and "a DAMON thread" not in text
+    assert f"skipped   {policy}: {reason}" in text and "two DAMON threads" not in text
 
 
 def test_the_plan_lists_what_mechanisms_change(tb):
@@ -138,7 +138,65 @@ def test_the_plan_lists_what_mechanisms_change(tb):
     assert "needs root, and Linux 6.9" in plan(tb, "meltdown", "run.policies=tpp,interleave", "policy.weights=3:1")
     tree.write("sys/kernel/mm/mempolicy/weighted_interleave", node1=1)
     text = plan(tb, "meltdown", "run.policies=interleave,damon")
-    assert "changes   a cgroup, dropped page cache, a DAMON thread, interleave weights" in text
+    assert "changes   a cgroup, dropped page cache, interleave weights, two DAMON threads" in text
+
+
+def test_watermarks_are_scaled_to_a_tier_that_is_cut_from_a_large_node(tb):
+    tree = big_machine(tb.folder / "big")
+    tree.write("proc/sys/vm", watermark_scale_factor=10)
+    assert "watermark_scale_factor: 1, so that" in plan(tb, "meltdown")
+    assert "watermark_scale_factor: 5, so that" in plan(tb, "meltdown", "tiers.fast=400G", "tiers.slow=200G", "run.write_budget=1P")
+    assert "they are 157 MiB apart" in plan(tb, "meltdown", "tiers.fast=100M", status=3)
+
+
+def test_a_ceiling_on_a_tier_is_announced_with_the_way_round_it(big):
+    assert "tiers.fast_max caps it, and --set tiers.fast_max=1PiB would let it grow to 359 GiB" in plan(big, "meltdown")
+    text = plan(big, "meltdown", "tiers.fast_max=1PiB", "tiers.slow_max=1PiB", "run.write_budget=1PiB")
+    assert "node 1: 359 GiB" in text and "caps it" not in text
+
+
+def test_the_ten_trials_of_a_nightly_fit_the_budget(big):
+    assert "WARNING" not in plan(big, "meltdown", "run.trials=10")
+
+
+@pytest.mark.parametrize("release, closes, warns", [("6.12.0", True, False), ("6.18.0", True, True), ("7.0.0", False, False)])
+def test_the_plan_knows_what_a_cpuset_does_to_demotion(tb, release, closes, warns):
+    """The run takes one socket's DRAM and the other's card, and so leaves out the nearest card."""
+    big_machine(tb.folder / "big").write("proc/sys/kernel", osrelease=release)
+    text = plan(tb, "meltdown", "tiers.fast_nodes=1", "tiers.slow_nodes=6")
+    assert ("closed    node 5" in text, "swaps instead of demoting" in text) == (closes, warns)
+
+
+def test_an_older_kernel_is_told_what_it_really_lacks(tb):
+    tree = big_machine(tb.folder / "big")
+    tree.write("proc/sys/kernel", osrelease="5.14.0-570.el9.x86_64")
+    assert "skipped" not in plan(tb, "meltdown"), "the tiers were backported"
+    shutil.rmtree(tree.root / "sys/devices/virtual/memory_tiering")
+    assert "demote: this kernel lists no memory tiers" in plan(tb, "meltdown")
+    shutil.rmtree(tree.root / "sys/kernel/mm/numa")
+    assert "this kernel cannot demote" in plan(tb, "meltdown", "run.require=demotion", status=3)
+
+
+def test_a_write_limit_is_not_offered_as_a_limit_on_swap(big):
+    assert "io_max_wbps does not limit writes to swap" in plan(big, "meltdown", "policy.io_max_wbps=100M")
+
+
+@pytest.mark.parametrize("distances, nearest", [(("15", "14"), 2), (("14", "15"), 1)])
+def test_with_sub_numa_clustering_a_card_is_probed_from_the_nearest_node(tb, distances, nearest):
+    tree = big_machine(tb.folder / "big")
+    for cpu in range(256):
+        tree.write(f"sys/devices/system/cpu/cpu{cpu}/topology", physical_package_id=0, core_id=cpu % 128,
+                   package_cpus=mask(range(256)), core_siblings=mask(range(256)))
+    for node, row in (1, f"10 12 {distances[0]} 30"), (2, f"12 10 {distances[1]} 30"):
+        tree.write(f"{NODES}/node{node}", distance=row)
+    tb.write("p.ini", "[workload]\ntype = latency\ncpu_node = local\nmemory_node = 5\n")
+    assert re.findall(r"cpu_node=(\d)", plan(tb, "p.ini")) == [str(nearest)]
+
+
+def test_a_probes_buffer_is_whole_huge_pages_of_the_kernels_own_size(tb):
+    big_machine(tb.folder / "big").write("sys/kernel/mm/transparent_hugepage", hpage_pmd_size=512 << 20)
+    tb.write("p.ini", "[workload]\ntype = latency\nsize = 20.4GiB\n")
+    assert ": 20.0 GiB, 1 thread" in plan(tb, "p.ini")
 
 
 def test_ratios_keeps_the_tables_and_the_reference_holds_them_all(big):

@@ -1,5 +1,6 @@
 """The probes on this machine, unprivileged: that they run, and that the checker can fail."""
 
+import json
 import os
 import re
 import shutil
@@ -138,6 +139,23 @@ def test_fio_gives_the_drives_baseline(checked, ssd):
     assert median(mixed, "ssd_write_p99_ns") == raw["write"]["lat_ns"]["percentile"]["99.000000"]
     assert median(calibration, "calibration_bytes") == 8 * MIB and median(calibration, "smart_ratio") is None
     assert not list(folder.iterdir())
+
+
+def test_sequential_fio_jobs_each_have_their_own_range(tb, ssd):
+    tb.run("[run]\ntrials = 1\nduration = 100ms\n[workload]\ntype = fio\npattern = read\nthreads = 3\nsize = 8MiB\n", f"--set=tiers.ssd={ssd}")
+    options = tb.load(f"{tb.result}/output-0-0.log")["jobs"][0]["job options"]
+    assert int(options["size"]) == int(options["offset_increment"]) == 3 * MIB
+
+
+def test_like_keeps_a_probes_size_but_measures_its_coverage_afresh(tb):
+    profile = "[run]\ntrials = 1\nwarmup = 0\nduration = 1ms\n[workload]\ntype = integrity\nsize = 96%\nsize_max = 16MiB\n"
+    earlier = tb.run(profile)
+    earlier["cells"][0]["spec"]["node"]["free_bytes"] = 8 * MIB
+    tb.write("small/summary.json", json.dumps(earlier))
+    (cell,) = tb.run(profile, "--like=small")["cells"]
+    assert cell["spec"]["bytes"] == pytest.approx(0.96 * 8 * MIB, abs=4096) and median(cell, "integrity_coverage") < 0.1
+    (again,) = tb.run(profile, f"--like={tb.result}")["cells"]
+    assert again["workload_id"] == cell["workload_id"]
 
 
 def test_a_failure_of_fio_is_no_result(tb, ssd):

@@ -138,8 +138,8 @@ def both(host, counter, **fields):
     ("fail", "4D5E6F: no card that was probed has this serial", lambda host: host.cards.pop()),
     ("not-judged", "it shows no serial", lambda host: host.cards[1].update(serial=None)),
     ("not-judged", "shows no card behind it", lambda host: host.cards.clear()),
-    ("warn", f"{CORRECTED}, in node 1 (mem0 + mem1): 2 new", lambda host: host.after[CORRECTED].update(value=42)),
-    ("fail", f"{FATAL}, in node 1 (mem0 + mem1): 1 new", lambda host: host.after[FATAL].update(value=1)),
+    ("warn", f"{CORRECTED} (serial 0x1a2b3c), in node 1 (mem0 + mem1): 2 new", lambda host: host.after[CORRECTED].update(value=42)),
+    ("fail", f"{FATAL} (serial 0x4d5e6f), in node 1 (mem0 + mem1): 1 new", lambda host: host.after[FATAL].update(value=1)),
     ("not-judged", "firmware has AER", lambda host: both(host, FATAL, value=None, why="firmware has AER")),
     ("not-judged", "was reset", lambda host: host.after[CORRECTED].update(value=0)),
     ("not-judged", "was killed", lambda host: host.manifest["health"].insert(0, {"before": host.before})),
@@ -154,7 +154,7 @@ def both(host, counter, **fields):
         latency(host, 1, 450), host.node.update(socket=None), host.manifest["tiers"].update(fast_nodes=[0, 2]))),
     ("fail", "it has 128 GiB, where 256", lambda host: (host.node.update(bytes=128 * GIB), host.manifest["device"].pop("capacity_bytes"))),
     ("not-judged", "a trial hung", lambda host: host.manifest.update(resumed=[{"stopped_by": "watchdog"}])),
-    ("pass", f"Hardware faults: {FATAL}: 1 new", lambda host: (
+    ("pass", f"Hardware faults: {FATAL} (serial 0x4d5e6f): 1 new", lambda host: (
         host.cards[1].update(nodes=[2]), host.after[FATAL].update(value=1), host.manifest["device"].pop("serials"), host.before.pop(WIDTH),
         host.manifest["device"]["health"].update(link=False))),
     ("not-judged", "nothing says whether it is the card in node 1", lambda host: (
@@ -208,9 +208,9 @@ def test_the_headline_names_a_fault_once(host):
     host.manifest["device"].pop("serials")
     host.manifest["device"].pop("capacity_bytes")
     host.node["bytes"] = 128 * GIB
-    assert host.summary()["finding"] == f"Failed: {FATAL}: 1 new."
+    assert host.summary()["finding"] == f"Failed: {FATAL} (serial 0x4d5e6f): 1 new."
     latency(host, 1, 401)
-    assert host.summary()["finding"] == f"Failed: slow: latency_ns is 401 ns, above 400 ns. Hardware faults: {FATAL}: 1 new."
+    assert host.summary()["finding"] == f"Failed: slow: latency_ns is 401 ns, above 400 ns. Hardware faults: {FATAL} (serial 0x4d5e6f): 1 new."
 
 
 def test_errors_add_up_over_sessions_and_head_any_report(host):
@@ -218,7 +218,7 @@ def test_errors_add_up_over_sessions_and_head_any_report(host):
     host.after[FATAL]["value"] = 2
     host.manifest["health"] *= 2
     summary = host.summary()
-    assert "qualification" not in summary and f"{FATAL}: 4 new." in summary["finding"]
+    assert "qualification" not in summary and f"{FATAL} (serial 0x4d5e6f): 4 new." in summary["finding"]
 
 
 def test_a_node_that_was_skipped_does_not_pass(host):

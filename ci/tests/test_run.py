@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import resource
 import signal
 
 import pytest
@@ -168,7 +169,7 @@ def test_a_bad_profile_gets_one_line(checked, text, line, remedy):
     ("run quick --set workload.x.dim=1", "no [workload.x]"),
     ("run quick -o /proc/x", "a folder that you can write"),
     ("run quick --lab --set workload.size=1M", "too small"),
-    ("run quick --lab-kernel 5.4", "use 6.12, 6.1"),
+    ("run quick --lab-kernel 5.4", "use 6.1, 6.12"),
     ("run quick --lab-kernel /bin/sh", "not an x86 kernel image"),
     ("lab --lab-sockets 0 -- true", "use 1 to 4"),
     ("report .", "not a result folder"),
@@ -190,3 +191,9 @@ def test_names_in_a_profile_stay_text(checked):
     assert checked.load("a b/summary.json")["cells"][0]["policy"] == name and "\x1b" not in done.stdout + done.stderr
     assert "<u>" not in checked.text("a b/report.html") and "<i> " not in checked.text("a b/report.html")
     assert "| 1\\. \\<u\\>\\$x\\$ \\#1 \\`id\\`\\|=é \\[2J |" in checked("report", "a b", "--format=markdown").stdout
+
+
+def test_the_limit_on_open_files_is_raised_to_the_hard_one(tb):
+    tb.write("p.ini", "[run]\ntrials = 1\ncollectors = unprivileged\n[workload]\ntype = command\ncommand = ulimit -Sn >limit\n")
+    tb("run", "p.ini", "-o", "out", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 900)))
+    assert tb.text("limit") == "900\n"

@@ -114,6 +114,16 @@ static int load_symbols(struct tlb_symbols *symbols, const char *text)
 	return tlb_symbols_load(symbols, file, &err);
 }
 
+TEST(invlpgb_and_fred_have_symbols_of_their_own)
+{
+	CLEANUP(tlb_symbols_free) struct tlb_symbols symbols = { 0 };
+
+	assert_ok(load_symbols(&symbols, "0100 t invlpgb_kernel_range_flush\n0200 T "
+	                                 "asm_fred_entrypoint_kernel\n0300 T _etext\n"));
+	assert_int_equal(tlb_symbols_classify(&symbols, &(uint64_t){ 0x110 }, 1), FRAME_FLUSH);
+	assert_int_equal(tlb_symbols_classify(&symbols, &(uint64_t){ 0x210 }, 1), FRAME_INTERRUPT);
+}
+
 TEST(only_chains_through_a_flush_count)
 {
 	CLEANUP(tlb_symbols_free) struct tlb_symbols symbols = { 0 };
@@ -138,6 +148,7 @@ TEST(only_chains_through_a_flush_count)
 	assert_true(load_symbols(&hidden, "0000 T flush_tlb_mm_range\n0000 T _etext\n") < 0);
 }
 
-RUN_TESTS(WITH_TREE(kernel_files_of_our_own), WITH_TREE(kernel_files_of_real_machines),
+RUN_TESTS(cmocka_unit_test(invlpgb_and_fred_have_symbols_of_their_own),
+          WITH_TREE(kernel_files_of_our_own), WITH_TREE(kernel_files_of_real_machines),
           WITH_TREE(shootdowns_survive_a_32_bit_wrap),
           cmocka_unit_test(only_chains_through_a_flush_count))

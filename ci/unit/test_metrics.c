@@ -132,6 +132,11 @@ TEST(rates_and_shares)
 	             "{'manifest': {'tiers': {'ssd_endurance_bytes': null}}, 'trial': {'readings': "
 	             "{'end': {'nvme': {'percent_used': 10}}}}}",
 	             3000 * 512000.0 * 10 / 102.4e6 / 86400);
+	/* The drive's estimate is of its media, which take 2.5 times what the host writes. */
+	assert_value("drive_life_days",
+	             "{'manifest': {'tiers': {'ssd_endurance_bytes': null}}, 'trial': {'readings': "
+	             "{'end': {'nvme': {'endurance_bytes': 1e15}}}}}",
+	             1e15 / 2.5 / 102.4e6 / 86400);
 }
 
 TEST(tlb_share_carries_its_method)
@@ -144,7 +149,7 @@ TEST(tlb_share_carries_its_method)
 	assert_near(evaluation.samples, 2000, 0);
 	assert_value("tlb_flush_ns_per_lookup", "{}", 100);
 	evaluate("tlb_flush_share", cycles, &evaluation);
-	assert_false(evaluation.lower_bound);
+	assert_true(evaluation.lower_bound);
 	assert_value("tlb_flush_ns_per_lookup", cycles, 1500);
 	assert_missing("tlb_flush_share", END("'tlb': {'busy_samples': 50}"), "only 40");
 	assert_missing("tlb_flush_share", END("'tlb': {'lost_samples': 500}"), "lost");

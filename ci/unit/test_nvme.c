@@ -10,7 +10,7 @@
 #define INVALID_FIELD 0x4002
 
 static struct script {
-	uint64_t smart_units, smart_units_high, ocp_bytes, group_media_units;
+	uint64_t smart_units, smart_units_high, ocp_bytes, fdp_bytes, group_media_units;
 	bool has_group, has_ocp, ocp_behind_uuid, ocp_lags, foreign_c0;
 	uint8_t warnings;
 	uint64_t kelvin, media_errors;
@@ -27,7 +27,8 @@ static int identify(uint8_t *page, uint32_t kind)
 {
 	if (kind == 1) {
 		put(page, 96,
-		    (drive.has_group ? 1U << 4 : 0) | (drive.ocp_behind_uuid ? 1U << 9 : 0));
+		    (drive.has_group ? 1U << 4 : 0) | (drive.ocp_behind_uuid ? 1U << 9 : 0) |
+		            (drive.fdp_bytes ? 1U << 19 : 0));
 		put(page, 266, 273 + 70); /* the warning temperature */
 	} else if (kind == 0) {
 		page[102] = 3;
@@ -42,8 +43,8 @@ static int get_log(uint8_t *page, const struct nvme_passthru_cmd *command)
 {
 	uint32_t id = command->cdw10 & 0xff;
 
+	assert_true(command->cdw10 & 1U << 15); /* retain events */
 	if (id == 0x02) {
-		assert_true(command->cdw10 & 1U << 15); /* retain events */
 		page[0] = drive.warnings;
 		put(page, 1, drive.kelvin);
 		page[5] = 7;
@@ -53,6 +54,8 @@ static int get_log(uint8_t *page, const struct nvme_passthru_cmd *command)
 	} else if (id == 0x09 && drive.has_group && command->cdw11 >> 16 == 3) {
 		put(page, 32, 7008000);
 		put(page, 80, drive.group_media_units);
+	} else if (id == 0x22 && command->cdw11 >> 16 == 3) {
+		put(page, 16, drive.fdp_bytes);
 	} else if (id == 0xc0 && drive.has_ocp &&
 	           (command->cdw14 & 0x7f) == (drive.ocp_behind_uuid ? 2 : 0)) {
 		put(page, 0, drive.stale_reads >= 0 && drive.ocp_lags ? 1 : drive.ocp_bytes);
@@ -76,6 +79,7 @@ int ioctl(UNUSED int fd, unsigned long request, ...) /* NOLINT(readability-incon
 	va_start(args, request);
 	command = va_arg(args, const struct nvme_passthru_cmd *);
 	va_end(args);
+	assert_int_equal(command->addr % 4096, 0);
 	memset((void *)command->addr, 0, command->data_len);
 	return command->opcode == nvme_admin_identify
 	               ? identify((uint8_t *)command->addr, command->cdw10 & 0xff)
@@ -129,6 +133,11 @@ TREE_TEST(the_logs_are_read_in_their_own_units)
 	assert_reading(*state, group, "media_write_bytes", 12e9);
 	assert_reading(*state, group, "media_unit_bytes", 1e9);
 	assert_reading(*state, group, "endurance_bytes", 7008e12);
+	assert_reading(*state,
+	               (struct script){ .has_group = true,
+	                                .group_media_units = 12,
+	                                .fdp_bytes = 11500000001 },
+	               "media_write_bytes", 11500000001);
 	assert_reading(*state,
 	               (struct script){ .has_ocp = true,
 	                                .ocp_bytes = 39074645999616,
@@ -222,7 +231,36 @@ TREE_TEST(a_drive_that_falls_ill_is_noticed)
 	              "swap-device");
 }
 
-RUN_TESTS(WITH_TREE(a_drive_that_falls_ill_is_noticed),
+TREE_TEST(only_timeouts_and_resets_of_its_own_controller_are_stalls)
+{
+	static const struct {
+		const char *logged;
+		uint64_t stalls;
+	} cases[] = {
+		{ "nvme nvme3: I/O tag 5 (1005) opcode 0x1 (I/O Cmd) QID 2 timeout, aborting", 1 },
+		{ "nvme nvme3: controller is down; will reset: CSTS=0x3, PCI_STATUS=0x10", 1 },
+		{ "nvme nvme33: controller is down; will reset: CSTS=0x3, PCI_STATUS=0x10", 0 },
+		{ "nvme nvme3: Shutdown timeout set to 10 seconds", 0 },
+	};
+	CLEANUP(storage_free) struct storage storage = { 0 };
+	struct error err;
+
+	tree_write(*state, "/sys/devices/nvme3/serial", "S");
+	tree_link(*state, "/sys/block/nvme0n1/device", "/sys/devices/nvme3");
+	storage_of_machine(*state, "", &storage);
+	for_each(each, cases, ARRAY_SIZE(cases)) {
+		CLEANUP(drive_health_close) struct drive_health health = { 0 };
+
+		tree_write(*state, "/dev/kmsg", "%s", "");
+		drive_health_open(&health, *state, &storage, &(struct tiers_section){ 0 }, NULL);
+		tree_write(*state, "/dev/kmsg", "4,1,2,-;%s\n", each->logged);
+		assert_ok(drive_health_check_errors(&health, &err));
+		assert_int_equal(health.stalls, each->stalls);
+	}
+}
+
+RUN_TESTS(WITH_TREE(only_timeouts_and_resets_of_its_own_controller_are_stalls),
+          WITH_TREE(a_drive_that_falls_ill_is_noticed),
           WITH_TREE(the_logs_are_read_in_their_own_units),
           WITH_TREE(a_foreign_or_dead_log_is_no_media_log),
           WITH_TREE(an_edge_waits_for_logs_that_lag))

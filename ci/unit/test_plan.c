@@ -3,8 +3,7 @@
 #include "run/plan/planner.h"
 #include "workloads/types.h"
 
-/* Two sockets of 64 cores with two threads each, 1.5 TB of DRAM, 512 GB of CXL, a GPU; no node 0.
- */
+/* Two sockets of 64 two-thread cores, 1.5 TB of DRAM, 512 GB of CXL, a GPU; no node 0. */
 static const struct node big_nodes[] = {
 	{ 1, 4, 0, true, NODE_DRAM, 768 * GIB, 700 * GIB, 110, 300e9 },
 	{ 2, 4, 1, true, NODE_DRAM, 768 * GIB, 700 * GIB, 110, 300e9 },
@@ -160,7 +159,20 @@ TEST(memory_without_cpus_is_not_slow_without_evidence)
 	assert_int_equal(plan(&b, "meltdown", ""), PLAN_NEEDS_TIERS);
 }
 
-RUN_TESTS(cmocka_unit_test(meltdown_takes_one_socket_and_tens_of_gib),
+TEST(threads_take_the_l3_caches_of_a_socket_in_turn)
+{
+	BENCH(bench);
+
+	for (int i = 0; i < 256; i++)
+		bench.cpus[i].cache = i / 16;
+	assert_ok(plan(&bench, "meltdown", "tiers.slow_nodes=6"));
+	assert_int_equal(bench.plan.nodes.core_count, 64);
+	for (int thread = 0; thread < 64; thread++)
+		assert_int_equal(bench.plan.nodes.cpus[thread], thread % 8 * 8 + thread / 8);
+}
+
+RUN_TESTS(cmocka_unit_test(threads_take_the_l3_caches_of_a_socket_in_turn),
+          cmocka_unit_test(meltdown_takes_one_socket_and_tens_of_gib),
           cmocka_unit_test(quick_takes_the_machine_as_it_is),
           cmocka_unit_test(trials_interleave_within_each_tier_size),
           cmocka_unit_test(placements_are_skipped_if_they_do_not_fit),

@@ -194,18 +194,42 @@ TREE_TEST(a_hidden_counter_is_not_zero)
 	assert_near(
 		health_counter_named(reading, "Link width of port 0000:0b:00.0 above mem0")->best,
 		8, 0);
-	assert_near(value_of(reading, "Non-fatal PCIe errors of mem0"), 0, 0);
+	/* Until the kernel's AER driver has the root port, a count of 0 says nothing. */
+	assert_true(isnan(value_of(reading, "Non-fatal PCIe errors of mem0")));
 	assert_true(isnan(value_of(reading, "Fatal PCIe errors of mem0")));
 	assert_near(value_of(reading, "Link speed (GT/s) of mem0"), 16, 0);
 	assert_true(isnan(value_of(reading, "Link width of mem0")));
 	assert_near(value_of(reading, "Corrected errors of the memory controllers"), 11, 0);
 	assert_true(isnan(value_of(reading, "Uncorrected errors of the memory controllers")));
-	assert_near(value_of(reading, "Poisoned pages of the machine"), 2, 0);
+	assert_near(value_of(reading, "Poisoned pages of the machine"), 1, 0);
+	assert_near(value_of(reading, "Soft-offlined pages of the machine"), 1, 0);
 	assert_near(value_of(reading, "Poisoned pages of node 2"), 1, 0);
+	schema_free(&health_reading_schema, reading);
+
+	tree_link(*state, ROOT_PORT "/0000:0a:00.0:pcie002/driver",
+	          "/sys/bus/pci_express/drivers/aer");
+	survey_health(*state, NULL, reading);
+	assert_near(value_of(reading, "Non-fatal PCIe errors of mem0"), 0, 0);
 	schema_free(&health_reading_schema, reading);
 }
 
-RUN_TESTS(cmocka_unit_test(a_word_tells_where_it_was_written),
+TREE_TEST(a_multipath_drives_errors_are_read_from_its_controller)
+{
+	CLEANUP(storage_free) struct storage storage = { 0 };
+	struct health_reading reading = { 0 };
+
+	tree_write(*state, SWITCH "/aer_dev_fatal", "TOTAL_ERR_FATAL 2\n");
+	tree_write(*state, "/sys/block/nvme0n1/device/serial", "S");
+	tree_write(*state, "/sys/block/nvme0c5n1/hidden", "1");
+	tree_link(*state, "/sys/block/nvme0c5n1/device/device", SWITCH);
+	storage_of_machine(*state, "nvme", &storage);
+	survey_health(*state, &storage, &reading);
+	assert_near(value_of(&reading, "Fatal PCIe errors of nvme0n1"), 2, 0);
+	schema_free(&health_reading_schema, &reading);
+}
+
+RUN_TESTS(WITH_TREE(a_multipath_drives_errors_are_read_from_its_controller),
+          cmocka_unit_test(a_word_tells_where_it_was_written),
           cmocka_unit_test(a_chase_visits_every_line_once_and_has_no_stride),
           cmocka_unit_test(each_pattern_touches_all_that_it_counts),
           cmocka_unit_test(what_fio_says_beside_its_json_is_kept),

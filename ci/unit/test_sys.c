@@ -1,4 +1,5 @@
 /* Everything here works on plain files in a scratch folder, never on the running kernel. */
+#include <linux/kernel-page-flags.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
@@ -11,6 +12,7 @@
 #include "sys/journal.h"
 #include "sys/kfile.h"
 #include "sys/knob.h"
+#include "sys/memory/frames.h"
 #include "sys/memory/zoneinfo.h"
 #include "sys/mounts.h"
 #include "sys/process/process.h"
@@ -285,7 +287,34 @@ TREE_TEST(kvm_needs_both_the_flag_and_the_device)
 	assert_false(qemu_can_use_kvm(*state));
 }
 
-RUN_TESTS(WITH_TREE(a_tier_is_what_lies_above_the_reserves),
+TREE_TEST(a_balloon_is_left_out_of_a_nodes_movable_frames)
+{
+	const uint64_t stretch = 2 * MIB / page_size(), locked = 1U << KPF_UNEVICTABLE;
+	auto_free char *path = xasprintf("%s/proc/kpageflags", (char *)*state);
+	auto_bitmap hwloc_bitmap_t nodes = idset_new();
+	struct frame_ranges ranges = { 0 };
+	auto_file FILE *flags = NULL;
+	struct error err;
+
+	/* Of its five stretches, the second and third are wholly locked, and the fourth by half. */
+	tree_write(*state, "/proc/zoneinfo",
+	           "Node 1, zone Normal\n spanned %zu\n managed 1\n start_pfn: %zu\n",
+	           (size_t)(5 * stretch), (size_t)stretch);
+	flags = must(fopen(path, "w"));
+	for (uint64_t frame = 0; frame < 6 * stretch; frame++)
+		fwrite(&(uint64_t){ frame >= 2 * stretch && frame < 9 * stretch / 2 ? locked : 0 },
+		       8, 1, flags);
+	fflush(flags);
+	idset_add(nodes, 1);
+	assert_ok(frames_find_unlocked(*state, nodes, &ranges, &err));
+	assert_int_equal(ranges.count, 2);
+	assert_memory_equal(ranges.items, ((uint64_t[]){ 2 * MIB, 4 * MIB, 8 * MIB, 12 * MIB }),
+	                    32);
+	free(ranges.items);
+}
+
+RUN_TESTS(WITH_TREE(a_balloon_is_left_out_of_a_nodes_movable_frames),
+          WITH_TREE(a_tier_is_what_lies_above_the_reserves),
           WITH_TREE(a_path_is_on_the_last_mount_of_its_nearest_folder),
           WITH_TREE(a_stack_of_devices_leads_to_its_drives),
           cmocka_unit_test(knobs_are_read_in_the_kernels_spelling),

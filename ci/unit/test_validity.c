@@ -16,7 +16,8 @@ static const char after_text[] = "{'fast_bytes': 1e9, 'slow_bytes': 1e9}";
 static const char reading_text[] =
 	"{'time_ns': 0, 'work': {'run_ns': 0, 'moved_down_bytes': 0, 'moved_up_bytes': 0},"
 	" 'vmstat': {'zswpout': 0, 'pswpout': 0, 'pswpin': 0, 'pgdemote_kswapd': 0,"
-	"  'pgpromote_success': 0, 'pgmigrate_success': 0},"
+	"  'pgpromote_success': 0, 'pgmigrate_success': 0, 'compact_isolated': 0, "
+	"'numa_pages_migrated': 0, 'thp_swpout_fallback': 0},"
 	" 'tasks': {'all_ns': 0, 'own_ns': 0, 'kernel_ns': 0, 'time_ns': 0}, 'tlb': {'throttles': "
 	"0},"
 	" 'block': {'write_bytes': 0}, 'cgroup': {'write_bytes': 0},"
@@ -172,6 +173,13 @@ TEST(swap_must_go_to_the_drive_under_test)
 {
 	assert_valid("'end': {'swaps': {'other_used_bytes': 5.001e9}}");
 	assert_invalid("'begin': {'swaps': {'other_used_bytes': 5.0011e9}}", "another swap device");
+	/* From Linux 6.15, each of the 100 CPUs may first use up a cluster of 512 pages there. */
+	assert_invalid("'manifest': {'platform': {'kernel': '6.15.0'}}, 'end': {'swaps': "
+	               "{'other_used_bytes': 5.053e9}}",
+	               "another swap device");
+	assert_invalid("'manifest': {'platform': {'kernel': '6.14.9'}}, 'end': {'swaps': "
+	               "{'other_used_bytes': 5.002e9}}",
+	               "another swap device");
 	assert_invalid("'end': {'vmstat': {'zswpout': 1}}", "zswap");
 	assert_valid(
 		"'end': {'vmstat': {'zswpout': 1}}, 'trial': {'knobs': {'zswap_enabled': 'Y'}}");
@@ -194,7 +202,8 @@ TEST(the_policy_and_the_worker_have_their_say)
 }
 
 #define WRITES(block, smart, swap, own)                                                            \
-	"'end': {'block': {'write_bytes': " block "}, 'nvme': {'data_units_written': " smart "},"  \
+	"'end': {'block': {'write_bytes': " block "}, 'nvme': {'data_units_written': " smart       \
+	", 'block_write_bytes': " block "},"                                                       \
 	" 'vmstat': {'pswpout': " swap "}, 'cgroup': {'write_bytes': " own "}}"
 #define MOVES(all, demoted)                                                                        \
 	"'end': {'vmstat': {'pgmigrate_success': " all ", 'pgdemote_kswapd': " demoted "}}"
@@ -206,6 +215,19 @@ TEST(the_policy_and_the_worker_have_their_say)
 #define SWAPPED_IN(pages)                                                                          \
 	"'begin': {'vmstat': {'pswpin': " pages "}, 'residency': {'swapped': 10}},"                \
 	" 'end': {'vmstat': {'pswpin': 1e6}}"
+#define DEMOTING(all, compacted)                                                                   \
+	"'trial': {'knobs': {'demotion_enabled': 'true'}}, 'end': {'vmstat': {'pgdemote_kswapd': " \
+	"1e5, 'pgmigrate_success': " all ", 'compact_isolated': " compacted "}}"
+/* A tier of 1 GB from a node of that many bytes, whose watermarks are 0.02% of it apart. */
+#define CUT_FROM(bytes)                                                                            \
+	"'manifest': {'tiers': {'watermark_scale_factor': 1}, 'platform': {'nodes': [{'id': 0, "   \
+	"'bytes': " bytes "}, {'id': 1}]}}"
+#define SPILLED(kernel, bytes)                                                                     \
+	"'manifest': {'platform': {'kernel': '" kernel                                             \
+	"'}}, 'end': {'swaps': {'other_used_bytes': " bytes "}}"
+#define SPLIT(count)                                                                               \
+	"'cell': {'spec': {'huge_pages': 'system'}}, 'end': {'vmstat': "                           \
+	"{'thp_swpout_fallback': " count "}}"
 #define PROMOTING "'trial': {'knobs': {'numa_balancing': '2'}}"
 
 TEST(each_flag_has_its_limit)
@@ -220,6 +242,12 @@ TEST(each_flag_has_its_limit)
 		  WRITES("4.3e6", "8", "0", "0") },
 		{ FLAG_SMART_DISAGREES, WRITES("1024e6", "1895", "1024e3", "1e9"),
 		  WRITES("1024e6", "1890", "1024e3", "1e9") },
+		{ FLAG_UNCOUNTED_DEMOTION, DEMOTING("104e3", "0"), DEMOTING("106e3", "0") },
+		{ FLAG_UNCOUNTED_DEMOTION, DEMOTING("150e3", "46e3"), DEMOTING("150e3", "44e3") },
+		{ FLAG_WIDE_WATERMARKS, CUT_FROM("99e9"), CUT_FROM("101e9") },
+		{ FLAG_SPILLED, SPILLED("6.15.0", "5.001e9"), SPILLED("6.15.0", "5.05e9") },
+		{ FLAG_HUGE_PAGES_SPLIT, SPLIT("0"), SPLIT("1") },
+		{ FLAG_DRIVE_STALLED, "", "'trial': {'drive_stalls': 1}" },
 		{ FLAG_OTHER_SWAP, WRITES("1e9", "2000", "1e6", "0.81e9"),
 		  WRITES("1e9", "2000", "1e6", "0.79e9") },
 		{ FLAG_OTHER_MIGRATION, MOVES("119e3", "100e3"), MOVES("121e3", "100e3") },
@@ -251,16 +279,16 @@ TEST(each_flag_has_its_limit)
 }
 
 #define SWAPPED_OUT "'end': {'vmstat': {'pswpout': 1}}"
-#define DEMOTING "'trial': {'knobs': {'demotion_enabled': 'true'}}, "
+#define WITH_DEMOTION "'trial': {'knobs': {'demotion_enabled': 'true'}}, "
 
 TEST(a_policy_acted_if_it_did_what_it_is_for)
 {
 	assert_false(acted(""));
 	assert_true(acted(SWAPPED_OUT));
 	assert_true(acted("'cell': {'placement': 'fast'}"));
-	assert_false(acted(DEMOTING SWAPPED_OUT));
+	assert_false(acted(WITH_DEMOTION SWAPPED_OUT));
 	assert_false(acted(PROMOTING ", " SWAPPED_OUT));
-	assert_true(acted(DEMOTING MOVES("1", "1")));
+	assert_true(acted(WITH_DEMOTION MOVES("1", "1")));
 	assert_false(acted("'cell': {'controllers': {'tmo': {}}}, " SWAPPED_OUT));
 }
 

@@ -52,10 +52,15 @@ struct finish_options {
 	bool redacts, is_verbose, is_strict;
 };
 
-#define STRICT_FLAG(target) \
-	{ "strict", NULL, "Exit 0 only for a qualified card or, without a [device] section, if every check was judged and no hardware failed; no verdict exits 3", .present = &(target) }
+#define STRICT_FLAG(target)                                                                        \
+	{                                                                                          \
+		"strict", NULL,                                                                    \
+			"Exit 0 only for a qualified card or, without a [device] section, if "     \
+			"every check was judged and no hardware failed; no verdict exits 3",       \
+			.present = &(target)                                                       \
+	}
 
-/* Writes summary.json and report.html into a result folder, prints the answer, and gives the exit status. */
+/* Writes summary.json and report.html, prints the answer, and returns the exit status. */
 int cli_finish_result(const char *folder, const struct finish_options *options, struct error *err);
 
 /* $TIERBENCH_SSD, or NULL. */

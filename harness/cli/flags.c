@@ -56,8 +56,8 @@ static void add_lab_flags(struct parser *parser, struct lab *lab)
 			               parser->texts.items[2 * i + 1],
 			               .value = &parser->lab_values[i] };
 	}
-	words_add(&parser->texts, "A fault to make when the first trial starts; may be repeated: %s",
-	          faults);
+	words_add(&parser->texts,
+	          "A fault to make when the first trial starts; may be repeated: %s", faults);
 	*APPEND(parser->flags, parser->count) =
 		(struct flag){ LAB_PREFIX "inject", "KIND", parser->texts.items[2 * rows],
 		               .values = &lab->faults };

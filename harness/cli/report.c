@@ -35,12 +35,14 @@ int cli_finish_result(const char *folder, const struct finish_options *options, 
 	TRY(load(folder, options->redacts, &record, &summary, err));
 	TRY(save(&format_json, &summary, &record, "summary.json", err));
 	TRY(save(&format_html, &summary, &record, "report.html", err));
-	TRY(run_render(&format_text, &summary, &record, options->is_verbose ? NULL : hint, &text, err));
+	TRY(run_render(&format_text, &summary, &record, options->is_verbose ? NULL : hint, &text,
+	               err));
 	fputc('\n', stderr);
 	printf("%s%sReport: %s/report.html\n", text, options->is_verbose ? "\n" : "", folder);
 	if (options->redacts)
 		puts("Share the report alone: the raw record beside it is not redacted.");
-	return (int)(options->is_strict ? summary_strict_exit_status(&summary) : summary_exit_status(&summary));
+	return (int)(options->is_strict ? summary_strict_exit_status(&summary)
+	                                : summary_exit_status(&summary));
 }
 
 static int report_one(const char *folder, const struct output *output, bool redacts, bool is_strict,

@@ -107,9 +107,9 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 	if (plan->changes_system && !args->yes && !text_equal(getenv("TIERBENCH_YES") ?: "", "1"))
 		TRY(confirm(err));
 	result = run_execute(run, err);
-	status = run->recorded ? cli_finish_result(args->folder, &args->finish,
-	                                           result < 0 ? &later : err)
-	                       : 0;
+	status = run->recorded
+	                 ? cli_finish_result(args->folder, &args->finish, result < 0 ? &later : err)
+	                 : 0;
 	return result ?: status;
 }
 

@@ -21,10 +21,12 @@ static const char *why_no_tier(const struct topology *topology, const struct cxl
 
 static void check_link(const struct cxl_device *device, struct notices *problems)
 {
-	const struct link *now = &device->negotiated, best = link_lesser(device->capable, device->slot);
+	const struct link *now = &device->negotiated,
+			  best = link_lesser(device->capable, device->slot);
 
 	if (now->gt_per_s < best.gt_per_s || now->lanes < best.lanes)
-		notice_add(problems, "check the card's seating, and the slot's settings in firmware",
+		notice_add(problems,
+		           "check the card's seating, and the slot's settings in firmware",
 		           "the link of %s is degraded: it negotiated %g GT/s x%g, and is "
 		           "capable of %g GT/s x%g in its slot",
 		           device->name, now->gt_per_s, now->lanes, best.gt_per_s, best.lanes);
@@ -32,11 +34,12 @@ static void check_link(const struct cxl_device *device, struct notices *problems
 
 static void explain_no_region(const struct cxl_device *device, struct notices *problems)
 {
-	auto_free char *remedy = xasprintf(
-		"create one with 'cxl create-region -t ram -d DECODER -m %s' (cxl 77 or later; 'cxl "
-		"list -D -d root' shows the decoders), then bring it online with 'daxctl "
-		"reconfigure-device --mode=system-ram all'",
-		device->name);
+	auto_free char *remedy =
+		xasprintf("create one with 'cxl create-region -t ram -d DECODER -m %s' (cxl 77 or "
+	                  "later; 'cxl "
+	                  "list -D -d root' shows the decoders), then bring it online with 'daxctl "
+	                  "reconfigure-device --mode=system-ram all'",
+	                  device->name);
 
 	notice_add(problems, remedy,
 	           "the CXL device %s is present, but has no region, so its memory is in no node",

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "lab/faults.h"
-#include "lab/qemu.h"
 
 #define FIRST_SERIAL 0x1a2b
 #define WINDOW_MIN_BYTES (4 * GIB)
@@ -15,15 +14,15 @@ static void add_card(struct words *argv, const struct lab *lab, unsigned int car
 	OPTION(argv, "-object", "memory-backend-ram,id=card-memory%u,size=%" PRIu64, card,
 	       lab->slow_bytes / lab->cards);
 	OPTION(argv, "-device",
-	       "cxl-type3,id=card%u,bus=%s,volatile-memdev=card-memory%u,sn=%#x,x-speed=%d,x-width=%d",
+	       "cxl-type3,id=card%u,bus=%s,volatile-memdev=card-memory%u,sn=%#x,x-speed=%d,x-width="
+	       "%d",
 	       card, port, card, FIRST_SERIAL + card, LAB_LINK_GT_PER_S / (is_slow ? 2 : 1),
 	       LAB_LINK_LANES / (is_slow ? 4 : 1));
 }
 
 void card_arguments(struct words *argv, const struct lab *lab)
 {
-	OPTION(argv, "-machine",
-	       "cxl=on,cxl-fmw.0.targets.0=host-bridge,cxl-fmw.0.size=%" PRIu64,
+	OPTION(argv, "-machine", "cxl=on,cxl-fmw.0.targets.0=host-bridge,cxl-fmw.0.size=%" PRIu64,
 	       MAX(lab->slow_bytes, WINDOW_MIN_BYTES));
 	/* A card's memory is no RAM to QEMU, so what the drive swaps from it needs a copy. */
 	OPTION(argv, "-global", "nvme.x-max-bounce-buffer-size=%" PRIu64, 64 * MIB);

@@ -33,6 +33,8 @@ static const struct fault {
 	      "'log':'warning','flags':1,'type':2,'health-status':0,'media-status':0,"
 	      "'additional-status':5,'life-used':99,'temperature':95,'dirty-shutdown-count':0,"
 	      "'corrected-volatile-error-count':0,'corrected-persistent-error-count':0" } } },
+	/* The card corrects an error in the CXL protocol, on its link. */
+	{ "protocol-error", true, { { "cxl-inject-correctable-error", "'type':'crc-threshold'" } } },
 	/* A line of the card's memory joins its poison list. */
 	{ "poison", true,
 	  { { "cxl-inject-poison", "'start':4194304,'length':64" } } },

@@ -23,9 +23,9 @@ struct guest {
 	int console_file;                             /* for --lab-console, or -1 */
 	char console[CONSOLE_BYTES + 1], control[64]; /* the last that each of these said */
 	char monitor[MONITOR_BYTES + 1];
-	struct words faults;                          /* the monitor's commands, until they are sent */
-	uint64_t heard_ns;                            /* the last sign of life */
-	uint64_t stop_sent_ns;                        /* or 0 */
+	struct words faults;   /* the monitor's commands, until they are sent */
+	uint64_t heard_ns;     /* the last sign of life */
+	uint64_t stop_sent_ns; /* or 0 */
 };
 
 static void guest_free(struct guest *guest)

@@ -37,8 +37,7 @@ static int run_script(const struct words *command, int *fds, size_t fd_count, ch
 
 	WORDS_ADD(&argv, "/bin/sh", "-c");
 	words_add(&argv, "%s\n%s\n%s", embedded_text("harness/lab/common.sh"),
-	          embedded_text("harness/lab/debian.sh"),
-	          embedded_text(command->items[0]));
+	          embedded_text("harness/lab/debian.sh"), embedded_text(command->items[0]));
 	words_extend(&argv, command);
 	fds[SCRIPT_ANSWER] = answer_fd;
 	TRY(spawn_program(&request, &pid, err));
@@ -67,7 +66,9 @@ static int ask_script(const char *path, const char *choice, struct words *lines,
 
 static int find_qemu(struct lab_image *image, const struct lab *lab, struct error *err)
 {
-	const char *choice = !text_equal(lab->qemu, "auto") ? lab->qemu : lab->cards ? "10" : "host";
+	const char *choice = !text_equal(lab->qemu, "auto") ? lab->qemu
+	                     : lab->cards                   ? "10"
+	                                                    : "host";
 	auto_words struct words lines = { 0 };
 
 	TRY(ask_script("harness/lab/qemu.sh", choice, &lines, err));
@@ -76,8 +77,8 @@ static int find_qemu(struct lab_image *image, const struct lab *lab, struct erro
 	image->qemu_root = xstrdup(lines.items[2]);
 	if (!lab->cards || image->qemu_version >= LAB_CARD_QEMU_VERSION)
 		return 0;
-	(void)fail_input(err, "a CXL card needs QEMU %d, and %s is version %ld", LAB_CARD_QEMU_VERSION,
-	                 image->qemu, image->qemu_version);
+	(void)fail_input(err, "a CXL card needs QEMU %d, and %s is version %ld",
+	                 LAB_CARD_QEMU_VERSION, image->qemu, image->qemu_version);
 	return with_remedy(err, "leave out --lab-qemu");
 }
 
@@ -99,7 +100,8 @@ static int find_kernel(struct lab_image *image, const struct lab *lab, struct er
 		return with_remedy(err, "use --lab-kernel 6.12 with --lab-slow-tiers");
 	}
 	if (lab->cards && strverscmp(image->release, "6.3") < 0) {
-		(void)fail_input(err, "Linux %s cannot make a region of a CXL card's volatile memory",
+		(void)fail_input(err,
+		                 "Linux %s cannot make a region of a CXL card's volatile memory",
 		                 image->release);
 		return with_remedy(err, "use 6.3 or later, such as --lab-kernel 6.12");
 	}
@@ -179,8 +181,8 @@ static int write_config(int fd, const struct lab_image *image, const struct lab 
 	add_list_variable(&config, "command", &guest_command);
 	add_list_variable(&config, "shares", &image->shares);
 	faults_add_commands(&faults, lab);
-	text_append(&config, "", "tiering=%s cards=%u announces_trial=%s\n", tiering_name(image, lab),
-	            (unsigned int)lab->cards, faults.count ? "yes" : "");
+	text_append(&config, "", "tiering=%s cards=%u announces_trial=%s\n",
+	            tiering_name(image, lab), (unsigned int)lab->cards, faults.count ? "yes" : "");
 	if (fd_write_all(fd, config, strlen(config)) < 0)
 		return fail_errno(err, "cannot write the guest's configuration");
 	return 0;

@@ -5,11 +5,11 @@
 
 struct lab_image {
 	char *kernel, *release;
-	char *modules_root;  /* for modprobe -d; "" if the kernel has no modules */
+	char *modules_root;       /* for modprobe -d; "" if the kernel has no modules */
 	enum lab_tiering tiering; /* never LAB_TIERING_AUTO */
 	char *qemu;
-	char *qemu_root; /* where it was unpacked; "" if it is installed */
-	long qemu_version; /* the major one */
+	char *qemu_root;     /* where it was unpacked; "" if it is installed */
+	long qemu_version;   /* the major one */
 	struct words shares; /* absolute, parents first; share N has the mount tag shareN */
 	int initramfs, disk;
 };

@@ -10,6 +10,9 @@
 #define LAB_LINK_GT_PER_S 32
 #define LAB_LINK_LANES 16
 
+/* Adds one of QEMU's options: its name, and its value as printf() would write it. */
+#define OPTION(argv, name, ...) (words_add(argv, name), words_add(argv, __VA_ARGS__))
+
 /* How the guest's kernel learns of its slow memory. */
 enum lab_tiering {
 	LAB_TIERING_AUTO,

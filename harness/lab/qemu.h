@@ -17,9 +17,6 @@ enum qemu_fd {
 
 #define QEMU_SOCKETS (QEMU_MONITOR + 1)
 
-/* Adds an option's name, and its value as printf() would write it. */
-#define OPTION(argv, name, ...) (words_add(argv, name), words_add(argv, __VA_ARGS__))
-
 /* It takes both /dev/kvm and a CPU that reports vmx or svm: some sandboxes have only one. */
 bool qemu_can_use_kvm(const char *root);
 

@@ -70,7 +70,8 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 	uint64_t fast = plan_tier_bytes(&tiers->of[TIER_FAST], FAST_DEFAULT);
 	uint64_t slow = plan_tier_bytes(&tiers->of[TIER_SLOW], needs->slow_default_bytes), bytes;
 	struct workload_context context = { profile->run.seed,
-		                            cell->type->is_probe ? needs->slow_default_bytes : fast + slow,
+		                            cell->type->is_probe ? needs->slow_default_bytes
+		                                                 : fast + slow,
 		                            cores };
 	const struct setting *size = settings_find(&cell->workload, "", "size");
 	bool relative = size && strchr(size->value, '%');
@@ -89,7 +90,8 @@ static int add_needs(struct needs *needs, const struct profile *profile, const s
 		MAX(needs->fast_bytes, (tiers->of[TIER_FAST].size.share > 0 ? FAST_DEFAULT : fast) +
 	                                       tiers->accelerator_bytes);
 	needs->slow_bytes =
-		MAX(needs->slow_bytes, tiers->of[TIER_SLOW].size.share > 0 ? needs->slow_default_bytes : slow);
+		MAX(needs->slow_bytes,
+	            tiers->of[TIER_SLOW].size.share > 0 ? needs->slow_default_bytes : slow);
 	needs->slow_bytes = MAX(needs->slow_bytes, tiers->of[TIER_POOL].size.bytes);
 	if (cell->type->is_probe && !relative)
 		needs->slow_bytes = MAX(needs->slow_bytes, spec.bytes);

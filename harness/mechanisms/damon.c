@@ -1,5 +1,4 @@
-/* The kernel's data access monitor, DAMON, moves the worker's cold pages down and its hot ones up.
- */
+/* DAMON, the kernel's data access monitor, moves the worker's cold pages down and hot ones up. */
 #include "mechanisms/damon_sysfs.h"
 #include "model/metrics/formulas.h"
 #include "model/profile/profile.h"
@@ -69,8 +68,8 @@ static char *why_unavailable(UNUSED const void *options, const struct mechanism_
 	if (!site->machine->privileged)
 		return xstrdup("DAMON needs root; use sudo or --lab");
 	if (!site->machine->cgroup_memory || !cgroup_offers(site->machine->root, "cpuset"))
-		return xstrdup(
-			"damon needs cgroup2's memory and cpuset controllers; boot with cgroup_no_v1=all");
+		return xstrdup("damon needs cgroup2's memory and cpuset controllers; boot with "
+		               "cgroup_no_v1=all");
 	return NULL;
 }
 

@@ -61,7 +61,8 @@ static hwloc_const_bitmap_t targets_of(const struct damon_request *request, enum
 /* A scheme has one target and one quota, so there are enough for every node on either side. */
 static int scheme_count(const struct damon_request *request)
 {
-	return MAX(hwloc_bitmap_weight(request->fast_nodes), hwloc_bitmap_weight(request->slow_nodes));
+	return MAX(hwloc_bitmap_weight(request->fast_nodes),
+	           hwloc_bitmap_weight(request->slow_nodes));
 }
 
 /* The address at which `part` of `parts` equal shares of the ranges begins. */
@@ -89,7 +90,8 @@ static int add_filters(const char *scheme, struct frame_range part, const char *
                        enum direction way, struct error *err)
 {
 	bool is_split = kfile_exists("", "%s/core_filters", scheme);
-	auto_free char *by_address = xasprintf("%s/%s", scheme, is_split ? "core_filters" : "filters");
+	auto_free char *by_address =
+		xasprintf("%s/%s", scheme, is_split ? "core_filters" : "filters");
 	auto_free char *by_page = xasprintf("%s/%s", scheme, is_split ? "ops_filters" : "filters");
 	int first = is_split ? 0 : 2;
 
@@ -171,7 +173,8 @@ static int add_context(const struct damon_request *request, enum direction way, 
 
 	TRY(frames_find_unlocked("", sources_of(request, way), &ranges, err));
 	if (!ranges.count)
-		return fail_host(err, "all of a tier's memory is locked, so DAMON has nothing to move");
+		return fail_host(err,
+		                 "all of a tier's memory is locked, so DAMON has nothing to move");
 	TRY(configure(DAMON_FOLDER, err, "%d/contexts/nr_contexts=1", way));
 	TRY(configure(context, err,
 	              "operations=paddr\n"
@@ -251,13 +254,13 @@ int damon_report_free_memory(const struct damon_request *request, struct error *
 		free_part += (double)zoneinfo_free_bytes(&info, node) /
 		             (request->tuning.free_share * (double)request->fast_bytes);
 	for (enum direction way = DOWN; way < DIRECTIONS; way++) {
-		/* Below 1 the quota grows. Promotion may use half the room, so each keeps the other going. */
+		/* Below 1 the quota grows. Promotion may use half the room, so neither stalls. */
 		double reached = way == UP ? 2 - 2 * free_part : free_part;
 		auto_free char *context = xasprintf(CONTEXT, way);
 
 		for (int i = 0; i < scheme_count(request); i++)
-			TRY(configure(context, err, "schemes/%d/quotas/goals/0/current_value=%.0f", i,
-			              GOAL_TARGET * fmin(fmax(reached, 0), 2)));
+			TRY(configure(context, err, "schemes/%d/quotas/goals/0/current_value=%.0f",
+			              i, GOAL_TARGET * fmin(fmax(reached, 0), 2)));
 		TRY(configure(DAMON_FOLDER, err, "%d/state=commit_schemes_quota_goals", way));
 	}
 	return 0;
@@ -270,10 +273,12 @@ int damon_read(const struct damon_request *request, uint64_t *hot_bytes, uint64_
 	for (enum direction way = DOWN; way < DIRECTIONS; way++) {
 		TRY(configure(DAMON_FOLDER, err, "%d/state=update_schemes_stats", way));
 		for (int i = 0; i < scheme_count(request); i++) {
-			double bytes = kfile_number("", CONTEXT "/schemes/%d/stats/sz_applied", way, i);
+			double bytes =
+				kfile_number("", CONTEXT "/schemes/%d/stats/sz_applied", way, i);
 
 			if (isnan(bytes))
-				return fail_host(err, "DAMON's schemes were changed during the trial");
+				return fail_host(err,
+				                 "DAMON's schemes were changed during the trial");
 			*(way == UP ? hot_bytes : cold_bytes) += (uint64_t)bytes;
 		}
 	}

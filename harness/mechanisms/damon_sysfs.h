@@ -1,4 +1,4 @@
-/* Migration by DAMON, through its sysfs. One thread moves cold pages down, and another hot ones up. */
+/* Migration by DAMON, through its sysfs: one thread demotes, and another promotes. */
 #pragma once
 
 #include "sys/idset.h"

@@ -1,5 +1,4 @@
-/* The placement that spreads pages over the fast and slow tiers, by weights where the kernel can.
- */
+/* Spreads pages over the fast and slow tiers, by weights where the kernel can. */
 #include "base/units.h"
 #include "model/mechanism.h"
 #include "sys/journal.h"
@@ -215,7 +214,8 @@ static int arm(const void *given, const struct mechanism_target *target, struct 
 		return turn_auto_on(auto_switch ?: "", target->journal, err);
 	/* Writing a weight turns it off. */
 	if (auto_state)
-		TRY(journal_record_kind(target->journal, &auto_switch_undoer, auto_switch, auto_state, err));
+		TRY(journal_record_kind(target->journal, &auto_switch_undoer, auto_switch,
+		                        auto_state, err));
 	TRY(set_weights(target->nodes[TIER_FAST], plan->fast_weight, target->journal, err));
 	return set_weights(target->nodes[TIER_SLOW], plan->slow_weight, target->journal, err);
 }

@@ -55,8 +55,8 @@ struct fio_job fio_job_resolve(const struct fio_options *options)
 
 	return (struct fio_job){
 		.pattern = (enum fio_pattern)options->pattern,
-		.file_bytes =
-			roundup(MIN(options->bytes, options->max_bytes ?: UINT64_MAX), block_bytes * (is_random ? 1 : threads)),
+		.file_bytes = roundup(MIN(options->bytes, options->max_bytes ?: UINT64_MAX),
+		                      block_bytes * (is_random ? 1 : threads)),
 		.block_bytes = block_bytes,
 		.queue = options->queue,
 		.threads = threads,

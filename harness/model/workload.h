@@ -13,7 +13,7 @@ struct workload_context {
 	uint64_t memory_bytes; /* fast and slow together; for a probe, what is free on its node */
 	uint64_t cores;        /* of the run; for a probe, of its node */
 	uint64_t cache_bytes, huge_page_bytes;
-	/* For a probe whose memory_bytes are an earlier run's: what is free on its node now; or 0. */
+	/* If a probe's memory_bytes are an earlier run's, what its node has free now; or 0. */
 	uint64_t free_now_bytes;
 	uint64_t window_ns; /* run.duration, or 0 */
 };

@@ -4,7 +4,8 @@ static const char *const huge_pages_names[] = { NULL, "no", "yes", "system" };
 static const struct schema huge_pages_schema = SCHEMA_ENUM(huge_pages_names);
 
 #define SCHEMA_OWNER struct probed_node
-static const struct schema node_schema = SCHEMA(FIELD(free_bytes), FIELD(sized_by_bytes, .optional = true), FIELD(is_cached));
+static const struct schema node_schema =
+	SCHEMA(FIELD(free_bytes), FIELD(sized_by_bytes, .optional = true), FIELD(is_cached));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct observed_job

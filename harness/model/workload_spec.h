@@ -32,8 +32,9 @@ struct workload_step {
 /* The node that a probe's buffer is on. */
 struct probed_node {
 	uint64_t free_bytes;
-	uint64_t sized_by_bytes; /* what an earlier run had free, if the buffer follows that; or 0 */
-	bool is_cached; /* the buffer is too small to outgrow the caches */
+	uint64_t
+		sized_by_bytes; /* what an earlier run had free, if the buffer follows that; or 0 */
+	bool is_cached;         /* the buffer is too small to outgrow the caches */
 };
 
 /* A job that is running already: a process and its descendants, or else a cgroup. */

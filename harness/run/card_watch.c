@@ -54,11 +54,12 @@ static bool are_alike(const struct card_event *a, const struct card_event *b)
 {
 	return a->kind == b->kind && a->severity == b->severity &&
 	       a->is_uncorrectable == b->is_uncorrectable && a->health.status == b->health.status &&
-	       a->health.media_status == b->health.media_status && a->health.alerts == b->health.alerts;
+	       a->health.media_status == b->health.media_status &&
+	       a->health.alerts == b->health.alerts;
 }
 
-static void add_entry(struct card_watch *watch, struct card_log *log, const struct card_event *event,
-                      uint64_t time_ns)
+static void add_entry(struct card_watch *watch, struct card_log *log,
+                      const struct card_event *event, uint64_t time_ns)
 {
 	*APPEND(log->entries, log->entry_count) =
 		(struct card_entry){ *event, occasion_at(watch, time_ns) };
@@ -71,7 +72,8 @@ static void add_or_count_entry(struct card_watch *watch, struct card_log *log,
 	size_t alike = 0;
 
 	for_each(entry, log->entries, log->entry_count) {
-		if (are_alike(&entry->event, event) && entry->seen.is_before_run == !watch->has_begun) {
+		if (are_alike(&entry->event, event) &&
+		    entry->seen.is_before_run == !watch->has_begun) {
 			last_alike = entry;
 			alike++;
 		}
@@ -88,7 +90,7 @@ static void add_or_count_entry(struct card_watch *watch, struct card_log *log,
 static bool note_poison(struct watched_card *card, const struct card_event *event)
 {
 	const struct address_range range = { event->device_address,
-		                     event->device_address + (double)MAX(event->bytes, 1) };
+		                             event->device_address + (double)MAX(event->bytes, 1) };
 	double known_until = range.start;
 
 	for (bool has_advanced = true; has_advanced && known_until < range.end;) {
@@ -118,7 +120,8 @@ static void take_event(void *context, const char *name, const struct card_event 
 			continue;
 		if (event->is_list_incomplete) {
 			(void)fail_host(&why, "the card says that its poison list is incomplete");
-			(void)with_remedy(&why, "have its vendor's tool scan its media, and run again");
+			(void)with_remedy(&why,
+			                  "have its vendor's tool scan its media, and run again");
 			note_gap(log, CARD_POISON_LIST, &why);
 		}
 		if (event->kind != CARD_EVENT_POISON || note_poison(&watch->cards[i], event))
@@ -267,7 +270,8 @@ static void open_card(const struct card_watch *watch, struct card_log *log)
 		return;
 	cover(log, CARD_EVENT_LOGS, "the kernel's CXL driver, through tracefs, throughout",
 	      card_check_logs_are_traced(log->pci_address ?: "", &why), &why);
-	cover(log, CARD_POISON_LIST, "its mailbox (Get Poison List), every minute and after each trial",
+	cover(log, CARD_POISON_LIST,
+	      "its mailbox (Get Poison List), every minute and after each trial",
 	      card_trace_poison_list(log->name, &why), &why);
 }
 

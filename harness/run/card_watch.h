@@ -23,7 +23,7 @@ struct card_watch {
 	uint64_t links_due_ns, health_due_ns, poison_due_ns, save_due_ns;
 };
 
-/* Whether a run would ask its cards. That takes root, and `observe` changes nothing, not even that. */
+/* Whether a run would ask its cards. That takes root, and `observe` never does. */
 bool card_watch_is_possible(const struct plan *plan);
 
 /* Notes what the cards have to say already. It opens the journal, if that is not open yet. */

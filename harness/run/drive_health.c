@@ -24,13 +24,15 @@ static void add_drive(struct drive_health *health, const char *root, const char 
 	           "the temperature and warnings of %s are not guarded: %s", name, err.what);
 }
 
-static void add_controllers(struct drive_health *health, const char *root, const struct drive *drive)
+static void add_controllers(struct drive_health *health, const char *root,
+                            const struct drive *drive)
 {
 	for_each(account, drive->accounts.items, drive->accounts.count) {
 		auto_free char *controller = kfile_resolve(root, "%s/device", *account);
 
 		if (controller)
-			words_add_once(&health->controller_marks, ";nvme %s: ", text_last_part(controller));
+			words_add_once(&health->controller_marks,
+			               ";nvme %s: ", text_last_part(controller));
 	}
 }
 
@@ -144,8 +146,7 @@ int drive_health_check_warnings(const struct drive_health *health, struct error 
 	return 0;
 }
 
-/* The block layer says "I/O error, dev nvme0n1, sector ...", and swap "Write-error on swap-device".
- */
+/* The block layer says "I/O error, dev nvme0n1, ...", and swap "Write-error on swap-device". */
 static bool names_device(const char *message, const char *device)
 {
 	auto_free char *mark = xasprintf(" error, dev %s, ", text_last_part(device));
@@ -185,8 +186,7 @@ int drive_health_check_errors(struct drive_health *health, struct error *err)
 
 	if (!health->storage || health->kernel_log < 0)
 		return 0;
-	/* Each read gives one record, "level,number,time,flags;text". EPIPE means some were lost.
-	 */
+	/* Each read gives a record, "level,number,time,flags;text". EPIPE: some were lost. */
 	while ((length = read(health->kernel_log, record, sizeof(record) - 1)) > 0 ||
 	       (length < 0 && errno == EPIPE)) {
 		const char *message;

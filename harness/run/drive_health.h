@@ -20,7 +20,7 @@ struct drive_health {
 	size_t count;
 	int kernel_log;
 	struct words controller_marks; /* how the log begins a message about each controller */
-	uint64_t stalls; /* timeouts and resets of those controllers, as far as the log has been read */
+	uint64_t stalls;               /* timeouts and resets of those controllers, so far */
 };
 
 /* Adds to `notices`, which may be NULL, what it cannot watch. */

@@ -12,7 +12,7 @@
 
 static const struct daemon {
 	const char *name, *effect;
-	const char *remedy; /* NULL if it is a service of the same name */
+	const char *remedy;      /* NULL if it is a service of the same name */
 	const char *harmless_if; /* a switch of the kernel's, or NULL */
 } daemons[] = {
 	{ "systemd-oomd",

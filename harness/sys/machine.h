@@ -12,7 +12,7 @@ struct machine {
 	bool privileged;
 	bool emulated; /* it is the lab's guest */
 	bool weighted_interleave, cgroup_memory, cgroup_io;
-	/* Demotion keeps to the worker's cpuset: in its first choice of node, and in its fallback too. */
+	/* Demotion keeps to the worker's cpuset: in its first choice; and in its fallback. */
 	bool cpuset_vetoes_demotion, cpuset_confines_demotion;
 	json_t *knobs; /* name: reading, for the system-wide knobs that this kernel has */
 	bool psi;

@@ -1,4 +1,4 @@
-/* The Open Compute Project's diagnostic output, 2.0: a step for each cell, each check and each log of a card. */
+/* The Open Compute Project's diagnostic output, 2.0: a step for each cell, check and card's log. */
 #include <time.h>
 
 #include "model/summary/summary.h"
@@ -215,10 +215,12 @@ static void write_check(struct stream *stream, const struct summary *summary,
 static void write_findings(struct stream *stream, const struct summary *summary,
                            const struct health_result *counter)
 {
-	write_of_step(stream, "testStepStart", json_pack("{so}", "name", text_or_empty(counter->name)));
+	write_of_step(stream, "testStepStart",
+	              json_pack("{so}", "name", text_or_empty(counter->name)));
 	for_each(finding, counter->findings, counter->finding_count)
 		if (finding->judgement.reason)
-			write_diagnosis(stream, health_kind_names[counter->kind], &finding->judgement,
+			write_diagnosis(stream, health_kind_names[counter->kind],
+			                &finding->judgement,
 			                hardware_id(&summary->run, counter->subject));
 	end_step(stream, "COMPLETE");
 }

@@ -26,8 +26,7 @@ struct migration {
 	struct workload_progress *progress;
 	struct chase reader;
 	size_t movers;
-	/* Of the half that moves: every base page, where each is, and one in each page that is
-	 * moved. */
+	/* Of the half that moves: each base page, its node, and the first of each moved page. */
 	void **pages, **heads;
 	int *nodes;
 	size_t page_count, head_count;
@@ -41,8 +40,9 @@ static int prepare(void *state, struct worker *worker, struct error *err)
 	struct workload_progress *progress = self->progress = worker->progress;
 	const struct job *job = &worker->job;
 	uint64_t half = job->workload.bytes / 2;
-	size_t stride =
-		job->workload.huge_pages == HUGE_PAGES_YES ? pages_huge_bytes("", page_size()) / page_size() : 1;
+	size_t stride = job->workload.huge_pages == HUGE_PAGES_YES
+	                        ? pages_huge_bytes("", page_size()) / page_size()
+	                        : 1;
 
 	self->movers = job->workload.threads - 1;
 	self->up = (struct direction){ job->cpu_node, &progress->moved_up_bytes };

@@ -108,7 +108,8 @@ static int size_buffer(const struct probe_options *given, const struct settings 
 		return settings_blame(settings, "size", err);
 	}
 	bytes = MIN(bytes, given->max_bytes ?: UINT64_MAX);
-	bytes -= bytes % (parts * (huge_page && bytes >= HUGE_PAGES_MIN * huge_page ? huge_page : page_size()));
+	bytes -= bytes % (parts * (huge_page && bytes >= HUGE_PAGES_MIN * huge_page ? huge_page
+	                                                                            : page_size()));
 	/* Its size may follow an earlier run, but whether it fits and what it covers may not. */
 	free_bytes = context->free_now_bytes ?: free_bytes;
 	if (MAX(bytes, least) > free_bytes)
@@ -121,7 +122,8 @@ static int size_buffer(const struct probe_options *given, const struct settings 
 	spec->bytes = MAX(bytes, least);
 	spec->node = xcalloc(1, sizeof(*spec->node));
 	spec->node->free_bytes = free_bytes;
-	spec->node->sized_by_bytes = context->memory_bytes == free_bytes ? 0 : context->memory_bytes;
+	spec->node->sized_by_bytes =
+		context->memory_bytes == free_bytes ? 0 : context->memory_bytes;
 	spec->node->is_cached = bytes < parts * CACHES_MIN * context->cache_bytes;
 	return 0;
 }

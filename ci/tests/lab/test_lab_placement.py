@@ -123,7 +123,9 @@ def test_uniform_lookups_find_their_rows_where_the_pages_are(done):
     cell, trial = summary_of(done, "known")["cells"][2], trials_of(done, "known")[2]
     edges = [trial["readings"][edge]["residency"] for edge in ("begin", "end")]
     assert median(cell, "ssd_access_share") == pytest.approx(median(cell, "swap_in_bytes") / 4096 / median(cell, "lookups"), abs=0.03)
-    assert median(cell, "fast_access_share") == pytest.approx(sum(edge["nodes"]["0"] / edge["sampled"] for edge in edges) / 2, abs=0.03)
+    # The fast tier's share moves during the window, and not at an even pace.
+    least, most = sorted(edge["nodes"]["0"] / edge["sampled"] for edge in edges)
+    assert least - 0.03 < median(cell, "fast_access_share") < most + 0.03
     assert median(cell, "ssd_access_share") > 0.05
 
 

@@ -1,5 +1,7 @@
 """Changes to the system, their undoing, and the way from a folder to its drives."""
 
+import re
+
 import pytest
 from conftest import median
 from guests import MIB
@@ -136,3 +138,22 @@ def test_swap_is_followed_through_partitions_dm_md_and_multipath(rough_guest):
     assert sorted(drive["serial"] for drive in summary["tiers"]["drives"]) == ["multi", "plain"]
     for metric in "ssd_write_bytes", "smart_write_bytes", "cgroup_write_bytes":
         assert median(summary["cells"][0], metric) == pytest.approx(64 * MIB, rel=0.02), metric
+
+
+def test_a_trial_starts_with_watermarks_that_suit_its_tiers_and_a_fresh_promotion_threshold(plain_guest):
+    """A factor of 500 on these small nodes is as coarse, beside the tiers, as the usual 10 is on a server's."""
+    done = plain_guest.run("""
+        echo 500 >/proc/sys/vm/watermark_scale_factor; echo 2 >/proc/sys/kernel/numa_balancing
+        attempt out p.ini
+        cat /proc/sys/vm/watermark_scale_factor /proc/sys/kernel/numa_balancing >afterwards
+        echo 10 >/proc/sys/vm/watermark_scale_factor; echo 1 >/proc/sys/kernel/numa_balancing
+        """, {"p.ini": "[run]\npolicies = tpp\ntrials = 1\ncollectors = unprivileged\n[tiers]\nfast = 48MiB\nslow = 48MiB\n[workload]\ntype = command\n"
+                       "command = cp /proc/zoneinfo /run/tierbench/journal.json .\n"})
+    summary = done.load("out/summary.json")
+    assert done.text("afterwards") == "500\n2\n" and summary["cells"][0]["status"] == "valid"
+    zones = re.findall(r"min +(\d+)\n +low +\d+\n +high +(\d+)\n(?: +promo.*\n)? +spanned.*\n +present.*\n +managed +(\d+)", done.text("zoneinfo"))
+    low, high, managed = max((tuple(map(int, zone)) for zone in zones), key=lambda zone: zone[2])
+    assert high - low <= max(low / 2, 0.1 * 48 * MIB / 4096) + 64 < 0.1 * managed
+    # The kernel forgets its threshold when promotion goes from off to on.
+    assert [entry["value"] for entry in done.load("journal.json") if entry["path"].endswith("/numa_balancing")] == ["2", "0"]
+    assert summary["platform"]["knobs"]["page-cluster"] == "3" and summary["platform"]["knobs"]["vma_ra_enabled"] == "true"

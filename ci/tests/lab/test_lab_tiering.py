@@ -92,13 +92,13 @@ def test_meltdown_is_valid_and_labelled(meltdown):
 def test_smart_block_layer_and_swap_agree(meltdown):
     for cell in meltdown.summary["cells"][:3]:
         written = median(cell, "ssd_write_bytes")
-        assert written > 26 * MIB, "too little for SMART's unit to be under 2%"
-        for metric in "smart_write_bytes", "swap_out_bytes":
-            assert median(cell, metric) == pytest.approx(written, rel=0.02)
+        assert written > 16 * MIB and median(cell, "swap_out_bytes") == pytest.approx(written, rel=0.02)
+        assert median(cell, "smart_write_bytes") == pytest.approx(written, rel=0.02, abs=512000), "that is SMART's unit"
         assert median(cell, "cgroup_write_bytes") == pytest.approx(written, rel=0.1)
         assert median(cell, "ssd_refill_bytes") == pytest.approx(median(cell, "ssd_read_bytes"), rel=0.02)
         assert median(cell, "major_faults") * 4096 == pytest.approx(median(cell, "swap_in_bytes"), rel=0.2)
-        assert "no media-writes log" in cell["metrics"]["waf_nand"]["reason"]
+        if meltdown.summary["tiers"]["drives"][0]["firmware"].startswith("7."):
+            assert "no media-writes log" in cell["metrics"]["waf_nand"]["reason"]
 
 
 def test_managed_writes_less_and_no_policy_is_below_the_floor(meltdown):

@@ -295,11 +295,13 @@ double formula_tlb_share(struct evaluation *e, UNUSED const struct metric *metri
 		return NAN;
 	e->samples = busy;
 	/*
-	 * A timer cannot interrupt a CPU that is answering a flush, and arm64 inlines most of them. Even
-	 * a PMU on x86 misses the interrupt's entry and exit, and the TLB misses that follow a flush.
+	 * A timer cannot interrupt a CPU that is answering a flush, and arm64 inlines most of them.
+	 * Even a PMU on x86 misses the interrupt's entry and exit, and the TLB misses that follow a
+	 * flush.
 	 */
 	e->lower_bound = true;
-	SET_METHOD(e, "%s call-chain samples on all CPUs; lower bound", doc_text(e->end, "tlb.event"));
+	SET_METHOD(e, "%s call-chain samples on all CPUs; lower bound",
+	           doc_text(e->end, "tlb.event"));
 	if (busy < TLB_SAMPLES_MIN)
 		return evaluation_missing(
 			e, "only %.0f busy samples; measure for longer, or raise run.perf_hz",

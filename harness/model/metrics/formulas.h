@@ -5,13 +5,13 @@
 #include "model/metrics/evaluation.h"
 
 /* These read the metric's `source`. */
-formula formula_change;       /* of a counter */
-formula formula_pages;        /* the same of a counter of pages, as bytes */
-formula formula_level;        /* at the end */
-formula formula_tally;        /* the change of a counter that is left out while it is 0 */
-formula formula_tally_share;  /* the same, over that of `per` */
+formula formula_change;      /* of a counter */
+formula formula_pages;       /* the same of a counter of pages, as bytes */
+formula formula_level;       /* at the end */
+formula formula_tally;       /* the change of a counter that is left out while it is 0 */
+formula formula_tally_share; /* the same, over that of `per` */
 formula formula_cxl_lines, formula_perf_counter; /* scaled where the counter was multiplexed */
-formula formula_stall_share;  /* of a PSI total */
+formula formula_stall_share;                     /* of a PSI total */
 formula formula_file_writes;
 formula formula_probed; /* a figure that a probe worked out */
 

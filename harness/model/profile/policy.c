@@ -313,7 +313,8 @@ const char *policy_knob_value(const struct policy *policy, const char *knob)
 
 bool policy_promotes(const struct policy *policy)
 {
-	return strtoul(policy_knob_value(policy, "numa_balancing") ?: "0", NULL, 10) & BALANCING_PROMOTES;
+	return strtoul(policy_knob_value(policy, "numa_balancing") ?: "0", NULL, 10) &
+	       BALANCING_PROMOTES;
 }
 
 json_t *policy_controllers(const struct policy *policy)

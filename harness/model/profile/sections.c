@@ -148,16 +148,20 @@ const struct option_row device_options[] = {
 	{ "attachment", OPTION_CHOICE, DEVICE(attachment), "direct", .choices = "direct, switched",
 	  .help = "Chooses among the checks. Any [device] section makes the run a qualification" },
 	{ "capacity", OPTION_BYTES, DEVICE(capacity_bytes),
-	  .help = "Expected of each slow node, within 2.5% and one memory block; of interleaved cards, their sum",
+	  .help = "Expected of each slow node, within 2.5% and one memory block; of interleaved "
+	          "cards, their sum",
 	  .min = 1 },
 	{ "serial", OPTION_WORDS, DEVICE(serials),
 	  .help = "Expected of the slow nodes' cards: all of them, in any order" },
 	{ "link_speed", OPTION_REAL, DEVICE(link_speed),
-	  .help = "Expected of each card, in GT/s. Default: the best that it and its slot can do", .min = 1, .max = 1024 },
+	  .help = "Expected of each card, in GT/s. Default: the best that it and its slot can do",
+	  .min = 1, .max = 1024 },
 	{ "link_width", OPTION_COUNT, DEVICE(link_width), .help = "The same in lanes", .min = 1,
 	  .max = 32 },
-	{ "health", OPTION_WORDS, DEVICE(health), "cxl-events, cxl-poison, cxl-health, aer, poison, link, smart",
-	  .help = "The sources that must be readable and clean, or none. edac may be added. A fault "
+	{ "health", OPTION_WORDS, DEVICE(health),
+	  "cxl-events, cxl-poison, cxl-health, aer, poison, link, smart",
+	  .help = "The sources that must be readable and clean, or none. edac may be added. A "
+	          "fault "
 	          "that the card or EDAC does report counts, listed or not" },
 	{ 0 },
 };

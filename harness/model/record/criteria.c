@@ -3,7 +3,8 @@
 static const char *const reference_names[] = { NULL, "dram", "firmware" };
 static const char *const nodes_names[] = { NULL, "slow", "fast" };
 static const char *const attachment_names[] = { "direct", "switched" };
-const char *const health_kind_names[] = { "", "cxl-events", "cxl-poison", "cxl-health", "aer", "edac", "poison", "link", "smart" };
+const char *const health_kind_names[] = { "",     "cxl-events", "cxl-poison", "cxl-health", "aer",
+	                                  "edac", "poison",     "link",       "smart" };
 
 static const struct schema reference_schema = SCHEMA_ENUM(reference_names);
 static const struct schema nodes_schema = SCHEMA_ENUM(nodes_names);

@@ -82,7 +82,7 @@ struct health_counter {
 	bool is_state;     /* it is no running count */
 	bool is_width;     /* of a link, in lanes; otherwise that is its speed */
 	bool has_best;
-	double best; /* of a switch's link; or NAN */
+	double best;          /* of a switch's link; or NAN */
 	struct link_dip *dip; /* only in a session's first reading; or NULL */
 	char *link_folder;    /* in sysfs, to read a link again; it is not stored */
 };

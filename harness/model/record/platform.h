@@ -1,5 +1,4 @@
-/* The machine and the tiers that a run had, as its record describes them. Unknown is NAN or NULL.
- */
+/* The machine and the tiers of a run, as its record has them. Unknown is NAN or NULL. */
 #pragma once
 
 #include "model/record/values.h"
@@ -48,8 +47,8 @@ struct tier_drive {
 /* What each tier was made of. Their sizes are the cells'. */
 struct run_tiers {
 	struct node_ids nodes[TIER_COUNT];
-	bool held[TIER_COUNT];        /* to its size, by balloons */
-	struct node_ids closed_nodes; /* slow ones outside the run, which a balloon filled */
+	bool held[TIER_COUNT];           /* to its size, by balloons */
+	struct node_ids closed_nodes;    /* slow ones outside the run, which a balloon filled */
 	uint64_t watermark_scale_factor; /* that the run set, to suit them; or 0 */
 	bool named_by_user, can_demote;
 

@@ -16,8 +16,7 @@ struct trial_entry {
 struct record {
 	char *folder;
 	struct manifest manifest;
-	/* In the order that they ran, but a repeat has the place of the trial that was cut short.
-	 */
+	/* In running order, but a repeat has the place of the trial that was cut short. */
 	struct trial_entry *trials;
 	size_t trial_count;
 	FILE *trials_file;

@@ -50,15 +50,12 @@ static void add_aer(const struct path *path, const char *place, const char *fold
 		{ "aer_dev_fatal", "TOTAL_ERR_FATAL ", "Fatal PCIe errors" },
 	};
 	bool is_handled = pci_kernel_handles_errors(path->root, path->folder);
-	bool is_masked = path->is_card && !pci_reports_internal_errors(path->root, path->folder);
 	struct counter counter = {
 		HEALTH_AER,
 		.absence = "the kernel is not told of its PCIe errors; let it handle AER, in the "
 			   "firmware's setup or with pcie_ports=native",
 		.place = place,
-		.watched_by = is_masked ? "the kernel's AER driver, for the PCIe links; CXL protocol "
-		                          "errors are masked, and would not show"
-		                        : "the kernel's AER driver",
+		.watched_by = "the kernel's AER driver",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
@@ -72,6 +69,28 @@ static void add_aer(const struct path *path, const char *place, const char *fold
 		if (path->is_card || !isnan(count))
 			add(reading, path->subject, &counter, count);
 	}
+}
+
+/* Where the card does report them, they are among the counts above. */
+static void add_masked_errors(const struct path *path, struct health_reading *reading)
+{
+	const struct pci_internal_errors errors =
+		pci_read_internal_errors(path->root, path->folder);
+	struct counter counter = {
+		HEALTH_AER,
+		"Corrected CXL protocol errors",
+		"the card's AER registers cannot be read; run as root",
+		.is_corrected = true,
+		.watched_by = "its AER status bits, which show whether there was a CXL protocol "
+			      "error but not how many",
+	};
+
+	if (errors.are_reported)
+		return;
+	add(reading, path->subject, &counter, errors.corrected);
+	counter.what = "Uncorrectable CXL protocol errors";
+	counter.is_corrected = false;
+	add(reading, path->subject, &counter, errors.uncorrectable);
 }
 
 static void add_link(const struct path *path, const char *place, const char *folder,
@@ -129,6 +148,7 @@ static void add_cards(const char *root, struct health_reading *reading)
 
 		add_link(&path, NULL, folder, (struct link){ 0 }, reading);
 		add_path(&path, reading);
+		add_masked_errors(&path, reading);
 	}
 }
 
@@ -142,10 +162,10 @@ static void add_edac(const char *root, const char *pattern, const char *what, bo
 	for (size_t i = 0; i < files.count; i++)
 		sum += kfile_number(root, "%s", files.items[i]);
 	add(reading, "the memory controllers",
-	    &(struct counter){ HEALTH_EDAC, what,
-	                       "no EDAC driver is loaded; load the platform's, or ghes_edac",
-	                       is_corrected,
-	                       .watched_by = "EDAC, which sees the host's own DRAM and not a card's" },
+	    &(struct counter){
+		    HEALTH_EDAC, what,
+		    "no EDAC driver is loaded; load the platform's, or ghes_edac", is_corrected,
+		    .watched_by = "EDAC, which sees the host's own DRAM and not a card's" },
 	    files.count ? sum : NAN);
 }
 
@@ -157,9 +177,10 @@ static void add_poison(const char *root, struct health_reading *reading)
 {
 	struct counter pages = { HEALTH_POISON, "Poisoned pages",
 		                 "this kernel was built without CONFIG_MEMORY_FAILURE",
-		                 .watched_by = "the kernel's count of the pages that it has retired" };
-	double retired =
-		kfile_field(root, "HardwareCorrupted:", "/proc/meminfo") * KIB / (double)page_size();
+		                 .watched_by =
+		                         "the kernel's count of the pages that it has retired" };
+	double retired = kfile_field(root, "HardwareCorrupted:", "/proc/meminfo") * KIB /
+	                 (double)page_size();
 	auto_bitmap hwloc_bitmap_t nodes = idset_new();
 	double poisoned = NAN;
 
@@ -192,17 +213,21 @@ static void add_drive(const char *root, const struct drive *drive, struct health
 	    nvme_drive_read_smart(&nvme, &wear, &err) < 0)
 		why = error_line(&err);
 	close_fd(&nvme.fd);
-	add(reading, drive->name, &(struct counter){ HEALTH_SMART, "Media errors", why, .watched_by = watched_by },
+	add(reading, drive->name,
+	    &(struct counter){ HEALTH_SMART, "Media errors", why, .watched_by = watched_by },
 	    why ? NAN : wear.media_errors);
 	add(reading, drive->name,
-	    &(struct counter){ HEALTH_SMART, "Critical warnings", why, .is_state = true, .watched_by = watched_by },
+	    &(struct counter){ HEALTH_SMART, "Critical warnings", why, .is_state = true,
+	                       .watched_by = watched_by },
 	    why ? NAN : (double)wear.critical_warning);
 	/* Under multipath the drive's own device is a subsystem; its paths have the controllers. */
 	for_each(account, drive->accounts.items, drive->accounts.count) {
 		auto_free char *folder = xasprintf("%s/device/device", *account);
 
-		add_path(&(struct path){ root, drive->accounts.count > 1 ? text_last_part(*account)
-		                                                         : drive->name, folder },
+		add_path(&(struct path){ root,
+		                         drive->accounts.count > 1 ? text_last_part(*account)
+		                                                   : drive->name,
+		                         folder },
 		         reading);
 	}
 }

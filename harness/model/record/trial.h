@@ -99,7 +99,7 @@ struct trial {
 
 	json_t *unavailable;      /* {collector: why} */
 	json_t *collector_cpu_ns; /* {collector: time} of the others */
-	uint64_t drive_stalls; /* timeouts and resets of the drive that the kernel logged */
+	uint64_t drive_stalls;    /* timeouts and resets of the drive that the kernel logged */
 	uint64_t written_bytes;   /* to all drives, by the whole run so far */
 };
 

@@ -7,7 +7,8 @@
 /* What can be wrong with a card's health, as bits. Those that fail it come first. */
 enum card_ailment {
 	AILMENT_NEEDS_REPLACEMENT = 1 << 0,
-	AILMENT_MEDIA_LOST = 1 << 1, /* its media are not ready, or their data is lost or about to be */
+	AILMENT_MEDIA_LOST =
+		1 << 1, /* its media are not ready, or their data is lost or about to be */
 	AILMENT_LIFE_CRITICAL = 1 << 2,
 	AILMENT_TEMPERATURE_CRITICAL = 1 << 3,
 	AILMENTS_THAT_FAIL = (1 << 4) - 1,

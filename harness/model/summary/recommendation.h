@@ -9,8 +9,7 @@ struct duel {
 	const struct summary_cell *rival;
 	const struct metric *metric; /* NULL if there was no such duel */
 	bool is_won, is_lost, is_open;
-	/* How much better the leader is, as a share of the rival's figure; and the interval of
-	 * that. */
+	/* The leader's lead, as a share of the rival's figure; and its interval. */
 	double margin, low, high;
 	double more_trials; /* of each, that would close it; NAN if too many */
 };

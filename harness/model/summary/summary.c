@@ -126,13 +126,14 @@ enum exit_status summary_exit_status(const struct summary *summary)
 
 enum exit_status summary_strict_exit_status(const struct summary *summary)
 {
-	struct judgement worst = summary->qualification ? summary->qualification->judgement : PASSED;
+	struct judgement worst =
+		summary->qualification ? summary->qualification->judgement : PASSED;
 
 	if (summary_exit_status(summary) != STATUS_OK)
 		return summary_exit_status(summary);
 	for_each(check, summary->checks, summary->check_count)
 		judgement_worsen(&worst, check->judgement);
-	/* A qualification has weighed these already, and leaves out a card that is not under test. */
+	/* A qualification has weighed these already, leaving out cards not under test. */
 	for_each(counter, summary->health, summary->health_count)
 		if (!summary->qualification && counter->judgement.verdict == VERDICT_FAIL)
 			judgement_worsen(&worst, counter->judgement);

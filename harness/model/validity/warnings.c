@@ -170,7 +170,7 @@ static bool demotion_uncounted(struct evidence *e)
 	       unexplained > 0.05 * evidence_over_window(e, "demote_bytes");
 }
 
-/* Reclaim keeps a node anywhere within two steps of the factor, which are shares of the whole node. */
+/* Reclaim keeps a node anywhere between its watermarks, which are shares of the whole node. */
 static bool watermarks_wide(struct evidence *e)
 {
 	const struct platform *platform = &e->manifest->facts.platform;
@@ -184,8 +184,8 @@ static bool watermarks_wide(struct evidence *e)
 
 		for_each(node, platform->nodes, platform->node_count)
 			if (node_ids_contain(&e->tiers->nodes[tier], node->id))
-				gap += zoneinfo_scaled_gap_bytes(node->bytes,
-				                                 factor ? strtod(factor, NULL) : usual);
+				gap += zoneinfo_scaled_gap_bytes(
+					node->bytes, factor ? strtod(factor, NULL) : usual);
 		if (e->tiers->held[tier] && bytes > 0 &&
 		    gap > fmax(WATERMARK_SHARE_MAX * bytes, WATERMARK_NOISE_BYTES))
 			return true;
@@ -234,13 +234,17 @@ static const struct {
 	  "a tier's size drifted by over 10%, as other programs' memory came, went or was "
 	  "demoted" },
 	{ FLAG_DRIVE_STALLED, drive_stalled,
-	  "the drive timed out or was reset, which is in the times and may have repeated writes; see dmesg" },
+	  "the drive timed out or was reset, which is in the times and may have repeated writes; "
+	  "see dmesg" },
 	{ FLAG_SPILLED, spilled,
-	  "a little went to the machine's own swap, from what each CPU had reserved there, and is not in the drive's figures" },
+	  "a little went to the machine's own swap, from what each CPU had reserved there, and is "
+	  "not in the drive's figures" },
 	{ FLAG_UNCOUNTED_DEMOTION, demotion_uncounted,
-	  "the kernel migrated more than it counted as demoted, so demote_bytes and waf_system may be too low; early releases of Linux 6.12 do that" },
+	  "the kernel migrated more than it counted as demoted, so demote_bytes and waf_system may "
+	  "be too low; early releases of Linux 6.12 do that" },
 	{ FLAG_WIDE_WATERMARKS, watermarks_wide,
-	  "a tier's size is uncertain by over 2%, as its node's watermarks are that far apart; ask for a larger tier" },
+	  "a tier's size is uncertain by over 2%, as its node's watermarks are that far apart; ask "
+	  "for a larger tier" },
 	{ FLAG_HUGE_PAGES_SPLIT, huge_pages_split,
 	  "huge pages were split on their way to the swap file, and come back as base pages" },
 };

@@ -84,9 +84,12 @@ static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 	else
 		text_append(&text, " ", "available");
 	if (is_capped(plan, tier))
-		text_append(&text, "; ", "tiers.%s caps it, and --set tiers.%s=1PiB would let it grow to %s",
+		text_append(&text, "; ",
+		            "tiers.%s caps it, and --set tiers.%s=1PiB would let it grow to %s",
 		            tier_key(tier, "_max").text, tier_key(tier, "_max").text,
-		            units_bytes((double)amount_of(&asked->size, plan_available_bytes(plan, tier))).text);
+		            units_bytes((double)amount_of(&asked->size,
+		                                          plan_available_bytes(plan, tier)))
+		                    .text);
 	if (asked->nodes)
 		text_append(&text, " ", "(you named the nodes)");
 	if (tier == TIER_POOL &&
@@ -204,8 +207,10 @@ static void describe_changes(FILE *out, const struct plan *plan)
 	if (plan_holds_any(plan))
 		say(out, "knob", "watermark_boost_factor: 0 while the balloons move");
 	if (plan->watermark_scale_factor)
-		say(out, "knob", "watermark_scale_factor: %" PRIu64 ", so that the watermarks suit "
-		    "the tiers and not the whole nodes", plan->watermark_scale_factor);
+		say(out, "knob",
+		    "watermark_scale_factor: %" PRIu64 ", so that the watermarks suit "
+		    "the tiers and not the whole nodes",
+		    plan->watermark_scale_factor);
 	for (const struct knob *knob = knobs; knob->option.name; knob++)
 		describe_knob(out, plan, knob);
 }
@@ -281,8 +286,10 @@ static void describe_cards(FILE *out, const struct plan *plan)
 	const struct cxl_inventory *cxl = &plan->machine->topology.cxl;
 
 	for (size_t i = 0; card_watch_is_possible(plan) && i < cxl->count; i++)
-		say(out, "card", "%s, serial %s: its logs are watched, in a trace instance that is "
-		    "removed afterwards", cxl->devices[i].name, cxl->devices[i].serial ?: "unknown");
+		say(out, "card",
+		    "%s, serial %s: its logs are watched, in a trace instance that is "
+		    "removed afterwards",
+		    cxl->devices[i].name, cxl->devices[i].serial ?: "unknown");
 }
 
 static void describe_estimate(FILE *out, const struct plan *plan, const struct estimate *estimate)

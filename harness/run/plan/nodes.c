@@ -279,8 +279,9 @@ void nodes_list_pairs(const struct node_choice *choice, const struct topology *t
 		free(nodes_cpus_of(choice, topology, near->id, &count, &cores));
 		for_each_node(memory, topology) {
 			enum tier tier = nodes_tier_of(choice, memory->id);
-			const struct node *nearest = topology_node(topology, memory->nearest_cpu_node)
-			                                     ?: topology_reference(topology, memory->socket);
+			const struct node *nearest =
+				topology_node(topology, memory->nearest_cpu_node)
+					?: topology_reference(topology, memory->socket);
 
 			/* Named fast nodes say where a card is, if nothing else does. */
 			if (!memory->has_cpus && !idset_has(choice->of[TIER_FAST], nearest->id))

@@ -10,7 +10,7 @@ struct node_choice {
 	/* Lower-tier nodes outside the run, which demotion can still reach. */
 	hwloc_bitmap_t other_slow;
 	bool can_demote; /* the kernel ranks the slow nodes below the fast ones */
-	int *cpus;       /* in the order that threads take them: one for each core first, spread over caches */
+	int *cpus;       /* in the order that threads take them: cores first, caches in turn */
 	size_t cpu_count, core_count;
 };
 

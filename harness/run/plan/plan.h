@@ -29,10 +29,10 @@ struct plan {
 
 	const char *ssd; /* or NULL */
 	uint64_t swap_bytes;
-	uint64_t accelerator_bytes; /* the most of any cell */
-	bool confined;              /* to some of the machine's nodes */
-	bool holds[TIER_COUNT];     /* with balloons */
-	bool closes_other_slow;     /* likewise, at size 0 */
+	uint64_t accelerator_bytes;      /* the most of any cell */
+	bool confined;                   /* to some of the machine's nodes */
+	bool holds[TIER_COUNT];          /* with balloons */
+	bool closes_other_slow;          /* likewise, at size 0 */
 	uint64_t watermark_scale_factor; /* for the whole run; 0 leaves it as it is */
 	bool changes_system;
 	bool observes;       /* a job that is running already */

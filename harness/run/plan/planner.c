@@ -38,7 +38,8 @@ static int check_requirements(const struct plan *plan, struct error *err)
 		return with_remedy(err, "if it does have one, name it with tiers.pool_nodes");
 	}
 	if (profile->run.require == REQUIRE_DEMOTION && !plan->nodes.can_demote)
-		return fail_no_tier(err, "%s needs demotion, and %s", profile->name, why_no_demotion(plan));
+		return fail_no_tier(err, "%s needs demotion, and %s", profile->name,
+		                    why_no_demotion(plan));
 	if (plan_holds_any(plan) && !plan->machine->privileged) {
 		(void)fail_host(err, "holding a tier to a size needs root");
 		return with_remedy(err, "use sudo or --lab, or drop tiers.fast and tiers.slow");
@@ -95,7 +96,7 @@ static uint64_t probe_memory_bytes(const struct plan *plan, const struct plan_ce
 	return (uint64_t)bytes;
 }
 
-/* `earlier_free_bytes` is what a probe had when a resumed run began, or in the run of --like; or 0. */
+/* `earlier_free_bytes` is what a probe had in the run that is resumed, or that of --like; or 0. */
 static int resolve_workload(const struct plan *plan, struct plan_cell *cell,
                             uint64_t earlier_free_bytes, struct error *err)
 {
@@ -130,7 +131,8 @@ struct earlier_sizes earlier_sizes_of(const struct cell_facts *cell)
 	if (cell && cell_is_reference(cell))
 		sizes.tier_bytes[TIER_FAST] = cell->others_fast_bytes;
 	if (cell && cell->spec.node)
-		sizes.probe_free_bytes = cell->spec.node->sized_by_bytes ?: cell->spec.node->free_bytes;
+		sizes.probe_free_bytes =
+			cell->spec.node->sized_by_bytes ?: cell->spec.node->free_bytes;
 	return sizes;
 }
 

@@ -82,7 +82,8 @@ int plan_size_accelerator(struct plan *plan, struct error *err)
 
 static double machine_scale_factor(const struct plan *plan)
 {
-	return strtod(machine_knob(plan->machine, knob_find("watermark_scale_factor")) ?: "0", NULL);
+	return strtod(machine_knob(plan->machine, knob_find("watermark_scale_factor")) ?: "0",
+	              NULL);
 }
 
 /*
@@ -105,7 +106,8 @@ void plan_scale_watermarks(struct plan *plan)
 	for_each(cell, plan->cells, plan->profile->cell_count)
 		for_each_tier(tier)
 			if (plan->holds[tier] && cell->bytes[tier] && !cell->skip_reason)
-				least = fmin(least, scale_factor_for(plan, tier, cell->bytes[tier]));
+				least = fmin(least,
+				             scale_factor_for(plan, tier, cell->bytes[tier]));
 	plan->watermark_scale_factor = least < machine_scale_factor(plan) ? (uint64_t)least : 0;
 }
 
@@ -120,7 +122,8 @@ static int check_watermarks(const struct plan *plan, const struct cell *cell, en
 	for_each_node(node, &plan->machine->topology)
 		if (idset_has(plan->nodes.of[tier], node->id))
 			gap += factor > 0 ? fmax((double)node->least_gap_bytes,
-			                         zoneinfo_scaled_gap_bytes((double)node->bytes, factor))
+			                         zoneinfo_scaled_gap_bytes((double)node->bytes,
+			                                                   factor))
 			                  : (double)node->watermark_gap_bytes;
 	if (!bytes || (double)bytes >= gap)
 		return 0;

@@ -23,7 +23,7 @@ uint64_t plan_reference_bytes(const struct workload_spec *spec);
 /* Gives a cell that much, once its workload is resolved; or skips it. */
 void plan_size_reference(const struct plan *plan, struct plan_cell *cell);
 /*
- * Watermarks are a share of the whole node, so those of a large node would blur a small tier that is
- * cut from it. Once all cells have their sizes, this chooses a narrower share for the run.
+ * Watermarks are a share of the whole node, so those of a large node would blur a small tier that
+ * is cut from it. Once all cells have their sizes, this chooses a narrower share for the run.
  */
 void plan_scale_watermarks(struct plan *plan);

@@ -30,7 +30,7 @@ static void notice_nodes(const struct plan *plan, struct notices *notices)
 		           units_bytes(others).text);
 }
 
-/* Linux 6.16 to 6.19 ask the cpuset only about the nearest slow node, and swap if that is outside. */
+/* Linux 6.16 to 6.19 swap instead of demoting if the nearest slow node is outside the cpuset. */
 static void notice_vetoed_demotion(const struct plan *plan, struct notices *notices)
 {
 	const struct machine *machine = plan->machine;
@@ -40,10 +40,11 @@ static void notice_vetoed_demotion(const struct plan *plan, struct notices *noti
 	for_each_node(node, &machine->topology)
 		if (idset_has(plan->nodes.other_slow, node->id) &&
 		    idset_has(plan->nodes.of[TIER_FAST], node->nearest_cpu_node))
-			notice_add(notices, "add it to tiers.slow_nodes, or use Linux 7.0 or later",
-			           "this kernel swaps instead of demoting whenever it picks node %d, "
-			           "which is near the fast nodes but outside the run",
-			           node->id);
+			notice_add(
+				notices, "add it to tiers.slow_nodes, or use Linux 7.0 or later",
+				"this kernel swaps instead of demoting whenever it picks node %d, "
+				"which is near the fast nodes but outside the run",
+				node->id);
 }
 
 void plan_warnings(const struct plan *plan, const struct estimate *estimate,

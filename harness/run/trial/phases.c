@@ -186,8 +186,11 @@ static int check_spill(const struct phases *self, struct error *err)
 	const char *own = self->run->swap_path;
 
 	if (!own || self->phase == PHASE_CHECKSUM || swap_areas_read("", &areas, err) < 0 ||
-	    rules_check_spill(&self->run->manifest->facts.platform,
-	                      (double)swap_areas_used_elsewhere(&areas, own) - doc_number(self->trial->readings.start, "swaps.other_used_bytes"), err) == 0)
+	    rules_check_spill(
+		    &self->run->manifest->facts.platform,
+		    (double)swap_areas_used_elsewhere(&areas, own) -
+			    doc_number(self->trial->readings.start, "swaps.other_used_bytes"),
+		    err) == 0)
 		return 0;
 	return err->code = PHASES_INVALID;
 }

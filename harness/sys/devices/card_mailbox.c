@@ -77,7 +77,8 @@ static int submit(struct cxl_memdev *card, const struct question *question, stru
 	    cxl_cmd_get_out_size(command) >= question->answer_bytes)
 		return 0;
 	(void)fail_host(err, "the card answered %s with status %#x and %d bytes", question->title,
-	                (unsigned int)cxl_cmd_get_mbox_status(command), cxl_cmd_get_out_size(command));
+	                (unsigned int)cxl_cmd_get_mbox_status(command),
+	                cxl_cmd_get_out_size(command));
 	return with_remedy(err, "see dmesg");
 }
 
@@ -120,8 +121,8 @@ int card_read_thresholds(const char *name, struct card_thresholds *thresholds, s
 	struct alert_payload answer = { 0 };
 
 	TRY(ask(name,
-	        &(struct question){ "Get Alert Configuration", cxl_cmd_new_get_alert_config, &answer,
-	                            sizeof(answer) },
+	        &(struct question){ "Get Alert Configuration", cxl_cmd_new_get_alert_config,
+	                            &answer, sizeof(answer) },
 	        err));
 	/* A card that has no limit on its life or its heat may leave the field at 0. */
 	*thresholds = (struct card_thresholds){

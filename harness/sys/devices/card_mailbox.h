@@ -1,4 +1,4 @@
-/* Asks a CXL card how it is. The only file that knows libcxl. Asking changes nothing on the card. */
+/* Asks a CXL card how it is, which changes nothing on it. The only file that knows libcxl. */
 #pragma once
 
 #include "base/error.h"
@@ -13,7 +13,7 @@
 struct card_health {
 	uint64_t status;
 	uint64_t media_status; /* 0 is normal */
-	uint64_t alerts;       /* the "additional status": which thresholds the card says it has passed */
+	uint64_t alerts; /* the "additional status": which thresholds the card says it has passed */
 	double life_used_percent, temperature_c; /* NAN if the card does not measure it */
 	uint64_t corrected_errors;               /* in its volatile memory, since it was reset */
 };

@@ -52,7 +52,8 @@ static int configure(const struct card_trace *trace, struct error *err)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
-		if (tracefs_instance_file_write(trace->instance, settings[i][0], settings[i][1]) < 0)
+		if (tracefs_instance_file_write(trace->instance, settings[i][0], settings[i][1]) <
+		    0)
 			return fail_errno(err, "cannot write %s/%s", trace->folder, settings[i][0]);
 	return 0;
 }
@@ -78,8 +79,9 @@ static int start(struct card_trace *trace, struct journal *journal, struct error
 	trace->formats = tracefs_local_events_system(TRACEFS, systems);
 	trace->pipe = tracefs_instance_file_open(trace->instance, "trace_pipe",
 	                                         O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	return trace->formats && trace->pipe >= 0 ? 0
-	                                          : fail_errno(err, "cannot read %s", trace->folder);
+	return trace->formats && trace->pipe >= 0
+	               ? 0
+	               : fail_errno(err, "cannot read %s", trace->folder);
 }
 
 int card_trace_open(struct card_trace **trace, struct journal *journal, struct error *err)
@@ -117,12 +119,13 @@ struct raw_event {
 	struct tep_record *record;
 };
 
-/* Kernels keep adding fields, and not every event has each. One that is absent reads as `absent`. */
+/* Not every event, or every kernel, has each field. A missing one reads as `absent`. */
 static uint64_t field(const struct raw_event *raw, const char *name, uint64_t absent)
 {
 	unsigned long long value;
 
-	return tep_get_field_val(NULL, raw->format, name, raw->record, &value, 0) < 0 ? absent : value;
+	return tep_get_field_val(NULL, raw->format, name, raw->record, &value, 0) < 0 ? absent
+	                                                                              : value;
 }
 
 /* All ones is also the driver's mark for an address that is in no region. */
@@ -159,9 +162,10 @@ static struct card_event decode(const struct raw_event *raw)
 			.status = field(raw, "health_status", 0),
 			.media_status = field(raw, "media_status", 0),
 			.alerts = field(raw, "add_status", 0),
-			.life_used_percent = card_life_of((uint8_t)field(raw, "life_used", UINT8_MAX)),
-			.temperature_c =
-				card_temperature_of((uint16_t)field(raw, "device_temp", UINT16_MAX)),
+			.life_used_percent =
+				card_life_of((uint8_t)field(raw, "life_used", UINT8_MAX)),
+			.temperature_c = card_temperature_of(
+				(uint16_t)field(raw, "device_temp", UINT16_MAX)),
 			.corrected_errors = field(raw, "cor_vol_err_cnt", 0),
 		};
 	return event;
@@ -193,7 +197,8 @@ static int check_nothing_lost(const struct card_trace *trace, struct error *err)
 		        fmax(kfile_field("", "dropped events:", "%s", *file), 0);
 	if (lost > 0) {
 		(void)fail_host(err, "%.0f trace events were lost", lost);
-		return with_remedy(err, "see what floods the trace, in dmesg or rasdaemon, and run again");
+		return with_remedy(
+			err, "see what floods the trace, in dmesg or rasdaemon, and run again");
 	}
 	if (kfile_number("", "%s/tracing_on", trace->folder) == 1 &&
 	    kfile_number("", "%s/events/cxl/enable", trace->folder) == 1)
@@ -219,9 +224,11 @@ int card_check_logs_are_traced(const char *pci_address, struct error *err)
 
 	if (pci_count_own_handlers("", folder) >= EVENT_LOGS)
 		return 0;
-	(void)fail_host(err, "the kernel takes no interrupts from the card's event logs, so firmware "
-	                     "may be keeping them");
-	return with_remedy(err, "in the firmware's setup, give CXL memory errors to the OS (OS first)");
+	(void)fail_host(err,
+	                "the kernel takes no interrupts from the card's event logs, so firmware "
+	                "may be keeping them");
+	return with_remedy(err,
+	                   "in the firmware's setup, give CXL memory errors to the OS (OS first)");
 }
 
 int card_trace_poison_list(const char *name, struct error *err)
@@ -231,5 +238,6 @@ int card_trace_poison_list(const char *name, struct error *err)
 	if (kfile_exists("", "%s", path))
 		return kfile_write(path, "1", err) < 0 ? with_remedy(err, "see dmesg") : 0;
 	(void)fail_host(err, "the card or the kernel does not offer Get Poison List");
-	return with_remedy(err, "use Linux 6.4 or later with cxl_mem loaded, or ask the card's vendor");
+	return with_remedy(err,
+	                   "use Linux 6.4 or later with cxl_mem loaded, or ask the card's vendor");
 }

@@ -14,7 +14,7 @@ enum card_event_kind {
 	CARD_EVENT_MEDIA,
 	CARD_EVENT_DRAM,
 	CARD_EVENT_MODULE,
-	CARD_EVENT_PROTOCOL, /* an error in the CXL protocol, which comes by AER and not from a log */
+	CARD_EVENT_PROTOCOL, /* an error in the CXL protocol; it comes by AER, not from a log */
 	CARD_EVENT_OVERFLOW, /* the card had to drop records from a log */
 	CARD_EVENT_POISON,   /* a range in its poison list */
 	CARD_EVENT_HEALTH,   /* never traced: an answer from its mailbox */

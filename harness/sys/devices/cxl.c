@@ -18,7 +18,7 @@ struct cxl_device *cxl_add_device(struct cxl_inventory *inventory, const char *n
 		                       .pmem_bytes = NAN,
 		                       .negotiated = { NAN, NAN },
 		                       .capable = { NAN, NAN },
-.slot = { NAN, NAN },
+		                       .slot = { NAN, NAN },
 		                       .nodes = idset_new() };
 	return device;
 }

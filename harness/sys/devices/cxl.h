@@ -12,7 +12,7 @@ struct cxl_device {
 	double ram_bytes, pmem_bytes;          /* or NAN */
 	struct link negotiated, capable, slot;
 	bool unbound;
-	bool lacks_region; /* its decoders are known to map none of its memory */
+	bool lacks_region;    /* its decoders are known to map none of its memory */
 	hwloc_bitmap_t nodes; /* that its memory has been added to */
 };
 

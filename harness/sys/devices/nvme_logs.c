@@ -62,19 +62,22 @@ static int get_log(const struct nvme_drive *drive, struct nvme_get_log_args args
 
 static int get_ocp_log(const struct nvme_drive *drive, struct ocp_log *log)
 {
-	return get_log(drive, (struct nvme_get_log_args){ .lid = (enum nvme_cmd_get_log_lid)OCP_LOG_ID,
-	                                                  .nsid = NVME_NSID_ALL,
-	                                                  .uuidx = drive->ocp_uuid_index,
-	                                                  .log = log,
-	                                                  .len = sizeof(*log) });
+	return get_log(drive,
+	               (struct nvme_get_log_args){ .lid = (enum nvme_cmd_get_log_lid)OCP_LOG_ID,
+	                                           .nsid = NVME_NSID_ALL,
+	                                           .uuidx = drive->ocp_uuid_index,
+	                                           .log = log,
+	                                           .len = sizeof(*log) });
 }
 
 /* The endurance-group log and FDP's statistics are both kept for each endurance group. */
 static int get_group_log(const struct nvme_drive *drive, enum nvme_cmd_get_log_lid id, void *log,
                          uint32_t bytes)
 {
-	return get_log(drive, (struct nvme_get_log_args){
-				      .lid = id, .lsi = drive->endurance_group, .log = log, .len = bytes });
+	return get_log(drive, (struct nvme_get_log_args){ .lid = id,
+	                                                  .lsi = drive->endurance_group,
+	                                                  .log = log,
+	                                                  .len = bytes });
 }
 
 static uint8_t find_ocp_uuid(int fd)
@@ -99,7 +102,7 @@ static uint16_t find_endurance_group(int fd)
 	               : 0;
 }
 
-/* A later log is finer than an earlier one. In all of them, 0 means that the drive does not count. */
+/* Each log here is finer than the last. In all, 0 means that the drive does not count. */
 static void probe(struct nvme_drive *drive, int fd)
 {
 	struct nvme_endurance_group_log group PAGE_ALIGNED = { 0 };
@@ -151,9 +154,10 @@ int nvme_drive_open(struct nvme_drive *drive, const char *root, const char *name
 int nvme_drive_read_smart(const struct nvme_drive *drive, struct nvme_wear *wear, struct error *err)
 {
 	struct nvme_smart_log smart PAGE_ALIGNED = { 0 };
-	const struct nvme_get_log_args args = {
-		.lid = NVME_LOG_LID_SMART, .nsid = NVME_NSID_ALL, .log = &smart, .len = sizeof(smart)
-	};
+	const struct nvme_get_log_args args = { .lid = NVME_LOG_LID_SMART,
+		                                .nsid = NVME_NSID_ALL,
+		                                .log = &smart,
+		                                .len = sizeof(smart) };
 
 	TRY(check(get_log(drive, args), "SMART", err));
 	*wear = (struct nvme_wear){
@@ -188,7 +192,8 @@ int nvme_drive_read(const struct nvme_drive *drive, struct nvme_wear *wear, stru
 		wear->media_bytes =
 			little_endian_128(group.media_units_written) * ENDURANCE_UNIT_BYTES;
 	} else if (drive->media_log == MEDIA_LOG_FDP) {
-		TRY(check(get_group_log(drive, NVME_LOG_LID_FDP_STATS, &fdp, sizeof(fdp)), "FDP", err));
+		TRY(check(get_group_log(drive, NVME_LOG_LID_FDP_STATS, &fdp, sizeof(fdp)), "FDP",
+		          err));
 		wear->media_unit_bytes = 1;
 		wear->media_bytes = little_endian_128(fdp.mbmw);
 	} else if (drive->media_log == MEDIA_LOG_OCP) {

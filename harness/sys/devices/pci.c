@@ -91,22 +91,35 @@ static uint32_t read_config(int fd, uint32_t offset)
 	return pread(fd, &value, sizeof(value), offset) == sizeof(value) ? le32toh(value) : 0;
 }
 
-bool pci_reports_internal_errors(const char *root, const char *folder)
+/* Where its AER registers begin, or 0. The list of capabilities may loop on a broken device. */
+static uint32_t find_aer(int config)
 {
-	auto_free char *path = xasprintf("%s%s/config", root, folder);
-	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
 	uint32_t at = PCI_CFG_SPACE_SIZE;
 
-	/* The list of capabilities may loop on a broken device. */
 	for (size_t left = PCI_CFG_SPACE_EXP_SIZE / sizeof(at); at && left; left--) {
-		uint32_t header = read_config(fd, at);
+		uint32_t header = read_config(config, at);
 
 		if (PCI_EXT_CAP_ID(header) == PCI_EXT_CAP_ID_ERR)
-			return !(read_config(fd, at + PCI_ERR_UNCOR_MASK) & PCI_ERR_UNC_INTN) &&
-			       !(read_config(fd, at + PCI_ERR_COR_MASK) & PCI_ERR_COR_INTERNAL);
+			return at;
 		at = PCI_EXT_CAP_NEXT(header);
 	}
-	return false;
+	return 0;
+}
+
+struct pci_internal_errors pci_read_internal_errors(const char *root, const char *folder)
+{
+	auto_free char *path = xasprintf("%s%s/config", root, folder);
+	auto_fd int config = open(path, O_RDONLY | O_CLOEXEC);
+	uint32_t aer = find_aer(config);
+
+	if (!aer)
+		return (struct pci_internal_errors){ false, NAN, NAN };
+	return (struct pci_internal_errors){
+		!(read_config(config, aer + PCI_ERR_UNCOR_MASK) & PCI_ERR_UNC_INTN) &&
+			!(read_config(config, aer + PCI_ERR_COR_MASK) & PCI_ERR_COR_INTERNAL),
+		(read_config(config, aer + PCI_ERR_COR_STATUS) & PCI_ERR_COR_INTERNAL) != 0,
+		(read_config(config, aer + PCI_ERR_UNCOR_STATUS) & PCI_ERR_UNC_INTN) != 0,
+	};
 }
 
 size_t pci_count_own_handlers(const char *root, const char *folder)

@@ -25,11 +25,23 @@ struct link pci_slot_link(const char *root, const char *folder);
 bool pci_go_up(char *folder);
 
 /*
- * Whether the kernel's driver for Advanced Error Reporting (AER) hears of its errors. Where firmware
- * keeps them to itself, the device's counters are there all the same, and stay at 0.
+ * Whether the kernel's driver for Advanced Error Reporting (AER) hears of its errors. Where
+ * firmware keeps them to itself, the device's counters are there all the same, and stay at 0.
  */
 bool pci_kernel_handles_errors(const char *root, const char *folder);
-/* Whether it is known to report internal errors, which is how CXL's protocol errors travel. */
-bool pci_reports_internal_errors(const char *root, const char *folder);
+
+/*
+ * CXL's protocol errors travel as AER's "internal" ones, which most kernels leave masked. The
+ * device then tells nobody, but still sets a bit for each of the two kinds. Here each is 0, 1 or
+ * NAN.
+ */
+struct pci_internal_errors {
+	bool are_reported;
+	double corrected, uncorrectable;
+};
+
+/* It takes root. */
+struct pci_internal_errors pci_read_internal_errors(const char *root, const char *folder);
+
 /* How many handlers that bear the device's address the kernel has on its interrupts. */
 size_t pci_count_own_handlers(const char *root, const char *folder);

@@ -46,7 +46,8 @@ static bool has_addresses_to_itself(const struct zoneinfo *info, int node)
 
 static bool is_immovable(int page_flags, struct frame_range stretch)
 {
-	uint64_t first = stretch.start / page_size(), pages = (stretch.end - stretch.start) / page_size();
+	uint64_t first = stretch.start / page_size(),
+		 pages = (stretch.end - stretch.start) / page_size();
 
 	for (uint64_t i = 0; i < SAMPLES; i++) {
 		uint64_t flags, frame = first + (pages - 1) * i / (SAMPLES - 1);
@@ -65,7 +66,8 @@ static void add_span(int page_flags, struct frame_range span, struct frame_range
 	struct frame_range *last = NULL;
 
 	for (uint64_t at = span.start - span.start % step; at < span.end; at += step) {
-		const struct frame_range stretch = { MAX(at, span.start), MIN(at + step, span.end) };
+		const struct frame_range stretch = { MAX(at, span.start),
+			                             MIN(at + step, span.end) };
 
 		if (is_immovable(page_flags, stretch))
 			continue;

@@ -14,8 +14,9 @@ struct frame_ranges {
 };
 
 /*
- * Adds the nodes' memory, less each stretch that a sample finds wholly locked or absent. That leaves
- * out a balloon, which may be most of a node. The caller frees the items even after a failure.
+ * Adds the nodes' memory, less each stretch that a sample finds wholly locked or absent. That
+ * leaves out a balloon, which may be most of a node. The caller frees the items even after a
+ * failure.
  */
 int frames_find_unlocked(const char *root, hwloc_const_bitmap_t nodes, struct frame_ranges *ranges,
                          struct error *err);

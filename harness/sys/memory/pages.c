@@ -132,7 +132,7 @@ long pages_move(void **addresses, size_t count, int *targets, struct error *err)
 	return moved;
 }
 
-/* A kernel without them has no such file. They would be what one page of page-table entries maps. */
+/* A kernel without them has no such file. They would be what one page table maps. */
 uint64_t pages_huge_bytes(const char *root, uint64_t page_bytes)
 {
 	double bytes = kfile_number(root, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size");

@@ -22,7 +22,7 @@ enum pages_mode {
 
 #define PAGES_WEIGHTS_FOLDER "/sys/kernel/mm/mempolicy/weighted_interleave"
 
-/* The size of a transparent huge page: 2 MiB beside base pages of 4 KiB, but 512 MiB beside 64 KiB. */
+/* A transparent huge page's size: 2 MiB with 4 KiB base pages, but 512 MiB with 64 KiB. */
 uint64_t pages_huge_bytes(const char *root, uint64_t page_bytes);
 
 /* Sets the policy of a range of our own memory or, with NULL, of this thread and its children. */

@@ -122,7 +122,8 @@ static int find_nearest_cpu_node(const char *root, const struct topology *topolo
 		if (!other->has_cpus || (node->socket >= 0 && other->socket != node->socket))
 			continue;
 		how_far = distance(root, topology, other, node);
-		if (kfile_exists(root, NODE_FOLDER "%d/access1/initiators/node%d", node->id, other->id))
+		if (kfile_exists(root, NODE_FOLDER "%d/access1/initiators/node%d", node->id,
+		                 other->id))
 			how_far -= 0.5;
 		if (how_far < least) {
 			least = how_far;
@@ -152,7 +153,8 @@ static void read_nodes(const char *root, struct topology *topology)
 		if (node->socket < 0 && !node->has_cpus)
 			find_socket(root, topology, node);
 	for_each_node(node, topology)
-		node->nearest_cpu_node = node->has_cpus ? node->id : find_nearest_cpu_node(root, topology, node);
+		node->nearest_cpu_node =
+			node->has_cpus ? node->id : find_nearest_cpu_node(root, topology, node);
 }
 
 /* hwloc 2.9 does not rank tiers, and it is the kernel's ranking that decides demotion. */

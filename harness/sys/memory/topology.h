@@ -20,13 +20,13 @@ struct node {
 	int tier;   /* the kernel's; smaller is faster; -1 if it lists none */
 	int socket; /* -1 if it is not local to just one */
 	bool has_cpus;
-	int nearest_cpu_node; /* its own number if it has CPUs; -1 if nothing says */
 	enum node_kind kind;
 	uint64_t bytes, available_bytes;
 	double latency_ns, bandwidth_bytes_per_s; /* firmware's claims for reads, or NAN */
 	uint64_t watermark_gap_bytes;             /* from the min watermark to the high one */
-	uint64_t least_gap_bytes; /* to which vm.watermark_scale_factor can narrow that */
+	uint64_t least_gap_bytes;         /* to which vm.watermark_scale_factor can narrow that */
 	double anonymous_bytes;           /* in use now, that reclaim could demote or swap */
+	int nearest_cpu_node;             /* its own number if it has CPUs; -1 if nothing says */
 	bool forbidden;                   /* to this process, by its cpuset */
 	bool cpus_unknown, bytes_unknown; /* a partial copy does not say */
 	char subtype[16];                 /* hwloc's, or "" */

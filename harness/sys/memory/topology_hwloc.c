@@ -56,9 +56,9 @@ static double firmware_figure(hwloc_topology_t hw, hwloc_memattr_id_t attribute,
 	return (double)value;
 }
 
-/* Our probes read. hwloc's plain figure averages reads and writes, but is all that older XML has. */
-static double read_figure(hwloc_topology_t hw, hwloc_memattr_id_t of_reads, hwloc_memattr_id_t plain,
-                          hwloc_obj_t node)
+/* Our probes read. hwloc's plain figure averages reads and writes, but older XML has no other. */
+static double read_figure(hwloc_topology_t hw, hwloc_memattr_id_t of_reads,
+                          hwloc_memattr_id_t plain, hwloc_obj_t node)
 {
 	double figure = firmware_figure(hw, of_reads, node);
 
@@ -138,9 +138,11 @@ static void add_node(struct topology *topology, hwloc_topology_t hw, hwloc_obj_t
 		.socket = socket_of(hw, object->cpuset),
 		.has_cpus = owns_its_cpus(hw, object),
 		.bytes = object->attr->numanode.local_memory,
-		.latency_ns = read_figure(hw, HWLOC_MEMATTR_ID_READ_LATENCY, HWLOC_MEMATTR_ID_LATENCY, object),
-		.bandwidth_bytes_per_s =
-			read_figure(hw, HWLOC_MEMATTR_ID_READ_BANDWIDTH, HWLOC_MEMATTR_ID_BANDWIDTH, object) * MIB,
+		.latency_ns = read_figure(hw, HWLOC_MEMATTR_ID_READ_LATENCY,
+		                          HWLOC_MEMATTR_ID_LATENCY, object),
+		.bandwidth_bytes_per_s = read_figure(hw, HWLOC_MEMATTR_ID_READ_BANDWIDTH,
+		                                     HWLOC_MEMATTR_ID_BANDWIDTH, object) *
+		                         MIB,
 		.forbidden =
 			hwloc_topology_is_thissystem(hw) &&
 			!idset_has(hwloc_topology_get_allowed_nodeset(hw), (int)object->os_index),

@@ -32,7 +32,7 @@ uint64_t zoneinfo_free_bytes(const struct zoneinfo *info, int node);
 uint64_t zoneinfo_tier_bytes(const struct zoneinfo *info, int node, uint64_t node_bytes);
 /* From the min watermark to the high one: how far its use swings as reclaim comes and goes. */
 uint64_t zoneinfo_gap_bytes(const struct zoneinfo *info, int node);
-/* Half of the min watermark: the least that that gap can be, whatever vm.watermark_scale_factor is. */
+/* The narrowest that vm.watermark_scale_factor can make that gap: half of the min watermark. */
 uint64_t zoneinfo_least_gap_bytes(const struct zoneinfo *info, int node);
 
 /* The gap that a value of vm.watermark_scale_factor makes, unless that is below the least. */

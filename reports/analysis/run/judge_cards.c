@@ -13,8 +13,8 @@
 static unsigned int ailments_by_its_word(const struct card_health *health)
 {
 	uint64_t media = health->media_status;
-	bool is_lost =
-		media == MEDIA_NOT_READY || media == MEDIA_DATA_LOST || media == MEDIA_DATA_LOSS_IMMINENT;
+	bool is_lost = media == MEDIA_NOT_READY || media == MEDIA_DATA_LOST ||
+	               media == MEDIA_DATA_LOSS_IMMINENT;
 	const struct {
 		bool is_so;
 		enum card_ailment ailment;
@@ -108,8 +108,9 @@ static void judge_answer(struct health_result *result, const struct card_log *lo
 
 	if (!vitals) {
 		vitals = result->vitals = xcalloc(1, sizeof(*vitals));
-		*vitals = (struct card_vitals){ NAN, NAN, NAN,
-			                        schema_clone(&card_thresholds_schema, log->thresholds) };
+		*vitals = (struct card_vitals){
+			NAN, NAN, NAN, schema_clone(&card_thresholds_schema, log->thresholds)
+		};
 	}
 	vitals->coldest_c = fmin(vitals->coldest_c, health->temperature_c);
 	vitals->hottest_c = fmax(vitals->hottest_c, health->temperature_c);
@@ -120,8 +121,8 @@ static void judge_answer(struct health_result *result, const struct card_log *lo
 	for_each(known, result->findings, result->finding_count)
 		ailments &= ~known->ailments;
 	if (ailments)
-		add_finding(result, entry, ailments & AILMENTS_THAT_FAIL ? VERDICT_FAIL : VERDICT_WARN,
-		            ailments);
+		add_finding(result, entry,
+		            ailments & AILMENTS_THAT_FAIL ? VERDICT_FAIL : VERDICT_WARN, ailments);
 }
 
 static void judge_entries(struct health_result *result, const struct card_log *log,

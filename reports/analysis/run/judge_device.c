@@ -23,7 +23,9 @@ static void add_region(struct summary *summary, int node)
 	struct qualification *whole = summary->qualification;
 	struct region *region;
 
-	for_each_region(known, summary) if (known->node == node) return;
+	for_each_region(known, summary)
+		if (known->node == node)
+			return;
 	region = APPEND(whole->regions, whole->region_count);
 	*region = (struct region){ .node = node, .bytes = node_bytes(summary, node) };
 	for_each(card, summary->run.platform.cards, summary->run.platform.card_count) {
@@ -72,8 +74,7 @@ static void check_capacity(struct summary *summary)
 {
 	struct check *check = add_check(summary, "device", "capacity");
 
-	for_each_region(region, summary)
-	{
+	for_each_region(region, summary) {
 		struct check_result *result = check_add_result(check, SUBJECT_CAPACITY);
 		double asked = summary->run.device->capacity_bytes;
 		double expected = isnan(asked) ? cards_bytes(region) : asked;
@@ -99,8 +100,7 @@ static bool require_cards(const struct summary *summary, struct check *check)
 
 	if (!has_all)
 		check->judgement = NOT_JUDGED(CAUSE_NO_SLOW_PROBED);
-	for_each_region(region, summary)
-	{
+	for_each_region(region, summary) {
 		if (!region->card_count) {
 			struct check_result *result = check_add_result(check, SUBJECT_REGION);
 
@@ -139,8 +139,7 @@ static void check_serials(struct summary *summary)
 	auto_words struct words seen = { 0 };
 	struct check_result *result;
 
-	for_each_region(region, summary)
-	{
+	for_each_region(region, summary) {
 		for_each(card, region->cards, region->card_count) {
 			const char *serial = card->serial ?: "";
 
@@ -165,9 +164,9 @@ static void check_serials(struct summary *summary)
 static const struct region *shared_region(const struct summary *summary, const char *card_name)
 {
 	for_each_region(region, summary)
-		for_each(card, region->cards,
-	                 region->card_count) if (region->card_count > 1 &&
-	                                         text_same(card->name, card_name)) return region;
+		for_each(card, region->cards, region->card_count)
+			if (region->card_count > 1 && text_same(card->name, card_name))
+				return region;
 	return NULL;
 }
 
@@ -214,8 +213,8 @@ static bool has_fault(const struct summary *summary, enum health_kind kind)
 {
 	for_each(counter, summary->health, summary->health_count)
 		if (counter->kind == kind && health_is_faulty(counter) &&
-		    !summary_card_is_untested(summary,
-		                              platform_card(&summary->run.platform, counter->subject)))
+		    !summary_card_is_untested(
+			    summary, platform_card(&summary->run.platform, counter->subject)))
 			return true;
 	return false;
 }

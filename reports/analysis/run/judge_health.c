@@ -10,8 +10,7 @@ static void judge_count(struct health_result *result, bool is_corrected, double 
 	}
 	result->new_errors = fmax(result->new_errors, 0) + after - before;
 	if (result->new_errors > 0) {
-		/* It replaces any other: it counts every session, and a known error outranks a gap.
-		 */
+		/* This replaces any other: it counts every session, and outranks a gap. */
 		result->judgement = is_corrected ? WARNED(CAUSE_NEW_ERRORS, result->new_errors)
 		                                 : FAILED(CAUSE_NEW_ERRORS, result->new_errors);
 	} else if (before > 0 && !is_corrected) {
@@ -63,8 +62,8 @@ static struct judgement judge_dip(const struct health_counter *first)
 
 	if (!dip)
 		return PASSED;
-	return FAILED(dip->value > 0 ? CAUSE_LINK_DEGRADED : CAUSE_LINK_DOWN, dip->value, first->value,
-	              .seen = &dip->seen);
+	return FAILED(dip->value > 0 ? CAUSE_LINK_DEGRADED : CAUSE_LINK_DOWN, dip->value,
+	              first->value, .seen = &dip->seen);
 }
 
 /* Why a session does not have both readings, or a pass if it has. */

@@ -1,4 +1,4 @@
-/* For CI servers: a case for the run, for each cell, for each check, and for each fault of a card. */
+/* For CI servers: a case for the run, and for each cell, check and fault of a card. */
 #include "reports/pages/run/section.h"
 #include "reports/pages/verdicts.h"
 
@@ -13,16 +13,17 @@ static enum case_outcome outcome_of(const struct summary_cell *cell)
 static void add_card_findings(struct document *doc, const struct summary *summary)
 {
 	for_each(counter, summary->health, summary->health_count) {
-		if (summary_card_is_untested(summary,
-		                             platform_card(&summary->run.platform, counter->subject)))
+		if (summary_card_is_untested(
+			    summary, platform_card(&summary->run.platform, counter->subject)))
 			continue;
 		for (size_t i = 0; i < counter->finding_count; i++) {
 			const struct judgement *judgement = &counter->findings[i].judgement;
 
 			if (judgement->reason)
-				verdict_add_case(doc, "tierbench.card",
-				                 document_keep(doc, "%s, finding %zu", counter->name, i + 1),
-				                 judgement->verdict, judgement->reason);
+				verdict_add_case(
+					doc, "tierbench.card",
+					document_keep(doc, "%s, finding %zu", counter->name, i + 1),
+					judgement->verdict, judgement->reason);
 		}
 	}
 }

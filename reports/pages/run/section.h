@@ -10,12 +10,12 @@
 /* In the order of the page. */
 #define RUN_SECTIONS(SECTION)                                                                      \
 	SECTION(header)                                                                            \
-	SECTION(card_answer) \
+	SECTION(card_answer)                                                                       \
 	SECTION(answer)                                                                            \
 	SECTION(probe_answer)                                                                      \
 	SECTION(warnings)                                                                          \
 	SECTION(hardware)                                                                          \
-	SECTION(card_findings) \
+	SECTION(card_findings)                                                                     \
 	SECTION(sweeps)                                                                            \
 	SECTION(placement)                                                                         \
 	SECTION(policies)                                                                          \

@@ -71,8 +71,7 @@ static void warn_of_cells(struct document *doc, const struct run_view *run)
 	document_list(doc, TEXT_WARNING, &lines);
 }
 
-/* A reason starts with the name of the cell that it is about, if there is one. That goes last here.
- */
+/* A reason may start with the name of the cell that it is about. That goes last here. */
 static void add_reason(struct document *doc, const struct run_view *run, const struct check *check,
                        struct grouping *reasons)
 {
@@ -97,7 +96,8 @@ static bool is_cards_finding(const struct check *check)
 {
 	for_each(result, check->results, check->result_count)
 		if (check->judgement.part == &result->judgement && result->counter)
-			return result->counter->judgement.cause == CAUSE_PART && result->counter->new_errors > 0;
+			return result->counter->judgement.cause == CAUSE_PART &&
+			       result->counter->new_errors > 0;
 	return false;
 }
 

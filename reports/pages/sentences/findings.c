@@ -84,7 +84,8 @@ static bool is_the_reason(const struct summary *summary, const struct health_res
 {
 	for_each(check, summary->checks, summary->check_count)
 		for_each(result, check->results, check->result_count)
-			if (result->counter == counter && check->judgement.part == &result->judgement)
+			if (result->counter == counter &&
+			    check->judgement.part == &result->judgement)
 				return summary->qualification->judgement.part == &check->judgement;
 	return false;
 }

@@ -56,7 +56,8 @@ static char *name_event(const struct card_event *event)
 		[CARD_EVENT_DRAM] = "DRAM error",
 		[CARD_EVENT_MODULE] = "change of health",
 	};
-	static const char *const logs[] = { "event", "informational", "warning", "failure", "fatal" };
+	static const char *const logs[] = { "event", "informational", "warning", "failure",
+		                            "fatal" };
 
 	if (event->kind == CARD_EVENT_POISON)
 		return xasprintf("%s of poisoned memory", units_bytes((double)event->bytes).text);
@@ -65,7 +66,8 @@ static char *name_event(const struct card_event *event)
 		                                                  ? "an uncorrectable"
 		                                                  : "a corrected");
 	if (event->kind == CARD_EVENT_OVERFLOW)
-		return xasprintf("that its %s log overflowed and lost records", logs[event->severity]);
+		return xasprintf("that its %s log overflowed and lost records",
+		                 logs[event->severity]);
 	if (event->kind == CARD_EVENT_HEALTH)
 		return NULL;
 	return xasprintf("%s %s in its %s log",
@@ -99,8 +101,8 @@ char *hardware_occasion(const struct occasion *seen)
 {
 	if (seen->is_before_run)
 		return xstrdup("from before the run");
-	return xasprintf("at %s, %s%s", seen->time ?: "", seen->trial ? "during " : "between trials",
-	                 seen->trial ?: "");
+	return xasprintf("at %s, %s%s", seen->time ?: "",
+	                 seen->trial ? "during " : "between trials", seen->trial ?: "");
 }
 
 void hardware_describe_findings(struct health_result *counter)
@@ -144,7 +146,8 @@ static const struct card_finding *worst_finding(const struct health_result *coun
 char *hardware_fault(const struct health_result *counter, bool is_brief)
 {
 	const struct card_finding *worst = worst_finding(counter);
-	auto_free char *title = worst ? hardware_card_title(counter) : hardware_counter_title(counter);
+	auto_free char *title =
+		worst ? hardware_card_title(counter) : hardware_counter_title(counter);
 
 	if (!worst)
 		return xasprintf("%s: %s", title, counter->judgement.reason ?: "");

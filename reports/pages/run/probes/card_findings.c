@@ -1,4 +1,4 @@
-/* What the CXL cards reported: during the run, on the first screen, and apart from that, before it. */
+/* What the CXL cards reported during the run and, in a table apart, before it. */
 #include "reports/pages/run/section.h"
 #include "reports/pages/sentences/hardware.h"
 #include "reports/pages/verdicts.h"
@@ -40,12 +40,14 @@ static void add_table(struct document *doc, const struct row *rows, size_t count
 	for_each(row, rows, count) {
 		const struct card_entry *entry = &row->finding->entry;
 
-		table_add(table, "%s (%s)", or_unknown(row->counter->serial), row->counter->subject);
+		table_add(table, "%s (%s)", or_unknown(row->counter->serial),
+		          row->counter->subject);
 		table_add_verdict(table, row->finding->judgement.verdict);
 		table_add(table, "%s", row->finding->what ?: "");
 		add_address(table, entry->event.device_address);
 		add_address(table, entry->event.host_address);
-		table_add(table, "%s", entry->seen.is_before_run ? "-" : or_unknown(entry->seen.time));
+		table_add(table, "%s",
+		          entry->seen.is_before_run ? "-" : or_unknown(entry->seen.time));
 		table_add(table, "%s", entry->seen.trial ?: "-");
 	}
 	table_drop_silent_columns(table);
@@ -64,8 +66,8 @@ void card_answer_section(struct document *doc, const struct run_view *run)
 
 		if (judgement->reason && faults++ < ANSWER_ROWS_MAX &&
 		    !strstr(run->summary->headline ?: "", judgement->reason))
-			document_text(doc, TEXT_WARNING, "%s: %s.", verdict_name(judgement->verdict),
-			              judgement->reason);
+			document_text(doc, TEXT_WARNING, "%s: %s.",
+			              verdict_name(judgement->verdict), judgement->reason);
 	}
 	if (faults > ANSWER_ROWS_MAX)
 		document_text(doc, TEXT_WARNING, "The cards reported %zu more faults.",
@@ -81,7 +83,7 @@ void card_findings_section(struct document *doc, const struct run_view *run)
 	document_section(doc, &(struct section){ "card-findings",
 	                                         "What the cards reported during the run" });
 	add_table(doc, new_rows, new_count);
-	document_section(doc, &(struct section){ "card-history",
-	                                         "What the cards had before the run" });
+	document_section(doc,
+	                 &(struct section){ "card-history", "What the cards had before the run" });
 	add_table(doc, old_rows, old_count);
 }

@@ -49,16 +49,17 @@ void hardware_section(struct document *doc, const struct run_view *run)
 	for_each(region, qualification->regions, qualification->region_count)
 		identify_region(doc, region, summary->run.device);
 	for_each(card, platform->cards, platform->card_count)
-		document_text(doc, TEXT_LINE,
-		              "Card %s at %s: serial %s, firmware %s, %s, link %s, at best %s, in a slot of %s.%s",
-		              card->name ?: "", or_unknown(card->pci_address),
-		              or_unknown(card->serial), or_unknown(card->firmware),
-		              units_bytes(card->ram_bytes).text,
-		              link_label(&card->negotiated_link).text,
-		              link_label(&card->capable_link).text, link_label(&card->slot_link).text,
-		              is_tested(card, qualification) ? ""
-		                                             : " It is in no node that was probed, "
-		                                               "so the verdict is not about it.");
+		document_text(
+			doc, TEXT_LINE,
+			"Card %s at %s: serial %s, firmware %s, %s, link %s, at best %s, in a slot "
+			"of %s.%s",
+			card->name ?: "", or_unknown(card->pci_address), or_unknown(card->serial),
+			or_unknown(card->firmware), units_bytes(card->ram_bytes).text,
+			link_label(&card->negotiated_link).text,
+			link_label(&card->capable_link).text, link_label(&card->slot_link).text,
+			is_tested(card, qualification) ? ""
+						       : " It is in no node that was probed, "
+							 "so the verdict is not about it.");
 	for_each(drive, summary->run.tiers.drives, summary->run.tiers.drive_count)
 		document_text(doc, TEXT_LINE, "Drive %s: model %s, serial %s, firmware %s.",
 		              drive->name ?: "", or_unknown(drive->model),

@@ -44,13 +44,16 @@ static void add_vitals(struct document *doc, const struct health_result *counter
 	auto_free char *text = NULL;
 
 	if (!isnan(vitals->hottest_c))
-		text_append(&text, "", "was at %.0f to %.0f °C", vitals->coldest_c, vitals->hottest_c);
+		text_append(&text, "", "was at %.0f to %.0f °C", vitals->coldest_c,
+		            vitals->hottest_c);
 	if (!isnan(vitals->hottest_c) && limits)
 		add_thresholds(&text, limits->hot_warning_c, limits->hot_critical_c, " °C");
 	if (!isnan(vitals->life_used_percent))
-		text_append(&text, ", and ", "has used %.0f%% of its life", vitals->life_used_percent);
+		text_append(&text, ", and ", "has used %.0f%% of its life",
+		            vitals->life_used_percent);
 	if (!isnan(vitals->life_used_percent) && limits)
-		add_thresholds(&text, limits->life_warning_percent, limits->life_critical_percent, "%");
+		add_thresholds(&text, limits->life_warning_percent, limits->life_critical_percent,
+		               "%");
 	document_text(doc, TEXT_LINE, "The %s %s.%s", card,
 	              text ?: "measures neither its temperature nor its wear",
 	              limits ? "" : " It gave no thresholds, so only its own alerts were judged.");
@@ -66,15 +69,18 @@ static void add_watchers(struct document *doc, const struct summary *summary)
 			if (counter->kind == kind && counter->watched_by)
 				words_add_once(&lines, "%s, of %s: watched by %s.",
 				               health_kind_names[kind],
-				               kind == HEALTH_POISON ? "the machine" : counter->subject,
+				               kind == HEALTH_POISON ? "the machine"
+				                                     : counter->subject,
 				               counter->watched_by);
 		if (summary->run.device && !summary->run.device->needs_health[kind] &&
 		    kind != HEALTH_EDAC)
 			text_append(&left_out, ", ", "%s", health_kind_names[kind]);
 	}
 	if (left_out)
-		words_add(&lines, "Not in this run's device.health, so the verdict does not vouch for "
-		                  "them: %s.", left_out);
+		words_add(&lines,
+		          "Not in this run's device.health, so the verdict does not vouch for "
+		          "them: %s.",
+		          left_out);
 	document_list(doc, TEXT_ITEM, &lines);
 }
 

@@ -67,7 +67,7 @@ static struct table matrix_of(struct document *doc, const struct run_view *run,
 	return table;
 }
 
-/* Of the first workload that has the metric; the tables of every cell have the rest. False if none has. */
+/* Of the first workload that has the metric. Returns false if none has it. */
 static bool add_matrix(struct document *doc, const struct run_view *run, const char *name)
 {
 	const struct metric *metric = metric_find(name);
@@ -92,9 +92,10 @@ void matrices_section(struct document *doc, const struct run_view *run)
 {
 	add_matrix(doc, run, "latency_ns");
 	if (add_matrix(doc, run, "bandwidth_bytes_per_s"))
-		document_text(doc, TEXT_NOTE,
-		              "To compare with Intel MLC: read, 2:1 and 1:1 are its all-reads, 2:1 and "
-		              "1:1 mixes, and nt-write its non-temporal writes. An ordinary write "
-		              "first reads its line, which MLC counts and we do not, so twice our "
-		              "write is its 1:1.");
+		document_text(
+			doc, TEXT_NOTE,
+			"To compare with Intel MLC: read, 2:1 and 1:1 are its all-reads, 2:1 and "
+			"1:1 mixes, and nt-write its non-temporal writes. An ordinary write "
+			"first reads its line, which MLC counts and we do not, so twice our "
+			"write is its 1:1.");
 }

@@ -6,11 +6,13 @@ set -u
 snapshot() {
 	cat /proc/swaps /proc/self/cgroup
 	grep -s . /sys/fs/cgroup/cgroup.subtree_control /sys/fs/cgroup/*/cgroup.subtree_control
-	grep -rs . /sys/kernel/mm/numa /sys/kernel/mm/lru_gen /sys/kernel/mm/mempolicy \
+	grep -rs . /sys/kernel/mm/numa /sys/kernel/mm/lru_gen \
 		/sys/kernel/mm/transparent_hugepage/enabled /sys/kernel/mm/transparent_hugepage/*kB/enabled \
 		/sys/module/zswap/parameters /sys/kernel/debug/sched/numa_balancing \
 		/proc/sys/kernel/numa_balancing* /proc/sys/vm/swappiness /proc/sys/vm/zone_reclaim_mode \
 		/proc/sys/vm/watermark_* /sys/module/damon_stat/parameters/enabled
+	# Automatic weights are the kernel's own, and it works them out afresh when they are turned on again.
+	grep -rs true /sys/kernel/mm/mempolicy || grep -rs . /sys/kernel/mm/mempolicy
 	find /sys/fs/cgroup /sys/kernel/mm/damon -mindepth 1 -type d 2>/dev/null
 	ls /sys/kernel/tracing/instances
 	find /run -type f

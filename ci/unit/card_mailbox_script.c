@@ -37,9 +37,12 @@ int ioctl(int fd, unsigned long request, ...) /* NOLINT(readability-inconsistent
 	va_start(args, request);
 	command = va_arg(args, struct cxl_send_command *);
 	va_end(args);
-	if (request == CXL_MEM_SEND_COMMAND && command->id == CXL_MEM_COMMAND_ID_GET_HEALTH_INFO)
+	/* libcxl passes the request as an int, so its upper half is not 0. */
+	if ((unsigned int)request != CXL_MEM_SEND_COMMAND)
+		return real(fd, request, command);
+	if (command->id == CXL_MEM_COMMAND_ID_GET_HEALTH_INFO)
 		return answer(command, "health");
-	if (request == CXL_MEM_SEND_COMMAND && command->id == CXL_MEM_COMMAND_ID_GET_ALERT_CONFIG)
+	if (command->id == CXL_MEM_COMMAND_ID_GET_ALERT_CONFIG)
 		return answer(command, "alerts");
 	return real(fd, request, command);
 }

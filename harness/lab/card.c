@@ -14,8 +14,8 @@ static void add_card(struct words *argv, const struct lab *lab, unsigned int car
 	OPTION(argv, "-object", "memory-backend-ram,id=card-memory%u,size=%" PRIu64, card,
 	       lab->slow_bytes / lab->cards);
 	OPTION(argv, "-device",
-	       "cxl-type3,id=card%u,bus=%s,volatile-memdev=card-memory%u,sn=%#x,x-speed=%d,x-width="
-	       "%d",
+	       "cxl-type3,id=card%u,bus=%s,volatile-memdev=card-memory%u,sn=%#x,"
+	       "x-speed=%d,x-width=%d",
 	       card, port, card, FIRST_SERIAL + card, LAB_LINK_GT_PER_S / (is_slow ? 2 : 1),
 	       LAB_LINK_LANES / (is_slow ? 4 : 1));
 }

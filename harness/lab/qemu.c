@@ -162,10 +162,11 @@ void qemu_arguments(struct words *argv, const struct lab *lab, const struct lab_
 		OPTION(argv, "-L", "%s/usr/share/seabios", image->qemu_root);
 	}
 	/*
-	 * Emulating five-level paging and bytewise string copies is slow, and changes no count. A
-	 * kernel that sees a hypervisor will not flush its caches, and so commits no CXL region.
+	 * Emulating five-level paging and bytewise string copies is slow, and changes no count.
+	 * Linux 6.1 hangs with FSRM but no ERMS. A kernel that sees a hypervisor will not flush its
+	 * caches, and so commits no CXL region.
 	 */
-	OPTION(argv, "-cpu", "max%s%s", kvm ? "" : ",la57=off,erms=off,smap=off",
+	OPTION(argv, "-cpu", "max%s%s", kvm ? "" : ",la57=off,erms=off,fsrm=off,smap=off",
 	       lab->cards ? ",hypervisor=off" : "");
 	/*
 	 * With a thread for each CPU, QEMU 7.2 can keep a stale translation of code that the kernel

@@ -156,10 +156,8 @@ def test_old_poison_is_listed_apart_and_only_warns(sick):
     assert "What the cards had before the run" in sick.text("later/report.html")
 
 
-def test_a_protocol_error_shows_though_the_kernel_has_it_masked(card_guest):
-    done = run(card_guest, "during broken cue", [("uncorrectable-errors", {"errors": [{"type": "mem-data-ecc", "header": [0]}]})])
-    summary = summary_of(done, "broken", 3)
-    assert verdicts(summary)["health.aer"] == "fail" and SICK in summary["finding"] and SOUND not in summary["finding"]
+def test_no_pass_is_claimed_for_protocol_errors_that_a_mask_may_hide(healthy):
+    assert "CXL protocol errors" in healthy.text("plain/manifest.json") and "CXL protocol errors" not in healthy.text("plain/summary.json")
 
 
 def test_a_trace_that_lost_events_or_was_turned_off_is_no_pass(card_guest):
@@ -300,7 +298,7 @@ def test_lab_inject_makes_every_kind_of_fault(tb, fetch_kernel):
     assert [name for name, verdict in verdicts(summary).items() if verdict == "fail"] == [*CARD_CHECKS[:2], "health.link", "health.smart"]
     assert sorted((each["kind"], each["verdict"]) for each in source(summary, SOUND, "cxl-events")["findings"]) == [
         ("dram", "fail"), ("dram", "warn"), ("general-media", "fail"), ("memory-module", "warn")]
-    assert verdicts(summary)["health.aer"] == "warn"
+    assert verdicts(summary)["health.aer"] == "warn" and "Corrected CXL protocol errors of mem0" in str(summary["checks"])
     assert "down-trained to 16, where 32 is expected" in str(summary["health"]) and summary["stopped_by"] == "drive-warning"
 
 
@@ -315,6 +313,6 @@ def test_interleave_weights_are_put_back_where_firmware_gives_no_bandwidths(tb, 
     """The kernel then refuses to turn its automatic weights on again, so this needs a guest of its own."""
     fetch_kernel("latest")
     tb.write("p.ini", "[run]\npolicies = interleave\ntrials = 1\nwarmup = 0\nsteps = 1\n[policy]\nweights = 3:1\n[workload]\nsize = 4MiB\n")
-    done = tb("lab", "--lab-kernel=latest", "--lab-tiering=cxl", "--", "sh", "-ec",
+    done = tb("lab", "--lab-kernel=latest", "--lab-tiering=kmem", "--", "sh", "-ec",
               "cd /sys/kernel/mm/mempolicy/weighted_interleave; cat *auto*; tierbench run $OLDPWD/p.ini -o $OLDPWD/out >&2; cat node0; ls /run/tierbench")
     assert done.stdout == "true\n1\n" and tb.load("out/summary.json")["cells"][0]["weights"] == "3:1"

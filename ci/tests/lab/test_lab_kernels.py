@@ -36,9 +36,6 @@ damon_interval = 100ms
 damon_cold_age = 200ms
 damon_cpu = 50%
 tmo_interval = 200ms
-[policy.zswap-only]
-memory_high = 43MiB
-demotion_enabled = no
 [policy.throttled]
 throttle_queue = 1
 """

@@ -160,8 +160,7 @@ const struct option_row device_options[] = {
 	  .max = 32 },
 	{ "health", OPTION_WORDS, DEVICE(health),
 	  "cxl-events, cxl-poison, cxl-health, aer, poison, link, smart",
-	  .help = "The sources that must be readable and clean, or none. edac may be added. A "
-	          "fault "
-	          "that the card or EDAC does report counts, listed or not" },
+	  .help = "The sources that must be readable and clean, or none. edac may be added. "
+	          "A fault that the card or EDAC does report counts, listed or not" },
 	{ 0 },
 };

@@ -45,7 +45,8 @@ const struct schema link_dip_schema = SCHEMA(FIELD(value), FIELD_OF("", seen, oc
 static const struct schema counter_schema = SCHEMA(
 	FIELD_OF("kind", kind, health_kind_schema), FIELD(subject), FIELD(value),
 	FIELD(why, .optional = true), FIELD(is_corrected, .optional = true),
-	FIELD(is_state, .optional = true), FIELD(best, WHEN(has_best)),
+	FIELD(is_state, .optional = true), FIELD(may_miss_errors, .optional = true),
+	FIELD(best, WHEN(has_best)),
 	FIELD(watched_by, .optional = true), FIELD_POINTER("dip", dip, link_dip_schema, .optional = true));
 #undef SCHEMA_OWNER
 

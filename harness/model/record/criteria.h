@@ -76,11 +76,12 @@ struct health_counter {
 	char *name, *subject;
 	enum health_kind kind;
 	double value;
-	char *why;         /* if the value is NAN */
-	char *watched_by;  /* otherwise; NULL in an early record */
-	bool is_corrected; /* its errors lose no data */
-	bool is_state;     /* it is no running count */
-	bool is_width;     /* of a link, in lanes; otherwise that is its speed */
+	char *why;            /* if the value is NAN */
+	char *watched_by;     /* otherwise; NULL in an early record */
+	bool is_corrected;    /* its errors lose no data */
+	bool is_state;        /* it is no running count */
+	bool is_width;        /* of a link, in lanes; otherwise that is its speed */
+	bool may_miss_errors; /* so it is reported only if it shows one, and never as a pass */
 	bool has_best;
 	double best;          /* of a switch's link; or NAN */
 	struct link_dip *dip; /* only in a session's first reading; or NULL */

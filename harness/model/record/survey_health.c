@@ -8,7 +8,7 @@
 struct counter {
 	enum health_kind kind;
 	const char *what, *absence;
-	bool is_corrected, is_state, is_width;
+	bool is_corrected, is_state, is_width, may_miss_errors;
 	const char *place; /* where it is counted, if not in its subject */
 	double best;       /* of a link that is not the card's own */
 	const char *watched_by, *link_folder;
@@ -29,6 +29,7 @@ static void add(struct health_reading *reading, const char *subject, const struc
 		.is_corrected = counter->is_corrected,
 		.is_state = counter->is_state,
 		.is_width = counter->is_width,
+		.may_miss_errors = counter->may_miss_errors,
 		.has_best = counter->best != 0,
 		.best = counter->best,
 	};
@@ -71,7 +72,10 @@ static void add_aer(const struct path *path, const char *place, const char *fold
 	}
 }
 
-/* Where the card does report them, they are among the counts above. */
+/*
+ * Where the card does report them, they are among the counts above. It also has a mask of its own,
+ * which only the kernel can read, and which Linux 7 leaves as firmware set it.
+ */
 static void add_masked_errors(const struct path *path, struct health_reading *reading)
 {
 	const struct pci_internal_errors errors =
@@ -81,6 +85,7 @@ static void add_masked_errors(const struct path *path, struct health_reading *re
 		"Corrected CXL protocol errors",
 		"the card's AER registers cannot be read; run as root",
 		.is_corrected = true,
+		.may_miss_errors = true,
 		.watched_by = "its AER status bits, which show whether there was a CXL protocol "
 			      "error but not how many",
 	};

@@ -47,9 +47,8 @@ const char *why_no_demotion(const struct plan *plan)
 			       "migrate; add that memory through dax/kmem, or use a kernel that "
 			       "reads HMAT";
 	if (!machine_knob(plan->machine, knob_find("demotion_enabled")))
-		return "this kernel cannot demote, as it has no numa/demotion_enabled; use Linux "
-		       "6.1 "
-		       "or later";
+		return "this kernel cannot demote, as it has no numa/demotion_enabled; "
+		       "use Linux 6.1 or later";
 	return "this kernel lists no memory tiers, so nothing says where it would demote to; use "
 	       "Linux 6.1 or later, or a kernel with those backported";
 }

@@ -196,8 +196,7 @@ static void add_trials(struct estimate *estimate, const struct plan *plan,
                        const struct plan_cell *cell, double trials)
 {
 	add_file(estimate, STAGE_FILL, trials * (double)cell->spec.file_bytes);
-	/* Beyond the rows that are not in memory, a store writes the rest of them, or its whole
-	 * file. */
+	/* Beyond the rows that are not in memory, a store writes the rest, or its whole file. */
 	if (cell->mechanisms.file_bytes)
 		add_file(estimate, STAGE_FILL, trials * store_fill_bytes(cell));
 	if (cell->spec.fio)

@@ -106,27 +106,32 @@ static void judge_session(const struct summary *summary, const struct health_ses
 	}
 }
 
+static void judge_counter(struct summary *summary, const struct manifest *manifest,
+                          const struct health_counter *counter)
+{
+	const struct platform_card *card = platform_card(&summary->run.platform, counter->subject);
+	struct health_result result = { .name = counter->name,
+		                        .kind = counter->kind,
+		                        .before = counter->value,
+		                        .new_errors = NAN,
+		                        .expected = NAN,
+		                        .judgement = PASSED };
+
+	for_each(session, manifest->health, manifest->health_count)
+		judge_session(summary, session, &result);
+	if (counter->may_miss_errors && !(result.new_errors > 0 || result.before > 0))
+		return;
+	result.name = xstrdup(counter->name);
+	result.subject = xstrdup(counter->subject ?: "");
+	result.serial = card ? text_copy(card->serial) : NULL;
+	result.watched_by = text_copy(counter->watched_by);
+	*APPEND(summary->health, summary->health_count) = result;
+}
+
 void judge_health(struct summary *summary, const struct manifest *manifest)
 {
 	if (!manifest->health_count)
 		return;
-	for_each(counter, manifest->health[0].before.counters, manifest->health[0].before.count) {
-		struct health_result *result = APPEND(summary->health, summary->health_count);
-		const struct platform_card *card =
-			platform_card(&summary->run.platform, counter->subject);
-
-		*result = (struct health_result){
-			.name = xstrdup(counter->name),
-			.subject = xstrdup(counter->subject ?: ""),
-			.serial = card ? text_copy(card->serial) : NULL,
-			.watched_by = text_copy(counter->watched_by),
-			.kind = counter->kind,
-			.before = counter->value,
-			.new_errors = NAN,
-			.expected = NAN,
-			.judgement = PASSED,
-		};
-		for_each(session, manifest->health, manifest->health_count)
-			judge_session(summary, session, result);
-	}
+	for_each(counter, manifest->health[0].before.counters, manifest->health[0].before.count)
+		judge_counter(summary, manifest, counter);
 }

@@ -60,6 +60,19 @@ static char *headline_of_probes(const struct summary *summary)
 	            : xstrdup("No probe gave a figure that speaks of hardware.");
 }
 
+/* If a card was tested, what is known of it is worth saying all the same. */
+static char *headline_of_no_verdict(const struct qualification *whole)
+{
+	char *text = xasprintf("No verdict, so not qualified: %s.", whole->judgement.reason);
+
+	if (whole->region_count)
+		text_append(
+			&text, " ", "Checks: %zu passed, %zu warned, none failed, %zu not judged.",
+			(size_t)whole->checks[VERDICT_PASS], (size_t)whole->checks[VERDICT_WARN],
+			(size_t)whole->checks[VERDICT_NOT_JUDGED]);
+	return text;
+}
+
 static char *headline_of_qualification(const struct qualification *whole)
 {
 	const char *reason = whole->judgement.reason;
@@ -75,7 +88,7 @@ static char *headline_of_qualification(const struct qualification *whole)
 	case VERDICT_FAIL:
 		return xasprintf("Failed: %s.", reason);
 	default:
-		return xasprintf("No verdict, so not qualified: %s.", reason);
+		return headline_of_no_verdict(whole);
 	}
 }
 

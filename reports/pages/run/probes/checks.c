@@ -16,8 +16,7 @@ static void add_limits(struct table *table, const struct check *check, double lo
 	table_add(table, "%s", text ?: "-");
 }
 
-/* Always to the limit that fails it. The summary's `margin` is to the warning where there is none.
- */
+/* Always to the limit that fails it. Without one, the summary's `margin` is to the warning. */
 static void add_margin(struct table *table, const struct check *check,
                        const struct check_result *result)
 {

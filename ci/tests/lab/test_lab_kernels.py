@@ -8,7 +8,8 @@ pytestmark = pytest.mark.slow
 
 POLICIES = sorted(path.stem for path in ROOT.glob("profiles/policies/*.ini"))
 MUST_FIT = ["all-fast", "fast-only", "slow-only", "interleave", "interleave-auto"]
-NEED_ROOM = ["damon", "damon-tuned", "segmented", "zswap-only"]
+NEED_ROOM = ["damon", "damon-tuned", "segmented"]
+MUST_NOT_SWAP = ["zswap-only"]  # random rows do not compress
 # What each kernel cannot run, and what it is to say about that.
 NEWER = {"interleave-auto": "Linux 6.16", "node-reclaim": "Linux 6.17"}
 SKIPPED = {"6.1": {**NEWER, "damon": "Linux 6.11", "damon-tuned": "Linux 6.11", "zswap-only": "memory.zswap.writeback", "tmo-anon": "Linux 6.11"},
@@ -45,9 +46,10 @@ leave_room 64 64
 attempt ledger ledger --lab-sizes
 attempt fitting p.ini --set run.policies={",".join(MUST_FIT)} --set workload.size=16M --set run.duration=200ms
 attempt roomy p.ini --set run.policies={",".join(NEED_ROOM)} --set run.duration=4s --set workload.slow_start=30%
-attempt pressed p.ini --set run.policies={",".join(each for each in POLICIES if each not in MUST_FIT + NEED_ROOM)} \\
+attempt unswapped p.ini --set run.policies={",".join(MUST_NOT_SWAP)} --set run.duration=1s
+attempt pressed p.ini --set run.policies={",".join(each for each in POLICIES if each not in MUST_FIT + NEED_ROOM + MUST_NOT_SWAP)} \\
     --set tiers.slow=16M --set workload.size=64M --set workload.alpha=0.5 --set run.duration=1s
-# The fast tier is full and nothing is cold, so no hot page can go up.
+# The fast tier is full and nothing is cold, so a hot page can go up only as swap makes room.
 attempt full p.ini --set run.policies=damon --set run.duration=5s --set policy.damon_cold_age=1h --set workload.slow_start=20% --set workload.size=64M
 tierbench doctor --json >doctor.json
 """
@@ -75,7 +77,7 @@ def test_the_ledger_balances(done):
 
 
 def test_each_policy_acts_or_is_skipped_for_its_true_reason(done):
-    cells = {name: cell for run in ("fitting", "roomy", "pressed") for name, cell in by_policy(summary_of(done, run)).items()}
+    cells = {name: cell for run in ("fitting", "roomy", "unswapped", "pressed") for name, cell in by_policy(summary_of(done, run)).items()}
     skipped = {name: cell["reason"] for name, cell in cells.items() if cell["status"] == "skipped"}
     assert sorted(cells) == POLICIES and sorted(skipped) == sorted(SKIPPED[done.kernel])
     assert all(SKIPPED[done.kernel][name] in reason for name, reason in skipped.items()), skipped
@@ -103,4 +105,7 @@ def test_what_damon_counts_has_really_moved(done):
         cell, trial = summary_of(done, name)["cells"][0], trials_of(done, name)[0]
         begin, end = (trial["readings"][edge]["residency"] for edge in ("begin", "end"))
         gained = (end["nodes"]["1"] / end["sampled"] - begin["nodes"]["1"] / begin["sampled"]) * end["bytes"]
-        assert gained == pytest.approx(median(cell, "damon_demote_bytes") - median(cell, "damon_promote_bytes"), abs=1.5 * MIB)
+        counted = median(cell, "damon_demote_bytes") - median(cell, "damon_promote_bytes")
+        # Swap changes the slow node too, and DAMON also demotes the worker's few MiB that are not tables.
+        assert -median(cell, "swap_out_bytes") - 6 * MIB < gained - counted < median(cell, "swap_in_bytes") + 2 * MIB
+        assert name == "full" or counted > 8 * MIB

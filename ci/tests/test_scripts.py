@@ -147,8 +147,12 @@ def stand_in(tool, name, text):
     return str(path)
 
 
+PAGE = ': >"$last"'
+
+
 def with_statuses(tool, **endings):
     """Has the scripts drive a tierbench whose commands do nothing but end as the test says."""
+    endings.setdefault("trend", PAGE)
     cases = "".join(f"{command}) {ending} ;;\n" for command, ending in endings.items())
     tool.environment["TIERBENCH"] = stand_in(tool, "driven", f"""echo "$*" >>calls
         case "$*" in *--check-options | *"good good") exit ;; esac
@@ -160,7 +164,7 @@ CRASH = "kill -KILL $$"
 
 
 @pytest.mark.parametrize("endings, status", [
-    ({}, 0), ({"run": "exit 1"}, 1), ({"compare": "exit 1"}, 1), ({"trend": "exit 1"}, 0), ({"trend": "exit 2"}, 3),
+    ({}, 0), ({"run": "exit 1"}, 1), ({"compare": "exit 1"}, 1), ({"trend": f"{PAGE}; exit 3"}, 0), ({"trend": "exit 3"}, 3),
     ({"run": "exit 3", "compare": "exit 1"}, 3), ({"run": "exit 3", "compare": "exit 2"}, 2), ({"run": "exit 4", "compare": "exit 2"}, 4),
     ({"run": CRASH}, 3), ({"compare": CRASH}, 3), ({"compare": "exit 5"}, 3), ({"report": "exit 1"}, 3),
     ({"run": "rm store/2*/summary.json"}, 3), ({"run": "truncate -s0 store/2*/summary.json; exit 1"}, 3)], ids=str)

@@ -1,5 +1,6 @@
 """trend, and the fleet view, on made-up results."""
 
+import datetime
 import json
 import random
 
@@ -60,12 +61,12 @@ def test_nights_that_stop_or_differ_hide_nothing(checked):
     odd = summary(draw, 40, **ONE)
     odd["cells"][0]["workload_id"] = "another"
     save(checked, "nights/odd.json", odd)
-    assert [point["night"] for point in trend(checked)["change_points"]] == [15]
+    assert [point["night"] for point in trend(checked, status=3)["change_points"]] == [15]
     nights(checked, draw, [1] * 30, **ONE)
     odd["cells"][0].update(status="skipped", reason="no slow tier")
     save(checked, "nights/odd.json", odd)
     checked.write("nights/baseline/summary.json", "{")
-    found = trend(checked)
+    found = trend(checked, status=3)
     assert found["verdict"] == "fail" and "no figure since odd.json" in found["finding"] and "No drift" in found["warnings"][-1]
 
 
@@ -75,6 +76,98 @@ def test_a_figure_between_two_buckets_has_no_steps(tb):
         nights(tb, draw, [1.03 if draw.random() < 0.15 else 1 for _ in range(60)], 0, **ONE)
         alarms += bool(trend(tb)["change_points"])
     assert alarms <= 4
+
+
+def wander(draw, count, memory):
+    """Each night keeps this share of the last one's deviation, which is 3% in the long run."""
+    deviation = draw.gauss(0, 0.03)
+    return [1 + (deviation := memory * deviation + draw.gauss(0, 0.03 * (1 - memory ** 2) ** 0.5)) for _ in range(count)]
+
+
+def test_a_machine_that_only_wanders_has_no_steps_but_a_real_one_shows(tb):
+    draw, alarms, found = random.Random(1), 0, 0
+    for memory in [0.5, 0.8, 0.9, 0.95] * 30:
+        factors, truth = wander(draw, 45, memory), draw.randint(5, 40)
+        nights(tb, draw, factors, 0, **ONE)
+        alarms += bool(trend(tb)["change_points"])
+        nights(tb, draw, [factor * (1.2 if day >= truth else 1) for day, factor in enumerate(factors)], 0, **ONE)
+        found += any(abs(point["night"] - truth) <= 2 for point in trend(tb)["change_points"])
+    assert alarms <= 6 and found >= 112, (alarms, found)
+
+
+def test_dead_nights_lead(checked):
+    nights(checked, random.Random(1), [1] * 12, **ONE)
+    checked.write("nights/n5b/failure.txt", "an old mishap\n")
+    checked.write("nights/notes/plans.txt", "")
+    assert trend(checked)["verdict"] == "pass"
+    for day in 12, 13, 14:
+        checked.write(f"nights/n{day}/failure.txt", "tierbench: this machine has no slow memory tier\n")
+    found = trend(checked, status=3)
+    assert found["finding"].startswith("The last 3 nights, from n12 on, gave no result: tierbench: this machine has no slow memory tier.")
+    assert (found["verdict"], found["dead_nights"]) == ("fail", 3)
+
+
+@pytest.mark.parametrize("change, status, grade, phrase", [
+    ({"checks": [{"name": "wear", "verdict": "fail", "reason": "too much"}]}, 1, "fail", "failed the check wear: too much."),
+    ({"health": [{"name": "Fatal PCIe errors of mem0", "kind": "aer", "verdict": "fail", "reason": "1 new"}]}, 1, "fail", "Fatal PCIe errors"),
+    ({"corrupt": True}, 4, "fail", "had corrupt data."),
+    ({"status": "partial", "reason": "the drive is too hot"}, 3, "error", "did not finish: the run is partial: the drive is too hot.")])
+def test_trouble_in_the_last_night_leads(checked, change, status, grade, phrase):
+    draw = random.Random(1)
+    nights(checked, draw, [1] * 12, **ONE)
+    save(checked, "nights/n12/summary.json", {**summary(draw, 12, **ONE), **change})
+    found = trend(checked, status=status)
+    assert found["finding"].startswith("The latest night, n12, ") and phrase in found["finding"]
+    assert [night["verdict"] for night in found["nights"]] == ["pass"] * 12 + [grade] and found["verdict"] == "fail"
+    nights(checked, draw, [1] * 12, **ONE)
+    save(checked, "nights/n13/summary.json", summary(draw, 13, **ONE))
+    assert trend(checked)["verdict"] == "pass"
+
+
+def test_a_comparison_leads_with_a_failed_check(checked):
+    draw = random.Random(1)
+    save(checked, "a.json", summary(draw))
+    save(checked, "b.json", {**summary(draw), "checks": [{"name": "wear", "verdict": "fail", "reason": "too much"}]})
+    page = checked("compare", "a.json", "b.json", "--format=html").stdout
+    assert '<h1 data-verdict="fail">The run b.json failed the check wear: too much. No regression' in page
+    assert "<failure" in checked("compare", "a.json", "b.json", "--format=junit").stdout
+
+
+def test_the_worst_regression_that_still_stands_leads(checked):
+    draw = random.Random(1)
+    for day in range(45):
+        scale = {("a", "lookups_per_s"): 0.5 if day >= 16 else 1, ("a", "step_p99_ns"): 1.08 if day >= 31 else 1,
+                 ("a", "access_p99_ns"): 5 if 20 <= day < 26 else 1}
+        save(checked, f"nights/n{day}/summary.json", summary(draw, day, scale, 0, 0.005, trials=1, policies="a"))
+    found = trend(checked)
+    assert found["finding"].startswith("lookups_per_s of a got worse") and "the first bad run is n16" in found["finding"]
+    assert found["finding"].endswith("1 more regression still stands. 1 other has since recovered.")
+    assert [(point["metric"], point["night"]) for point in found["change_points"] if point["recovered"]] == [("access_p99_ns", 20)]
+    alone = trend(checked, "--gate=access_p99_ns")
+    assert alone["verdict"] == "pass" and "in n20, and has since recovered" in alone["finding"]
+
+
+def test_a_fall_of_60_percent_is_worse_than_a_rise_of_71(checked):
+    draw = random.Random(1)
+    save(checked, "a.json", summary(draw))
+    save(checked, "b.json", summary(draw, scale={("a", "step_p99_ns"): 1.71, ("b", "lookups_per_s"): 0.4}))
+    assert "Regression: lookups_per_s of b" in checked("compare", "a.json", "b.json", status=1).stdout
+
+
+@pytest.mark.slow
+def test_a_dashboard_says_when_its_next_night_is_overdue(browser, tb):
+    today = (datetime.datetime.now() - datetime.datetime(2026, 1, 1)).days
+    for day in range(today - 6, today + 1):
+        save(tb, f"nights/n{day}.json", summary(random.Random(1), day, **ONE))
+    save(tb, "old/n.json", summary(random.Random(1), -400, **ONE))
+    assert "overdue" in tb("trend", "old").stdout and "overdue" not in tb("trend", "nights").stdout
+    tb("trend", "nights", "-o", "index.html")
+    browser.get((tb.folder / "index.html").as_uri())
+    assert "overdue" not in browser.find_element(By.TAG_NAME, "body").text
+    clock = browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": "{ const later = Date.now() + 4 * 864e5; Date.now = () => later; }"})
+    browser.refresh()
+    browser.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", clock)
+    assert "The next night is overdue" in browser.find_element(By.TAG_NAME, "body").text
 
 
 def test_wear_and_too_few_nights(checked):
@@ -115,6 +208,8 @@ def test_the_fleet_view(checked):
     assert "It never answered" in text and len(text.splitlines()) < 50
     assert '"h1"' not in checked("report", "fleet", "--redact", "--format=json").stdout
     assert "Of 2 hosts, 1 passed, 1 failed" in checked("report", "fleet/h0", "fleet/h2").stdout
+    for last, status in ("h9", 0), ("h2", 1), ("h6", 3), ("h5", 3):
+        assert ("1 not judged" in checked("report", "fleet/h0", "fleet/h8", f"fleet/{last}", "--strict", status=status).stdout) == (last == "h6")
 
 
 def test_skipping_most_of_a_real_summary_changes_no_figure(checked):

@@ -13,8 +13,18 @@ static bool has_a_host(const struct results *results)
 	return false;
 }
 
+/* The statuses that a host can have rise with their gravity. */
+static enum exit_status strict_status(const struct fleet *fleet)
+{
+	enum exit_status status = STATUS_OK;
+
+	for_each(host, fleet->hosts, fleet->host_count)
+		status = MAX(status, outcome_exit_status(&host->outcome, true));
+	return status;
+}
+
 int cli_report_fleet(const struct words *folders, const struct output *output, bool redacts,
-                     struct error *err)
+                     bool is_strict, struct error *err)
 {
 	CLEANUP(gate_free) struct gate gate = gate_default();
 	auto_results struct results results = { 0 };
@@ -41,5 +51,6 @@ int cli_report_fleet(const struct words *folders, const struct output *output, b
 		json = fleet_write(&fleet);
 	else
 		fleet_page(&doc, &fleet);
-	return output_report(output, format, &(struct report){ &doc, json }, err);
+	TRY(output_report(output, format, &(struct report){ &doc, json }, err));
+	return (int)(is_strict ? strict_status(&fleet) : STATUS_OK);
 }

@@ -4,4 +4,4 @@
 #include "cli/output.h"
 
 int cli_report_fleet(const struct words *folders, const struct output *output, bool redacts,
-                     struct error *err);
+                     bool is_strict, struct error *err);

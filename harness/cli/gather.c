@@ -101,6 +101,7 @@ static void add_result(const char *path, const struct gate *lean, bool is_among,
 	result = results_add(results, path, &reading.summary);
 	result->problem = doc_clean_text(error_line(&err));
 	result->is_explained = has_file(path, RESULTS_FAILURE_NOTE);
+	result->is_of_a_run = file_is_folder(path) && !is_folder_of_results(path);
 }
 
 bool is_folder_of_results(const char *path)

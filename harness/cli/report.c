@@ -76,11 +76,7 @@ static int report(const struct command *self, char **argv, struct error *err)
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &operands, 1, SIZE_MAX }, err));
 	if (operands.count == 1 && !is_folder_of_results(operands.items[0]))
 		return report_one(operands.items[0], &output, redacts, is_strict, err);
-	if (is_strict) {
-		(void)fail_input(err, "--strict judges one run");
-		return with_remedy(err, "name one result folder");
-	}
-	return cli_report_fleet(&operands, &output, redacts, err);
+	return cli_report_fleet(&operands, &output, redacts, is_strict, err);
 }
 
 const struct command report_command = {

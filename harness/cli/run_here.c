@@ -196,6 +196,7 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	auto_free struct earlier_sizes *sizes = NULL;
 	auto_free char *remedy = NULL;
 	auto_fd int lock = -1;
+	auto_fd int claim = -1;
 	int result;
 
 	if (!args->dry_run)
@@ -204,6 +205,8 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 		TRY(take_host(&lock, err));
 	else if (!args->sysroot)
 		warn_of_journal();
+	if (args->resume && !args->dry_run)
+		TRY(record_claim(args->folder, &claim, err));
 	if (args->resume && !file_is_unused(args->folder))
 		TRY(record_open(&earlier, args->folder, err));
 	else if (args->resume)

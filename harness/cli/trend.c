@@ -76,7 +76,7 @@ static int trend(const struct command *self, char **argv, struct error *err)
 	}
 	trend_describe(&found, baseline_problem);
 	TRY(report_trend(&found, &output, format, err));
-	return found.worse_than_baseline ? STATUS_CHECK_FAILED : STATUS_OK;
+	return (int)found.status;
 }
 
 const struct command trend_command = {

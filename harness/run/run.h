@@ -23,6 +23,7 @@ struct run {
 
 	char *worker_path, *swap_path, *cgroup_home;
 	int reserve; /* a file that keeps room for the report */
+	int claim;   /* on the result folder, against a --resume */
 	struct journal journal;
 	struct accelerator accelerator;
 	struct background background;

@@ -72,6 +72,8 @@ static int begin(struct run *run, struct error *err)
 	survey_health("", run->storage, &APPEND(manifest->health, manifest->health_count)->before);
 	TRY(manifest->facts.resumed_count ? record_reopen(run->folder, manifest, err)
 	                                  : record_create(run->folder, manifest, err));
+	if (!manifest->facts.resumed_count)
+		TRY(record_claim(run->folder, &run->claim, err));
 	/* It has no name, so it goes when we do. Not every filesystem can give one. */
 	run->reserve = open(run->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	if (run->reserve >= 0)
@@ -140,6 +142,7 @@ static int run_one(struct run *run, const struct plan_trial *planned, struct err
 	if (file_room_bytes(run->folder) < RESERVE_BYTES)
 		close_fd(&run->reserve);
 	json_object_update(run->manifest->cells[planned->cell].facts.knobs, trial.knobs);
+	run->manifest->trial_lines++;
 	return record_add_trial(run->folder, &trial, samples, result < 0 ? &later : err) ?: result;
 }
 
@@ -227,7 +230,7 @@ int run_execute(struct run *run, struct error *err)
 
 	signals_catch();
 	allow_many_files();
-	run->reserve = run->accelerator.fd = -1;
+	run->claim = run->reserve = run->accelerator.fd = -1;
 	run->background = (struct background){ run->plan->profile->background, -1, -1 };
 	start_guards(run);
 	result = begin(run, err);
@@ -240,5 +243,6 @@ int run_execute(struct run *run, struct error *err)
 	result = tear_down(run, err) ?: result;
 	next = run->recorded ? close_manifest(run, failure, result < 0 ? &later : err) : 0;
 	guard_free(&run->guard);
+	close_fd(&run->claim);
 	return result ?: next;
 }

@@ -35,6 +35,12 @@ struct move {
 	enum change_verdict verdict;
 };
 
+/* How large it is as a factor, so that a fall to a half is as large as a doubling. From 0: inf. */
+static inline double move_size(const struct move *move)
+{
+	return fabs(log(fabs(move->after / move->before)));
+}
+
 /* It is only written. */
 extern const struct schema move_schema;
 

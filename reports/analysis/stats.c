@@ -3,6 +3,8 @@
 #define NORMAL_QUARTILE 0.6744897501960817
 #define TERMS_MAX 500
 #define JUMP_DEVIATIONS 5
+#define LAG_MAX 4
+#define PAIRS_PER_LAG 4 /* so that few of them straddle a past regression */
 
 static int rising(const void *a, const void *b)
 {
@@ -171,4 +173,21 @@ struct estimate stats_noise(const struct sample *differences, size_t lag)
 		}
 	}
 	return (struct estimate){ 0, sum / count / 2, count * 2 / 3 };
+}
+
+/* A steady creep is a regression and no noise, so it is taken out. */
+double stats_variance_apart(struct sample *differences, size_t lag)
+{
+	double creep;
+
+	sample_sort(differences);
+	creep = sample_median(differences);
+	for_each(difference, differences->values, differences->count)
+		*difference -= creep;
+	return stats_noise(differences, lag).variance;
+}
+
+size_t stats_lag_max(size_t pairs)
+{
+	return MIN(LAG_MAX, pairs / PAIRS_PER_LAG);
 }

@@ -40,3 +40,10 @@ double stats_half_width(struct estimate estimate, double alpha);
 double stats_robust_deviation(const struct sample *sample, double centre);
 /* The variance of one value of a series, from differences `lag` apart but for any jumps. */
 struct estimate stats_noise(const struct sample *differences, size_t lag);
+/*
+ * A machine that wanders gives neighbours that agree better than runs further apart do. So the
+ * variance of one run is the largest that stats_variance_apart() gives, from a lag of 2 up to
+ * stats_lag_max() of the number of neighbouring pairs. It rearranges the differences.
+ */
+double stats_variance_apart(struct sample *differences, size_t lag);
+size_t stats_lag_max(size_t pairs);

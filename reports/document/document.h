@@ -100,6 +100,11 @@ struct document {
 	size_t link_count;
 	enum tone verdict;
 	const char *date, *footer; /* or NULL */
+	/* A browser shows the notice from that time on, in seconds since 1970. It may be NULL. */
+	struct {
+		double time_s;
+		const char *notice;
+	} expiry;
 
 	struct block *blocks;
 	size_t block_count;

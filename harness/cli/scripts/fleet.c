@@ -20,6 +20,7 @@ struct fleet {
 	pid_t *visits; /* for each node, the step that runs its job, or 0 */
 	long running;
 	bool is_cancelled;
+	bool is_strict;
 	enum exit_status status;
 };
 
@@ -116,6 +117,8 @@ static void await_node(struct fleet *fleet)
 
 static enum exit_status visit_nodes(struct fleet *fleet)
 {
+	int status;
+
 	/* Another host may have the same pid, and scancel goes by the name. */
 	fleet->job_name = xasprintf("tierbench-%d-%u", getpid(), (unsigned int)clock_now_ns());
 	fleet->visits = xcalloc(fleet->nodes.count, sizeof(*fleet->visits));
@@ -126,8 +129,11 @@ static enum exit_status visit_nodes(struct fleet *fleet)
 		else
 			await_node(fleet);
 	}
-	if (RUN(STEP("report_fleet"), fleet->script.program, fleet->folder))
+	status = RUN(STEP("report_fleet"), fleet->script.program, fleet->folder,
+	             fleet->is_strict ? "--strict" : NULL);
+	if (status != STATUS_OK && !fleet->is_strict)
 		return script_worst(fleet->status, STATUS_CANNOT_RUN);
+	fleet->status = script_worst(fleet->status, status);
 	return CONCLUDE(fleet->status, "the report is %s/index.html", fleet->folder);
 }
 
@@ -149,12 +155,15 @@ static int run_fleet(const struct command *self, char **argv, struct error *err)
 		{ "srun-arg", "ARG",
 		  "One more word for srun, such as --partition=cxl; may be repeated",
 		  .values = &fleet.srun_args },
+		{ "strict", NULL, "Exit 3 if any node was not judged, and 1 if any hardware failed",
+		  .present = &fleet.is_strict },
 		{ "any-machine", NULL, "Run even where there is no slow tier",
 		  .present = &fleet.on_any_machine },
 		{ 0 },
 	};
 
 	TRY(script_parse(&fleet.script, self, argv, flags, 2, err));
+	fleet.is_strict |= words_contain(&fleet.script.run_options, "--strict");
 	TRY(script_parse_time("--wait", wait, &fleet.wait_s, err));
 	TRY(script_parse_time("--time", time, &fleet.time_s, err));
 	fleet.parallel = parallel[strspn(parallel, "0123456789")] ? 0 : strtol(parallel, NULL, 10);

@@ -115,8 +115,8 @@ static bool tend_store(const struct night *night)
 	bool worked = !night->prune_s || RUN(STEP("prune_samples"), night->store, age) == 0;
 
 	if (script_has_summary(night->folder) || access(page, F_OK) == 0) {
-		worked &=
-			script_has_answered(RUN(JUDGING(night, "trend"), night->store, "-o", page));
+		worked &= RUN(STEP("rebuild_dashboard"), page, JUDGING(night, "trend"),
+		              night->store) == 0;
 		warnx("the dashboard is %s", page);
 	}
 	return worked;

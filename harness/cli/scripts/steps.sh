@@ -87,6 +87,15 @@ compare_night() {
 	exec "$@"
 }
 
+# rebuild_dashboard PAGE COMMAND...: the command's status is its verdict, so the page shows whether it worked.
+rebuild_dashboard() {
+	page=$1 draft=$(dirname -- "$1")/.index.html
+	shift
+	rm -f -- "$draft"
+	"$@" -o "$draft" || true
+	mv -T -- "$draft" "$page"
+}
+
 # A baseline is made of copies, so that nights can be deleted; and by renames, so that it is never
 # half there. These three take STORE NAME.
 draft_baseline() {
@@ -165,11 +174,11 @@ cancel_jobs() {
 	scancel --me --name="$1" --state=RUNNING --signal=TERM
 }
 
-# report_fleet PROGRAM DIR
+# report_fleet PROGRAM DIR [--strict]
 report_fleet() {
 	rm -rf "$2/.work"
 	"$1" report "$2" -o "$2/index.html"
-	"$1" report "$2"
+	"$1" report "$2" ${3:+"$3"}
 }
 
 "$@"

@@ -61,7 +61,7 @@ static const struct schema cell_schema = SCHEMA(
 #define SCHEMA_OWNER struct manifest
 const struct schema manifest_schema = SCHEMA(
 	FIELD_OF("", facts, run_facts_schema),
-	FIELD_OF("confined", confined, answer_schema),
+	FIELD(trial_lines, .optional = true), FIELD_OF("confined", confined, answer_schema),
 	FIELD_LIST("cells", cells, cell_count, cell_schema),
 	FIELD_LIST("checks", checks, check_count, planned_check_schema),
 	FIELD_LIST("health", health, health_count, health_session_schema, .optional = true));

@@ -85,6 +85,8 @@ struct manifest_cell {
 
 struct manifest {
 	struct run_facts facts;
+	uint64_t trial_lines; /* in trials.jsonl, when the manifest was saved; 0 in an early record
+	                       */
 	enum answer confined; /* to the nodes of its tiers */
 	struct manifest_cell *cells;
 	size_t cell_count;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -25,6 +26,18 @@ int record_check_unused(const char *folder, struct error *err)
 	(void)fail_input(err, "%s already exists, and results are never overwritten", folder);
 	return with_remedy(err,
 	                   "name a new folder with -o, or go on with a stopped run with --resume");
+}
+
+int record_claim(const char *folder, int *claim, struct error *err)
+{
+	auto_free char *path = xasprintf("%s/trials.jsonl", folder);
+
+	/* What cannot be opened is reported by whoever reads it. Not every filesystem has locks. */
+	*claim = open(path, O_WRONLY | O_CLOEXEC);
+	if (*claim < 0 || flock(*claim, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+		return 0;
+	(void)fail_host(err, "the run in %s is still going", folder);
+	return with_remedy(err, "wait for it to end, or stop it, before you resume it");
 }
 
 int record_save(const char *folder, const char *name, const char *text, struct error *err)
@@ -168,10 +181,38 @@ static void index_trial(struct record *record, const struct trial *trial, off_t 
 		json_object_del(aborted_at, key);
 }
 
+/* An early record did not count its lines, but a complete one has each cell's least trials. */
+static uint64_t promised_lines(const struct manifest *manifest)
+{
+	uint64_t lines = 0;
+
+	if (manifest->trial_lines || manifest->facts.status != RUN_COMPLETE)
+		return manifest->trial_lines;
+	for_each(cell, manifest->cells, manifest->cell_count)
+		lines += cell->skipped ? 0 : manifest->facts.profile.trials;
+	return lines;
+}
+
+/* The lost trials may be just those that failed, so what is left must not pass for the whole. */
+static void note_lost_trials(struct manifest *manifest, uint64_t lines)
+{
+	struct run_facts *facts = &manifest->facts;
+
+	if (lines < promised_lines(manifest) && facts->status != RUN_RUNNING) {
+		text_append(&facts->reason, "; ",
+		            "trials.jsonl has only %" PRIu64 " of its %" PRIu64
+		            " trials; copy the folder again, or repeat the rest with --resume",
+		            lines, promised_lines(manifest));
+		facts->status = RUN_PARTIAL;
+	}
+	manifest->trial_lines = lines;
+}
+
 static int index_trials(struct record *record, struct error *err)
 {
 	CLEANUP(lines_close) struct lines lines = { 0 };
 	auto_json json_t *aborted_at = json_object();
+	uint64_t found = 0;
 
 	TRY(lines_open(&lines, record->folder, "trials.jsonl", err));
 	for (off_t offset = 0; lines_next(&lines); offset += lines.length) {
@@ -180,9 +221,12 @@ static int index_trials(struct record *record, struct error *err)
 
 		TRY(lines_parse(&lines, &json, err));
 		schema_read(&trial_schema, json, &trial);
-		if (json && trial.cell < record->manifest.cell_count)
+		if (json && trial.cell < record->manifest.cell_count) {
 			index_trial(record, &trial, offset, aborted_at);
+			found++;
+		}
 	}
+	note_lost_trials(&record->manifest, found);
 	record->trials_file = TAKE(lines.file);
 	return 0;
 }

@@ -28,6 +28,8 @@ char *record_time_text(uint64_t time_ns);
 /* Refuses a folder that has anything in it. Changes nothing. */
 int record_check_unused(const char *folder, struct error *err);
 int record_create(const char *folder, const struct manifest *manifest, struct error *err);
+/* Refuses a folder that a live run has claimed. Ours lasts until `*claim`, if not -1, is closed. */
+int record_claim(const char *folder, int *claim, struct error *err);
 /* Makes a stopped run's folder ready for more trials. */
 int record_reopen(const char *folder, const struct manifest *manifest, struct error *err);
 int record_save_manifest(const char *folder, const struct manifest *manifest, struct error *err);

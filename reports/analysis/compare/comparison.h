@@ -132,6 +132,7 @@ struct comparison {
 	uint64_t counts[CHANGE_VERDICTS]; /* of the gated changes */
 	const struct change *worst;       /* NULL unless one is worse */
 	const char *corrupt;              /* the path of a run with corrupt data, or NULL */
+	const struct result *failed_run;  /* a run after, that failed a check of its own; or NULL */
 	bool has_few_runs;
 	bool is_of_two_boots; /* and nothing shows the noise between them */
 

@@ -1,8 +1,10 @@
 #include "reports/analysis/compare/conclude.h"
 
+#include "reports/analysis/outcome.h"
+
 #define EXPLAINING_MAX 5
 
-/* A rise from 0 is the largest of all. A fall to a half is as large as a doubling. */
+/* It is 0 for a move that would explain nothing. */
 static double size_of_move(const struct change *change)
 {
 	static const char *const unhelpful[] = { "window_ns", "lookups", "supervisor_cpu_share",
@@ -14,7 +16,7 @@ static double size_of_move(const struct change *change)
 			return 0;
 	if (!change->moved || change->gated || move->metric->quantile > 0)
 		return 0;
-	return fabs(log(fabs(move->after / move->before)));
+	return move_size(move);
 }
 
 /* The largest move of the cell that the explanation lacks so far, or NULL. */
@@ -61,7 +63,7 @@ static void count_gated(struct comparison *comparison, const struct change *chan
 	if (change->move.verdict != CHANGE_WORSE)
 		return;
 	explain(comparison, change->cell);
-	if (!worst || !(fabs(change->move.change) <= fabs(worst->move.change)))
+	if (!worst || !(move_size(&change->move) <= move_size(&worst->move)))
 		comparison->worst = change;
 }
 
@@ -110,5 +112,8 @@ void compare_conclude(struct comparison *comparison)
 		for_each(run, request->runs[side]->items, request->runs[side]->count)
 			if (run->summary.corrupt)
 				comparison->corrupt = run->path;
+	for_each(run, request->runs[AFTER]->items, request->runs[AFTER]->count)
+		if (outcome_of(run).grade == GRADE_FAIL && !run->summary.corrupt)
+			comparison->failed_run = run;
 	comparison->verdict = verdict_on_all(comparison);
 }

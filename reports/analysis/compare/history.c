@@ -2,8 +2,6 @@
 
 #define PAIRS_MIN 5
 #define PAIRS_MAX 60 /* the latest */
-#define LAG_MAX 4
-#define PAIRS_PER_LAG 4 /* so that few of them straddle a past regression */
 
 /* The earlier runs of the same work, latest first. */
 struct levels {
@@ -43,22 +41,6 @@ static struct sample differences_of(const struct levels *levels, size_t lag)
 	return differences;
 }
 
-/*
- * A machine that wanders gives neighbours that agree better than runs further apart do. A steady
- * creep is a regression and no noise, so it is taken out.
- */
-static double variance_apart(const struct levels *levels, size_t lag)
-{
-	auto_sample struct sample differences = differences_of(levels, lag);
-	double creep;
-
-	sample_sort(&differences);
-	creep = sample_median(&differences);
-	for_each(difference, differences.values, differences.count)
-		*difference -= creep;
-	return stats_noise(&differences, lag).variance;
-}
-
 struct estimate history_noise(const struct compare_request *request,
                               const struct result_cell *model, const struct metric *metric,
                               bool needs_reboots)
@@ -78,8 +60,11 @@ struct estimate history_noise(const struct compare_request *request,
 	steps = differences_of(&levels, 1);
 	if (steps.count >= PAIRS_MIN)
 		noise = stats_noise(&steps, 1);
-	for (size_t lag = 2; lag <= MIN(LAG_MAX, steps.count / PAIRS_PER_LAG); lag++)
-		noise.variance = fmax(noise.variance, variance_apart(&levels, lag));
+	for (size_t lag = 2; lag <= stats_lag_max(steps.count); lag++) {
+		auto_sample struct sample apart = differences_of(&levels, lag);
+
+		noise.variance = fmax(noise.variance, stats_variance_apart(&apart, lag));
+	}
 	sample_free(&levels.means);
 	return noise;
 }

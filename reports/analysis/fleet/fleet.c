@@ -1,11 +1,5 @@
 #include "reports/analysis/fleet/fleet.h"
 
-const char *const host_verdict_names[HOST_VERDICTS] = {
-	"missing", "error", "fail", "not-judged", "warn", "pass",
-};
-
-static const struct schema host_verdict_schema = SCHEMA_ENUM(host_verdict_names);
-
 /* clang-format off */
 #define SCHEMA_OWNER struct standing
 static const struct schema standing_schema = SCHEMA(
@@ -16,7 +10,7 @@ static const struct schema standing_schema = SCHEMA(
 
 #define SCHEMA_OWNER struct host
 static const struct schema host_schema = SCHEMA(
-	FIELD(name), FIELD(kernel), FIELD_OF("verdict", verdict, host_verdict_schema),
+	FIELD(name), FIELD(kernel), FIELD_OF("verdict", outcome.grade, grade_schema),
 	FIELD(reason, .optional = true), FIELD(path, .optional = true), FIELD(link, .optional = true),
 	FIELD_LIST("outliers", outliers, outlier_count, standing_schema));
 #undef SCHEMA_OWNER
@@ -34,12 +28,12 @@ static const struct schema fleet_schema = SCHEMA(
 	FIELD_LIST("outliers", outliers, outlier_count, standing_schema),
 	FIELD_LIST("stragglers", stragglers, straggler_count, standing_schema),
 	FIELD_LIST("figures", figures, figure_count, figure_schema),
-	FIELD_AS("counts.pass", counts[HOST_PASS], .optional = true),
-	FIELD_AS("counts.warn", counts[HOST_WARN], .optional = true),
-	FIELD_AS("counts.not-judged", counts[HOST_NOT_JUDGED], .optional = true),
-	FIELD_AS("counts.fail", counts[HOST_FAIL], .optional = true),
-	FIELD_AS("counts.error", counts[HOST_ERROR], .optional = true),
-	FIELD_AS("counts.missing", counts[HOST_MISSING], .optional = true));
+	FIELD_AS("counts.pass", counts[GRADE_PASS], .optional = true),
+	FIELD_AS("counts.warn", counts[GRADE_WARN], .optional = true),
+	FIELD_AS("counts.not-judged", counts[GRADE_NOT_JUDGED], .optional = true),
+	FIELD_AS("counts.fail", counts[GRADE_FAIL], .optional = true),
+	FIELD_AS("counts.error", counts[GRADE_ERROR], .optional = true),
+	FIELD_AS("counts.missing", counts[GRADE_MISSING], .optional = true));
 #undef SCHEMA_OWNER
 /* clang-format on */
 

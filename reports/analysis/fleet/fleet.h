@@ -5,41 +5,7 @@
 #pragma once
 
 #include "reports/analysis/gate.h"
-
-/* From worst to best. */
-enum host_verdict {
-	HOST_MISSING,
-	HOST_ERROR,
-	HOST_FAIL,
-	HOST_NOT_JUDGED,
-	HOST_WARN,
-	HOST_PASS,
-	HOST_VERDICTS,
-};
-
-extern const char *const host_verdict_names[HOST_VERDICTS];
-
-/* Why a host did not simply pass. Beside each are the members of `struct host_cause` it fills. */
-enum host_cause_kind {
-	HOST_CAUSE_NONE,
-	HOST_CAUSE_NO_RESULT,
-	HOST_CAUSE_CORRUPTION,
-	HOST_CAUSE_QUALIFICATION,
-	HOST_CAUSE_CHECK,  /* index */
-	HOST_CAUSE_HEALTH, /* index */
-	HOST_CAUSE_PARTIAL_RUN,
-	HOST_CAUSE_FAILED_CELL,  /* index */
-	HOST_CAUSE_LACKS_CELL,   /* model */
-	HOST_CAUSE_DID_NOTHING,  /* model */
-	HOST_CAUSE_LACKS_METRIC, /* model, metric */
-};
-
-struct host_cause {
-	enum host_cause_kind kind;
-	size_t index;                    /* in a list of the host's summary */
-	const struct result_cell *model; /* as most hosts ran it */
-	const struct metric *metric;
-};
+#include "reports/analysis/outcome.h"
 
 /* One host's figure, set against the fleet's median. */
 struct standing {
@@ -53,9 +19,8 @@ struct host {
 	const struct result *result;
 	char *name;
 	const char *kernel, *path, *link; /* the last two are NULL in a redacted fleet */
-	enum host_verdict verdict;
-	struct host_cause cause;
-	char *reason; /* the cause, in words */
+	struct outcome outcome;
+	char *reason; /* its trouble, in words */
 	struct standing *outliers;
 	size_t outlier_count;
 };
@@ -81,7 +46,7 @@ struct fleet {
 	size_t outlier_count, straggler_count;
 
 	enum verdict verdict;
-	uint64_t counts[HOST_VERDICTS];
+	uint64_t counts[GRADES];
 	size_t outlying_hosts;
 
 	char *finding; /* fleet_describe() writes this, and each host's reason */

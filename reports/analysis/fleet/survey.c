@@ -12,47 +12,6 @@ struct peers {
 	size_t count;
 };
 
-/* Keeps the worse verdict or, of two that are as bad, the earlier. */
-static void worsen(struct host *host, enum verdict verdict, struct host_cause cause)
-{
-	static const enum host_verdict of_host[VERDICT_COUNT] = {
-		[VERDICT_PASS] = HOST_PASS,
-		[VERDICT_WARN] = HOST_WARN,
-		[VERDICT_NOT_JUDGED] = HOST_NOT_JUDGED,
-		[VERDICT_FAIL] = HOST_FAIL,
-	};
-
-	if (of_host[verdict] < host->verdict) {
-		host->verdict = of_host[verdict];
-		host->cause = cause;
-	}
-}
-
-static void judge_run(struct host *host, const struct summary *summary)
-{
-	host->verdict = HOST_PASS;
-	if (summary->corrupt)
-		worsen(host, VERDICT_FAIL, (struct host_cause){ HOST_CAUSE_CORRUPTION });
-	if (summary->qualification)
-		worsen(host, summary->qualification->judgement.verdict,
-		       (struct host_cause){ HOST_CAUSE_QUALIFICATION });
-	for (size_t i = 0; i < summary->check_count; i++)
-		worsen(host, summary->checks[i].judgement.verdict,
-		       (struct host_cause){ HOST_CAUSE_CHECK, i });
-	for (size_t i = 0; i < summary->health_count; i++)
-		if (health_is_faulty(&summary->health[i]))
-			worsen(host, summary->health[i].judgement.verdict,
-			       (struct host_cause){ HOST_CAUSE_HEALTH, i });
-	if (host->verdict == HOST_FAIL || summary_exit_status(summary) != STATUS_CANNOT_RUN)
-		return;
-
-	host->verdict = HOST_ERROR;
-	host->cause = (struct host_cause){ HOST_CAUSE_PARTIAL_RUN };
-	for (size_t i = 0; !summary->run.reason && i < summary->cell_count; i++)
-		if (cell_has_failed(&summary->cells[i]))
-			host->cause = (struct host_cause){ HOST_CAUSE_FAILED_CELL, i };
-}
-
 /* jansson's objects serve as hash tables, here and below. */
 static uint64_t count_of(const json_t *counts, const char *key)
 {
@@ -71,7 +30,7 @@ static void add_hosts(struct fleet *fleet, const struct results *results)
 		const char *name = result->summary.run.platform.hostname;
 
 		*host = (struct host){ result, .kernel = result->summary.run.platform.kernel,
-			               .verdict = HOST_MISSING, .cause = { HOST_CAUSE_NO_RESULT } };
+			               .outcome = outcome_of(result) };
 		if (!*name || count_of(uses, name) > 1)
 			name = text_last_part(result->path);
 		if (fleet->is_redacted) {
@@ -80,10 +39,6 @@ static void add_hosts(struct fleet *fleet, const struct results *results)
 			host->name = xstrdup(name);
 			host->path = result->path;
 			host->link = result->link;
-		}
-		if (!result->problem) {
-			host->cause.kind = HOST_CAUSE_NONE;
-			judge_run(host, &result->summary);
 		}
 	}
 }
@@ -140,15 +95,15 @@ static bool has_figure(const struct result_cell *cell, const struct metric *metr
 static void doubt_those_without(struct fleet *fleet, const struct peers *peers,
                                 const struct metric *metric)
 {
-	struct host_cause cause = { metric ? HOST_CAUSE_LACKS_METRIC : HOST_CAUSE_DID_NOTHING,
-		                    .model = peers->model, .metric = metric };
+	struct trouble cause = { metric ? TROUBLE_LACKS_METRIC : TROUBLE_DID_NOTHING,
+		                 .model = peers->model, .metric = metric };
 	size_t count = 0;
 
 	for_each(cell, peers->cells, fleet->host_count)
 		count += *cell && has_figure(*cell, metric);
 	for (size_t i = 0; 2 * count > peers->count && i < fleet->host_count; i++)
 		if (peers->cells[i] && !has_figure(peers->cells[i], metric))
-			worsen(&fleet->hosts[i], VERDICT_NOT_JUDGED, cause);
+			outcome_worsen(&fleet->hosts[i].outcome, VERDICT_NOT_JUDGED, cause);
 }
 
 static void add_figure(struct fleet *fleet, const struct peers *peers, const struct gate *gate,
@@ -187,8 +142,9 @@ static void survey_cell(struct fleet *fleet, const struct result_cell *like,
 	/* A host whose card is gone skips the cells that need it, and must not pass for that. */
 	for (size_t i = 0; 2 * peers.count >= fleet->host_count && i < fleet->host_count; i++)
 		if (!peers.cells[i])
-			worsen(&fleet->hosts[i], VERDICT_NOT_JUDGED,
-			       (struct host_cause){ HOST_CAUSE_LACKS_CELL, .model = peers.model });
+			outcome_worsen(
+				&fleet->hosts[i].outcome, VERDICT_NOT_JUDGED,
+				(struct trouble){ TROUBLE_LACKS_CELL, .model = peers.model });
 	doubt_those_without(fleet, &peers, NULL);
 	for_each(metric, gate->metrics, gate->metric_count) {
 		doubt_those_without(fleet, &peers, *metric);
@@ -253,16 +209,16 @@ static void conclude(struct fleet *fleet)
 	const uint64_t *counts = fleet->counts;
 
 	for_each(host, fleet->hosts, fleet->host_count) {
-		fleet->counts[host->verdict]++;
+		fleet->counts[host->outcome.grade]++;
 		fleet->outlying_hosts += host->outlier_count > 0;
 	}
-	if (counts[HOST_FAIL] || counts[HOST_ERROR] || counts[HOST_MISSING])
+	if (counts[GRADE_FAIL] || counts[GRADE_ERROR] || counts[GRADE_MISSING])
 		fleet->verdict = VERDICT_FAIL;
-	else if (counts[HOST_NOT_JUDGED])
+	else if (counts[GRADE_NOT_JUDGED])
 		fleet->verdict = VERDICT_NOT_JUDGED;
 	else
 		fleet->verdict =
-			counts[HOST_WARN] || fleet->outlying_hosts ? VERDICT_WARN : VERDICT_PASS;
+			counts[GRADE_WARN] || fleet->outlying_hosts ? VERDICT_WARN : VERDICT_PASS;
 }
 
 void fleet_survey(const struct results *results, const struct gate *gate, bool redacts,

@@ -3,6 +3,7 @@
 #include "reports/analysis/trend/steps.h"
 
 #define RECENT_NIGHTS 10
+#define DAY_S (24 * 60 * 60)
 
 /* A series without its gaps, while it is being fitted. */
 struct fit {
@@ -40,17 +41,33 @@ static struct move move_between(const struct fit *fit, double before, double aft
 	                  after - before);
 }
 
+/* From a level that was, to the latest one; it is worse only beyond the noise of one night. */
+static struct move move_until_now(const struct fit *fit, double before)
+{
+	const struct steps *steps = &fit->steps;
+	double now = mean_between(fit, steps->starts[steps->count - 1], fit->values.count),
+	       noise = sqrt(steps->noise.variance + 2 * steps->wander_variance);
+
+	return gate_judge(fit->gate, fit->series->metric, before, plain(fit, now),
+	                  plain(fit, now - noise) - before, plain(fit, now + noise) - before);
+}
+
 static void add_change_point(const struct fit *fit, size_t start, struct move move)
 {
 	struct trend *trend = fit->trend;
 	const struct result *first = trend->nights[fit->night_of[start]].result,
 			    *previous = trend->nights[fit->night_of[start - 1]].result;
+	const struct move lasting = move_until_now(fit, move.before);
+	bool is_last = start == fit->steps.starts[fit->steps.count - 1];
 
 	if (move.verdict == CHANGE_SAME)
 		return;
 	*APPEND(trend->change_points, trend->change_point_count) = (struct change_point){
 		.cell = fit->series->cell,
 		.move = move,
+		.has_recovered =
+			move.verdict == CHANGE_WORSE && !is_last && lasting.verdict != CHANGE_WORSE,
+		.lasting_size = fmin(move_size(&move), move_size(&lasting)),
 		.night = fit->night_of[start],
 		.run = first->path,
 		.kernel = first->summary.run.platform.kernel,
@@ -105,6 +122,7 @@ static void add_baseline_drift(const struct fit *fit, double alpha)
 		base += *value / (double)fit->pinned.count;
 	base = plain(fit, base);
 	noise.variance *= 1 / (double)(count - start) + 1 / (double)fit->pinned.count;
+	noise.variance += 2 * steps->wander_variance;
 	half = stats_half_width(noise, alpha);
 	low = plain(fit, recent - half) - base;
 	high = plain(fit, recent + half) - base;
@@ -244,9 +262,9 @@ static void add_night(struct trend *trend, const struct result *result)
 	const struct run_facts *run = &result->summary.run;
 	struct wear *wear = &trend->wear;
 
-	trend->ends_corrupt = result->summary.corrupt;
 	*APPEND(trend->nights, trend->night_count) = (struct night){
-		result, result->summary.corrupt ? "corrupt" : run_status_schema.names[run->status]
+		result, result->summary.corrupt ? "corrupt" : run_status_schema.names[run->status],
+		outcome_of(result)
 	};
 	words_add_once(&trend->hosts, "%s", run->platform.hostname);
 	if (run->written_bytes >= 0)
@@ -258,30 +276,94 @@ static void add_night(struct trend *trend, const struct result *result)
 			run->tiers.ssd_endurance_bytes * (double)MAX(run->tiers.drive_count, 1);
 }
 
+/*
+ * A night that died has no start to sort it by, so its name places it. A stray folder is no night:
+ * one that is has the note of its failure, or a part of a result.
+ */
+static void find_dead_nights(struct trend *trend)
+{
+	const char *latest = trend->nights[trend->night_count - 1].result->path;
+
+	for_each(skipped, trend->skipped, trend->skipped_count) {
+		if (skipped->result->is_of_a_run && strverscmp(skipped->result->path, latest) > 0) {
+			trend->first_dead = trend->first_dead ?: skipped;
+			trend->last_dead = skipped;
+			trend->dead_count++;
+		}
+	}
+}
+
+static void find_worst(struct trend *trend)
+{
+	for_each(step, trend->change_points, trend->change_point_count) {
+		if (step->move.verdict != CHANGE_WORSE)
+			continue;
+		trend->standing_count += !step->has_recovered;
+		trend->recovered_count += step->has_recovered;
+		if (step->has_recovered)
+			trend->recovered_step = step;
+		else if (!trend->worse_step || step->lasting_size > trend->worse_step->lasting_size)
+			trend->worse_step = step;
+	}
+	for_each(drift, trend->drifts, trend->drift_count)
+		if (drift->move.verdict == CHANGE_WORSE &&
+		    (!trend->worse_drift ||
+		     move_size(&drift->move) > move_size(&trend->worse_drift->move)))
+			trend->worse_drift = drift;
+	/* A slope has no step to stand for it. */
+	if (trend->worse_step)
+		for_each(drift, trend->drifts, trend->drift_count)
+			if (drift->move.verdict == CHANGE_WORSE &&
+			    drift->against == DRIFT_FROM_FIRST_NIGHT)
+				trend->standing_count++;
+}
+
 static void conclude(struct trend *trend)
 {
 	/* A cell that has stopped working has no figure to get worse, and must not pass for that.
 	 */
-	bool has_stopped = trend->ends_corrupt;
+	bool has_stopped = false;
 
 	for_each(series, trend->series, trend->series_count) {
 		has_stopped |= series->stopped_at && series->is_expected;
 		trend->worse_than_baseline |= series->baseline.move.verdict == CHANGE_WORSE;
 	}
-	for_each(step, trend->change_points, trend->change_point_count)
-		if (step->move.verdict == CHANGE_WORSE &&
-		    (!trend->worse_step || step->night > trend->worse_step->night))
-			trend->worse_step = step;
-	for_each(drift, trend->drifts, trend->drift_count)
-		if (drift->move.verdict == CHANGE_WORSE && !trend->worse_drift)
-			trend->worse_drift = drift;
-
-	if (has_stopped || trend->worse_than_baseline)
+	find_dead_nights(trend);
+	find_worst(trend);
+	/* The statuses that can occur here rise with their gravity. */
+	trend->status = outcome_exit_status(&trend->nights[trend->night_count - 1].outcome, false);
+	trend->status = MAX(trend->status, trend->dead_count || has_stopped ? STATUS_CANNOT_RUN
+	                                   : trend->worse_than_baseline     ? STATUS_CHECK_FAILED
+	                                                                    : STATUS_OK);
+	if (trend->status != STATUS_OK)
 		trend->verdict = VERDICT_FAIL;
 	else if (trend->worse_step || trend->worse_drift)
 		trend->verdict = VERDICT_WARN;
 	else
 		trend->verdict = trend->has_enough_nights ? VERDICT_PASS : VERDICT_NOT_JUDGED;
+}
+
+static double start_of(const struct night *night)
+{
+	struct tm parts = { 0 };
+
+	if (!strptime(night->result->summary.run.started, "%Y-%m-%dT%H:%M:%SZ", &parts))
+		return NAN;
+	return (double)timegm(&parts);
+}
+
+/* When twice the usual gap between nights has passed, and at least two days. */
+static double overdue_time(const struct trend *trend)
+{
+	auto_sample struct sample gaps = { 0 };
+
+	for (size_t i = 1; i < trend->night_count; i++)
+		if (start_of(&trend->nights[i]) >= start_of(&trend->nights[i - 1]))
+			sample_add(&gaps,
+			           start_of(&trend->nights[i]) - start_of(&trend->nights[i - 1]));
+	sample_sort(&gaps);
+	return start_of(&trend->nights[trend->night_count - 1]) +
+	       2 * fmax(sample_median(&gaps), DAY_S);
 }
 
 void trend_follow(const struct results *results, const struct results *baseline,
@@ -294,6 +376,9 @@ void trend_follow(const struct results *results, const struct results *baseline,
 		else
 			add_night(trend, result);
 	}
+	if (!trend->night_count)
+		return;
+	trend->overdue_at_s = overdue_time(trend);
 	for (size_t night = trend->night_count; night-- > 0;)
 		list_series(trend, night, gate);
 	for_each(series, trend->series, trend->series_count)

@@ -1,11 +1,16 @@
 /*
  * Optimal partitioning (Jackson and others, 2005): the levels that make the least squared error,
  * with a price on each step. That price is what a t test at every point would ask of a single step.
+ * It takes the points to be independent, so where they may not be, each step has a second test.
  */
 #include "reports/analysis/trend/steps.h"
 
 #define SPIKE_DEVIATIONS 4
 #define LEVEL_POINTS_MIN 2
+/* These three were chosen on seeded series, for the rates that docs/nightly.md gives. */
+#define CORRELATION_MAX 0.45
+#define JUMP_POINTS 3
+#define JUMP_VARIANCES 1.5
 /* A series of equal values still has its rounding. */
 #define VARIANCE_MIN 1e-12
 
@@ -63,23 +68,92 @@ static double partition(struct steps *steps, const double *sums, size_t count, d
 	return costs[count];
 }
 
+static double mean_of(double *values, size_t start, size_t end)
+{
+	return stats_estimate(&(struct sample){ values + start, end - start }).mean;
+}
+
+/*
+ * Whether the points are independent about two levels, of which the second begins at `step`. It is
+ * for the series to show that: a short one that wanders looks independent by luck.
+ */
+static bool are_independent(double *values, size_t count, size_t step)
+{
+	const double levels[] = { mean_of(values, 0, step), mean_of(values, step, count) };
+	double error = 1 / sqrt((double)count), squares = 0, products = 0, previous = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		double residual = values[i] - levels[i >= step];
+
+		squares += residual * residual;
+		products += residual * previous;
+		previous = residual;
+	}
+	return products <= squares * fmin(CORRELATION_MAX - 2 * error, 1.5 * error);
+}
+
+/* The variance of one point, as `compare --history` has it; but for the differences across `step`.
+ */
+static double wandering_variance(const struct steps *steps, size_t count, size_t step)
+{
+	double variance = steps->noise.variance;
+
+	for (size_t lag = 2; lag <= stats_lag_max(count - 1); lag++) {
+		auto_sample struct sample differences = { 0 };
+
+		for (size_t i = lag; i < count; i++)
+			if (i < step || i - lag >= step)
+				sample_add(&differences,
+				           steps->cleaned[i] - steps->cleaned[i - lag]);
+		variance = fmax(variance, stats_variance_apart(&differences, lag));
+	}
+	return variance;
+}
+
+/* Wandering can go as far as a step does, but not as suddenly. */
+static void drop_wanderings(struct steps *steps, size_t count, double critical)
+{
+	size_t kept = 0, previous = 0;
+
+	for (size_t i = 0; i < steps->count; i++) {
+		size_t at = steps->starts[i],
+		       next = i + 1 < steps->count ? steps->starts[i + 1] : count;
+		double jump = mean_of(steps->cleaned, at, MIN(at + JUMP_POINTS, next)) -
+		              mean_of(steps->cleaned, at - MIN(JUMP_POINTS, at - previous), at);
+
+		if (are_independent(steps->cleaned, count, at) ||
+		    fabs(jump) >
+		            critical * sqrt(JUMP_VARIANCES * wandering_variance(steps, count, at)))
+			steps->starts[kept++] = at;
+		previous = at;
+	}
+	steps->count = kept;
+}
+
 struct steps steps_find(const double *values, size_t count, double alpha)
 {
 	auto_free double *sums = xcalloc(count + 1, sizeof(*sums));
 	double n = (double)count, spread = n * (n * n - 1) / 12, moment = 0, price, cost;
 	struct steps steps = { .noise = noise_of(values, count) };
+	double critical = stats_t_critical(alpha / n, steps.noise.freedom);
+	size_t last_step;
 
 	steps.cleaned = without_spikes(values, count, sqrt(steps.noise.variance));
 	for (size_t i = 0; i < count; i++) {
 		sums[i + 1] = sums[i] + steps.cleaned[i] - steps.cleaned[0];
 		moment += ((double)i - (n - 1) / 2) * (steps.cleaned[i] - steps.cleaned[0]);
 	}
-	price = pow(stats_t_critical(alpha / n, steps.noise.freedom), 2) * steps.noise.variance;
+	price = critical * critical * steps.noise.variance;
 	cost = partition(&steps, sums, count, price);
 	if (price - sums[count] * sums[count] / n - moment * moment / spread < cost) {
 		steps.count = 0;
 		steps.slope = moment / spread;
 	}
+	drop_wanderings(&steps, count, critical);
+	last_step = steps.count ? steps.starts[steps.count - 1] : 0;
+	if (!are_independent(steps.cleaned, count, last_step))
+		steps.wander_variance =
+			wandering_variance(&steps, count, last_step) - steps.noise.variance;
 	return steps;
 }
 

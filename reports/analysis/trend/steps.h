@@ -6,10 +6,11 @@
 #define STEPS_POINTS_MIN 6
 
 struct steps {
-	size_t *starts, count; /* the first point of each level but the first */
-	struct estimate noise; /* of one point */
-	double slope;          /* for each point, if a line fits better than levels do; or else 0 */
-	double *cleaned;       /* the values, with each lone spike as its nearer neighbour */
+	size_t *starts, count;  /* the first point of each level but the first */
+	struct estimate noise;  /* of one point */
+	double wander_variance; /* beyond that; neighbours share it, so no mean lessens it */
+	double slope;    /* for each point, if a line fits better than levels do; or else 0 */
+	double *cleaned; /* the values, with each lone spike as its nearer neighbour */
 };
 
 /* It needs STEPS_POINTS_MIN values. `alpha` is the chance of finding anything in a flat series. */

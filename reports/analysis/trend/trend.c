@@ -15,14 +15,15 @@ static const struct schema problem_schema = SCHEMA(
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct night
-static const struct schema night_schema = SCHEMA(FIELD_POINTER("", result, run_schema), FIELD(status));
+static const struct schema night_schema = SCHEMA(FIELD_POINTER("", result, run_schema), FIELD(status),
+	FIELD_OF("verdict", outcome.grade, grade_schema));
 static const struct schema skipped_schema = SCHEMA(FIELD_POINTER("", result, problem_schema));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct change_point
 static const struct schema change_point_schema = SCHEMA(
 	FIELD_POINTER("", cell, result_cell_schema), FIELD_OF("", move, move_schema), FIELD(night),
-	FIELD(run), FIELD(kernel), FIELD(previous_run), FIELD(previous_kernel));
+	FIELD_AS("recovered", has_recovered), FIELD(run), FIELD(kernel), FIELD(previous_run), FIELD(previous_kernel));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct drift
@@ -53,7 +54,7 @@ static const struct schema trend_schema = SCHEMA(
 	FIELD_LIST("series", series, series_count, series_schema),
 	FIELD(wear.nights_unknown), FIELD(wear.written_bytes),
 	FIELD(wear.endurance_bytes, .optional = true),
-	FIELD(hosts), FIELD(stopped), FIELD(worse_than_baseline));
+	FIELD(hosts), FIELD(stopped), FIELD_AS("dead_nights", dead_count), FIELD(worse_than_baseline));
 #undef SCHEMA_OWNER
 /* clang-format on */
 

@@ -5,17 +5,21 @@
 #pragma once
 
 #include "reports/analysis/gate.h"
+#include "reports/analysis/outcome.h"
 
 /* A run that could be read. */
 struct night {
 	const struct result *result;
 	const char *status; /* to show: the run's own, unless its data was corrupt */
+	struct outcome outcome;
 };
 
 /* A step from one level to another, at the first night of the later. */
 struct change_point {
 	const struct result_cell *cell;
 	struct move move;
+	bool has_recovered;  /* it was for the worse, and a later step has undone it */
+	double lasting_size; /* the move_size() of as much of it as still stands */
 	uint64_t night;
 	const char *run, *kernel, *previous_run, *previous_kernel;
 };
@@ -78,14 +82,33 @@ struct trend {
 	size_t drift_count;
 
 	enum verdict verdict;
-	bool has_enough_nights, worse_than_baseline, ends_corrupt;
-	const struct change_point *worse_step; /* the latest, or NULL */
-	const struct drift *worse_drift;       /* the first, or NULL */
+	enum exit_status status;
+	bool has_enough_nights, worse_than_baseline;
+	/* The nights since the latest that could be read. Both are NULL if there are none. */
+	const struct night *first_dead, *last_dead;
+	uint64_t dead_count;
+	double overdue_at_s; /* since 1970: by then there should be another night; or NAN */
+
+	/* Each may be NULL. The first two are the worst that still stand. */
+	const struct change_point *worse_step;
+	const struct drift *worse_drift;
+	const struct change_point *recovered_step;
+	size_t standing_count, recovered_count;
 
 	/* trend_describe() writes these. */
 	char *finding;
 	struct words warnings, stopped;
 };
+
+/* A drift from the baseline may be the sum of some steps, which then say more: they have a date. */
+static inline bool trend_leads_with_drift(const struct trend *trend)
+{
+	const struct drift *drift = trend->worse_drift;
+
+	return drift &&
+	       (!trend->worse_step || (drift->against == DRIFT_FROM_FIRST_NIGHT &&
+	                               move_size(&drift->move) > trend->worse_step->lasting_size));
+}
 
 json_t *trend_write(const struct trend *trend);
 void trend_free(struct trend *trend);

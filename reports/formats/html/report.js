@@ -52,3 +52,7 @@ document.addEventListener("scroll", () => choose(chosen));
 // A link in the contents opens a section that is folded.
 for (const link of document.querySelectorAll("nav a"))
 	link.addEventListener("click", () => { document.querySelector(link.hash).open = true; });
+
+// A page that nobody rebuilds any more says so itself.
+for (const notice of document.querySelectorAll("[data-from]"))
+	notice.hidden = Date.now() < 1000 * notice.dataset.from;

@@ -243,6 +243,9 @@ static void add_cases(struct document *doc, const struct comparison *comparison)
 	doc->suite.name = "comparison";
 	document_case(doc, CASE_GROUP, "comparable", is_comparable ? CASE_PASSED : CASE_ERROR,
 	              comparison->finding);
+	if (comparison->failed_run)
+		document_case(doc, CASE_GROUP, "the run's own checks", CASE_FAILED,
+		              comparison->finding);
 	for_each(change, comparison->changes, comparison->change_count) {
 		const struct move *move = &change->move;
 		auto_free char *name = xasprintf("%s: %s", change->cell->name, move->metric->name);
@@ -262,7 +265,9 @@ void compare_page(struct document *doc, const struct comparison *comparison)
 	doc->title = document_keep(doc, "From %s to %s", comparison->sides[BEFORE].name,
 	                           comparison->sides[AFTER].name);
 	doc->headline = comparison->finding;
-	if (comparison->verdict == CHANGE_INCONCLUSIVE)
+	if (comparison->failed_run)
+		doc->verdict = TONE_BAD;
+	else if (comparison->verdict == CHANGE_INCONCLUSIVE)
 		doc->verdict = TONE_UNSURE;
 	else
 		doc->verdict =

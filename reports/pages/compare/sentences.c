@@ -5,6 +5,7 @@
 #include "reports/analysis/compare/sides.h"
 #include "reports/pages/compare/differences.h"
 #include "reports/pages/grouping.h"
+#include "reports/pages/troubles.h"
 
 static const char *const obstacle_texts[] = {
 	[OBSTACLE_ONE_EMULATED] = "one run is emulated and the other native",
@@ -143,4 +144,11 @@ void compare_describe(struct comparison *comparison)
 	describe_obstacles(comparison);
 	warn(comparison);
 	comparison->finding = finding_of(comparison);
+	if (comparison->failed_run) {
+		auto_free char *subject = xasprintf("The run %s", comparison->failed_run->path);
+		auto_free char *failure = outcome_sentence(subject, comparison->failed_run);
+		auto_free char *rest = TAKE(comparison->finding);
+
+		comparison->finding = xasprintf("%s %s", failure, rest);
+	}
 }

@@ -8,22 +8,16 @@
 #define HOST_HEADING "Host,Verdict,Kernel,Why"
 #define CASE_GROUP "tierbench.fleet"
 
-static const enum verdict plain_verdicts[HOST_VERDICTS] = {
-	[HOST_MISSING] = VERDICT_FAIL, [HOST_ERROR] = VERDICT_FAIL,
-	[HOST_FAIL] = VERDICT_FAIL,    [HOST_NOT_JUDGED] = VERDICT_NOT_JUDGED,
-	[HOST_WARN] = VERDICT_WARN,    [HOST_PASS] = VERDICT_PASS,
-};
-
 static bool needs_a_look(const struct host *host)
 {
-	return host->verdict != HOST_PASS || host->outlier_count;
+	return host->outcome.grade != GRADE_PASS || host->outlier_count;
 }
 
 static enum tone tone_of(const struct host *host)
 {
-	return host->verdict == HOST_PASS && host->outlier_count
+	return host->outcome.grade == GRADE_PASS && host->outlier_count
 	               ? TONE_WARNING
-	               : verdict_tone(plain_verdicts[host->verdict]);
+	               : verdict_tone(grade_verdict(host->outcome.grade));
 }
 
 /* Wherever a host is named, it is a link, and marked if it needs a look. */
@@ -44,7 +38,7 @@ static void add_host(struct table *table, const struct host *host)
 		            host->outliers->move.metric->name, host->outliers->name,
 		            change_label(host->outliers->move.change).text);
 	add_name(table, host);
-	table_add(table, "%s%s", host_verdict_names[host->verdict],
+	table_add(table, "%s%s", grade_names[host->outcome.grade],
 	          host->outlier_count ? ", outlier" : "")
 		->tone = tone_of(host);
 	table_add(table, "%s", host->kernel);
@@ -55,15 +49,15 @@ static void add_host(struct table *table, const struct host *host)
  */
 static void add_hosts(struct table *table, const struct fleet *fleet, size_t most)
 {
-	static const enum host_verdict order[] = { HOST_FAIL,       HOST_MISSING, HOST_ERROR,
-		                                   HOST_NOT_JUDGED, HOST_WARN,    HOST_PASS };
+	static const enum grade order[] = { GRADE_FAIL,       GRADE_MISSING, GRADE_ERROR,
+		                            GRADE_NOT_JUDGED, GRADE_WARN,    GRADE_PASS };
 	size_t count = 0;
 
 	table->text_columns = table->columns;
 	for_each(verdict, order, ARRAY_SIZE(order))
 		for (int of_outliers = 1; of_outliers >= 0; of_outliers--)
 			for_each(host, fleet->hosts, fleet->host_count)
-				if (host->verdict == *verdict &&
+				if (host->outcome.grade == *verdict &&
 				    (host->outlier_count > 0) == of_outliers && count++ < most)
 					add_host(table, host);
 	table_drop_silent_columns(table);
@@ -177,11 +171,11 @@ static void add_cases(struct document *doc, const struct fleet *fleet)
 {
 	doc->suite.name = "fleet view";
 	for_each(host, fleet->hosts, fleet->host_count) {
-		if (host->verdict == HOST_ERROR || host->verdict == HOST_MISSING)
+		if (host->outcome.grade == GRADE_ERROR || host->outcome.grade == GRADE_MISSING)
 			document_case(doc, CASE_GROUP, host->name, CASE_ERROR, host->reason);
 		else
-			verdict_add_case(doc, CASE_GROUP, host->name, plain_verdicts[host->verdict],
-			                 host->reason);
+			verdict_add_case(doc, CASE_GROUP, host->name,
+			                 grade_verdict(host->outcome.grade), host->reason);
 	}
 }
 

@@ -7,7 +7,7 @@
 #define NIGHTS_SHOWN 14
 #define NIGHTS_IN_ANSWER 5
 #define BINS (CHART_POINTS_MAX - NIGHTS_SHOWN)
-#define NIGHT_HEADING "Run,Started,Kernel,Label,Status,Written"
+#define NIGHT_HEADING "Run,Started,Kernel,Label,Verdict,Written"
 
 static void write_warnings(struct document *doc, const struct trend *trend)
 {
@@ -18,6 +18,22 @@ static void write_warnings(struct document *doc, const struct trend *trend)
 	/* The headline has the first of these. */
 	if (trend->stopped.count > 1)
 		document_list(doc, TEXT_WARNING, &trend->stopped);
+}
+
+/* A dashboard whose runs have stopped is no longer rebuilt, so it says when it will be stale. */
+static void set_expiry(struct document *doc, const struct trend *trend)
+{
+	const char *started = trend->nights[trend->night_count - 1].result->summary.run.started;
+
+	if (!(trend->overdue_at_s > 0) || trend->dead_count)
+		return;
+	doc->expiry.time_s = trend->overdue_at_s;
+	doc->expiry.notice = document_keep(doc,
+	                                   "The next night is overdue: the last began on %.10s. "
+	                                   "See whether the runs are still being started.",
+	                                   started);
+	if ((double)time(NULL) >= trend->overdue_at_s)
+		document_text(doc, TEXT_WARNING, "%s", TAKE(doc->expiry.notice));
 }
 
 static void write_wear(struct document *doc, const struct wear *wear)
@@ -58,7 +74,10 @@ static void add_change_points(struct table *table, const struct trend *trend)
 		table_add(table, "%s", step->kernel);
 		table_add(table, "%s", step->previous_kernel);
 		table_add_move(table, step->cell->name, &step->move);
-		table_add_change_verdict(table, step->move.verdict);
+		if (step->has_recovered)
+			table_add(table, "worse, since recovered");
+		else
+			table_add_change_verdict(table, step->move.verdict);
 	}
 }
 
@@ -86,7 +105,10 @@ static void add_nights(struct table *table, const struct night *nights, size_t c
 		table_add(table, "%s", run->started);
 		table_add(table, "%s", run->platform.kernel);
 		table_add(table, "%s", run->label);
-		table_add(table, "%s", nights[i].status);
+		table_add(table, "%s",
+		          nights[i].result->summary.corrupt ? "corrupt"
+		                                            : grade_names[nights[i].outcome.grade])
+			->tone = verdict_tone(grade_verdict(nights[i].outcome.grade));
 		table_add(table, "%s", units_bytes(run->written_bytes).text);
 	}
 	table_drop_silent_columns(table);
@@ -230,7 +252,7 @@ static void draw(struct document *doc, const struct trend *trend)
 /* The one that the headline is about, or else the first; or NULL. */
 static const struct series *leading_series(const struct trend *trend)
 {
-	const struct change_point *step = trend->worse_step;
+	const struct change_point *step = trend_leads_with_drift(trend) ? NULL : trend->worse_step ?: trend->recovered_step;
 	const struct drift *drift = trend->worse_drift;
 
 	for_each(series, trend->series, step || drift ? trend->series_count : 0)
@@ -275,6 +297,7 @@ void trend_page(struct document *doc, const struct trend *trend)
 
 	write_answer(doc, trend);
 	document_section(doc, &(struct section){ "warnings", .detail = DETAIL_ANSWER });
+	set_expiry(doc, trend);
 	write_warnings(doc, trend);
 	write_wear(doc, &trend->wear);
 	write_drifts(doc, trend);

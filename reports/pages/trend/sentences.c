@@ -2,6 +2,7 @@
 
 #include "reports/analysis/trend/steps.h"
 #include "reports/pages/changes.h"
+#include "reports/pages/troubles.h"
 
 static void describe_series(struct trend *trend, const struct series *series)
 {
@@ -20,28 +21,77 @@ static void describe_series(struct trend *trend, const struct series *series)
 		words_add_once(&trend->warnings, "The baseline has nothing like %s.", name);
 }
 
+static char *step_text(const struct change_point *step)
+{
+	return xasprintf("%s of %s got worse (%s)", step->move.metric->name, step->cell->name,
+	                 change_label(step->move.change).text);
+}
+
+/* The regressions that the headline has no room for. */
+static char *rest_text(const struct trend *trend)
+{
+	char *text = xstrdup("");
+
+	if (trend->standing_count > 1)
+		text_append(&text, "", " %zu more %s.", trend->standing_count - 1,
+		            trend->standing_count == 2 ? "regression still stands"
+		                                       : "regressions still stand");
+	if (trend->recovered_count)
+		text_append(&text, "", " %zu %s since recovered.", trend->recovered_count,
+		            trend->recovered_count == 1 ? "other has" : "others have");
+	return text;
+}
+
 /* The caller frees it. */
 static char *worst_move(const struct trend *trend)
 {
-	const struct change_point *step = trend->worse_step;
+	const struct change_point *step = trend->worse_step ?: trend->recovered_step;
 	const struct drift *drift = trend->worse_drift;
+	auto_free char *what = step ? step_text(step) : NULL;
+	auto_free char *rest = rest_text(trend);
 
-	if (step)
-		return xasprintf("%s of %s got worse (%s); the first bad run is %s, on Linux %s.",
-		                 step->move.metric->name, step->cell->name,
-		                 change_label(step->move.change).text, text_last_part(step->run),
-		                 step->kernel);
-	if (drift)
-		return xasprintf("%s of %s has drifted for the worse: %s against the %s.",
+	if (trend_leads_with_drift(trend))
+		return xasprintf("%s of %s has drifted for the worse: %s against the %s.%s",
 		                 drift->move.metric->name, drift->cell->name,
 		                 change_label(drift->move.change).text,
-		                 drift_origin_names[drift->against]);
+		                 drift_origin_names[drift->against], rest);
+	if (trend->worse_step)
+		return xasprintf("%s; the first bad run is %s, on Linux %s.%s", what,
+		                 text_last_part(step->run), step->kernel, rest);
+	if (step)
+		return xasprintf("No regression still stands. %s in %s, and has since recovered%s.",
+		                 what, text_last_part(step->run),
+		                 trend->recovered_count > 1 ? ", as have the others" : "");
 	if (trend->has_enough_nights)
 		return xasprintf("No change for the worse was found in %zu nights.",
 		                 trend->night_count);
 	return xasprintf("Too soon to tell: a trend needs %d nights with the same workload and a "
 	                 "gated metric.",
 	                 STEPS_POINTS_MIN);
+}
+
+/* What keeps the latest figures from being trusted goes before them. */
+static void describe_latest_nights(struct trend *trend)
+{
+	const struct night *latest = &trend->nights[trend->night_count - 1];
+	auto_free char *subject =
+		xasprintf("The latest night%s, %s,", trend->dead_count ? " with a result" : "",
+	                  text_last_part(latest->result->path));
+	auto_free char *sentence = outcome_sentence(subject, latest->result);
+
+	if (trend->dead_count) {
+		const char *first = text_last_part(trend->first_dead->result->path);
+		auto_free char *which = trend->dead_count > 1
+		                                ? xasprintf("The last %zu nights, from %s on,",
+		                                            (size_t)trend->dead_count, first)
+		                                : xasprintf("The last night, %s,", first);
+		auto_free char *death = outcome_sentence(which, trend->last_dead->result);
+
+		words_add(&trend->stopped, "%s", death);
+	}
+	if (latest->outcome.grade < GRADE_PASS)
+		words_add(latest->outcome.grade <= GRADE_FAIL ? &trend->stopped : &trend->warnings,
+		          "%s", sentence);
 }
 
 void trend_describe(struct trend *trend, const char *baseline_problem)
@@ -52,8 +102,7 @@ void trend_describe(struct trend *trend, const char *baseline_problem)
 		if (night->result->summary.corrupt)
 			words_add_once(&trend->warnings, "Data was corrupted in %s.",
 			               text_last_part(night->result->path));
-	if (trend->ends_corrupt)
-		words_add(&trend->stopped, "The latest night had corrupt data.");
+	describe_latest_nights(trend);
 	for_each(series, trend->series, trend->series_count)
 		describe_series(trend, series);
 	if (trend->hosts.count > 1)

@@ -3,6 +3,9 @@
 import json
 import random
 import shutil
+import signal
+
+from test_command import await_gone
 
 PROFILE = """
 [run]
@@ -59,3 +62,30 @@ def test_a_live_run_cannot_be_resumed(tb):
     tb.write("try.sh", f"[ -e refusal ] || TIERBENCH_LOCK=other$$ {tb.program} run p.ini -o out --resume 2>refusal; echo $? >status")
     tb("run", "p.ini", "-o", "out")
     assert tb.text("status") == "3\n" and "the run in out is still going" in tb.text("refusal")
+
+
+COMMAND = "[run]\npolicies = default\ntrials = 3\ncollectors = unprivileged\n[workload]\ntype = command\ncommand = sh job.sh\n"
+
+
+def test_a_killed_trial_leaves_its_samples_and_no_process(tb):
+    """The command itself kills the worker and the supervisor, at once, when the first samples are saved."""
+    tb.write("p.ini", COMMAND)
+    tb.write("job.sh", """
+        sleep 600 & echo $! >pid
+        until [ -s out/samples.jsonl ]; do sleep 0.1; done
+        parent() { cut -d ' ' -f 4 /proc/$1/stat; }
+        worker=$$; until grep -q tierbench /proc/$worker/comm; do worker=$(parent $worker); done
+        supervisor=$(parent $worker); kill -STOP $supervisor; kill -KILL $worker $supervisor; wait""")
+    tb("run", "p.ini", "-o", "out", status=-signal.SIGKILL)
+    await_gone(int(tb.text("pid")))
+    (cell,) = json.loads(tb("report", "out", "--format=json").stdout)["cells"]
+    assert "its first trial never ended" in cell["reason"]
+    assert len(tb("report", "out", "--format=series-csv").stdout.splitlines()) == 2
+
+
+def test_a_finished_trial_has_each_sample_once(tb):
+    tb.write("p.ini", COMMAND)
+    tb.write("job.sh", "until [ -s out/samples.jsonl ]; do sleep 0.1; done")
+    tb("run", "p.ini", "-o", "out", "--set=run.trials=1")
+    times = [json.loads(line)["time_ns"] for line in tb.text("out/samples.jsonl").splitlines()]
+    assert len(times) > 2 and times == sorted(set(times))

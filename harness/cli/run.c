@@ -13,6 +13,7 @@ void run_arguments_free(struct run_arguments *args)
 	words_free(&args->sets);
 	lab_free(&args->lab);
 	free(args->command_line);
+	free(args->command_for_lab);
 	free(args->folder);
 }
 
@@ -84,6 +85,26 @@ static char *default_folder(const char *profile)
 	return folder;
 }
 
+/* The scripts, which alone require a slow tier, put their own files in their -o folder afterwards.
+ */
+static char *command_for_lab(const struct words *typed)
+{
+	bool is_of_script = words_contain(typed, "--require-slow-tier");
+	auto_words struct words words = { 0 };
+	size_t i = 0;
+
+	for (; i < typed->count && !text_equal(typed->items[i], "--"); i++) {
+		if (is_of_script && text_equal(typed->items[i], "-o"))
+			i++;
+		else
+			words_add(&words, "%s", typed->items[i]);
+	}
+	words_add(&words, "--lab");
+	for (; i < typed->count; i++)
+		words_add(&words, "%s", typed->items[i]);
+	return words_shell_command(&words);
+}
+
 int run_arguments_complete(struct run_arguments *args, char **argv, const char *profile,
                            struct error *err)
 {
@@ -95,6 +116,7 @@ int run_arguments_complete(struct run_arguments *args, char **argv, const char *
 	/* In the guest, the command worth recording is the one that booted it. */
 	args->command_line = getenv("TIERBENCH_COMMAND") ? xstrdup(getenv("TIERBENCH_COMMAND"))
 	                                                 : words_shell_command(&typed);
+	args->command_for_lab = command_for_lab(&typed);
 	args->folder = args->output ? xstrdup(args->output) : default_folder(profile);
 	return args->resume ? 0 : record_check_unused(args->folder, err);
 }

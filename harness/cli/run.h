@@ -11,7 +11,8 @@ struct run_arguments {
 	struct finish_options finish;
 	bool observes; /* so it takes no lock, and undoes nothing */
 	struct lab lab;
-	char *command_line; /* as the user gave it */
+	char *command_line;    /* as the user gave it */
+	char *command_for_lab; /* the same with --lab, to suggest */
 	char *folder;
 };
 

@@ -228,6 +228,6 @@ int run_here(const struct run_arguments *args, struct profile *profile, struct e
 	if (result != PLAN_NEEDS_TIERS || machine.emulated || *machine.root)
 		return result;
 	remedy = xstrdup(err->remedy);
-	return with_remedy(err, "%s%sto run it on emulated tiers: %s --lab", remedy,
-	                   *remedy ? "; " : "", args->command_line);
+	return with_remedy(err, "%s%sto run it on emulated tiers: %s", remedy, *remedy ? "; " : "",
+	                   args->command_for_lab);
 }

@@ -167,6 +167,13 @@ int guard_check_evidence(struct guard *guard, struct error *err)
 	return run_guards(guard, true, err);
 }
 
+void guard_make_due(struct guard *guard, enum stop_cause cause)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(guards); i++)
+		if (guards[i].cause == cause)
+			guard->due_ns[i] = 0;
+}
+
 void guard_start(struct guard *guard, const struct storage *storage, struct notices *notices)
 {
 	guard->start_ns = clock_now_ns();

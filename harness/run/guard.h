@@ -39,6 +39,8 @@ void guard_free(struct guard *guard);
 
 /* Call this ten times a second. Once it has failed, it keeps failing in the same way. */
 int guard_check(struct guard *guard, struct error *err);
+/* Has the next guard_check() include that guard, however lately it was checked. */
+void guard_make_due(struct guard *guard, enum stop_cause cause);
 /* Checks, whether due or not, just those guards that would spoil a trial that has finished. */
 int guard_check_evidence(struct guard *guard, struct error *err);
 /* Starts the watchdog afresh or, with NULL, stops it. */

@@ -20,6 +20,7 @@
 
 /* Kept from the result folder's disk, so that there is room for a report if that fills. */
 #define RESERVE_BYTES (8 * MIB)
+#define OPEN_FILES_MIN 24
 
 /* A folder that is yet to be made will be on the filesystem of the nearest that is there. */
 static void guard_folder(struct guard *guard, const char *path)
@@ -212,14 +213,19 @@ static int close_manifest(struct run *run, const char *failure, struct error *er
 }
 
 /* Collectors keep a descriptor for each CPU, and the usual soft limit is 1,024. */
-static void allow_many_files(void)
+static int allow_many_files(struct error *err)
 {
 	struct rlimit files;
 
 	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
-		return;
+		return 0;
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
+	if (files.rlim_max >= OPEN_FILES_MIN)
+		return 0;
+	(void)fail_host(err, "open files are limited to %d, and a run needs at least %d",
+	                (int)files.rlim_max, OPEN_FILES_MIN);
+	return with_remedy(err, "raise the hard limit, ulimit -Hn");
 }
 
 int run_execute(struct run *run, struct error *err)
@@ -228,8 +234,8 @@ int run_execute(struct run *run, struct error *err)
 	struct error later;
 	int result, next;
 
+	TRY(allow_many_files(err));
 	signals_catch();
-	allow_many_files();
 	run->claim = run->reserve = run->accelerator.fd = -1;
 	run->background = (struct background){ run->plan->profile->background, -1, -1 };
 	start_guards(run);

@@ -41,6 +41,18 @@ static int set_surroundings(const struct job *job, const struct words *environme
 	return pages_place(NULL, 0, job->placement_mode, job->placement_nodes, err);
 }
 
+/*
+ * If the worker is killed together with the supervisor, nobody is left to end the command. So the
+ * command holds the reading end of a pipe that only the worker can write to, and when that closes,
+ * the kernel itself kills the command's process group.
+ */
+static void arm_lifeline(int reading_end, pid_t group)
+{
+	fcntl(reading_end, F_SETOWN, -group);
+	fcntl(reading_end, F_SETSIG, SIGKILL);
+	fcntl(reading_end, F_SETFL, O_ASYNC);
+}
+
 int child_start(struct child *child, const struct worker *worker, struct error *err)
 {
 	const struct command_spec *spec = &child->spec;
@@ -49,9 +61,10 @@ int child_start(struct child *child, const struct worker *worker, struct error *
 	auto_words struct words argv = { 0 };
 	auto_fd int output = -1;
 	auto_fd int far_end = -1;
+	auto_fd int far_lifeline = -1;
 	int ends[2];
 
-	*child = (struct child){ worker->progress, .socket = -1, .exit_fd = -1,
+	*child = (struct child){ worker->progress, .socket = -1, .exit_fd = -1, .lifeline = -1,
 		                 .output_path = job->output };
 	schema_read(&command_spec_schema, job->workload.whole, &child->spec);
 	user = spec->user ? getpwnam(spec->user) : NULL;
@@ -63,6 +76,10 @@ int child_start(struct child *child, const struct worker *worker, struct error *
 		return fail_errno(err, "cannot connect the command to %s", child->output_path);
 	child->socket = ends[0];
 	far_end = ends[1];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, "cannot make a pipe for the command");
+	far_lifeline = ends[0];
+	child->lifeline = ends[1];
 
 	/* Orphans come to us. If the supervisor dies, we must live long enough to kill them. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -70,9 +87,11 @@ int child_start(struct child *child, const struct worker *worker, struct error *
 	signal(SIGPIPE, SIG_IGN);
 	words_split(&argv, "/bin/sh -c", ' ');
 	words_add(&argv, "%s", job->workload.command);
-	TRY(spawn_program(&(struct spawn_request){ &argv, NULL, NULL, &far_end, 1, output, user,
-	                                           spec->folder },
+	TRY(spawn_program(&(struct spawn_request){ &argv, NULL, NULL,
+	                                           (int[]){ far_end, far_lifeline }, 2, output,
+	                                           user, spec->folder },
 	                  &child->pid, err));
+	arm_lifeline(far_lifeline, child->pid);
 	child->exit_fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
 	child->rested_ns = clock_now_ns();
 	child->deadline_ns = spec->timeout_ns ? child->rested_ns + spec->timeout_ns : UINT64_MAX;
@@ -212,5 +231,6 @@ void child_close(struct child *child)
 	kill_all(child);
 	close_fd(&child->socket);
 	close_fd(&child->exit_fd);
+	close_fd(&child->lifeline);
 	schema_free(&command_spec_schema, &child->spec);
 }

@@ -12,7 +12,7 @@ struct child {
 	struct command_spec spec;
 	pid_t pid; /* 0 once it has exited */
 	int status;
-	int socket, exit_fd;
+	int socket, exit_fd, lifeline;
 	uint64_t deadline_ns, rested_ns;
 	const char *output_path;
 	char unread[4 * PROTOCOL_LINE_MAX];

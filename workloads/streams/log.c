@@ -185,12 +185,26 @@ static bool read_line(struct log *log, const char *at, size_t *field)
 	return log->layout.is_click_log && *skip_padding(log, at) == '\n';
 }
 
+static bool is_table_past_limit(const struct log_layout *layout, const struct words *fields,
+                                size_t field)
+{
+	return field < MIN(fields->count, layout->field_count) &&
+	       layout->fields[field] == FIELD_TABLE &&
+	       strtod(fields->items[field], NULL) >= STREAM_TABLES_MAX;
+}
+
 static int fail_line(const struct log *log, const char *line, size_t field, struct error *err)
 {
 	const struct log_layout *layout = &log->layout;
 	auto_words struct words fields = { 0 };
 
 	log_layout_split(layout, line, &fields);
+	if (is_table_past_limit(layout, &fields, field)) {
+		(void)fail_input(err, "table %.40s is past the limit of %d tables",
+		                 fields.items[field], STREAM_TABLES_MAX);
+		(void)with_remedy(err, "number the tables from 0");
+		return log_file_blame(&log->file, err);
+	}
 	if (line[strcspn(line, "\n")] != '\n')
 		(void)fail_input(err, "the line is not plain text");
 	else if (!has_field_count(layout, fields.count) || field >= fields.count)

@@ -254,13 +254,15 @@ double formula_ssd_writes(struct evaluation *e, UNUSED const struct metric *metr
 double formula_tiering_writes(struct evaluation *e, const struct metric *metric)
 {
 	double bytes = formula_ssd_writes(e, metric);
+	const char *other = doc_get(e->end, "background")       ? "the background load"
+	                    : doc_count(e->end, "work.foreign") ? "the program's own files"
+	                    : doc_get(e->end, "checkpointed") ? "the samples that were saved to it"
+	                                                      : NULL;
 
-	if (!doc_count(e->end, "work.foreign") && !doc_get(e->end, "background"))
+	if (!other)
 		return bytes;
 	SET_METHOD(e, "of the drive's writes only swap%s counts, and not %s",
-	           doc_get(e->end, "work.store_log_bytes") ? " with the store's log" : "",
-	           doc_get(e->end, "background") ? "the background load"
-	                                         : "the program's own files");
+	           doc_get(e->end, "work.store_log_bytes") ? " with the store's log" : "", other);
 	return bytes - formula_other_writes(e, metric);
 }
 

@@ -94,8 +94,26 @@ static int fail_no_policy(const struct search *search, const char *name, struct 
 	return fail_unknown(err, "policy", name, &known);
 }
 
-static int gather(const struct search *search, const char *name, int depth, struct settings *into,
-                  struct error *err);
+/* The policies that have led to the one in hand, each by naming the next as its base or part. */
+struct lineage {
+	const char *name;
+	const struct lineage *heir; /* or NULL */
+};
+
+static int check_lineage(const struct lineage *self, struct error *err)
+{
+	int depth = 0;
+
+	for (const struct lineage *heir = self->heir; heir; heir = heir->heir, depth++)
+		if (text_equal(heir->name, self->name))
+			return fail_input(err, "the policy '%s' is its own base", self->name);
+	if (depth > BASES_MAX)
+		return fail_input(err, "a policy may have a chain of at most %d bases", BASES_MAX);
+	return 0;
+}
+
+static int gather(const struct search *search, const char *name, const struct lineage *heirs,
+                  struct settings *into, struct error *err);
 
 static bool is_same_key(const char *a, const char *b)
 {
@@ -126,8 +144,8 @@ static int add_part_key(struct settings *into, const struct setting *key, struct
 	return 0;
 }
 
-static int compose(const struct search *search, const char *name, int depth, struct settings *into,
-                   struct error *err)
+static int compose(const struct search *search, const char *name, const struct lineage *heirs,
+                   struct settings *into, struct error *err)
 {
 	auto_words struct words parts = { 0 };
 	auto_free char *description = NULL;
@@ -138,7 +156,7 @@ static int compose(const struct search *search, const char *name, int depth, str
 	for (size_t p = 0; p < parts.count; p++) {
 		auto_settings struct settings part = { 0 };
 
-		TRY(gather(search, parts.items[p], depth + 1, &part, err));
+		TRY(gather(search, parts.items[p], heirs, &part, err));
 		for_each(key, part.items, part.count) {
 			if (text_equal_nocase(key->key, "description"))
 				text_append(&description, ". ", "%s", key->value);
@@ -152,24 +170,24 @@ static int compose(const struct search *search, const char *name, int depth, str
 }
 
 /* A [policy.NAME] section adds to a file of the same name, and both add to their base. */
-static int gather(const struct search *search, const char *name, int depth, struct settings *into,
-                  struct error *err)
+static int gather(const struct search *search, const char *name, const struct lineage *heirs,
+                  struct settings *into, struct error *err)
 {
 	auto_free char *section = xasprintf("policy.%s", name);
 	auto_settings struct settings own = { 0 };
+	const struct lineage self = { name, heirs };
 	const struct setting *base;
 
-	if (depth > BASES_MAX)
-		return fail_input(err, "the policy '%s' is its own base", name);
+	TRY(check_lineage(&self, err));
 	TRY(find_file(search, name, &own, err));
 	settings_merge(&own, search->profile, section);
 	if (!own.count && strchr(name, '+'))
-		return compose(search, name, depth, into, err);
+		return compose(search, name, &self, into, err);
 	if (!own.count)
 		return fail_no_policy(search, name, err);
 
 	base = settings_find(&own, "", "base");
-	if (base && gather(search, base->value, depth + 1, into, err) < 0)
+	if (base && gather(search, base->value, &self, into, err) < 0)
 		return with_place(err, base->place);
 	for (size_t i = 0; i < into->count; i++) {
 		into->items[i].layer = LAYER_INHERITED;
@@ -281,7 +299,7 @@ int policy_load(struct policy *policy, const char *name, const struct settings *
 	auto_settings struct settings settings = { 0 };
 
 	*policy = (struct policy){ .name = xstrdup(name) };
-	TRY(gather(&(struct search){ profile, folder }, name, 0, &settings, err));
+	TRY(gather(&(struct search){ profile, folder }, name, NULL, &settings, err));
 	settings_merge(&settings, overrides, "");
 	TRY(parse_knobs(policy, &settings, err));
 	TRY(parse_table(policy_options, &settings, policy, err));

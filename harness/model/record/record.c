@@ -365,6 +365,19 @@ int record_visit_samples(const struct record *record, void (*visit)(void *contex
 	return 0;
 }
 
+json_t *record_last_sample(const struct record *record)
+{
+	CLEANUP(lines_close) struct lines lines = { 0 };
+	auto_free char *last = NULL;
+	struct error was_pruned;
+
+	if (lines_open(&lines, record->folder, "samples.jsonl", &was_pruned) < 0)
+		return NULL;
+	while (lines_next(&lines) && lines_ended(&lines))
+		text_set(&last, "%s", lines.text);
+	return json_loads(last ?: "", 0, NULL);
+}
+
 bool record_owns(const struct record *record, const char *path)
 {
 	static const char *const names[] = { "manifest.json", "trials.jsonl", "samples.jsonl" };

@@ -52,6 +52,8 @@ int record_read_samples(const struct record *record, const struct trial *trials,
 /* Shows every sample in turn, in the order of the file. It fails if that has been pruned. */
 int record_visit_samples(const struct record *record, void (*visit)(void *context, json_t *sample),
                          void *context, struct error *err);
+/* The last whole one, or NULL. In a killed run, it may be of a trial that has no other record. */
+json_t *record_last_sample(const struct record *record);
 /* Whether a path is one of the folder's raw files, which nothing may overwrite. */
 bool record_owns(const struct record *record, const char *path);
 /* Leaves an open record only its manifest. */

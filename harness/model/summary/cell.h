@@ -91,6 +91,7 @@ struct summary_cell {
 
 	/* A stored summary does not have these. */
 	bool has_begun;     /* the record has a trial of it, valid or not */
+	bool was_cut_off;   /* by the run's death, in a trial that has left only samples */
 	size_t shown_trial; /* the place there of its first valid one, or else of its first */
 };
 

@@ -7,6 +7,7 @@
 #include "model/job.h"
 #include "model/metrics/metric.h"
 #include "model/validity/rules.h"
+#include "run/trial/checkpoint.h"
 #include "run/trial/quiet.h"
 #include "run/trial/settle.h"
 #include "run/trial/steering.h"
@@ -31,6 +32,7 @@ struct phases {
 	struct worker_process *worker;
 	struct trial *trial;
 	struct steering steering;
+	struct checkpoint checkpoint;
 
 	enum phase phase;
 	struct order order; /* that the worker carries out in it, after the fill */
@@ -86,6 +88,7 @@ static json_t *read_all(struct phases *self, enum moment moment)
 		keep_reading(fullest, reading);
 	steering_read(&self->steering, reading);
 	background_read(&self->run->background, reading);
+	checkpoint_offer(&self->checkpoint, reading);
 	sampler_keep(&self->run->sampler, reading);
 	self->next_sample_ns = clock_now_ns() + self->timing.interval_ns;
 	return reading;
@@ -421,9 +424,12 @@ int phases_run(struct run *run, struct worker_process *worker, const json_t *job
 	              (struct mechanism_target){ &cell->mechanisms, run->plan->nodes.of,
 	                                         run->sampler.target.cgroup, run->storage,
 	                                         &run->journal, worker->progress, cell->bytes });
+	checkpoint_open(&self.checkpoint, run->folder, run->storage);
 	result = fill(&self, job, err);
 	if (result == 0)
 		result = self.type->is_foreign ? follow(&self, err) : measure(&self, err);
 	steering_stop(&self.steering);
-	return result ?: checksum(&self, err);
+	result = result ?: checksum(&self, err);
+	checkpoint_close(&self.checkpoint);
+	return result;
 }

@@ -1,7 +1,7 @@
 /*
  * Reads all collectors together. A trial's samples wait in memory until it is over, so that they
- * are no part of what it measures; when there are too many, every second one is dropped. Counters
- * are running totals, so that loses resolution and nothing else.
+ * are no part of what it measures (but see checkpoint.h); when there are too many, every second one
+ * is dropped. Counters are running totals, so that loses resolution and nothing else.
  */
 #pragma once
 

@@ -105,6 +105,9 @@ int trial_run(struct run *run, const struct plan_trial *planned, struct trial *t
 	trial->number = planned->number;
 	trial->session = run->manifest->facts.resumed_count;
 	outcome = attempt(run, planned, trial, &cause);
+	/* A command can fill a disk between two checks, and the next would take the report's room.
+	 */
+	guard_make_due(&run->guard, STOP_DISK_SPACE);
 	if (outcome == PHASES_INVALID)
 		set_outcome(trial, TRIAL_INVALID, &cause);
 	else if (outcome < 0)

@@ -1,16 +1,48 @@
 #include "reports/analysis/run/redact.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+#include <zlib.h>
 
 /* A shorter one is replaced only in its own field, as elsewhere it could be any number. */
 #define SECRET_CHARS_MIN 3
 
 /* Their values are keywords, which a host may happen to be named after. */
 static const char keyword_keys[] = " status verdict kind unit metric placement relative_to nodes ";
-/* Boot options that name hosts or drives. */
-static const char *const private_options[] = { "root=",       "resume=", "ip=", "nfsroot=",
-	                                       "netroot=",    "BOOTIF=", "rd.", "ds=",
-	                                       "netconsole=", "inst." };
+/*
+ * The boot options and the environment variables that bear on memory or speed, as patterns. Any
+ * other may name a host, a drive or a person, or be a password.
+ */
+static const char public_options[] =
+	"ro rw quiet splash no*smt nokaslr nopti nohz* rcu_nocbs isolcpus mitigations pti spectre* "
+        "psi "
+	"numa* mem memmap movable* kernelcore memhp_* memory_hotplug.* *hugepage* hugetlb* thp_* "
+	"zswap.* cgroup_* efi *iommu* pci pcie_* *_pstate idle *.max_cstate cpuidle.* preempt tsc "
+	"clocksource init_on_* page_alloc.* nvme* mce ras damon_* cxl_* dax* tierbench.lab";
+static const char public_variables[] =
+	"OMP_* GOMP_* KMP_* *_NUM_THREADS MALLOC_* CUDA_VISIBLE_DEVICES";
+/* A value this long is also looked for by itself, as a program may have printed it. */
+#define VALUE_CHARS_MIN 8
+
+static bool is_public(const char *patterns, const char *assignment)
+{
+	auto_free char *name = xasprintf("%.*s", (int)strcspn(assignment, "="), assignment);
+	auto_words struct words list = { 0 };
+
+	words_split(&list, patterns, ' ');
+	for_each(pattern, list.items, list.count)
+		if (fnmatch(*pattern, name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* NAME=redacted, or just that word where there is no name. The caller frees it. */
+static char *without_value(const char *assignment)
+{
+	const char *sign = strchr(assignment, '=');
+
+	return xasprintf("%.*sredacted", sign ? (int)(sign + 1 - assignment) : 0, assignment);
+}
 
 /* `secrets` maps each to what stands for it. */
 static void add_secret(json_t *secrets, const char *text, const char *stand_in)
@@ -27,8 +59,36 @@ static void add_serial(json_t *secrets, const char *serial)
 	add_secret(secrets, serial_digits(serial ?: ""), stand_in);
 }
 
-static json_t *find_secrets(const struct run_facts *run)
+/* A comparison has to know which runs shared a boot, so each has a stand-in of its own. */
+static void add_boot(json_t *secrets, const char *id)
 {
+	auto_free char *stand_in =
+		xasprintf("redacted-boot-%08lx", crc32_z(0, (const Bytef *)id, strlen(id)));
+
+	add_secret(secrets, id, stand_in);
+}
+
+static void add_variables(json_t *secrets, const json_t *assignments)
+{
+	const json_t *each;
+	size_t i;
+
+	json_array_foreach(assignments, i, each) {
+		const char *assignment = json_string_value(each) ?: "",
+			   *sign = strchr(assignment, '=');
+		auto_free char *stand_in = without_value(assignment);
+
+		if (!sign || is_public(public_variables, assignment))
+			continue;
+		add_secret(secrets, assignment, stand_in);
+		if (strlen(sign + 1) >= VALUE_CHARS_MIN)
+			add_secret(secrets, sign + 1, "redacted");
+	}
+}
+
+static json_t *find_secrets(const struct summary *summary)
+{
+	const struct run_facts *run = &summary->run;
 	const char *host = run->platform.hostname ?: "";
 	auto_free char *short_host = xasprintf("%.*s", (int)strcspn(host, "."), host);
 	json_t *secrets = json_object();
@@ -39,6 +99,11 @@ static json_t *find_secrets(const struct run_facts *run)
 		add_serial(secrets, drive->serial);
 	for (size_t i = 0; run->device && i < run->device->serials.count; i++)
 		add_serial(secrets, run->device->serials.items[i]);
+	add_boot(secrets, run->platform.boot_id ?: "");
+	for_each(resumption, run->resumed, run->resumed_count)
+		add_boot(secrets, resumption->boot_id ?: "");
+	for_each(cell, summary->cells, summary->cell_count)
+		add_variables(secrets, doc_get(cell->facts.spec.whole, "data.environment"));
 	add_secret(secrets, host, "redacted-host");
 	add_secret(secrets, short_host, "redacted-host");
 	return secrets;
@@ -140,21 +205,19 @@ static void redact_boot_options(struct platform *platform)
 	auto_free char *kept = NULL;
 
 	words_split(&options, platform->kernel_cmdline ?: "", ' ');
-	for (size_t i = 0; i < options.count; i++) {
-		bool is_private = strstr(options.items[i], "://");
+	for_each(option, options.items, options.count) {
+		auto_free char *hidden = without_value(*option);
 
-		for (size_t p = 0; p < ARRAY_SIZE(private_options); p++)
-			is_private |= text_after(options.items[i], private_options[p]) != NULL;
-		text_append(&kept, " ", "%.*s%s",
-		            is_private ? (int)strcspn(options.items[i], "=") : INT_MAX,
-		            options.items[i], is_private ? "=redacted" : "");
+		if (**option)
+			text_append(&kept, " ", "%s",
+			            is_public(public_options, *option) ? *option : hidden);
 	}
 	text_set(&platform->kernel_cmdline, "%s", kept ?: "");
 }
 
 void summary_redact(struct summary *summary)
 {
-	auto_json json_t *secrets = find_secrets(&summary->run);
+	auto_json json_t *secrets = find_secrets(summary);
 
 	redact_boot_options(&summary->run.platform);
 	redact_value(secrets, &summary_schema, summary, "");

@@ -16,6 +16,15 @@ struct span span_of_valid_cells(const struct summary *summary, const char *metri
 	return span;
 }
 
+static void find_cut_off_cell(const struct record *record, struct summary *summary)
+{
+	auto_json json_t *last = summary->was_killed ? record_last_sample(record) : NULL;
+
+	if (last && doc_count(last, "cell") < summary->cell_count)
+		summary->cells[doc_count(last, "cell")].was_cut_off =
+			!summary->cells[doc_count(last, "cell")].has_begun;
+}
+
 int analyse_run(const struct record *record, struct summary *summary, struct error *err)
 {
 	const struct manifest *manifest = &record->manifest;
@@ -27,6 +36,7 @@ int analyse_run(const struct record *record, struct summary *summary, struct err
 
 	/* Each step may use what those before it found. */
 	TRY(summarize_cells(record, summary, err));
+	find_cut_off_cell(record, summary);
 	measure_slowdowns(summary);
 	project_stragglers(summary);
 	judge_metrics(summary, manifest);

@@ -1,9 +1,14 @@
 #include "reports/pages/sentences/sentences.h"
 
-static void describe_cell(struct summary_cell *cell)
+static void describe_cell(const struct summary *summary, struct summary_cell *cell)
 {
-	if (cell->status == TRIAL_ABORTED && !cell->has_begun)
-		cell->reason = xstrdup("the run stopped before this cell began");
+	if (cell->was_cut_off)
+		text_set(&cell->reason, "its first trial never ended; --format series-csv has its "
+		                        "samples until then");
+	else if (cell->status == TRIAL_ABORTED && !cell->has_begun)
+		cell->reason =
+			xstrdup(summary->was_killed ? "the run left no record of this cell"
+		                                    : "the run stopped before this cell began");
 	for_each(entry, cell->metrics.items, cell->metrics.count)
 		if (!entry->values.count)
 			entry->reason = xstrdup("the cell has no valid trial");
@@ -59,7 +64,7 @@ void sentences_write(struct summary *summary)
 	if (summary->run.platform.emulated)
 		summary->notice = xstrdup(EMULATED_NOTICE);
 	for_each(cell, summary->cells, summary->cell_count)
-		describe_cell(cell);
+		describe_cell(summary, cell);
 	for_each(corruption, summary->corruptions, summary->corruption_count)
 		describe_corruption(summary, corruption);
 	for_each(cliff, summary->cliffs, summary->cliff_count)

@@ -1,0 +1,50 @@
+"""A limit is called a limit, a suggested command runs, and a redacted report keeps no identity."""
+
+import json
+import shlex
+
+COMMAND = "[run]\npolicies = default\ntrials = 1\ncollectors = unprivileged\n[workload]\ntype = command\n"
+
+
+def test_a_long_chain_of_bases_is_no_circle(checked):
+    def chain(last):
+        return "[run]\npolicies = p0\n" + "".join(f"[policy.p{i}]\nbase = p{i + 1}\n" for i in range(last)) + f"[policy.p{last}]\n"
+
+    checked.write("long.ini", chain(20) + "base = default\n")
+    assert "a chain of at most 16 bases" in checked("run", "long.ini", "--dry-run", status=2).stderr
+    checked.write("round.ini", chain(3) + "base = default+p1\n")
+    assert "'p1' is its own base" in checked("run", "round.ini", "--dry-run", status=2).stderr
+
+
+def test_too_many_tables(checked):
+    checked.write("t.csv", "step,table,row\n0,65536,1\n")
+    assert "t.csv:2: table 65536 is past the limit of 65536 tables" in checked("trace", "stats", "t.csv", status=2).stderr
+
+
+def test_too_few_descriptors(tb):
+    tb.write("p.ini", COMMAND + "command = sh inner.sh\n")
+    tb.write("inner.sh", f"ulimit -n 16; TIERBENCH_LOCK=inner$$ {tb.program} run quick -o inner 2>refusal; [ $? = 3 ]")
+    tb("run", "p.ini", "-o", "out")
+    assert "open files are limited to 16" in tb.text("refusal") and not (tb.folder / "inner").exists()
+
+
+def test_the_command_that_nightly_suggests_runs(tb):
+    suggested = tb("store", "quick", script="nightly", status=3).stderr.split("emulated tiers: ")[1].splitlines()[0]
+    words = shlex.split(suggested)
+    assert words[:2] == ["tierbench", "run"] and "-o" not in words
+    assert words.index("--lab") < words.index("--")
+
+
+def test_redacting_keeps_only_what_is_listed(checked):
+    checked.write("p.ini", COMMAND + "command = echo $HF_TOKEN; false\nenvironment = HF_TOKEN=hf_SECRET, PIN=4711, OMP_NUM_THREADS=8\n")
+    checked("run", "p.ini", "-o", "out", status=3)
+    manifest = checked.load("out/manifest.json")
+    boot = manifest["platform"]["boot_id"]
+    manifest["platform"]["kernel_cmdline"] = 'quiet cryptdevice=UUID=1111-2222:root ifname=eth0:aa:bb:cc x="my secretword here" hugepages=64'
+    checked.write("out/manifest.json", json.dumps(manifest))
+    for form in "html", "json", "csv", "junit", "ocp", "markdown", "openmetrics":
+        text = checked("report", "out", "--redact", f"--format={form}").stdout
+        assert [word for word in ("1111-2222", "aa:bb:cc", "secretword", "hf_SECRET", "PIN=4711", boot) if word in text] == [], form
+    kept = checked("report", "out", "--redact", "--format=json").stdout
+    assert "OMP_NUM_THREADS=8" in kept and "HF_TOKEN=redacted" in kept
+    assert json.loads(kept)["platform"]["kernel_cmdline"] == "quiet cryptdevice=redacted ifname=redacted x=redacted redacted redacted hugepages=64"

@@ -49,6 +49,43 @@ def test_a_click_log_in_any_form_has_the_same_lookups(checked, form):
     assert_counts(stats(checked, "day_0"), rows)
 
 
+LOOKUPS = [(0, 0, 5), (0, 1, 120), (1, 0, 7), (1, 1, 120), (2, 0, 5), (2, 1, 9)]
+
+
+@pytest.mark.parametrize("header, line", [
+    ("# step,table,row\n", "{},{},{}\n"), ("batch,table_id,row_id\n", "{},{},{}\n"), ("step,table,row\r", "{},{},{}\r"),
+    ("# step table row\n", "{:.18e} {:.18e} {:.18e}\n"), ("Iteration|Table|Row\n", "{}|{}.0|{}.00\n"),
+    ("Run of Monday,,\n,,\nstep,table,row\n", "{},{},{}\n"), ("# made by hand\n", "{},{},{}\n# 7,0,1\n"),
+    ("step,table,row\n", "{0},0,-1\n{0},{1},{2}\n"),
+], ids=repr)
+def test_a_trace_in_any_form_has_the_same_steps(checked, header, line):
+    (checked.folder / "t.csv").write_bytes((header + "".join(line.format(*each) for each in LOOKUPS)).encode())
+    replayed = export(checked, SHORT + "[workload]\ndistribution = trace\ntrace = t.csv\nrows = 200, 200\n", len(LOOKUPS))
+    assert [tuple(each) for each in replayed.tolist()] == LOOKUPS
+    assert stats(checked, "t.csv").get("pruned_lookups", 0) == len(LOOKUPS) * ("-1" in line)
+
+
+def test_a_title_and_missing_ids_in_a_click_log(checked):
+    checked.write("log.csv", "Exported on Monday, rack 7\n\nlabel,C1,C2\n0,5,NA\n0,6,7\n1,-1,\\N\n1,null,1.000000e+01\n")
+    found = stats(checked, "log.csv")
+    assert (found["lookups"], found["ids"], found["unused_columns"]) == (5, "decimal", "label")
+
+
+@pytest.mark.parametrize("text, message", [
+    ('step,table,row\n0,0,"1,234"\n', "field 3, '1,234'"), ('step,table,row\n0,"1,234"\n', "has 2 fields, not 3"),
+    ('C1,C2,C3\n"1,234",5\n', "field 1, '1,234'"), ("step,table,row\n0,0,1.23457E+11\n", "field 3, '1.23457E+11'"),
+    ("step,table,row\n0,0,1.5\n", "field 3"), ("step,table,row\n0,0,-2\n", "field 3")], ids=repr)
+def test_a_number_that_may_be_another_is_refused(checked, text, message):
+    assert message in checked("trace", "stats", checked.write("t.csv", text), status=2).stderr
+
+
+def test_no_column_is_left_out_in_silence(checked):
+    checked.write("log.csv", "click,C1,site_id,C14\n0,1001,bc6da5d7,100\n")
+    assert "left out: click,site_id." in checked("trace", "stats", "log.csv").stdout
+    checked.run(SHORT + "[workload]\ndistribution = trace\ntrace = log.csv\nsize = 1M\nbatch = 4")
+    assert "left out: click,site_id" in checked.last.stderr and "left out: click,site_id" in " ".join(checked.last.stdout.split())
+
+
 def test_gzip_pipes_and_joined_files(checked):
     rows = samples(400)
     (checked.folder / "log").write_bytes(b"".join(gzip.compress(log_text(part, header=True).encode()) for part in (rows[:99], rows[99:])))

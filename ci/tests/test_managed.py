@@ -36,6 +36,13 @@ def checksums(summary):
     return [cell["checksum"] for cell in summary["cells"]]
 
 
+def test_64_threads_keep_to_the_plans_memory(tb, ssd):
+    sets = managed(ssd, "tiers.fast=128MiB", "workload.size=256MiB", "workload.threads=64", "workload.batch=1200", "run.steps=10",
+                   "run.warmup_steps=2", "run.floor=no")
+    (cell,) = tb.run(BASE, *sets)["cells"]
+    assert cell["status"] == "valid" and cell["store"]["shards"] == 64
+
+
 @pytest.mark.parametrize("keys", [
     "[sweep]\nworkload.optimizer = sgd, adagrad, adam\nworkload.update_ratio = 0, 0.3, 1",
     "[sweep]\nworkload.threads = 1, 3, 4\nworkload.dim = 24, 2000",

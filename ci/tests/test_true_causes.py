@@ -1,7 +1,10 @@
 """A limit is called a limit, a suggested command runs, and a redacted report keeps no identity."""
 
+import ctypes
 import json
 import shlex
+
+from machines import NODES, Tree, add_cpus, mask
 
 COMMAND = "[run]\npolicies = default\ntrials = 1\ncollectors = unprivileged\n[workload]\ntype = command\n"
 
@@ -26,6 +29,44 @@ def test_too_few_descriptors(tb):
     tb.write("inner.sh", f"ulimit -n 16; TIERBENCH_LOCK=inner$$ {tb.program} run quick -o inner 2>refusal; [ $? = 3 ]")
     tb("run", "p.ini", "-o", "out")
     assert "open files are limited to 16" in tb.text("refusal") and not (tb.folder / "inner").exists()
+
+
+def test_a_topology_of_a_newer_hwloc(tb):
+    tb.environment["HWLOC_XMLFILE"] = tb.write("new.xml", '<?xml version="1.0"?>\n<topology version="9.0">\n</topology>\n')
+    assert "in the format of hwloc 9" in tb("doctor", status=2).stderr
+
+
+def test_a_callers_memory_policy_is_reported(tb):
+    def interleave():
+        assert ctypes.CDLL("libnuma.so.1").set_mempolicy(3, ctypes.byref(ctypes.c_ulong(1)), ctypes.c_ulong(64)) == 0
+
+    tb.write("p.ini", COMMAND + "command = true\n")
+    assert "started with a memory policy" in tb("run", "p.ini", "-o", "out", preexec_fn=interleave).stderr
+    assert "started with a memory policy" in str(tb.load("out/summary.json")["notices"])
+    assert "memory policy" not in tb("run", "p.ini", "--dry-run").stdout
+
+
+def machine_with(tb, cpu_node, memory_nodes):
+    """All its nodes are in the top tier."""
+    tree = Tree(tb.folder / "box")
+    add_cpus(tree, [range(4)])
+    for node in {cpu_node, *memory_nodes}:
+        kib = (16 << 20) * (node in memory_nodes)
+        tree.write(f"{NODES}/node{node}", cpumap=mask(range(4) if node == cpu_node else []),
+                   meminfo=f"Node {node} MemTotal: {kib} kB\nNode {node} MemFree: {kib} kB")
+    tree.write("sys/devices/virtual/memory_tiering/memory_tier4", nodelist=",".join(map(str, memory_nodes)))
+
+
+def test_cpus_without_memory_run_on_the_top_tier(tb):
+    machine_with(tb, 2, [0, 1])
+    assert "cell " in tb("run", "quick", "--dry-run", "--sysroot=box").stdout
+    assert json.loads(tb("doctor", "--sysroot=box", "--json").stdout)["fast_nodes"] == [0, 1]
+
+
+def test_a_node_of_unknown_kind_is_left_out_and_named(tb):
+    machine_with(tb, 0, [0, 4])
+    text = tb("run", "qualify", "--dry-run", "--sysroot=box").stdout
+    assert "memory_node=0" in text and "memory_node=4" not in text and "of unknown kind: 4" in text
 
 
 def test_the_command_that_nightly_suggests_runs(tb):

@@ -16,12 +16,15 @@ struct trace_stats {
 	char *profile;
 	char *columns; /* of a click log, or else NULL */
 	const char *ids;
+	char *unused_columns; /* or NULL */
+	uint64_t pruned_lookups;
 };
 
 #define SCHEMA_OWNER struct trace_stats
 static const struct schema stats_schema =
 	SCHEMA(FIELD_OF("", reuse, locality_facts_schema), FIELD(profile),
-               FIELD(columns, .optional = true), FIELD(ids, .optional = true));
+               FIELD(columns, .optional = true), FIELD(ids, .optional = true),
+               FIELD(unused_columns, .optional = true), FIELD(pruned_lookups, .optional = true));
 #undef SCHEMA_OWNER
 
 struct trace_arguments {
@@ -136,30 +139,21 @@ static char *profile_like(const struct locality_facts *reuse)
 	                 fmax((double)reuse->distinct_rows, rows), window, list);
 }
 
-/* What was taken for ids, so that the user can see a wrong guess. */
-static char *list_columns(const struct log_layout *layout)
-{
-	char *list = NULL;
-
-	for (size_t i = 0; i < layout->field_count; i++) {
-		if (layout->fields[i] >= 0 && layout->header.count)
-			text_append(&list, ",", "%s", layout->header.items[i]);
-		else if (layout->fields[i] >= 0)
-			text_append(&list, ",", "%zu", i + 1);
-	}
-	return text_flatten(list ?: xstrdup(""));
-}
-
-/* Just one of `spec` and `layout` is given. */
+/* Just one of `spec` and `log` is given. */
 static int show_stats(const struct trace_arguments *args, struct locality *locality,
-                      const struct embedding_spec *spec, const struct log_layout *layout)
+                      const struct embedding_spec *spec, const struct log *log)
 {
 	struct trace_stats stats = { locality_finish(locality) };
 
 	stats.profile = profile_like(&stats.reuse);
-	if (layout && layout->is_click_log) {
-		stats.columns = list_columns(layout);
-		stats.ids = layout->hex ? "hex" : "decimal";
+	if (log) {
+		stats.unused_columns = log_layout_columns(&log->layout, false);
+		stats.pruned_lookups = log->pruned_count;
+	}
+	/* So that the user can see a wrong guess. */
+	if (log && log->layout.is_click_log) {
+		stats.columns = log_layout_columns(&log->layout, true);
+		stats.ids = log->layout.hex ? "hex" : "decimal";
 	}
 	if (args->json) {
 		auto_json json_t *json = schema_write(&stats_schema, &stats);
@@ -170,6 +164,13 @@ static int show_stats(const struct trace_arguments *args, struct locality *local
 		if (stats.columns)
 			printf("Ids, read as %s, are from the columns %s.\n", stats.ids,
 			       stats.columns);
+		if (stats.unused_columns)
+			printf("These columns are left out: %s.%s\n", stats.unused_columns,
+			       stats.columns ? " Choose others with --columns." : "");
+		if (stats.pruned_lookups)
+			printf("Lines with the row -1, a pruned index, are no lookups: %" PRIu64
+			       " of them.\n",
+			       stats.pruned_lookups);
 		print_reuse(&stats.reuse,
 		            spec ? spec->generator.reuse_shares : (struct numbers){ 0 });
 		if (!spec)
@@ -200,7 +201,7 @@ static int stats_of_log(const struct trace_arguments *args, const char *path, st
 	TRY(parse_count("--window", args->window, REUSE_WINDOW_DEFAULT, &locality.window, err));
 	TRY(log_open(&log, path, &(struct log_options){ &columns, (enum id_base)ids }, err));
 	TRY(locality_add_log(&locality, &log, err));
-	return show_stats(args, &locality, NULL, &log.layout);
+	return show_stats(args, &locality, NULL, &log);
 }
 
 static int export_lookups(struct stream *stream, uint64_t lookups, struct error *err)

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "sys/journal.h"
 #include "sys/kfile.h"
+#include "sys/memory/pages.h"
 #include "sys/memory/swap_areas.h"
 #include "sys/process/cgroup.h"
 #include "sys/process/process.h"
@@ -59,6 +60,11 @@ void notices_of_host(const struct machine *machine, struct notices *notices)
 	double limit = cgroup_own_limit_bytes(machine->root), bytes = 0;
 
 	notice_daemons(machine->root, notices);
+	if (!*machine->root && pages_have_own_policy())
+		notice_add(
+			notices, "start it without numactl, or the unit's NUMAPolicy",
+			"tierbench was started with a memory policy, which the workload inherits "
+			"wherever a tiering policy does not place its pages");
 	for_each_node(node, &machine->topology)
 		bytes += (double)node->available_bytes;
 	if (limit < bytes)

@@ -11,6 +11,7 @@
 #include "model/record/survey.h"
 #include "run/notices.h"
 #include "run/plan/describe.h"
+#include "run/plan/warnings.h"
 #include "run/trial/trial.h"
 #include "sys/devices/scratch.h"
 #include "sys/kfile.h"
@@ -57,6 +58,7 @@ static void start_guards(struct run *run)
 	describe_notices(stderr, &notices);
 
 	notices_of_host(run->plan->machine, &notices);
+	plan_notice_left_out(run->plan, &notices);
 	for_each(notice, notices.items, notices.count)
 		words_add_once(&run->manifest->facts.notices, "%s", notice->message);
 }

@@ -334,6 +334,9 @@ static int resolve(const void *parsed, const struct settings *settings,
 	TRY(input_resolve(&given.input, settings, spec, err));
 	if (given.distribution == DISTRIBUTION_TRACE)
 		TRY(read_trace(&given, settings, &trace, &own.replay, err));
+	if (trace.unused_columns)
+		workload_spec_announce(spec, "log", "these columns of the log are left out: %s",
+		                       trace.unused_columns);
 	TRY(resolve_tables(&given, settings, context, spec->threads, &own, err));
 
 	spec->slow_start_share = given.slow_start > 0 ? given.slow_start : NAN;

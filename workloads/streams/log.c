@@ -1,5 +1,6 @@
 #include "workloads/streams/log.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 
 #include "base/random.h"
@@ -102,8 +103,8 @@ static const char *read_step(struct log *log, const char *at, const char *end)
 	return end;
 }
 
-/* Gives where the field ends, or NULL if it is malformed. */
-static inline const char *read_field(struct log *log, const char *at, int role)
+/* Gives where the field ends, or NULL if it is anything but the usual digits. */
+static inline const char *read_usual_field(struct log *log, const char *at, int role)
 {
 	struct lookup *next = &log->lookups[log->count];
 	uint64_t number = 0;
@@ -120,7 +121,6 @@ static inline const char *read_field(struct log *log, const char *at, int role)
 	if (role >= 0) {
 		next->table = (uint64_t)role;
 		at = read_id(log, at, &next->row);
-		log->count++;
 	} else {
 		at = read_digits(log, at, &number);
 		*(role == FIELD_TABLE ? &next->table : &next->row) = number;
@@ -128,7 +128,59 @@ static inline const char *read_field(struct log *log, const char *at, int role)
 			return NULL;
 	}
 	at = at ? skip_padding(log, at) : NULL;
-	return at && KIND(log, at) >= BYTE_SEPARATOR ? at : NULL;
+	if (!at || KIND(log, at) < BYTE_SEPARATOR)
+		return NULL;
+	log->count += role >= 0;
+	return at;
+}
+
+/*
+ * A whole number that was saved as a float, such as 1.200000e+02. One that a spreadsheet has
+ * rounded, such as 1.23457E+11, has too few digits to be that, and would merge ids.
+ */
+static bool read_whole_float(const char *cell, const char *end, uint64_t *number)
+{
+	size_t digits = strspn(cell, "0123456789.") - 1;
+	char *parsed_to;
+	double value = strtod(cell, &parsed_to);
+
+	if (parsed_to != end || !memchr(cell, '.', (size_t)(end - cell)) || value != floor(value) ||
+	    !(value >= 0 && value < fmin(0x1p53, pow(10, (double)digits))))
+		return false;
+	*number = (uint64_t)value;
+	return true;
+}
+
+static const char *read_unusual_field(struct log *log, const char *at, int role)
+{
+	const char *end = skip_field(log, at), *cell = skip_padding(log, at), *cell_end = end;
+	struct lookup *next = &log->lookups[log->count];
+	uint64_t number;
+
+	while (cell_end > cell && KIND(log, cell_end - 1) == BYTE_PADDING)
+		cell_end--;
+	if (role >= 0 && cell_end > cell && log_cell_is_missing(cell, (size_t)(cell_end - cell)))
+		return end;
+	if (role == FIELD_ROW && *cell == '-' && strtod(cell, NULL) == -1 &&
+	    cell + strspn(cell, "-+.0123456789eE") == cell_end) {
+		log->is_pruned = true;
+		return end;
+	}
+	if (log->layout.hex || !read_whole_float(cell, cell_end, &number) ||
+	    (role == FIELD_TABLE && number >= STREAM_TABLES_MAX))
+		return NULL;
+	*(role == FIELD_TABLE ? &next->table : &next->row) = number;
+	log->count += role >= 0;
+	return end;
+}
+
+/* Gives where the field ends, or NULL if it is malformed. */
+static inline const char *read_field(struct log *log, const char *at, int role)
+{
+	const char *end = read_usual_field(log, at, role) ?: read_unusual_field(log, at, role);
+
+	/* Its quotes hold a separator, as in "1,234". */
+	return *at == '"' && end && end < skip_field(log, at) ? NULL : end;
 }
 
 /* Lines of a click log often have their last, empty cells cut off; but not most of their cells. */
@@ -171,6 +223,7 @@ static inline bool read_plain_line(struct log *log, const char *at)
 /* `*field` is how many fields were sound. */
 static bool read_line(struct log *log, const char *at, size_t *field)
 {
+	log->is_pruned = false;
 	for (*field = 0; *field < log->layout.field_count; at++) {
 		at = read_field(log, at, log->layout.fields[*field]);
 		if (!at)
@@ -244,12 +297,18 @@ static int add_line(struct log *log, struct error *err)
 
 	while ((found = log_file_line(&log->file, &line, err)) > 0 && !read_plain_line(log, line)) {
 		bool sound = read_line(log, line, &field);
-		bool is_numbering = log->layout.numbers_columns && log->file.line_number == 1;
+		bool is_title = log->file.line_number <=
+		                log->layout.title_lines + log->layout.numbers_columns;
+		bool is_data = !is_title && sound && log->count > before && *line != '#' &&
+		               !starts_like_header(&log->layout, line);
 
-		if (!is_numbering &&
-		    ((sound && log->count > before && !starts_like_header(&log->layout, line)) ||
-		     !log_layout_skips(&log->layout, line)))
-			return sound ? 1 : fail_line(log, line, field, err);
+		if (!is_title && (is_data || !log_layout_skips(&log->layout, line))) {
+			if (!sound)
+				return fail_line(log, line, field, err);
+			if (!log->is_pruned)
+				return 1;
+			log->pruned_count++;
+		}
 		log->count = before;
 	}
 	return found;
@@ -294,12 +353,13 @@ bool log_recognize(const char *path)
 
 	if (stat(path, &info) < 0 || S_ISDIR(info.st_mode))
 		return false;
-	words_split(&extensions, ".csv .tsv .gz", ' ');
+	words_split(&extensions, ".csv .tsv .psv .gz", ' ');
 	/* A pipe cannot be read twice, and is far more often a log. */
 	if (!S_ISREG(info.st_mode) || words_contain(&extensions, strrchr(path, '.') ?: ""))
 		return true;
 	if (log_file_open(&file, path, &ignored) < 0 || log_file_line(&file, &line, &ignored) <= 0)
 		return false;
 	line += strspn(line, " \t\r\n");
-	return !strchr("[;#", *line) && strchr(",;\t", line[strcspn(line, ",;\t=\n")] ?: '=');
+	return isdigit((unsigned char)*line) ||
+	       (!strchr("[;#", *line) && strchr(",;\t|", line[strcspn(line, ",;\t|=\n")] ?: '='));
 }

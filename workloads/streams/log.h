@@ -18,6 +18,10 @@ struct log {
 	struct lookup *lookups;
 	size_t count;
 	uint64_t step;
+
+	/* A trace's row of -1 is a pruned index, and no lookup. Such lines are passed over. */
+	bool is_pruned;
+	uint64_t pruned_count;
 };
 
 /* Call log_close() even after a failure. */

@@ -29,6 +29,12 @@ static int refill(struct log_file *file, struct error *err)
 		                  file->line_number,
 		                  problem == Z_ERRNO ? strerror(errno)
 		                                     : "the gzip data is damaged or cut short");
+	/* Lines that end with a carriage return alone, as some spreadsheets save them. */
+	if (!file->read_bytes)
+		file->has_bare_returns = !memchr(file->buffer, '\n', (size_t)got);
+	for_each(byte, file->buffer + kept, file->has_bare_returns ? (size_t)got : 0)
+		if (*byte == '\r')
+			*byte = '\n';
 	file->start = 0;
 	file->end = kept + (size_t)got;
 	file->read_bytes += (uint64_t)got;

@@ -11,7 +11,7 @@ struct log_file {
 	int fd;
 	char *buffer;
 	size_t start, end; /* of what is in the buffer and has not been handed out */
-	bool at_end;
+	bool at_end, has_bare_returns;
 	uint64_t line_number, read_bytes;
 	bool uncached; /* the caller may set this: what has been read is dropped from the page cache
 	                */

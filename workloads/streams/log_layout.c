@@ -3,11 +3,19 @@
 #include <ctype.h>
 
 #include "base/option.h"
+#include "base/schema.h"
 
 /* Criteo's logs: a label, 13 counts, and 26 ids. */
 #define CRITEO_FIELDS 40
 #define CRITEO_FIRST_ID 14
 
+/* What a trace's columns are usually called, best first. */
+#define STEP_NAMES "step #step step_id global_step batch batch_id batch_idx iteration iter"
+#define TABLE_NAMES "table #table table_id table_idx"
+#define ROW_NAMES "row #row row_id row_idx"
+
+#define TITLE_LINES_MAX 20
+#define UNUSED_NAMED_MAX 60
 #define FIELDS_MAX 4096
 #define HEX_ID_MIN 6
 #define NUMBERED_COLUMNS_MIN 8
@@ -19,6 +27,8 @@ void log_layout_split(const struct log_layout *layout, const char *line, struct 
 	auto_free char *stops = xasprintf("%s\n", layout->separators);
 
 	line = text_after(line, "\xef\xbb\xbf") ?: line;
+	/* numpy writes its header as a comment. */
+	line = text_after(line, "# ") ?: line;
 	for (bool more = true; more && fields->count <= FIELDS_MAX; line++) {
 		const char *start = line, *end;
 
@@ -48,6 +58,29 @@ static size_t position_of(const struct words *names, const char *name)
 	return at;
 }
 
+/* Of the first of `usual`, which are separated by spaces, that `names` has. */
+static size_t position_of_any(const struct words *names, const char *usual)
+{
+	auto_words struct words each = { 0 };
+
+	words_split(&each, usual, ' ');
+	for_each(name, each.items, each.count)
+		if (position_of(names, *name) < names->count)
+			return position_of(names, *name);
+	return names->count;
+}
+
+bool log_cell_is_missing(const char *cell, size_t length)
+{
+	static const char *const spellings[] = { "NA",  "N/A",  "#N/A", "<NA>",
+		                                 "NaN", "NULL", "None", "\\N" };
+
+	for_each(spelling, spellings, ARRAY_SIZE(spellings))
+		if (strlen(*spelling) == length && !strncasecmp(cell, *spelling, length))
+			return true;
+	return false;
+}
+
 static void set_field_count(struct log_layout *layout, size_t count)
 {
 	free(layout->fields);
@@ -60,8 +93,8 @@ static void set_field_count(struct log_layout *layout, size_t count)
 /* A data frame's export may have other columns, and these in any order. */
 static bool take_lookup_header(struct log_layout *layout, const struct words *names)
 {
-	size_t step = position_of(names, "step"), table = position_of(names, "table"),
-	       row = position_of(names, "row");
+	size_t step = position_of_any(names, STEP_NAMES),
+	       table = position_of_any(names, TABLE_NAMES), row = position_of_any(names, ROW_NAMES);
 
 	if (table == names->count || row == names->count)
 		return false;
@@ -70,6 +103,8 @@ static bool take_lookup_header(struct log_layout *layout, const struct words *na
 	layout->fields[row] = FIELD_ROW;
 	if (step < names->count)
 		layout->fields[step] = FIELD_STEP;
+	schema_free(&schema_words, &layout->header);
+	schema_copy(&schema_words, names, &layout->header);
 	return true;
 }
 
@@ -80,7 +115,8 @@ bool log_layout_skips(struct log_layout *layout, const char *line)
 
 	log_layout_split(layout, line, &fields);
 	if (!layout->is_click_log)
-		return is_blank(line) || take_lookup_header(layout, &fields);
+		return is_blank(line) || take_lookup_header(layout, &fields) ||
+		       text_after(line, "# ");
 	for (size_t i = 0; i < fields.count && i < layout->header.count; i++)
 		same &= text_equal(fields.items[i], layout->header.items[i]);
 	return is_blank(line) || (same && fields.count == layout->header.count);
@@ -153,6 +189,13 @@ struct survey {
 	bool has_letters[FIELDS_MAX + 1];
 };
 
+/* The e of 1.5e+03 is no digit. */
+static bool looks_hex(const char *field)
+{
+	return strpbrk(field, HEX_LETTERS) && !strchr(field, '.') &&
+	       !log_cell_is_missing(field, strlen(field));
+}
+
 static void survey_lines(struct log_layout *layout, const char *line, struct survey *survey)
 {
 	for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
@@ -165,7 +208,7 @@ static void survey_lines(struct log_layout *layout, const char *line, struct sur
 		survey->lines++;
 		survey->labelled += is_label(fields.items[0]);
 		for (size_t i = 0; i < fields.count; i++)
-			survey->has_letters[i] |= strpbrk(fields.items[i], HEX_LETTERS) != NULL;
+			survey->has_letters[i] |= looks_hex(fields.items[i]);
 	}
 }
 
@@ -201,18 +244,27 @@ static int choose_columns(struct log_layout *layout, const char *word, struct er
 	return 0;
 }
 
+/* One only, as a count may have a decimal comma. A line with none of them has commas. */
+static char separator_of(const char *line)
+{
+	size_t length = strcspn(line, "\n");
+
+	for (const char *separator = "\t;,| "; *separator; separator++)
+		if (memchr(line, *separator, length))
+			return *separator;
+	return ',';
+}
+
 static int find_click_log(struct log_layout *layout, const char *first_line,
                           const struct log_options *options, struct error *err)
 {
 	auto_free struct survey *survey = xcalloc(1, sizeof(*survey));
-	auto_free char *line = must(strndup(first_line, strcspn(first_line, "\n")));
 	bool is_criteo;
 
-	/* One separator only, as a count may have a decimal comma. */
+	words_free(&layout->header);
 	*layout = (struct log_layout){ true,
-		                       { strchr(line, '\t')  ? '\t'
-		                         : strchr(line, ';') ? ';'
-		                                             : ',' } };
+		                       { separator_of(first_line) },
+		                       .title_lines = layout->title_lines };
 	log_layout_split(layout, first_line, &layout->header);
 	layout->numbers_columns = counts_up(&layout->header);
 	if (!is_header(&layout->header))
@@ -246,15 +298,61 @@ static int find_click_log(struct log_layout *layout, const char *first_line,
 	                   "choose the columns of ids with --columns, or workload.trace_columns");
 }
 
+/* A trace may mix the usual three. */
+static struct log_layout layout_for(const char *line)
+{
+	struct log_layout layout = { .separators = ",;\t" };
+
+	if (!strchr(layout.separators, separator_of(line)))
+		snprintf(layout.separators, sizeof(layout.separators), "%c", separator_of(line));
+	return layout;
+}
+
+static bool is_known_header(const struct words *fields, const struct log_options *options)
+{
+	size_t ids = 0;
+
+	for_each(field, fields->items, fields->count)
+		ids += names_ids(*field) || words_contain(options->columns, *field);
+	return is_header(fields) && (ids || (position_of_any(fields, TABLE_NAMES) < fields->count &&
+	                                     position_of_any(fields, ROW_NAMES) < fields->count));
+}
+
+/*
+ * Passes over blank lines, and over a title if a known header follows it. Its lines must be words,
+ * or comments, so that no data is taken for one.
+ */
+static const char *skip_title(const char *head, const struct log_options *options, uint64_t *lines)
+{
+	const char *line = head;
+
+	for (*lines = 0; *lines < TITLE_LINES_MAX && strchr(line, '\n'); ++*lines) {
+		const struct log_layout layout = layout_for(line);
+		auto_words struct words fields = { 0 };
+
+		log_layout_split(&layout, line, &fields);
+		if (is_known_header(&fields, options))
+			return line;
+		if (!is_blank(line) && *line != '#' &&
+		    !(isalpha((unsigned char)*fields.items[0]) &&
+		      (*layout.separators == ' ' || is_header(&fields))))
+			break;
+		line = strchr(line, '\n') + 1;
+	}
+	for (*lines = 0; is_blank(head) || (text_after(head, "# ") && strchr(head, '\n')); ++*lines)
+		head = strchr(head, '\n') + 1;
+	return head;
+}
+
 int log_layout_find(struct log_layout *layout, const char *head, const struct log_options *options,
                     struct error *err)
 {
 	auto_words struct words first = { 0 };
+	uint64_t title_lines;
 
-	*layout = (struct log_layout){ .separators = ",;\t" };
-	head = text_after(head, "\xef\xbb\xbf") ?: head;
-	while (is_blank(head))
-		head = strchr(head, '\n') + 1;
+	head = skip_title(text_after(head, "\xef\xbb\xbf") ?: head, options, &title_lines);
+	*layout = layout_for(head);
+	layout->title_lines = title_lines;
 	log_layout_split(layout, head, &first);
 	if (options->columns->count)
 		return find_click_log(layout, head, options, err);
@@ -265,6 +363,25 @@ int log_layout_find(struct log_layout *layout, const char *head, const struct lo
 	set_field_count(layout, 3);
 	memcpy(layout->fields, (int[]){ FIELD_STEP, FIELD_TABLE, FIELD_ROW }, 3 * sizeof(int));
 	return 0;
+}
+
+char *log_layout_columns(const struct log_layout *layout, bool are_used)
+{
+	auto_words struct words names = { 0 };
+
+	for (size_t i = 0; i < layout->field_count; i++) {
+		if ((layout->fields[i] != FIELD_IGNORED) != are_used)
+			continue;
+		if (i < layout->header.count && *layout->header.items[i])
+			words_add(&names, "%s", layout->header.items[i]);
+		else
+			words_add(&names, "%zu", i + 1);
+	}
+	if (!names.count)
+		return NULL;
+	return doc_clean_text(
+		text_flatten(are_used ? words_join(&names, ",")
+	                              : words_join_first(&names, ",", UNUSED_NAMED_MAX)));
 }
 
 bool log_layout_has_steps(const struct log_layout *layout)

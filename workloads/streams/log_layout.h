@@ -34,6 +34,7 @@ struct log_layout {
 	bool numbers_columns; /* its first line is 0, 1, 2 and so on, as a data frame without names
 	                         writes */
 	struct words header;  /* empty if there is none */
+	uint64_t title_lines; /* at the top, that are passed over */
 };
 
 /* `head` is the start of the file. Call log_layout_free() even after a failure. */
@@ -44,5 +45,10 @@ int log_layout_find(struct log_layout *layout, const char *head, const struct lo
 bool log_layout_skips(struct log_layout *layout, const char *line);
 /* Adds the fields of a line that ends with '\n', without their quotes and padding. */
 void log_layout_split(const struct log_layout *layout, const char *line, struct words *fields);
+/* The names or numbers of the columns that are read, or of the others; or NULL. The caller frees
+ * it. */
+char *log_layout_columns(const struct log_layout *layout, bool are_used);
+/* NA, NULL and the other ways in which programs write an empty cell. */
+bool log_cell_is_missing(const char *cell, size_t length);
 bool log_layout_has_steps(const struct log_layout *layout);
 void log_layout_free(struct log_layout *layout);

@@ -120,6 +120,7 @@ int log_shape_read(struct log_shape *shape, const char *path, const struct log_o
 		                  path);
 	TRY(log_open(&log, path, options, err));
 	shape->identity = identify(&log, options, info.st_size);
+	shape->unused_columns = log_layout_columns(&log.layout, false);
 	return log.layout.is_click_log ? read_first_samples(&log, shape, err)
 	                               : read_bags(&log, shape, err);
 }
@@ -127,6 +128,7 @@ int log_shape_read(struct log_shape *shape, const char *path, const struct log_o
 void log_shape_free(struct log_shape *shape)
 {
 	free(shape->bags);
+	free(shape->unused_columns);
 	schema_free(&log_identity_schema, &shape->identity);
 	*shape = (struct log_shape){ 0 };
 }

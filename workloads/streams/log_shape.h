@@ -19,6 +19,7 @@ struct log_shape {
 	size_t table_count;
 	int idle_table; /* of a trace: one that has no lookups, or -1 */
 	bool has_steps;
+	char *unused_columns; /* or NULL */
 	struct log_identity identity;
 };
 

@@ -222,6 +222,24 @@ static void take_unnamed(struct node_choice *choice, const struct topology *topo
 			idset_add(choice->other_slow, node->id);
 }
 
+/* For CPUs that have no memory of their own: the top tier's, on one socket, and best their own. */
+static void take_nearest_fast(struct node_choice *choice, const struct topology *topology,
+                              int socket)
+{
+	const struct node *best = NULL;
+
+	for_each_node(node, topology)
+		if (is_free(choice, node) && !node_is_slow(topology, node) &&
+		    (!best || node->tier < best->tier ||
+		     (node->tier == best->tier && on_socket(node, socket) &&
+		      !on_socket(best, socket))))
+			best = node;
+	for_each_node(node, topology)
+		if (best && is_free(choice, node) && !node_is_slow(topology, node) &&
+		    node->tier == best->tier && node->socket == best->socket)
+			idset_add(choice->of[TIER_FAST], node->id);
+}
+
 int nodes_choose(struct node_choice *choice, const struct topology *topology,
                  const struct cell *cell, bool one_socket, struct error *err)
 {
@@ -238,6 +256,8 @@ int nodes_choose(struct node_choice *choice, const struct topology *topology,
 	TRY(take_named(choice, topology, cell, err));
 	socket = one_socket ? home_socket(choice, topology) : ANY_SOCKET;
 	take_unnamed(choice, topology, &cell->tiers, socket);
+	if (hwloc_bitmap_iszero(choice->of[TIER_FAST]))
+		take_nearest_fast(choice, topology, socket);
 	add_cpus(choice, topology, socket, !one_socket);
 	if (hwloc_bitmap_iszero(choice->of[TIER_FAST]) || !choice->cpu_count) {
 		(void)fail_host(err,
@@ -270,6 +290,14 @@ int *nodes_cpus_of(const struct node_choice *choice, const struct topology *topo
 	return cpus;
 }
 
+bool nodes_leave_out(const struct node_choice *choice, const struct node *node)
+{
+	return node->kind == NODE_GPU || (node->kind == NODE_UNKNOWN && node->bytes &&
+	                                  nodes_tier_of(choice, node->id) == TIER_COUNT &&
+	                                  !idset_has(choice->other_slow, node->id) &&
+	                                  !idset_has(choice->accelerator, node->id));
+}
+
 void nodes_list_pairs(const struct node_choice *choice, const struct topology *topology,
                       bool one_socket, struct node_pairs *pairs)
 {
@@ -287,7 +315,8 @@ void nodes_list_pairs(const struct node_choice *choice, const struct topology *t
 			if (!memory->has_cpus && !idset_has(choice->of[TIER_FAST], nearest->id))
 				nearest = topology_node(topology,
 				                        hwloc_bitmap_first(choice->of[TIER_FAST]));
-			if (count && is_usable(memory) && (!one_socket || tier < TIER_COUNT))
+			if (count && is_usable(memory) && !nodes_leave_out(choice, memory) &&
+			    (!one_socket || tier < TIER_COUNT))
 				*APPEND(pairs->items, pairs->count) =
 					(struct node_pair){ near->id, memory->id, near == nearest,
 					                    tier == TIER_SLOW ||

@@ -23,6 +23,9 @@ enum tier nodes_tier_of(const struct node_choice *choice, int node);
 bool nodes_rank_below(const struct node_choice *choice, const struct topology *topology,
                       enum tier lower, enum tier upper);
 
+/* Whether no run or probe may touch it: it is a GPU's memory or, for all that is known, may be. */
+bool nodes_leave_out(const struct node_choice *choice, const struct node *node);
+
 /* Unless `one_socket`, the whole machine is used. Call node_choice_free() even after a failure. */
 int nodes_choose(struct node_choice *choice, const struct topology *topology,
                  const struct cell *cell, bool one_socket, struct error *err);

@@ -7,6 +7,21 @@
 #define OTHERS_SHARE 0.1
 #define OTHERS_MIN (24.0 * MIB)
 
+void plan_notice_left_out(const struct plan *plan, struct notices *notices)
+{
+	auto_bitmap hwloc_bitmap_t nodes = idset_new();
+	auto_free char *list = NULL;
+
+	for_each_node(node, &plan->machine->topology)
+		if (nodes_leave_out(&plan->nodes, node))
+			idset_add(nodes, node->id);
+	list = idset_text(nodes);
+	if (!hwloc_bitmap_iszero(nodes))
+		notice_add(notices, "to use one that is no GPU's, name it in tiers.slow_nodes",
+		           "these nodes are left out, as a GPU's memory or of unknown kind: %s",
+		           list);
+}
+
 static void notice_nodes(const struct plan *plan, struct notices *notices)
 {
 	const struct topology *topology = &plan->machine->topology;
@@ -81,6 +96,7 @@ void plan_warnings(const struct plan *plan, const struct estimate *estimate,
 		notice_add(notices, "if it does, raise run.write_budget and add --resume",
 		           "the write budget may stop the run before its end");
 	notice_nodes(plan, notices);
+	plan_notice_left_out(plan, notices);
 	if (plan->swap_bytes)
 		notices_of_swap(plan->machine, notices);
 	notices_of_host(plan->machine, notices);

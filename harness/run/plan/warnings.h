@@ -6,3 +6,5 @@
 
 void plan_warnings(const struct plan *plan, const struct estimate *estimate,
                    struct notices *notices);
+/* One of those, that the report repeats. */
+void plan_notice_left_out(const struct plan *plan, struct notices *notices);

@@ -141,3 +141,10 @@ uint64_t pages_huge_bytes(const char *root, uint64_t page_bytes)
 	               ? (uint64_t)bytes
 	               : page_bytes / sizeof(uint64_t) * page_bytes;
 }
+
+bool pages_have_own_policy(void)
+{
+	int mode = MPOL_DEFAULT;
+
+	return get_mempolicy(&mode, NULL, 0, NULL, 0) == 0 && mode != MPOL_DEFAULT;
+}

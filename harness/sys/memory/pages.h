@@ -73,3 +73,6 @@ int pages_send(void **addresses, size_t count, const int *targets, int *statuses
  * went. `targets` becomes negative for those that did not.
  */
 long pages_move(void **addresses, size_t count, int *targets, struct error *err);
+
+/* Whether this process has a memory policy, as numactl gives one. Its children inherit that. */
+bool pages_have_own_policy(void);

@@ -1,4 +1,5 @@
 /* What hwloc knows: of this machine, of a copy of its files, or from HWLOC_XMLFILE. */
+#include "base/file.h"
 #include "sys/kfile.h"
 #include "sys/memory/topology.h"
 
@@ -180,6 +181,18 @@ static void add_cxl_devices(struct topology *topology, hwloc_topology_t hw)
 	}
 }
 
+/* 0 if the file does not say. */
+static long xml_major_version(const char *path)
+{
+	static const char tag[] = "<topology version=\"";
+	auto_free char *text = NULL;
+	struct error unreadable;
+
+	if (file_read(path, 64 * MIB, &text, &unreadable) < 0 || !strstr(text, tag))
+		return 0;
+	return strtol(strstr(text, tag) + strlen(tag), NULL, 10);
+}
+
 /* Left to itself, hwloc falls back to this machine when it cannot read the one it was told of. */
 static int load_described(const char *variable, hwloc_topology_t hw, struct error *err)
 {
@@ -190,6 +203,13 @@ static int load_described(const char *variable, hwloc_topology_t hw, struct erro
 	hwloc_topology_set_io_types_filter(hw, HWLOC_TYPE_FILTER_KEEP_ALL);
 	if (set == 0 && hwloc_topology_load(hw) == 0)
 		return 0;
+	if (text_equal(variable, "HWLOC_XMLFILE") &&
+	    xml_major_version(value) > HWLOC_VERSION_MAJOR) {
+		(void)fail_input(err,
+		                 "%s is in the format of hwloc %ld, and tierbench has hwloc %d",
+		                 value, xml_major_version(value), HWLOC_VERSION_MAJOR);
+		return with_remedy(err, "export it with 'lstopo --export-xml-flags v2 FILE.xml'");
+	}
 	(void)fail_input(err, "%s=%s is not a topology that hwloc can read", variable, value);
 	return with_remedy(err, "export one with lstopo, or unset the variable");
 }

@@ -15,7 +15,7 @@ static const char keyword_keys[] = " status verdict kind unit metric placement r
  */
 static const char public_options[] =
 	"ro rw quiet splash no*smt nokaslr nopti nohz* rcu_nocbs isolcpus mitigations pti spectre* "
-        "psi "
+	"psi "
 	"numa* mem memmap movable* kernelcore memhp_* memory_hotplug.* *hugepage* hugetlb* thp_* "
 	"zswap.* cgroup_* efi *iommu* pci pcie_* *_pstate idle *.max_cstate cpuidle.* preempt tsc "
 	"clocksource init_on_* page_alloc.* nvme* mce ras damon_* cxl_* dax* tierbench.lab";

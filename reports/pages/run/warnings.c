@@ -64,6 +64,9 @@ static void warn_of_cells(struct document *doc, const struct run_view *run)
 	for_each(cell, summary->cells, summary->cell_count) {
 		for_each(flag, cell->flags.items, cell->flags.count)
 			grouping_add(&warnings, flag->text, "%s", probe_title(doc, run, cell));
+		if (doc_get(cell->facts.spec.announce, "log"))
+			grouping_add(&warnings, doc_text(cell->facts.spec.announce, "log"), "%s",
+			             name_of(cell));
 		if (cell_is_valid(cell) && why_idle(cell))
 			grouping_add(&warnings, why_idle(cell), "%s", name_of(cell));
 	}

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 
 #include "base/file.h"
@@ -20,10 +21,18 @@ struct disk {
 	size_t waiting_count;
 };
 
+/* Each thread has a heap of its own, which would keep the pages that the plan gave to rows. */
+static void free_test_block(char **block)
+{
+	madvise(*block, 2 * MANAGED_BLOCK_MAX, MADV_DONTNEED);
+	free(*block);
+}
+
 /* By trying, as STATX_DIOALIGN needs Linux 6.1 and a filesystem that fills it in. */
 static int find_block_bytes(struct disk *disk, uint64_t least, struct error *err)
 {
-	auto_free char *block = must(aligned_alloc(MANAGED_BLOCK_MAX, 2 * MANAGED_BLOCK_MAX));
+	CLEANUP(free_test_block)
+	char *block = must(aligned_alloc(MANAGED_BLOCK_MAX, 2 * MANAGED_BLOCK_MAX));
 
 	memset(block, 1, 2 * MANAGED_BLOCK_MAX);
 	if (fd_write_all(disk->fd, block, 2 * MANAGED_BLOCK_MAX) < 0)

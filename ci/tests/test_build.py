@@ -45,6 +45,7 @@ def test_arm64_compiles_and_computes_the_same_bits(tmp_path):
     flags = ["-std=gnu11", "-D_GNU_SOURCE", '-DTIERBENCH_VERSION=""', "-ffp-contract=off", "-fopenmp", "-Wall",
              "-Werror", "-iquote", "harness", "-iquote", ".", "-idirafter", "/usr/include",
              "-idirafter", "/usr/include/libsmartcols", "-idirafter", "/usr/include/libmount",
+             "-idirafter", "/usr/include/tracefs", "-idirafter", "/usr/include/traceevent",
              "-idirafter", f"/usr/include/{platform.machine()}-linux-gnu"]
     sources = [path for top in ("harness", "workloads", "collectors", "reports") for path in (ROOT / top).rglob("*.c")]
     output("aarch64-linux-gnu-gcc", *flags, "-fsyntax-only", *sources)

@@ -69,12 +69,13 @@ def test_a_title_and_missing_ids_in_a_click_log(checked):
     checked.write("log.csv", "Exported on Monday, rack 7\n\nlabel,C1,C2\n0,5,NA\n0,6,7\n1,-1,\\N\n1,null,1.000000e+01\n")
     found = stats(checked, "log.csv")
     assert (found["lookups"], found["ids"], found["unused_columns"]) == (5, "decimal", "label")
+    assert stats(checked, checked.write("last.csv", "C1,C2,label\n5,6,0\n"))["lookups"] == 2
 
 
 @pytest.mark.parametrize("text, message", [
     ('step,table,row\n0,0,"1,234"\n', "field 3, '1,234'"), ('step,table,row\n0,"1,234"\n', "has 2 fields, not 3"),
     ('C1,C2,C3\n"1,234",5\n', "field 1, '1,234'"), ("step,table,row\n0,0,1.23457E+11\n", "field 3, '1.23457E+11'"),
-    ("step,table,row\n0,0,1.5\n", "field 3"), ("step,table,row\n0,0,-2\n", "field 3")], ids=repr)
+    ("step,table,row\n0,0,1.5\n", "field 3"), ("step,table,row\n0,0,5.000\n", "field 3"), ("step,table,row\n0,0,-2\n", "field 3")], ids=repr)
 def test_a_number_that_may_be_another_is_refused(checked, text, message):
     assert message in checked("trace", "stats", checked.write("t.csv", text), status=2).stderr
 

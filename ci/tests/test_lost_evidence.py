@@ -75,7 +75,7 @@ def test_a_killed_trial_leaves_its_samples_and_no_process(tb):
         until [ -s out/samples.jsonl ]; do sleep 0.1; done
         parent() { cut -d ' ' -f 4 /proc/$1/stat; }
         worker=$$; until grep -q tierbench /proc/$worker/comm; do worker=$(parent $worker); done
-        supervisor=$(parent $worker); kill -STOP $supervisor; kill -KILL $worker $supervisor; wait""")
+        kill -STOP $worker; kill -KILL $(parent $worker) $worker; wait""")
     tb("run", "p.ini", "-o", "out", status=-signal.SIGKILL)
     await_gone(int(tb.text("pid")))
     (cell,) = json.loads(tb("report", "out", "--format=json").stdout)["cells"]

@@ -78,7 +78,7 @@ def test_one_failed_trial_marks_its_cell_and_leaves_its_figures(checked):
     summary = summary_of(checked, folder)
     assert (summary["status"], summary["reason"]) == ("partial", "the run was killed, or is still going")
     assert [(cell["status"], cell.get("reason"), cell["trials"]) for cell in summary["cells"]] == [
-        ("aborted", "it hung", 2), ("valid", None, 3), ("aborted", "the run stopped before this cell began", 0)]
+        ("aborted", "it hung", 2), ("valid", None, 3), ("aborted", "the run left no record of this cell", 0)]
     assert summary["cells"][0]["metrics"]["waf_system"]["values"] == pytest.approx([2, 3])
     assert summary["cells"][2]["metrics"]["waf_system"] == {"unit": "ratio", "median": None, "values": [], "reason": "the cell has no valid trial"}
     assert summary["findings"][0]["ranking"] == [["demote"]]

@@ -144,6 +144,9 @@ static bool read_whole_float(const char *cell, const char *end, uint64_t *number
 	char *parsed_to;
 	double value = strtod(cell, &parsed_to);
 
+	/* 5.000 is five thousand in much of the world. */
+	if (end - cell > 4 && end[-4] == '.')
+		return false;
 	if (parsed_to != end || !memchr(cell, '.', (size_t)(end - cell)) || value != floor(value) ||
 	    !(value >= 0 && value < fmin(0x1p53, pow(10, (double)digits))))
 		return false;

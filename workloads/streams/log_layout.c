@@ -358,7 +358,7 @@ int log_layout_find(struct log_layout *layout, const char *head, const struct lo
 		return find_click_log(layout, head, options, err);
 	if (take_lookup_header(layout, &first))
 		return 0;
-	if (first.count > 3 || (is_header(&first) && names_ids(first.items[first.count - 1])))
+	if (first.count > 3 || is_known_header(&first, options))
 		return find_click_log(layout, head, options, err);
 	set_field_count(layout, 3);
 	memcpy(layout->fields, (int[]){ FIELD_STEP, FIELD_TABLE, FIELD_ROW }, 3 * sizeof(int));

@@ -90,7 +90,7 @@ collectors = unprivileged
 damon_interval = 100ms
 damon_cold_age = 200ms
 damon_cpu = 50%
-damon_free = 20%
+damon_free = 40%
 [tiers]
 fast = 48MiB
 slow = 96MiB
@@ -148,7 +148,7 @@ def test_the_newer_mechanisms_act_or_say_which_kernel_they_need(done):
 
 def test_damon_tunes_its_quotas_until_pages_move_both_ways(done):
     [cell] = summary_of(done, "tuned")["cells"]
-    assert cell["controllers"]["damon"]["free"] == 0.2 and median(cell, "damon_demote_bytes") > 4 * MIB, "from a quota of one byte, towards 9.6 MiB"
+    assert cell["controllers"]["damon"]["free"] == 0.4 and median(cell, "damon_demote_bytes") > 4 * MIB, "from a quota of one byte, towards 19 MiB"
     assert median(cell, "damon_promote_bytes") > 0, "how much depends on where its regions happen to split"
 
 

@@ -152,8 +152,10 @@ visit_node() {
 	trap '' INT TERM HUP
 	work=$1/.work result=$1/$2 node=$2 job_name=$3 wait_s=$4 run_s=$5 ended=0
 	shift 5
-	# --exclusive would confine the step to the one CPU that its task asks for, but for --whole.
-	timeout --kill-after=5 $((wait_s + run_s)) srun --exclusive --whole --nodes=1 --ntasks=1 --mem=0 --cpu-bind=none \
+	# --exclusive gives the job the whole node, but its step only the CPUs that the task asks for.
+	cpus=$(scontrol show node "$node" 2>/dev/null | grep -oE 'CPU(Efctv|Tot)=[0-9]+' | head -n 1)
+	timeout --kill-after=5 $((wait_s + run_s)) srun --exclusive --nodes=1 --ntasks=1 --mem=0 --cpu-bind=none \
+		${cpus:+"--cpus-per-task=${cpus#*=}"} \
 		--nodelist="$node" --job-name="$job_name" --immediate="$wait_s" --time=$(((run_s + 59) / 60)) \
 		--chdir=/ "$@" sh -c "$job_command" <"$work/job" >"$work/$node.tar" 2>"$work/$node.log" || ended=$?
 	case $ended in 124 | 137) echo "It never answered." >>"$work/$node.log" ;; esac

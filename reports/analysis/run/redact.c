@@ -14,11 +14,11 @@ static const char keyword_keys[] = " status verdict kind unit metric placement r
  * other may name a host, a drive or a person, or be a password.
  */
 static const char public_options[] =
-	"ro rw quiet splash no*smt nokaslr nopti nohz* rcu_nocbs isolcpus mitigations pti spectre* "
-	"psi "
-	"numa* mem memmap movable* kernelcore memhp_* memory_hotplug.* *hugepage* hugetlb* thp_* "
-	"zswap.* cgroup_* efi *iommu* pci pcie_* *_pstate idle *.max_cstate cpuidle.* preempt tsc "
-	"clocksource init_on_* page_alloc.* nvme* mce ras damon_* cxl_* dax* tierbench.lab";
+	"ro rw quiet splash nosmt nokaslr nopti nohz* rcu_nocbs isolcpus mitigations pti "
+	"spectre* psi numa* mem memmap movable* kernelcore memhp_* memory_hotplug.* "
+	"*hugepage* hugetlb* thp_* zswap.* cgroup_* efi *iommu* pci pcie_* *_pstate idle "
+	"*.max_cstate cpuidle.* preempt tsc clocksource init_on_* page_alloc.* nvme_core.* mce "
+	"ras damon_* cxl_* dax* tierbench.lab";
 static const char public_variables[] =
 	"OMP_* GOMP_* KMP_* *_NUM_THREADS MALLOC_* CUDA_VISIBLE_DEVICES";
 /* A value this long is also looked for by itself, as a program may have printed it. */

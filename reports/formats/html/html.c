@@ -135,13 +135,13 @@ static void write_body(FILE *out, const struct document *doc)
 	const char *section_end = "</header>\n";
 	bool has_contents = false;
 
-	markup_wrap(out, "<header><p class=\"kicker\">", "</p>\n", "tierbench · %s%s%s",
-	            doc->title ?: "", doc->date ? " · " : "", doc->date ?: "");
-	write_headline(out, doc);
 	if (doc->expiry.notice) {
 		fprintf(out, "<ul class=\"notice\" data-from=\"%.0f\" hidden>", doc->expiry.time_s);
 		markup_wrap(out, "<li>", "</li></ul>\n", "%s", doc->expiry.notice);
 	}
+	markup_wrap(out, "<header><p class=\"kicker\">", "</p>\n", "tierbench · %s%s%s",
+	            doc->title ?: "", doc->date ? " · " : "", doc->date ?: "");
+	write_headline(out, doc);
 	for_each(block, blocks, count) {
 		if (group_of(block) != group)
 			fprintf(out, "%s%s", group->close, group_of(block)->open);

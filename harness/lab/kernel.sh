@@ -1,4 +1,5 @@
 # shellcheck shell=sh
+# shellcheck disable=SC2154 # debian.sh, which runs first, sets $entry and $draft
 # Finds the kernel $1, fetching Debian's if need be, and answers with three lines: its image, its
 # release, and the root of its modules (empty if it has none).
 

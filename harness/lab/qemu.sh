@@ -1,4 +1,5 @@
 # shellcheck shell=sh
+# shellcheck disable=SC2154 # debian.sh, which runs first, sets $entry and $draft
 # Finds the QEMU $1, which is "host", "10" or a path, and answers with three lines: its program, its
 # major version, and the folder that it was unpacked in (empty unless it was fetched).
 

@@ -48,7 +48,8 @@ leave_room 64 64
 attempt ledger ledger --lab-sizes
 attempt fitting p.ini --set run.policies={",".join(MUST_FIT)} --set workload.size=16M --set run.duration=200ms
 attempt roomy p.ini --set run.policies={",".join(NEED_ROOM)} --set run.duration=4s --set workload.slow_start=30%
-attempt unswapped p.ini --set run.policies={",".join(MUST_NOT_SWAP)} --set workload.slow_start=50% --set run.duration=4s
+# A run needs one policy that its kernel has.
+attempt unswapped p.ini --set run.policies=default,{",".join(MUST_NOT_SWAP)} --set workload.slow_start=50% --set run.duration=4s
 attempt pressed p.ini --set run.policies={",".join(each for each in POLICIES if each not in MUST_FIT + NEED_ROOM + MUST_NOT_SWAP)} \\
     --set tiers.slow=16M --set workload.size=64M --set workload.alpha=0.5 --set run.duration=1s
 # The fast tier is full and nothing is cold, so a hot page can go up only as swap makes room.

@@ -1,6 +1,7 @@
 /* The Open Compute Project's diagnostic output, 2.0: a step for each cell, check and card's log. */
 #include <time.h>
 
+#include "model/record/record.h"
 #include "model/summary/summary.h"
 #include "reports/formats/format.h"
 
@@ -261,12 +262,12 @@ static void write_end(struct stream *stream, const struct summary *summary)
 /* A damaged record may have any duration, or none. */
 static void set_time(struct stream *stream, const char *started, double after_ns)
 {
-	struct tm parts = { .tm_year = 70, .tm_mday = 1 };
-	time_t seconds;
+	double start_s = record_time_seconds(started);
+	time_t seconds = (time_t)(isnan(start_s) ? 0 : start_s) +
+	                 (time_t)(fmin(fmax(after_ns, 0), 0x1p63) / 1e9);
+	struct tm parts;
 
-	strptime(started ?: "", "%Y-%m-%dT%H:%M:%SZ", &parts);
-	seconds = timegm(&parts) + (time_t)(fmin(fmax(after_ns, 0), 0x1p63) / 1e9);
-	strftime(stream->timestamp, sizeof(stream->timestamp), "%Y-%m-%dT%H:%M:%SZ",
+	strftime(stream->timestamp, sizeof(stream->timestamp), RECORD_TIME_FORMAT,
 	         gmtime_r(&seconds, &parts));
 }
 

@@ -15,8 +15,15 @@ char *record_time_text(uint64_t time_ns)
 	char text[32];
 	struct tm parts;
 
-	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &parts));
+	strftime(text, sizeof(text), RECORD_TIME_FORMAT, gmtime_r(&seconds, &parts));
 	return xstrdup(text);
+}
+
+double record_time_seconds(const char *text)
+{
+	struct tm parts = { 0 };
+
+	return strptime(text ?: "", RECORD_TIME_FORMAT, &parts) ? (double)timegm(&parts) : NAN;
 }
 
 int record_check_unused(const char *folder, struct error *err)

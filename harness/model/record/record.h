@@ -8,6 +8,8 @@
 #include "model/record/manifest.h"
 #include "model/record/trial.h"
 
+#define RECORD_TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
+
 struct trial_entry {
 	size_t cell; /* always one of the manifest's */
 	off_t offset;
@@ -24,6 +26,8 @@ struct record {
 
 /* A time of CLOCK_REALTIME as a record has it: 2026-01-31T12:00:00Z. The caller frees it. */
 char *record_time_text(uint64_t time_ns);
+/* Such a text as seconds since 1970; NAN if it is NULL or damaged. */
+double record_time_seconds(const char *text);
 
 /* Refuses a folder that has anything in it. Changes nothing. */
 int record_check_unused(const char *folder, struct error *err);

@@ -24,7 +24,7 @@ struct card_thresholds {
 	double hot_warning_c, hot_critical_c, cold_warning_c, cold_critical_c;
 };
 
-/* Each gives NAN for the field's mark of "not implemented". */
+/* Each gives NAN for the value by which a card says that it does not measure this. */
 double card_life_of(uint8_t field);
 double card_temperature_of(uint16_t field);
 

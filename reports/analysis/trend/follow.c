@@ -1,5 +1,6 @@
 #include "reports/analysis/trend/follow.h"
 
+#include "model/record/record.h"
 #include "reports/analysis/trend/steps.h"
 
 #define RECENT_NIGHTS 10
@@ -30,11 +31,6 @@ static double plain(const struct fit *fit, double value)
 	return fit->is_logarithmic ? exp(value) : value;
 }
 
-static double mean_between(const struct fit *fit, size_t start, size_t end)
-{
-	return stats_estimate(&(struct sample){ fit->steps.cleaned + start, end - start }).mean;
-}
-
 static struct move move_between(const struct fit *fit, double before, double after)
 {
 	return gate_judge(fit->gate, fit->series->metric, before, after, after - before,
@@ -45,7 +41,7 @@ static struct move move_between(const struct fit *fit, double before, double aft
 static struct move move_until_now(const struct fit *fit, double before)
 {
 	const struct steps *steps = &fit->steps;
-	double now = mean_between(fit, steps->starts[steps->count - 1], fit->values.count),
+	double now = steps_mean(&fit->steps, steps->starts[steps->count - 1], fit->values.count),
 	       noise = sqrt(steps->noise.variance + 2 * steps->wander_variance);
 
 	return gate_judge(fit->gate, fit->series->metric, before, plain(fit, now),
@@ -84,7 +80,7 @@ static void add_levels(const struct fit *fit)
 	for (size_t i = 0; i <= steps->count; i++) {
 		size_t start = i ? steps->starts[i - 1] : 0,
 		       end = i < steps->count ? steps->starts[i] : fit->values.count;
-		double level = plain(fit, mean_between(fit, start, end));
+		double level = plain(fit, steps_mean(&fit->steps, start, end));
 
 		*APPEND(series->levels, series->level_count) =
 			(struct level){ fit->night_of[start], level };
@@ -96,7 +92,7 @@ static void add_levels(const struct fit *fit)
 
 static void add_slope(const struct fit *fit)
 {
-	double middle = mean_between(fit, 0, fit->values.count),
+	double middle = steps_mean(&fit->steps, 0, fit->values.count),
 	       half = fit->steps.slope * (double)(fit->values.count - 1) / 2;
 	struct move move = move_between(fit, plain(fit, middle - half), plain(fit, middle + half));
 
@@ -113,7 +109,7 @@ static void add_baseline_drift(const struct fit *fit, double alpha)
 	size_t count = fit->values.count,
 	       last_step = steps->count ? steps->starts[steps->count - 1] : 0,
 	       start = MAX(count - MIN(count, RECENT_NIGHTS), last_step);
-	double recent = mean_between(fit, start, count), base = 0, half, low, high;
+	double recent = steps_mean(&fit->steps, start, count), base = 0, half, low, high;
 	struct range_of_change range;
 	struct estimate noise = steps->noise;
 	struct move move;
@@ -343,27 +339,21 @@ static void conclude(struct trend *trend)
 		trend->verdict = trend->has_enough_nights ? VERDICT_PASS : VERDICT_NOT_JUDGED;
 }
 
-static double start_of(const struct night *night)
-{
-	struct tm parts = { 0 };
-
-	if (!strptime(night->result->summary.run.started, "%Y-%m-%dT%H:%M:%SZ", &parts))
-		return NAN;
-	return (double)timegm(&parts);
-}
-
 /* When twice the usual gap between nights has passed, and at least two days. */
 static double overdue_time(const struct trend *trend)
 {
 	auto_sample struct sample gaps = { 0 };
+	double latest_s = NAN;
 
-	for (size_t i = 1; i < trend->night_count; i++)
-		if (start_of(&trend->nights[i]) >= start_of(&trend->nights[i - 1]))
-			sample_add(&gaps,
-			           start_of(&trend->nights[i]) - start_of(&trend->nights[i - 1]));
+	for_each(night, trend->nights, trend->night_count) {
+		double start_s = record_time_seconds(night->result->summary.run.started);
+
+		if (start_s >= latest_s)
+			sample_add(&gaps, start_s - latest_s);
+		latest_s = start_s;
+	}
 	sample_sort(&gaps);
-	return start_of(&trend->nights[trend->night_count - 1]) +
-	       2 * fmax(sample_median(&gaps), DAY_S);
+	return latest_s + 2 * fmax(sample_median(&gaps), DAY_S);
 }
 
 void trend_follow(const struct results *results, const struct results *baseline,

@@ -68,22 +68,22 @@ static double partition(struct steps *steps, const double *sums, size_t count, d
 	return costs[count];
 }
 
-static double mean_of(double *values, size_t start, size_t end)
+double steps_mean(const struct steps *steps, size_t start, size_t end)
 {
-	return stats_estimate(&(struct sample){ values + start, end - start }).mean;
+	return stats_estimate(&(struct sample){ steps->cleaned + start, end - start }).mean;
 }
 
 /*
  * Whether the points are independent about two levels, of which the second begins at `step`. It is
  * for the series to show that: a short one that wanders looks independent by luck.
  */
-static bool are_independent(double *values, size_t count, size_t step)
+static bool are_independent(const struct steps *steps, size_t count, size_t step)
 {
-	const double levels[] = { mean_of(values, 0, step), mean_of(values, step, count) };
+	const double levels[] = { steps_mean(steps, 0, step), steps_mean(steps, step, count) };
 	double error = 1 / sqrt((double)count), squares = 0, products = 0, previous = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		double residual = values[i] - levels[i >= step];
+		double residual = steps->cleaned[i] - levels[i >= step];
 
 		squares += residual * residual;
 		products += residual * previous;
@@ -118,10 +118,10 @@ static void drop_wanderings(struct steps *steps, size_t count, double critical)
 	for (size_t i = 0; i < steps->count; i++) {
 		size_t at = steps->starts[i],
 		       next = i + 1 < steps->count ? steps->starts[i + 1] : count;
-		double jump = mean_of(steps->cleaned, at, MIN(at + JUMP_POINTS, next)) -
-		              mean_of(steps->cleaned, at - MIN(JUMP_POINTS, at - previous), at);
+		double jump = steps_mean(steps, at, MIN(at + JUMP_POINTS, next)) -
+		              steps_mean(steps, at - MIN(JUMP_POINTS, at - previous), at);
 
-		if (are_independent(steps->cleaned, count, at) ||
+		if (are_independent(steps, count, at) ||
 		    fabs(jump) >
 		            critical * sqrt(JUMP_VARIANCES * wandering_variance(steps, count, at)))
 			steps->starts[kept++] = at;
@@ -151,7 +151,7 @@ struct steps steps_find(const double *values, size_t count, double alpha)
 	}
 	drop_wanderings(&steps, count, critical);
 	last_step = steps.count ? steps.starts[steps.count - 1] : 0;
-	if (!are_independent(steps.cleaned, count, last_step))
+	if (!are_independent(&steps, count, last_step))
 		steps.wander_variance =
 			wandering_variance(&steps, count, last_step) - steps.noise.variance;
 	return steps;

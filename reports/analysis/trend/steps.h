@@ -15,4 +15,6 @@ struct steps {
 
 /* It needs STEPS_POINTS_MIN values. `alpha` is the chance of finding anything in a flat series. */
 struct steps steps_find(const double *values, size_t count, double alpha);
+/* Of the cleaned values from `start` up to, but without, `end`. */
+double steps_mean(const struct steps *steps, size_t start, size_t end);
 void steps_free(struct steps *steps);

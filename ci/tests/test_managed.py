@@ -113,17 +113,26 @@ def zero(log):
 
 @pytest.mark.parametrize("harm, status, words", [(zero, 4, "wrong checksum"), (lambda log: os.ftruncate(log, 0), 3, "a short read")])
 def test_a_log_that_is_harmed_gives_no_row(tb, ssd, harm, status, words):
-    def logs(run):
-        with contextlib.suppress(OSError):
-            for worker in Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split():
-                return [path for path in Path(f"/proc/{worker}/fd").iterdir() if os.readlink(path).startswith(str(ssd))]
+    def worker_and_log(run):
+        worker = Path("/proc", Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()[0])
+        return worker, [path for path in (worker / "fd").iterdir() if os.readlink(path).startswith(str(ssd))][0]
+
+    def bytes_moved(worker):
+        return [int(line.split()[1]) for line in (worker / "io").read_text().splitlines() if line.startswith(("read_bytes", "write_bytes"))]
 
     sets = managed(ssd, "run.duration=100s", "workload.threads=1", "workload.update_ratio=0")
     with tb.start("run", tb.write("p.ini", BASE), "-o", "out", *sets) as run:
         while run.poll() is None:
-            time.sleep(0.3)
-            with contextlib.suppress(OSError, TypeError, IndexError), open(logs(run)[0], "r+b") as log:
-                harm(log.fileno())
+            with contextlib.suppress(OSError, IndexError):
+                time.sleep(0.05)
+                worker, path = worker_and_log(run)
+                before = bytes_moved(worker)
+                time.sleep(0.5)
+                read, written = bytes_moved(worker)
+                # A write past a cut would leave a hole, which reads as zeros. So wait until the store only reads.
+                if read > before[0] and written == before[1]:
+                    with open(path, "r+b") as log:
+                        harm(log.fileno())
         assert run.returncode == status and words in tb.load("out/summary.json")["cells"][0]["reason"]
 
 

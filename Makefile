@@ -37,7 +37,11 @@ EMBEDDED := $(sort $(wildcard profiles/*.ini profiles/policies/*.ini harness/lab
 	reports/formats/html/*.css reports/formats/html/*.js))
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-libraries = $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread
+# Debian's shared libarchive brings 35 MiB of XML and Unicode libraries, which both programs would
+# lock in memory. So where there is a static one, only the decompressors are taken from it.
+STATIC_LIBARCHIVE := $(wildcard $(shell $(PKG_CONFIG) --silence-errors --variable=libdir libarchive)/libarchive.a)
+LIBARCHIVE ?= $(if $(STATIC_LIBARCHIVE),$(STATIC_LIBARCHIVE) -lzstd -llzma -lbz2,-larchive)
+libraries = $(LIBARCHIVE) $(shell $(PKG_CONFIG) --libs $(1)) -lm -pthread
 say = @printf '  %-7s %s\n' $(1) $(2)
 Q := $(if $(V),,@)
 
@@ -74,7 +78,7 @@ $(BUILD)/obj/embedded_files.o: $(EMBEDDED) profiles profiles/policies harness/ba
 	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 libraries:
-	@$(PKG_CONFIG) --exists --print-errors $(PACKAGES) $(LEAST_VERSIONS) || \
+	@$(PKG_CONFIG) --exists --print-errors $(PACKAGES) libarchive $(LEAST_VERSIONS) || \
 		{ echo "Libraries are missing or too old. On Debian 12, run: ci/install-packages build" >&2; exit 1; }
 
 demo:

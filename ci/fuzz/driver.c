@@ -9,10 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static const struct {
 	const char *name;
 	bool (*run)(const char *folder, const char *text);
-} targets[] = { { "profile", fuzz_profile },
-	        { "kernel", fuzz_kernel },
-	        { "record", fuzz_record },
-	        { "log", fuzz_log } };
+} targets[] = { { "profile", fuzz_profile }, { "kernel", fuzz_kernel }, { "record", fuzz_record } };
 
 static char *folder;
 
@@ -30,6 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			xasprintf("%s/tierbench-fuzz-XXXXXX", getenv("TMPDIR") ?: "/dev/shm")));
 		atexit(remove_folder);
 	}
+	if (text_equal(program_invocation_short_name, "log"))
+		fuzz_log_bytes(folder, (const char *)data, size);
 	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
 		if (text_equal(targets[i].name, program_invocation_short_name))
 			targets[i].run(folder, text);

@@ -19,6 +19,7 @@
 #include "workloads/streams/locality.h"
 #include "workloads/types.h"
 
+#define LOG_LINES_MAX 10000
 #define MARK "==> "
 #define PATH_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_./:-"
 
@@ -107,20 +108,48 @@ bool fuzz_profile(const char *folder, const char *text)
 	return conclude(folder, result ?: plan_on(&machine, &profile, &err), &err);
 }
 
-bool fuzz_log(const char *folder, const char *text)
+/* A small file may decompress to any size. */
+static int read_some(struct log *log, struct error *err)
+{
+	int found = 1;
+
+	for (int line = 0; found > 0 && line < LOG_LINES_MAX; line++) {
+		found = log_next(log, err);
+		for_each(lookup, log->lookups, found > 0 ? log->count : 0)
+			assert(lookup->table < (log->layout.is_click_log ? log->layout.table_count
+			                                                 : STREAM_TABLES_MAX));
+	}
+	return found ? MIN(found, 0) : log_file_rewind(&log->file, err) ?: MIN(log_next(log, err), 0);
+}
+
+bool fuzz_log_bytes(const char *folder, const char *bytes, size_t size)
 {
 	auto_free char *path = xasprintf("%s/log", folder);
+	auto_words struct words columns = { 0 };
 	CLEANUP(locality_free) struct locality locality = { 100 };
 	CLEANUP(log_close) struct log log = { 0 };
 	struct error err;
 	int result;
 
-	write_file(folder, "log", text, strlen(text));
+	write_file(folder, "log", bytes, size);
 	log_recognize(path);
-	result = log_open(&log, path, &(struct log_options){ &(struct words){ 0 } }, &err)
-	                 ?: locality_add_log(&locality, &log, &err);
-	assert(locality.distinct_rows <= locality.lookups && locality.lookups <= strlen(text));
+	/* Chosen columns take another way through the layout. */
+	words_add(&columns, "1-2");
+	if (log_open(&log, path, &(struct log_options){ &columns }, &err) == 0)
+		read_some(&log, &err);
+	log_close(&log);
+	result = log_open(&log, path, &(struct log_options){ &(struct words){ 0 } }, &err);
+	if (result == 0)
+		result = log_bytes_are_compressed(&log.file.bytes)
+		                 ? read_some(&log, &err)
+		                 : locality_add_log(&locality, &log, &err);
+	assert(locality.distinct_rows <= locality.lookups && locality.lookups <= size);
 	return conclude(folder, result, &err);
+}
+
+bool fuzz_log(const char *folder, const char *text)
+{
+	return fuzz_log_bytes(folder, text, strlen(text));
 }
 
 /* What a trial reads, and doctor does not. */

@@ -1,10 +1,16 @@
 """Click logs and traces: their statistics, and their replay."""
 
+import bz2
 import gzip
+import io
 import json
+import lzma
 import random
 import shutil
+import subprocess
+import tarfile
 
+import numpy
 import pytest
 import reference
 from conftest import ROOT, median
@@ -95,6 +101,119 @@ def test_gzip_pipes_and_joined_files(checked):
         assert_counts(stats(checked, "-", stdin=piped), rows)
     (checked.folder / "cut.gz").write_bytes((checked.folder / "log").read_bytes()[:-500])
     assert "damaged or cut short" in checked("trace", "stats", "cut.gz", status=2).stderr
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, lzma.compress, bz2.compress], ids=["gzip", "zstd", "xz", "bzip2"])
+def test_a_compressed_log_is_read_whole_or_refused(checked, pack):
+    rows = samples(1500)
+    packed = b"".join(pack(log_text(part).encode()) for part in (rows[:99], rows[99:]))
+    (checked.folder / "log").write_bytes(packed)
+    assert_counts(stats(checked, "log"), rows)
+    replayed = export(checked, SHORT + "[workload]\ndistribution = trace\ntrace = log\nrows = 999\ntrace_columns = 15\n", 4000)
+    assert replayed[:, 2].tolist() == [row[0] % 999 for row in rows * 4 if row[0] is not None][:4000]
+    # The last bytes are the checksum, or what follows it.
+    for damaged in (packed[:-500], packed[:-6] + bytes([packed[-6] ^ 1]) + packed[-5:]):
+        (checked.folder / "bad").write_bytes(damaged)
+        assert "damaged or cut short" in checked("trace", "stats", "bad", status=2).stderr
+
+
+@pytest.mark.parametrize("dtype, order", [("<i8", "C"), (">i4", "F"), ("<u2", "C"), ("<f8", "F"), ("<f4", "C")])
+def test_an_array_has_a_table_in_each_column(checked, dtype, order):
+    ids = numpy.random.default_rng(1).integers(0, 5000, (3000, 8))
+    ids[0] = range(8)
+    numpy.save(checked.folder / "ids.npy", numpy.asarray(ids, dtype, order))
+    replayed = export(checked, SHORT + "[workload]\ndistribution = trace\ntrace = ids.npy\nrows = 5000\ntables = 8\n", 2 * ids.size)
+    assert replayed[:, 2].tolist() == 2 * ids.flatten().tolist() and replayed[:, 1].tolist() == 6000 * list(range(8))
+
+
+def test_arrays_of_other_shapes(checked):
+    def saved(array, pack=bytes):
+        numpy.save(buffer := io.BytesIO(), array)
+        (checked.folder / "a").write_bytes(pack(buffer.getvalue()))
+        return "a"
+
+    found = stats(checked, saved(numpy.array([4, -1, 4, 2**62]), zstd))
+    assert (found["lookups"], found["distinct_rows"], found["pruned_lookups"]) == (3, 2, 1)
+    assert "read as step, table and row" in checked("trace", "stats", saved(numpy.array(LOOKUPS))).stdout
+    assert stats(checked, "a")["lookups"] == 6 and stats(checked, "a", "--columns=1-3")["lookups"] == 18
+    assert stats(checked, saved(numpy.array([[1, numpy.nan], [-7, 2]])))["lookups"] == 3
+    for array, pack, message in [
+        (numpy.array(["a"]), bytes, "plain numbers"), (numpy.zeros((2, 2, 2)), bytes, "reshape"), (numpy.array([0.5]), bytes, "a:1: cannot read field 1, '0.5'"),
+        (numpy.array([2**25], "f4"), bytes, "cannot read field 1"), (numpy.arange(9), lambda data: data[:-1], "cut short"),
+        (numpy.arange(9), lambda data: data * 2, "more data"), (numpy.zeros((9, 2), order="F"), zstd, "uncompressed"),
+    ]:
+        assert message in checked("trace", "stats", saved(array, pack), status=2).stderr
+
+
+@pytest.mark.slow
+def test_other_formats_are_named_with_a_command_that_converts_them(tb):
+    def convert(name, kind):
+        message = tb("trace", "stats", name, status=2).stderr
+        assert f"is {kind}" in message
+        subprocess.run("/usr/bin/" + message.split("convert it with: ")[1], shell=True, cwd=tb.folder, check=True)
+
+    subprocess.run(["/usr/bin/python3", "-c", "import torch; torch.save((torch.tensor([5, 5, 6]), torch.tensor([0, 3])), 'my ids.pt')"], cwd=tb.folder, check=True)
+    convert("my ids.pt", "a PyTorch file")
+    assert stats(tb, "my ids.pt.npy")["distinct_rows"] == 2
+    with tarfile.open(tb.folder / "logs.tar.gz", "w:gz") as packed:
+        packed.add(tb.folder / "my ids.pt.npy", "day_0")
+    convert("logs.tar.gz", "a tar archive")
+    assert stats(tb, "day_0")["lookups"] == 3
+    (tb.folder / "part-0").write_bytes(b"PAR1\x15\0")
+    assert "is a Parquet file" in tb("trace", "stats", "part-0", status=2).stderr
+
+
+@pytest.mark.parametrize("key", ["user_{}", "{:032x}", "{:08x}-0000-4000-8000-00000000abcd", '"Rue {}, ""Paris"""', "é{}"])
+def test_text_keys_count_as_their_numbers_would(checked, key):
+    rows = samples(300)
+    checked.write("log.csv", "C1,C2\n" + "".join(f"{'' if a is None else key.format(a | 2**127)},{'' if b is None else b}\n" for a, b, *_ in rows))
+    found = stats(checked, "log.csv")
+    assert_counts(found, rows, [0, 1])
+    assert (found["text_columns"], found["ids"]) == ("C1", "decimal")
+
+
+def test_a_trace_with_named_tables_and_text_rows(checked):
+    checked.write("t.csv", "step,table,row\n0,users,ann\n# 0,note,x\n0,items,ann\nstep,table,row\n1,users,bob\n1,items,ann\n")
+    replayed = export(checked, SHORT + "[workload]\ndistribution = trace\ntrace = t.csv\nrows = 1M\n", 4).tolist()
+    assert [each[:2] for each in replayed] == [[0, 0], [0, 1], [1, 0], [1, 1]]
+    assert replayed[0][2] == replayed[1][2] == replayed[3][2] != replayed[2][2]
+
+
+def test_words_that_may_be_something_else(checked):
+    checked.write("words.csv", "ann,book\nbob,film\n")
+    assert "may be a header or a sample" in checked("trace", "stats", "words.csv", "--columns=1-2", status=2).stderr
+    checked.write("few.csv", "C1,C2\n1,2\n01,2\nother,2\n")
+    assert "few.csv:4: cannot read field 1, 'other'" in checked("trace", "stats", "few.csv", status=2).stderr
+    assert stats(checked, "few.csv", "--ids=text")["distinct_rows"] == 4
+    assert len(export(checked, SHORT + "[workload]\ndistribution = trace\ntrace = few.csv\ntrace_ids = text\n", 6)) == 6
+
+
+@pytest.mark.parametrize("form, separator", [("{}", "|"), ("{}", "^"), ("{}", " "), ('"{}"', ","), ('"[{}]"', ", "), ("[{}]", " ")])
+def test_several_ids_in_a_cell(checked, form, separator):
+    draw = random.Random(3)
+    bags = [[[draw.randrange(50) for _ in range(draw.randint(0, most))] for most in (5, 1)] for _ in range(40)]
+    cells = [[form.format(separator.join(map(str, bag))) for bag in sample] for sample in bags]
+    expected = [[table, row] for sample in bags for table, bag in enumerate(sample) for row in bag]
+    checked.write("log.csv", "label,C1,C2\n" + "".join(f"0,{a},{b}\n" for a, b in cells))
+    checked.write("t.csv", "row,table,step\n" + "".join(f"{cell},{table},{step}\n" for step, (sample, texts) in enumerate(zip(bags, cells))
+                                                       for table, cell in enumerate(texts) if sample[table]))
+    for name in ("log.csv", "t.csv"):
+        profile = SHORT + f"[workload]\ndistribution = trace\ntrace = {name}\nrows = 50, 50\n"
+        assert export(checked, profile + "bag = 5, 1" * (name == "t.csv"), len(expected))[:, 1:].tolist() == expected
+        assert "several ids in a cell" in checked("trace", "stats", name).stdout
+    checked.write("p.ini", SHORT + "[workload]\ndistribution = trace\ntrace = log.csv\nbag = 4")
+    assert "raise workload.bag" in checked("trace", "export", "p.ini", status=2).stderr
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_printed_profile_runs_as_it_is(tb, seed):
+    draw = random.Random(seed)
+    tb.write("t.csv", "".join(f"{int(draw.paretovariate(0.2 + seed / 2)) % 10**9}\n" for _ in range(3 * 30**seed)))
+    assert tb.run(stats(tb, "t.csv")["profile"], "--set=run.steps=3", "--set=run.warmup_steps=1", "--set=run.trials=1")["cells"][0]["status"] == "valid"
 
 
 def test_columns_are_chosen_by_name_or_number(checked):

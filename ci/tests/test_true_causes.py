@@ -19,6 +19,18 @@ def test_a_long_chain_of_bases_is_no_circle(checked):
     assert "'p1' is its own base" in checked("run", "round.ini", "--dry-run", status=2).stderr
 
 
+def test_a_base_may_be_a_file(checked):
+    (checked.folder / "team/common").mkdir(parents=True)
+    checked.write("team/common/base.ini", "[run]\nbase = quick\ntrials = 7\npolicies = ours\n[workload]\nsize = 300M\n")
+    checked.write("team/common/ours.ini", "[policy]\nbase = default\n")
+    checked.write("team/p.ini", "[run]\nbase = common/base.ini\n[workload]\nsize = 500M\n")
+    plan = checked("run", "team/p.ini", "--dry-run").stdout
+    assert "7 trials" in plan and "ours: 500 MiB" in plan
+    for base, message in [("p.ini", "at most 16 bases"), ("no.ini", "p.ini:2: cannot read team/no.ini"), ("common", "write ./common")]:
+        checked.write("team/p.ini", f"[run]\nbase = {base}\n")
+        assert message in checked("run", "team/p.ini", "--dry-run", status=2).stderr
+
+
 def test_too_many_tables(checked):
     checked.write("t.csv", "step,table,row\n0,65536,1\n")
     assert "t.csv:2: table 65536 is past the limit of 65536 tables" in checked("trace", "stats", "t.csv", status=2).stderr

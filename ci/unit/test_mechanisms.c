@@ -17,7 +17,8 @@ static struct policy policy_of(const char *keys)
 	struct error err;
 
 	assert_ok(settings_parse_ini(&profile, "test", text, &err));
-	assert_ok(policy_load(&policy, "own", &profile, NULL, &(struct settings){ 0 }, &err));
+	assert_ok(policy_load(&policy, "own", &profile, &(struct words){ 0 },
+	                      &(struct settings){ 0 }, &err));
 	return policy;
 }
 

@@ -231,6 +231,8 @@ TREE_TEST(a_changed_log_is_counted_or_refused)
 {
 	survive_mutations(*state, "ci/fuzz/seeds/log/clicks.csv", fuzz_log, 500);
 	survive_mutations(*state, "ci/fuzz/seeds/log/trace.csv", fuzz_log, 500);
+	survive_mutations(*state, "ci/fuzz/seeds/log/keys.csv", fuzz_log, 300);
+	survive_mutations(*state, "ci/fuzz/seeds/log/lists.csv", fuzz_log, 300);
 }
 
 RUN_TESTS(WITH_TREE(a_changed_log_is_counted_or_refused),

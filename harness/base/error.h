@@ -34,9 +34,14 @@ PRINTF(2) void error_set_errno(struct error *err, const char *format, ...);
 #define with_remedy(err, ...)                                                                      \
 	(snprintf((err)->remedy, sizeof((err)->remedy), __VA_ARGS__), error_code(err))
 #define with_place(err, place) (error_set_place(err, place), error_code(err))
-#define as_input_error(err) ((err)->status = STATUS_BAD_INPUT, error_code(err))
+/* Blames the user's input, unless the system has failed: see error_is_of_system(). */
+#define as_input_error(err) (error_blame_input(err), error_code(err))
 
 void error_set_place(struct error *err, const char *place);
+void error_blame_input(struct error *err);
+/* Whether descriptors, memory or disk space ran out, or a device failed. No input can cause that.
+ */
+bool error_is_of_system(const struct error *err);
 
 static inline int error_code(const struct error *err)
 {

@@ -38,7 +38,7 @@ static int list_policies(struct table *table, struct error *err)
 	for (size_t i = 0; i < names.count; i++) {
 		CLEANUP(policy_free) struct policy policy = { 0 };
 
-		TRY(policy_load(&policy, names.items[i], &none, NULL, &none, err));
+		TRY(policy_load(&policy, names.items[i], &none, &(struct words){ 0 }, &none, err));
 		add_pair(table, names.items[i], policy.description);
 	}
 	return 0;

@@ -16,7 +16,7 @@ struct trace_stats {
 	char *profile;
 	char *columns; /* of a click log, or else NULL */
 	const char *ids;
-	char *unused_columns; /* or NULL */
+	char *unused_columns, *text_columns, *list_columns; /* each may be NULL */
 	uint64_t pruned_lookups;
 };
 
@@ -24,7 +24,8 @@ struct trace_stats {
 static const struct schema stats_schema =
 	SCHEMA(FIELD_OF("", reuse, locality_facts_schema), FIELD(profile),
                FIELD(columns, .optional = true), FIELD(ids, .optional = true),
-               FIELD(unused_columns, .optional = true), FIELD(pruned_lookups, .optional = true));
+               FIELD(unused_columns, .optional = true), FIELD(text_columns, .optional = true),
+               FIELD(list_columns, .optional = true), FIELD(pruned_lookups, .optional = true));
 #undef SCHEMA_OWNER
 
 struct trace_arguments {
@@ -139,6 +140,28 @@ static char *profile_like(const struct locality_facts *reuse)
 	                 fmax((double)reuse->distinct_rows, rows), window, list);
 }
 
+/* How the file was understood, so that the user can see a wrong guess. */
+static void print_reading(const struct trace_stats *stats, const struct log_layout *layout)
+{
+	if (stats->columns)
+		printf("Ids, read as %s, are from the columns %s.\n", stats->ids, stats->columns);
+	else if (!layout->header.count && layout->field_count > 1)
+		puts("There is no header, so the columns are read as step, table and row. If all "
+		     "three "
+		     "are ids, add --columns 1-3.");
+	if (stats->text_columns && !text_same(stats->ids, "text"))
+		printf("These columns have text keys: %s.\n", stats->text_columns);
+	if (stats->list_columns)
+		printf("These columns have several ids in a cell: %s.\n", stats->list_columns);
+	if (stats->unused_columns)
+		printf("These columns are left out: %s.%s\n", stats->unused_columns,
+		       stats->columns ? " Choose others with --columns." : "");
+	if (stats->pruned_lookups)
+		printf("The row -1 is a pruned index, and no lookup. There are %" PRIu64
+		       " of those.\n",
+		       stats->pruned_lookups);
+}
+
 /* Just one of `spec` and `log` is given. */
 static int show_stats(const struct trace_arguments *args, struct locality *locality,
                       const struct embedding_spec *spec, const struct log *log)
@@ -147,13 +170,16 @@ static int show_stats(const struct trace_arguments *args, struct locality *local
 
 	stats.profile = profile_like(&stats.reuse);
 	if (log) {
-		stats.unused_columns = log_layout_columns(&log->layout, false);
+		stats.unused_columns = log_layout_columns(&log->layout, COLUMNS_LEFT_OUT);
+		stats.text_columns = log_layout_columns(&log->layout, COLUMNS_OF_TEXT);
+		stats.list_columns = log_layout_columns(&log->layout, COLUMNS_OF_LISTS);
 		stats.pruned_lookups = log->pruned_count;
 	}
-	/* So that the user can see a wrong guess. */
 	if (log && log->layout.is_click_log) {
-		stats.columns = log_layout_columns(&log->layout, true);
-		stats.ids = log->layout.hex ? "hex" : "decimal";
+		stats.columns = log_layout_columns(&log->layout, COLUMNS_USED);
+		stats.ids = text_same(stats.columns, stats.text_columns) ? "text"
+		            : log->layout.hex                            ? "hex"
+		                                                         : "decimal";
 	}
 	if (args->json) {
 		auto_json json_t *json = schema_write(&stats_schema, &stats);
@@ -161,16 +187,8 @@ static int show_stats(const struct trace_arguments *args, struct locality *local
 
 		fputs(text, stdout);
 	} else {
-		if (stats.columns)
-			printf("Ids, read as %s, are from the columns %s.\n", stats.ids,
-			       stats.columns);
-		if (stats.unused_columns)
-			printf("These columns are left out: %s.%s\n", stats.unused_columns,
-			       stats.columns ? " Choose others with --columns." : "");
-		if (stats.pruned_lookups)
-			printf("Lines with the row -1, a pruned index, are no lookups: %" PRIu64
-			       " of them.\n",
-			       stats.pruned_lookups);
+		if (log)
+			print_reading(&stats, &log->layout);
 		print_reuse(&stats.reuse,
 		            spec ? spec->generator.reuse_shares : (struct numbers){ 0 });
 		if (!spec)
@@ -183,8 +201,7 @@ static int show_stats(const struct trace_arguments *args, struct locality *local
 
 static int stats_of_log(const struct trace_arguments *args, const char *path, struct error *err)
 {
-	const struct option_row ids_row = { .type = OPTION_CHOICE,
-		                            .choices = "auto, hex, decimal" };
+	const struct option_row ids_row = { .type = OPTION_CHOICE, .choices = LOG_IDS_CHOICES };
 	CLEANUP(locality_free) struct locality locality = { 0 };
 	CLEANUP(log_close) struct log log = { 0 };
 	auto_words struct words columns = { 0 };
@@ -262,7 +279,7 @@ static int trace(const struct command *self, char **argv, struct error *err)
 		{ "columns", "LIST",
 		  "A click log's columns of ids, such as C1,C5-C9 or 15-40. Default: Criteo's 26",
 		  .value = &args.columns },
-		{ "ids", "BASE", "hex or decimal. Default: by the first 256 KiB",
+		{ "ids", "KIND", "hex, decimal or text. Default: by the first 256 KiB",
 		  .value = &args.ids },
 		{ "workload", "NAME", "Which of the profile's workloads. Default: the first",
 		  .value = &args.workload },

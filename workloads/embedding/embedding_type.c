@@ -69,8 +69,8 @@ static const struct option_row options[] = {
 	  .help = "A click log's columns of ids, such as C1, C5-C9 or 15-40. Default: Criteo's "
 	          "26" },
 	{ "trace_ids", OPTION_CHOICE, AT(trace_ids), "auto",
-	  .help = "The base of those ids; auto goes by the first 256 KiB",
-	  .choices = "auto, hex, decimal" },
+	  .help = "How those ids are written; auto goes by the first 256 KiB",
+	  .choices = LOG_IDS_CHOICES },
 	{ "layout", OPTION_CHOICE, AT(layout), "scattered",
 	  .help = "For zipf and reuse: packed puts hot rows together",
 	  .choices = "scattered, packed" },
@@ -229,7 +229,8 @@ static int resolve_tables(const struct embedding_options *given, const struct se
 
 /* The log's own tables, bags and batch stand where the profile gives none. */
 static int adopt_shape(struct embedding_options *given, const struct settings *settings,
-                       struct log_shape *shape, struct error *err)
+                       const struct log_options *reading, struct log_shape *shape,
+                       struct error *err)
 {
 	bool is_stated = given->tables || given->rows.count > 1;
 
@@ -256,7 +257,8 @@ static int adopt_shape(struct embedding_options *given, const struct settings *s
 	given->bag = (struct numbers){ shape->bags, given->tables };
 	if (!shape->has_steps || settings_find(settings, "", "batch") || given->batch_per_thread)
 		return 0;
-	return log_shape_batch(given->trace, shape->bags, given->tables, &given->batch, err);
+	return log_shape_batch(given->trace, reading, shape->bags, given->tables, &given->batch,
+	                       err);
 }
 
 /* Afterwards `given` borrows from `shape`. */
@@ -272,7 +274,7 @@ static int read_trace(struct embedding_options *given, const struct settings *se
 		return settings_blame(settings, "distribution", err);
 	}
 	if (log_shape_read(shape, given->trace, &reading, err) < 0 ||
-	    adopt_shape(given, settings, shape, err) < 0)
+	    adopt_shape(given, settings, &reading, shape, err) < 0)
 		return settings_blame(settings, "trace", err);
 	replay->path = realpath(given->trace, NULL) ?: xstrdup(given->trace);
 	replay->identity = schema_clone(&log_identity_schema, &shape->identity);

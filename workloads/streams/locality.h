@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/job_reply.h"
-#include "workloads/streams/log.h"
+#include "workloads/streams/log/log.h"
 #include "workloads/streams/reuse.h"
 
 struct row_count {

@@ -27,7 +27,9 @@ static int open_replay(struct stream *stream, struct error *err)
 	const struct replay_spec *spec = stream->spec;
 	const struct stream_shape *shape = stream->shape;
 	const struct log_options options = { &spec->identity->columns,
-		                             spec->identity->hex ? IDS_HEX : IDS_DECIMAL };
+		                             spec->identity->text  ? IDS_TEXT
+		                             : spec->identity->hex ? IDS_HEX
+		                                                   : IDS_DECIMAL };
 	struct replay *replay = stream->state;
 
 	replay->shape = shape;
@@ -37,7 +39,7 @@ static int open_replay(struct stream *stream, struct error *err)
 	replay->table_lookups = xcalloc(shape->table_count, sizeof(*replay->table_lookups));
 	replay->next_places = xcalloc(shape->table_count, sizeof(*replay->next_places));
 	TRY(log_open(&replay->log, spec->path, &options, err));
-	replay->log.file.uncached = stream->is_uncached;
+	replay->log.file.bytes.uncached = stream->is_uncached;
 	return 0;
 }
 
@@ -84,8 +86,14 @@ static int read_samples(struct replay *replay, struct error *err)
 		return fail_no_room(replay, "log's columns", "workload.tables", err);
 	for (uint64_t sample = 0; sample < replay->shape->batch; sample++) {
 		TRY(next_line(replay, err));
-		for (size_t i = 0; i < log->count; i++)
-			add_lookup(replay, log->lookups[i], (struct bag_place){ sample, 0 });
+		for_each(lookup, log->lookups, log->count) {
+			uint64_t place =
+				replay->bags[sample * replay->shape->table_count + lookup->table];
+
+			if (place == replay->shape->tables[lookup->table].bag)
+				return fail_no_room(replay, "list of ids", "workload.bag", err);
+			add_lookup(replay, *lookup, (struct bag_place){ sample, place });
+		}
 	}
 	return 0;
 }
@@ -133,8 +141,8 @@ static int read_batch(struct stream *stream, struct error *err)
 		}
 	}
 	stream->step_lookups = replay->lookups;
-	stream->step_input_bytes = replay->log.file.read_bytes - replay->reported_bytes;
-	replay->reported_bytes = replay->log.file.read_bytes;
+	stream->step_input_bytes = replay->log.file.bytes.read_bytes - replay->reported_bytes;
+	replay->reported_bytes = replay->log.file.bytes.read_bytes;
 	return 0;
 }
 

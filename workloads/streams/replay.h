@@ -1,7 +1,7 @@
 /* Streams that are read from a trace or a click log, which starts again when it ends. */
 #pragma once
 
-#include "workloads/streams/log_shape.h"
+#include "workloads/streams/log/log_shape.h"
 
 struct replay_spec {
 	char *path;

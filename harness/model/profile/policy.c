@@ -22,7 +22,7 @@ const struct option_row policy_options[] = {
 
 struct search {
 	const struct settings *profile;
-	const char *folder;
+	const struct words *folders;
 };
 
 void builtin_names(const char *folder, struct words *names)
@@ -60,12 +60,12 @@ static int parse_policy_file(const char *path, const char *text, struct settings
 static int find_file(const struct search *search, const char *name, struct settings *into,
                      struct error *err)
 {
-	static const char *const subfolders[] = { "", "policies/" };
 	auto_free char *builtin = xasprintf("profiles/policies/%s.ini", name);
 
-	for (size_t i = 0; search->folder && i < ARRAY_SIZE(subfolders); i++) {
-		auto_free char *path =
-			xasprintf("%s/%s%s.ini", search->folder, subfolders[i], name);
+	for (size_t i = 0; i < 2 * search->folders->count; i++) {
+		bool is_beside = i % 2 == 0;
+		auto_free char *path = xasprintf("%s/%s%s.ini", search->folders->items[i / 2],
+		                                 is_beside ? "" : "policies/", name);
 		auto_free char *text = NULL;
 
 		if (access(path, F_OK) < 0)
@@ -73,7 +73,7 @@ static int find_file(const struct search *search, const char *name, struct setti
 		if (file_read(path, POLICY_FILE_MAX, &text, err) < 0)
 			return as_input_error(err);
 		/* Beside the profile there may be another profile of that name. */
-		if (i > 0 || strcasestr(text, "[policy]"))
+		if (!is_beside || strcasestr(text, "[policy]"))
 			return parse_policy_file(path, text, into, err);
 	}
 	for (const struct embedded_file *file = embedded_files; file->path; file++)
@@ -294,12 +294,12 @@ static int parse_mechanism(struct policy *policy, const struct mechanism *mechan
 }
 
 int policy_load(struct policy *policy, const char *name, const struct settings *profile,
-                const char *folder, const struct settings *overrides, struct error *err)
+                const struct words *folders, const struct settings *overrides, struct error *err)
 {
 	auto_settings struct settings settings = { 0 };
 
 	*policy = (struct policy){ .name = xstrdup(name) };
-	TRY(gather(&(struct search){ profile, folder }, name, NULL, &settings, err));
+	TRY(gather(&(struct search){ profile, folders }, name, NULL, &settings, err));
 	settings_merge(&settings, overrides, "");
 	TRY(parse_knobs(policy, &settings, err));
 	TRY(parse_table(policy_options, &settings, policy, err));

@@ -9,6 +9,7 @@
 #include "model/metrics/objective.h"
 
 #define PROFILE_FILE_MAX MIB
+#define BASES_MAX 16
 
 static char *name_of(const char *source)
 {
@@ -19,33 +20,49 @@ static char *name_of(const char *source)
 	return name;
 }
 
-/* Sets `*folder`, unless the profile is built in. */
-static int read_source(const char *source, char **folder, struct settings *into, struct error *err)
+static bool is_builtin_name(const char *source)
 {
-	auto_free char *builtin = xasprintf("profiles/%s.ini", source);
+	return !strpbrk(source, "/.");
+}
+
+static int read_builtin(const char *name, struct settings *into, struct error *err)
+{
+	auto_free char *path = xasprintf("profiles/%s.ini", name);
+	auto_words struct words known = { 0 };
+
+	if (embedded_text(path))
+		return settings_parse_ini(into, path, embedded_text(path), err);
+	builtin_names("profiles", &known);
+	return fail_unknown(err, "profile", name, &known);
+}
+
+static int read_file(struct profile *profile, const char *source, struct settings *into,
+                     struct error *err)
+{
 	auto_free char *copy = xstrdup(source);
 	auto_free char *text = NULL;
-	auto_words struct words known = { 0 };
-	bool is_file = access(source, F_OK) == 0 && !file_is_folder(source);
 
-	if (!is_file && !strpbrk(source, "/.")) {
-		if (embedded_text(builtin))
-			return settings_parse_ini(into, builtin, embedded_text(builtin), err);
-		builtin_names("profiles", &known);
-		return fail_unknown(err, "profile", source, &known);
-	}
 	if (file_read(source, PROFILE_FILE_MAX, &text, err) < 0) {
 		if (!*err->remedy)
 			(void)with_remedy(
 				err, "name a profile file, or one from 'tierbench list profiles'");
 		return as_input_error(err);
 	}
-	*folder = xstrdup(dirname(copy));
+	words_add(&profile->folders, "%s", dirname(copy));
 	TRY(settings_parse_ini(into, source, text, err));
 	if (into->count)
 		return 0;
 	(void)fail_input(err, "the profile %s is empty", source);
 	return with_remedy(err, "give it at least a [workload] section");
+}
+
+static int read_source(struct profile *profile, const char *source, struct settings *into,
+                       struct error *err)
+{
+	bool is_file = access(source, F_OK) == 0 && !file_is_folder(source);
+
+	return !is_file && is_builtin_name(source) ? read_builtin(source, into, err)
+	                                           : read_file(profile, source, into, err);
 }
 
 /* Section kinds match in any case; what follows a kind is the user's name for the section. */
@@ -93,28 +110,50 @@ static int add_file_settings(struct profile *profile, const struct settings *fil
 	return 0;
 }
 
-/* A base is built in, so no file leads to another, and there is no cycle. */
+static const struct setting *find_base(const struct settings *file)
+{
+	const struct setting *base = NULL;
+
+	for_each(setting, file->items, file->count)
+		if (text_equal_nocase(setting->section, "run") &&
+		    text_equal_nocase(setting->key, "base"))
+			base = setting;
+	return base;
+}
+
+/* A relative path starts at the file that has it, which is the last that was read. */
+static int read_base(struct profile *profile, const char *base, struct settings *into,
+                     struct error *err)
+{
+	const struct words *folders = &profile->folders;
+	const char *folder = folders->count ? folders->items[folders->count - 1] : ".";
+	auto_free char *path = *base == '/' || text_equal(folder, ".")
+	                               ? xstrdup(base)
+	                               : xasprintf("%s/%s", folder, base);
+
+	if (is_builtin_name(base)) {
+		if (read_builtin(base, into, err) == 0)
+			return 0;
+		return access(path, F_OK) < 0
+		               ? error_code(err)
+		               : with_remedy(err, "for the file of that name, write ./%s", base);
+	}
+	if (folders->count <= BASES_MAX)
+		return read_file(profile, path, into, err);
+	(void)fail_input(err, "a profile may have a chain of at most %d bases", BASES_MAX);
+	return with_remedy(err, "see that none is its own base");
+}
+
 static int add_with_base(struct profile *profile, const struct settings *file, bool lab_sizes,
                          struct error *err)
 {
 	auto_settings struct settings inherited = { 0 };
-	auto_words struct words known = { 0 };
-	const struct setting *base = NULL;
-	auto_free char *path = NULL;
+	const struct setting *base = find_base(file);
 
-	for (size_t i = 0; i < file->count; i++)
-		if (text_equal_nocase(file->items[i].section, "run") &&
-		    text_equal_nocase(file->items[i].key, "base"))
-			base = &file->items[i];
 	if (!base)
 		return add_file_settings(profile, file, lab_sizes, err);
-	path = xasprintf("profiles/%s.ini", base->value);
-	builtin_names("profiles", &known);
-	if (!embedded_text(path) || strchr(base->value, '/')) {
-		fail_unknown(err, "built-in profile", base->value, &known);
+	if (read_base(profile, base->value, &inherited, err) < 0)
 		return with_place(err, base->place);
-	}
-	TRY(settings_parse_ini(&inherited, path, embedded_text(path), err));
 	TRY(add_with_base(profile, &inherited, lab_sizes, err));
 	for_each(setting, profile->settings.items, profile->settings.count)
 		setting->layer =
@@ -212,7 +251,7 @@ int profile_load(struct profile *profile, const struct profile_request *request,
 
 	*profile = (struct profile){ name_of(request->source), .types = request->types };
 	TRY(request->text ? settings_parse_ini(&file, request->source, request->text, err)
-	                  : read_source(request->source, &profile->folder, &file, err));
+	                  : read_source(profile, request->source, &file, err));
 	TRY(add_with_base(profile, &file, request->lab_sizes, err));
 	for (size_t i = 0; request->sets && i < request->sets->count; i++)
 		TRY(add_override(profile, request->sets->items[i], err));
@@ -294,7 +333,7 @@ void profile_free(struct profile *profile)
 	free(profile->background);
 	schema_free(&model_costs_schema, &profile->costs);
 	free(profile->name);
-	free(profile->folder);
+	words_free(&profile->folders);
 	settings_free(&profile->settings);
 	options_free(run_options, &profile->run);
 	for_each(check, profile->checks, profile->check_count)

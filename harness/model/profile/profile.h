@@ -21,7 +21,7 @@ struct cell {
 
 struct profile {
 	char *name;
-	char *folder; /* where it came from; NULL if it is built in */
+	struct words folders; /* of its file and then of its bases'; a built-in one has none */
 	struct settings settings;
 	struct run_section run;
 	struct model_costs costs;

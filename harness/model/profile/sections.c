@@ -10,7 +10,8 @@
 const struct option_row run_options[] = {
 	{ "description", OPTION_TEXT, RUN(description), .help = "One line for lists and reports" },
 	{ "base", OPTION_TEXT, RUN(base),
-	  .help = "A built-in profile whose keys this one starts from" },
+	  .help = "A profile whose keys this one starts from: a built-in name, or a path from this "
+	          "file's folder" },
 	{ "policies", OPTION_WORDS, RUN(policies), "default",
 	  .help = "The tiering configurations to compare" },
 	{ "objective", OPTION_TEXT, RUN(objective), "speed",

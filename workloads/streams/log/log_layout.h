@@ -3,12 +3,16 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "workloads/streams/log/log_cell.h"
 
 enum id_base {
 	IDS_AUTO,
 	IDS_HEX,
 	IDS_DECIMAL,
+	IDS_TEXT,
 };
+
+#define LOG_IDS_CHOICES "auto, hex, decimal, text"
 
 struct log_options {
 	const struct words *columns; /* names, numbers from 1, or ranges of either; may be empty */
@@ -31,24 +35,33 @@ struct log_layout {
 	int *fields;
 	size_t field_count, table_count;
 	bool hex;
-	bool numbers_columns; /* its first line is 0, 1, 2 and so on, as a data frame without names
-	                         writes */
+	struct cell_form *forms;  /* of each table's column; a trace has one, for its rows */
+	bool has_text, has_lists; /* in any of them */
+	bool names_tables; /* a trace's tables have names, and are numbered as they first appear */
+	bool numbers_columns; /* the first line is 0, 1, 2 and so on, as pandas writes it */
 	struct words header;  /* empty if there is none */
 	uint64_t title_lines; /* at the top, that are passed over */
 };
 
-/* `head` is the start of the file. Call log_layout_free() even after a failure. */
-int log_layout_find(struct log_layout *layout, const char *head, const struct log_options *options,
-                    struct error *err);
-/* Whether a line is blank or a header, as in files that were joined. A header may reorder fields.
+/*
+ * `head` is the start of the file. An array has no header, so unless it has a trace's or Criteo's
+ * shape, all its columns are ids. Call log_layout_free() even after a failure.
  */
+int log_layout_find(struct log_layout *layout, const char *head, bool is_array,
+                    const struct log_options *options, struct error *err);
+/* Whether a line is blank, or a header, as in joined files. A header may reorder the fields. */
 bool log_layout_skips(struct log_layout *layout, const char *line);
 /* Adds the fields of a line that ends with '\n', without their quotes and padding. */
 void log_layout_split(const struct log_layout *layout, const char *line, struct words *fields);
-/* The names or numbers of the columns that are read, or of the others; or NULL. The caller frees
- * it. */
-char *log_layout_columns(const struct log_layout *layout, bool are_used);
-/* NA, NULL and the other ways in which programs write an empty cell. */
-bool log_cell_is_missing(const char *cell, size_t length);
+
+enum column_choice {
+	COLUMNS_USED,
+	COLUMNS_LEFT_OUT,
+	COLUMNS_OF_TEXT,
+	COLUMNS_OF_LISTS,
+};
+
+/* Their names or numbers, or NULL if there are none. The caller frees it. */
+char *log_layout_columns(const struct log_layout *layout, enum column_choice which);
 bool log_layout_has_steps(const struct log_layout *layout);
 void log_layout_free(struct log_layout *layout);

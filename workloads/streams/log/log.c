@@ -1,9 +1,7 @@
-#include "workloads/streams/log.h"
+#include "workloads/streams/log/log.h"
 
 #include <ctype.h>
 #include <sys/stat.h>
-
-#include "base/random.h"
 
 /* Below these are the digits' own values. */
 enum byte_kind {
@@ -14,6 +12,7 @@ enum byte_kind {
 };
 
 #define MANY 1024
+#define LINE_IDS_MAX (LOG_LINE_BYTES_MAX / 2 + 1)
 #define KIND(log, at) ((log)->kinds[(unsigned char)*(at)])
 
 static void classify_bytes(struct log *log)
@@ -33,9 +32,10 @@ int log_open(struct log *log, const char *path, const struct log_options *option
 {
 	*log = (struct log){ 0 };
 	TRY(log_file_open(&log->file, path, err));
-	if (log_layout_find(&log->layout, log->file.buffer, options, err) < 0)
-		return with_place(err, log->file.name);
-	log->lookups = xcalloc(MANY + log->layout.table_count, sizeof(*log->lookups));
+	if (log_layout_find(&log->layout, log->file.buffer, log->file.is_array, options, err) < 0)
+		return with_place(err, log->file.bytes.name);
+	log->lookups = xcalloc(MANY + LINE_IDS_MAX, sizeof(*log->lookups));
+	log->table_numbers = must(json_object());
 	classify_bytes(log);
 	return 0;
 }
@@ -49,8 +49,7 @@ static inline const char *skip_padding(const struct log *log, const char *at)
 
 static inline const char *skip_field(const struct log *log, const char *at)
 {
-	if (*at == '"')
-		at += 1 + strcspn(at + 1, "\"\n");
+	at = cell_skip_quoted(at);
 	while (KIND(log, at) < BYTE_SEPARATOR)
 		at++;
 	return at;
@@ -89,101 +88,121 @@ static inline const char *read_id(const struct log *log, const char *at, uint64_
 	return at && *at == '.' && at[1] == '0' && !log->layout.hex ? at + 2 : at;
 }
 
-/* Only a change of step matters, so one that is no number stands as a hash. */
-static const char *read_step(struct log *log, const char *at, const char *end)
+static struct span trim(const struct log *log, const char *at, const char *end)
 {
-	const char *digits_end = read_digits(log, at, &log->step);
+	struct span cell = { MIN(skip_padding(log, at), end), end };
 
-	if (digits_end && skip_padding(log, digits_end) == end)
-		return end;
-	for (log->step = 0; at < end; at++)
-		log->step = KIND(log, at) == BYTE_PADDING
-		                    ? log->step
-		                    : random_at(log->step, (unsigned char)*at);
+	while (cell.end > cell.start && KIND(log, cell.end - 1) == BYTE_PADDING)
+		cell.end--;
+	return cell;
+}
+
+/* Only a change of step matters, so one that is no number stands as a hash. */
+static const char *read_step(struct log *log, const char *at)
+{
+	const char *end = skip_field(log, at);
+	struct span cell = trim(log, at, end);
+
+	if (read_digits(log, cell.start, &log->step) != cell.end)
+		log->step = cell_hash(cell);
 	return end;
 }
 
-/* Gives where the field ends, or NULL if it is anything but the usual digits. */
-static inline const char *read_usual_field(struct log *log, const char *at, int role)
+static bool number_table(struct log *log, struct span name)
+{
+	size_t length = (size_t)(name.end - name.start);
+	json_t *known = json_object_getn(log->table_numbers, name.start, length);
+
+	log->table =
+		known ? (uint64_t)json_integer_value(known) : json_object_size(log->table_numbers);
+	if (!known)
+		json_object_setn_new_nocheck(log->table_numbers, name.start, length,
+		                             json_integer((json_int_t)log->table));
+	return length > 0;
+}
+
+static const char *read_table(struct log *log, const char *at)
+{
+	const char *end = skip_field(log, at);
+	struct span cell = trim(log, at, end);
+	bool is_sound = log->layout.names_tables
+	                        ? number_table(log, cell)
+	                        : read_digits(log, cell.start, &log->table) == cell.end ||
+	                                  cell_read_whole_float(cell, &log->table);
+
+	return is_sound && log->table < STREAM_TABLES_MAX ? end : NULL;
+}
+
+/* Gives where the cell ends, or NULL if it is anything but empty or one number in plain digits. */
+static inline const char *read_usual_id(struct log *log, const char *at, int role)
 {
 	struct lookup *next = &log->lookups[log->count];
-	uint64_t number = 0;
 
-	if (role == FIELD_IGNORED)
-		return skip_field(log, at);
-	if (role == FIELD_STEP) {
-		at = skip_padding(log, at);
-		return read_step(log, at, skip_field(log, at));
-	}
 	at = skip_padding(log, at);
 	if (role >= 0 && KIND(log, at) >= BYTE_SEPARATOR)
 		return at;
-	if (role >= 0) {
-		next->table = (uint64_t)role;
-		at = read_id(log, at, &next->row);
-	} else {
-		at = read_digits(log, at, &number);
-		*(role == FIELD_TABLE ? &next->table : &next->row) = number;
-		if (role == FIELD_TABLE && number >= STREAM_TABLES_MAX)
-			return NULL;
-	}
+	next->table = (uint64_t)role;
+	at = role >= 0 ? read_id(log, at, &next->row) : read_digits(log, at, &next->row);
 	at = at ? skip_padding(log, at) : NULL;
 	if (!at || KIND(log, at) < BYTE_SEPARATOR)
 		return NULL;
-	log->count += role >= 0;
+	log->count++;
 	return at;
 }
 
-/*
- * A whole number that was saved as a float, such as 1.200000e+02. One that a spreadsheet has
- * rounded, such as 1.23457E+11, has too few digits to be that, and would merge ids.
- */
-static bool read_whole_float(const char *cell, const char *end, uint64_t *number)
+static bool is_minus_one(struct span id)
 {
-	size_t digits = strspn(cell, "0123456789.") - 1;
-	char *parsed_to;
-	double value = strtod(cell, &parsed_to);
+	uint64_t size;
 
-	/* 5.000 is five thousand in much of the world. */
-	if (end - cell > 4 && end[-4] == '.')
-		return false;
-	if (parsed_to != end || !memchr(cell, '.', (size_t)(end - cell)) || value != floor(value) ||
-	    !(value >= 0 && value < fmin(0x1p53, pow(10, (double)digits))))
-		return false;
-	*number = (uint64_t)value;
-	return true;
+	return *id.start++ == '-' && ((id.end == id.start + 1 && *id.start == '1') ||
+	                              (cell_read_whole_float(id, &size) && size == 1));
 }
 
-static const char *read_unusual_field(struct log *log, const char *at, int role)
+static bool read_number(const struct log *log, struct span id, int role, uint64_t *number)
 {
-	const char *end = skip_field(log, at), *cell = skip_padding(log, at), *cell_end = end;
-	struct lookup *next = &log->lookups[log->count];
-	uint64_t number;
+	const char *end =
+		role >= 0 ? read_id(log, id.start, number) : read_digits(log, id.start, number);
 
-	while (cell_end > cell && KIND(log, cell_end - 1) == BYTE_PADDING)
-		cell_end--;
-	if (role >= 0 && cell_end > cell && log_cell_is_missing(cell, (size_t)(cell_end - cell)))
-		return end;
-	if (role == FIELD_ROW && *cell == '-' && strtod(cell, NULL) == -1 &&
-	    cell + strspn(cell, "-+.0123456789eE") == cell_end) {
-		log->is_pruned = true;
-		return end;
+	return end == id.end || (!log->layout.hex && cell_read_whole_float(id, number));
+}
+
+static const char *read_any_ids(struct log *log, const char *at, int role)
+{
+	const struct cell_form form = log->layout.forms[MAX(role, 0)];
+	const char *end = skip_field(log, at);
+	const struct span cell = trim(log, at, end);
+	struct cell_ids ids = cell_ids_of(cell, form);
+	size_t found = 0;
+
+	for (struct span id; cell_ids_next(&ids, &id); found++) {
+		struct lookup *next = &log->lookups[log->count];
+
+		if (role == FIELD_ROW && is_minus_one(id)) {
+			log->pruned_in_line++;
+			continue;
+		}
+		*next = (struct lookup){ (uint64_t)role, form.is_text ? cell_hash(id) : 0 };
+		if (!form.is_text && !read_number(log, id, role, &next->row))
+			return NULL;
+		log->count++;
 	}
-	if (log->layout.hex || !read_whole_float(cell, cell_end, &number) ||
-	    (role == FIELD_TABLE && number >= STREAM_TABLES_MAX))
-		return NULL;
-	*(role == FIELD_TABLE ? &next->table : &next->row) = number;
-	log->count += role >= 0;
-	return end;
+	/* A trace's line is there to name a row, unless the trace is one of lists. */
+	return found || role >= 0 || form.has_lists ? end : NULL;
 }
 
 /* Gives where the field ends, or NULL if it is malformed. */
 static inline const char *read_field(struct log *log, const char *at, int role)
 {
-	const char *end = read_usual_field(log, at, role) ?: read_unusual_field(log, at, role);
+	const char *end = NULL;
 
-	/* Its quotes hold a separator, as in "1,234". */
-	return *at == '"' && end && end < skip_field(log, at) ? NULL : end;
+	if (role < 0 && role != FIELD_ROW)
+		return role == FIELD_STEP    ? read_step(log, at)
+		       : role == FIELD_TABLE ? read_table(log, at)
+		                             : skip_field(log, at);
+	/* Quotes may hold a separator, as in "1,234". */
+	if (*at != '"' && !(log->layout.has_text && log->layout.forms[MAX(role, 0)].is_text))
+		end = read_usual_id(log, at, role);
+	return end ?: read_any_ids(log, at, role);
 }
 
 /* Lines of a click log often have their last, empty cells cut off; but not most of their cells. */
@@ -205,15 +224,14 @@ static inline const char *read_plain_number(const char *at, char after, uint64_t
 	return *at == after && at > start && at - start < 20 ? at + 1 : NULL;
 }
 
-/* A line just as `trace export` writes it. It has so few bytes that the general way costs double.
- */
+/* A line just as `trace export` writes it. It is so short that the general way costs double. */
 static inline bool read_plain_line(struct log *log, const char *at)
 {
 	struct lookup *next = &log->lookups[log->count];
 	const int *fields = log->layout.fields;
 
 	if (log->layout.field_count != 3 || fields[1] != FIELD_TABLE || fields[2] != FIELD_ROW ||
-	    fields[0] != FIELD_STEP)
+	    fields[0] != FIELD_STEP || log->layout.has_text || log->layout.names_tables)
 		return false;
 	at = read_plain_number(at, ',', &log->step);
 	at = at ? read_plain_number(at, ',', &next->table) : NULL;
@@ -226,27 +244,25 @@ static inline bool read_plain_line(struct log *log, const char *at)
 /* `*field` is how many fields were sound. */
 static bool read_line(struct log *log, const char *at, size_t *field)
 {
-	log->is_pruned = false;
+	log->pruned_in_line = 0;
 	for (*field = 0; *field < log->layout.field_count; at++) {
 		at = read_field(log, at, log->layout.fields[*field]);
 		if (!at)
 			return false;
 		++*field;
-		if (KIND(log, at) == BYTE_END) {
-			log->count += !log->layout.is_click_log;
+		if (KIND(log, at) == BYTE_END)
 			return *at == '\n' && has_field_count(&log->layout, *field);
-		}
 	}
 	/* Some programs end every field with its separator. */
 	return log->layout.is_click_log && *skip_padding(log, at) == '\n';
 }
 
-static bool is_table_past_limit(const struct log_layout *layout, const struct words *fields,
-                                size_t field)
+static bool is_table_past_limit(const struct log *log, const struct words *fields, size_t field)
 {
-	return field < MIN(fields->count, layout->field_count) &&
-	       layout->fields[field] == FIELD_TABLE &&
-	       strtod(fields->items[field], NULL) >= STREAM_TABLES_MAX;
+	return field < MIN(fields->count, log->layout.field_count) &&
+	       log->layout.fields[field] == FIELD_TABLE &&
+	       (strtod(fields->items[field], NULL) >= STREAM_TABLES_MAX ||
+	        json_object_size(log->table_numbers) > STREAM_TABLES_MAX);
 }
 
 static int fail_line(const struct log *log, const char *line, size_t field, struct error *err)
@@ -255,7 +271,7 @@ static int fail_line(const struct log *log, const char *line, size_t field, stru
 	auto_words struct words fields = { 0 };
 
 	log_layout_split(layout, line, &fields);
-	if (is_table_past_limit(layout, &fields, field)) {
+	if (is_table_past_limit(log, &fields, field)) {
 		(void)fail_input(err, "table %.40s is past the limit of %d tables",
 		                 fields.items[field], STREAM_TABLES_MAX);
 		(void)with_remedy(err, "number the tables from 0");
@@ -270,11 +286,15 @@ static int fail_line(const struct log *log, const char *line, size_t field, stru
 		(void)fail_input(err, "cannot read field %zu, '%.40s'", field + 1,
 		                 fields.items[field]);
 	if (layout->is_click_log)
+		(void)with_remedy(err,
+		                  "each chosen column needs nothing or a %s id of 64 bits, as "
+		                  "UTF-8, with | between several; "
+		                  "--ids or workload.trace_ids makes ids hex, decimal or text",
+		                  layout->hex ? "hex" : "decimal");
+	else if (layout->field_count == 1)
 		(void)with_remedy(
 			err,
-			"each chosen column needs nothing or a %s id of 64 bits, as UTF-8; "
-			"--ids and workload.trace_ids set the base",
-			layout->hex ? "hex" : "decimal");
+			"each line needs one row in plain digits; for other ids, add --columns 1");
 	else
 		(void)with_remedy(err, "each line needs step,table,row in plain digits, as UTF-8 "
 		                       "and ended by a line feed");
@@ -292,35 +312,57 @@ static bool starts_like_header(const struct log_layout *layout, const char *line
 	return *line == *first && text_after(line, first);
 }
 
+/* Comments and headers must not be read: a trace's tables may be numbered as they appear. */
+static bool is_passed_over(struct log *log, const char *line)
+{
+	return log->file.line_number <= log->layout.title_lines + log->layout.numbers_columns ||
+	       ((*line == '#' || starts_like_header(&log->layout, line)) &&
+	        log_layout_skips(&log->layout, line));
+}
+
 static int add_line(struct log *log, struct error *err)
 {
-	size_t before = log->count, field;
+	const size_t before = log->count;
 	const char *line;
+	size_t field;
 	int found;
 
 	while ((found = log_file_line(&log->file, &line, err)) > 0 && !read_plain_line(log, line)) {
-		bool sound = read_line(log, line, &field);
-		bool is_title = log->file.line_number <=
-		                log->layout.title_lines + log->layout.numbers_columns;
-		bool is_data = !is_title && sound && log->count > before && *line != '#' &&
-		               !starts_like_header(&log->layout, line);
+		bool is_sound;
 
-		if (!is_title && (is_data || !log_layout_skips(&log->layout, line))) {
-			if (!sound)
-				return fail_line(log, line, field, err);
-			if (!log->is_pruned)
-				return 1;
-			log->pruned_count++;
+		if (is_passed_over(log, line))
+			continue;
+		is_sound = read_line(log, line, &field);
+		if ((!is_sound || log->count == before) && log_layout_skips(&log->layout, line)) {
+			log->count = before;
+			continue;
 		}
-		log->count = before;
+		if (!is_sound)
+			return fail_line(log, line, field, err);
+		log->pruned_count += log->pruned_in_line;
+		for (size_t i = before; i < log->count && !log->layout.is_click_log; i++)
+			log->lookups[i].table = log->table;
+		if (log->count > before || log->layout.is_click_log)
+			return 1;
 	}
 	return found;
 }
 
 int log_next(struct log *log, struct error *err)
 {
+	int found;
+
+	if (log->next_listed < log->listed_count) {
+		log->lookups[0] = log->lookups[log->next_listed++];
+		return 1;
+	}
 	log->count = 0;
-	return add_line(log, err);
+	found = add_line(log, err);
+	if (!log->layout.is_click_log) {
+		log->listed_count = log->count;
+		log->next_listed = log->count = MIN(log->count, 1);
+	}
+	return found;
 }
 
 int log_next_many(struct log *log, struct error *err)
@@ -334,7 +376,7 @@ int log_next_many(struct log *log, struct error *err)
 
 int log_fail_empty(const struct log *log, struct error *err)
 {
-	(void)fail_input(err, "%s has no lookups", log->file.name);
+	(void)fail_input(err, "%s has no lookups", log->file.bytes.name);
 	return with_remedy(err, "give a click log, or make a trace with 'tierbench trace export'");
 }
 
@@ -343,7 +385,9 @@ void log_close(struct log *log)
 	log_file_close(&log->file);
 	log_layout_free(&log->layout);
 	free(log->lookups);
+	json_decref(log->table_numbers);
 	log->lookups = NULL;
+	log->table_numbers = NULL;
 }
 
 bool log_recognize(const char *path)
@@ -356,11 +400,16 @@ bool log_recognize(const char *path)
 
 	if (stat(path, &info) < 0 || S_ISDIR(info.st_mode))
 		return false;
-	words_split(&extensions, ".csv .tsv .psv .gz", ' ');
+	words_split(&extensions, ".csv .tsv .psv .gz .zst .xz .bz2 .npy .npz .parquet .pt", ' ');
 	/* A pipe cannot be read twice, and is far more often a log. */
 	if (!S_ISREG(info.st_mode) || words_contain(&extensions, strrchr(path, '.') ?: ""))
 		return true;
-	if (log_file_open(&file, path, &ignored) < 0 || log_file_line(&file, &line, &ignored) <= 0)
+	/* A profile is plain text, so whatever else this is, the log's reader can say more of it.
+	 */
+	if (log_file_open(&file, path, &ignored) < 0 || file.is_array ||
+	    log_bytes_are_compressed(&file.bytes))
+		return true;
+	if (log_file_line(&file, &line, &ignored) <= 0)
 		return false;
 	line += strspn(line, " \t\r\n");
 	return isdigit((unsigned char)*line) ||

@@ -1,4 +1,4 @@
-#include "workloads/streams/log_shape.h"
+#include "workloads/streams/log/log_shape.h"
 
 #include <sys/stat.h>
 
@@ -11,7 +11,8 @@
 
 #define SCHEMA_OWNER struct log_identity
 const struct schema log_identity_schema =
-	SCHEMA(FIELD(head), FIELD(bytes), FIELD(hex), FIELD(columns, .optional = true));
+	SCHEMA(FIELD(head), FIELD(bytes), FIELD(hex), FIELD(text, .optional = true),
+               FIELD(columns, .optional = true));
 #undef SCHEMA_OWNER
 
 struct head {
@@ -30,7 +31,8 @@ static int next_in_head(struct log *log, struct head *head, struct error *err)
 		return MIN(found, 0);
 	if (head->lookups <= STEP_LOOKUPS_MAX)
 		return 1;
-	(void)fail_input(err, "a step of %s has over %d lookups", log->file.name, STEP_LOOKUPS_MAX);
+	(void)fail_input(err, "a step of %s has over %d lookups", log->file.bytes.name,
+	                 STEP_LOOKUPS_MAX);
 	return with_remedy(err, "drop its step column, and set workload.batch");
 }
 
@@ -61,8 +63,8 @@ static int read_bags(struct log *log, struct log_shape *shape, struct error *err
 	return found < 0 || head.lookups ? found : log_fail_empty(log, err);
 }
 
-int log_shape_batch(const char *path, const double *bags, size_t table_count, uint64_t *batch,
-                    struct error *err)
+int log_shape_batch(const char *path, const struct log_options *options, const double *bags,
+                    size_t table_count, uint64_t *batch, struct error *err)
 {
 	auto_free struct bag_place *places = xcalloc(table_count, sizeof(*places));
 	struct cutter cutter = cutter_start(places, table_count);
@@ -71,7 +73,7 @@ int log_shape_batch(const char *path, const double *bags, size_t table_count, ui
 	int found;
 
 	*batch = 1;
-	TRY(log_open(&log, path, &(struct log_options){ &(struct words){ 0 } }, err));
+	TRY(log_open(&log, path, options, err));
 	while ((found = next_in_head(&log, &head, err)) > 0 && log.lookups[0].table < table_count) {
 		uint64_t table = log.lookups[0].table, sample;
 
@@ -83,15 +85,25 @@ int log_shape_batch(const char *path, const double *bags, size_t table_count, ui
 	return MIN(found, 0);
 }
 
+/* A table's bag is its longest list. Where cells have single ids, a short look is enough. */
 static int read_first_samples(struct log *log, struct log_shape *shape, struct error *err)
 {
-	uint64_t head_bytes = log->file.read_bytes, lookups = 0;
+	uint64_t lookups = 0;
 	int found = 0;
 
 	while (shape->table_count < log->layout.table_count)
 		*APPEND(shape->bags, shape->table_count) = 1;
-	while ((!lookups || log->file.read_bytes == head_bytes) && (found = log_next(log, err)) > 0)
+	while ((!lookups ||
+	        (log->layout.has_lists ? lookups < HEAD_LOOKUPS : log->file.refills == 1)) &&
+	       (found = log_next(log, err)) > 0) {
+		for (size_t i = 0, run = 0; i < log->count; i++) {
+			uint64_t table = log->lookups[i].table;
+
+			run = i && table == log->lookups[i - 1].table ? run + 1 : 1;
+			shape->bags[table] = fmin(fmax(shape->bags[table], (double)run), BAG_MAX);
+		}
 		lookups += log->count;
+	}
 	return found < 0 ? found : lookups ? 0 : log_fail_empty(log, err);
 }
 
@@ -100,7 +112,9 @@ static struct log_identity identify(const struct log *log, const struct log_opti
 {
 	auto_json json_t *head = json_pack("[o]", doc_new_text(log->file.buffer));
 	auto_json json_t *hash = json_object();
-	struct log_identity identity = { .bytes = (uint64_t)bytes, .hex = log->layout.hex };
+	struct log_identity identity = { .bytes = (uint64_t)bytes,
+		                         .hex = log->layout.hex,
+		                         .text = options->ids == IDS_TEXT };
 
 	doc_set_hash(hash, "head", head);
 	identity.head = xstrdup(doc_text(hash, "head"));
@@ -120,7 +134,7 @@ int log_shape_read(struct log_shape *shape, const char *path, const struct log_o
 		                  path);
 	TRY(log_open(&log, path, options, err));
 	shape->identity = identify(&log, options, info.st_size);
-	shape->unused_columns = log_layout_columns(&log.layout, false);
+	shape->unused_columns = log_layout_columns(&log.layout, COLUMNS_LEFT_OUT);
 	return log.layout.is_click_log ? read_first_samples(&log, shape, err)
 	                               : read_bags(&log, shape, err);
 }

@@ -1,4 +1,4 @@
-#include "workloads/streams/log_layout.h"
+#include "workloads/streams/log/log_layout.h"
 
 #include <ctype.h>
 
@@ -15,7 +15,7 @@
 #define ROW_NAMES "row #row row_id row_idx"
 
 #define TITLE_LINES_MAX 20
-#define UNUSED_NAMED_MAX 60
+#define COLUMNS_NAMED_MAX 60
 #define FIELDS_MAX 4096
 #define HEX_ID_MIN 6
 #define NUMBERED_COLUMNS_MIN 8
@@ -32,8 +32,7 @@ void log_layout_split(const struct log_layout *layout, const char *line, struct 
 	for (bool more = true; more && fields->count <= FIELDS_MAX; line++) {
 		const char *start = line, *end;
 
-		if (*line == '"')
-			line += 1 + strcspn(line + 1, "\"\n");
+		line = cell_skip_quoted(line);
 		end = line += strcspn(line, stops);
 		while (start < end && strchr(" \"\r", *start))
 			start++;
@@ -68,17 +67,6 @@ static size_t position_of_any(const struct words *names, const char *usual)
 		if (position_of(names, *name) < names->count)
 			return position_of(names, *name);
 	return names->count;
-}
-
-bool log_cell_is_missing(const char *cell, size_t length)
-{
-	static const char *const spellings[] = { "NA",  "N/A",  "#N/A", "<NA>",
-		                                 "NaN", "NULL", "None", "\\N" };
-
-	for_each(spelling, spellings, ARRAY_SIZE(spellings))
-		if (strlen(*spelling) == length && !strncasecmp(cell, *spelling, length))
-			return true;
-	return false;
 }
 
 static void set_field_count(struct log_layout *layout, size_t count)
@@ -186,15 +174,9 @@ static bool is_label(const char *field)
 struct survey {
 	size_t widest;
 	size_t lines, labelled; /* those that start with 0 or 1 */
-	bool has_letters[FIELDS_MAX + 1];
+	size_t like_headers;
+	struct cell_tally cells[FIELDS_MAX + 1];
 };
-
-/* The e of 1.5e+03 is no digit. */
-static bool looks_hex(const char *field)
-{
-	return strpbrk(field, HEX_LETTERS) && !strchr(field, '.') &&
-	       !log_cell_is_missing(field, strlen(field));
-}
 
 static void survey_lines(struct log_layout *layout, const char *line, struct survey *survey)
 {
@@ -207,9 +189,49 @@ static void survey_lines(struct log_layout *layout, const char *line, struct sur
 		survey->widest = MAX(survey->widest, fields.count);
 		survey->lines++;
 		survey->labelled += is_label(fields.items[0]);
+		survey->like_headers += is_header(&fields);
 		for (size_t i = 0; i < fields.count; i++)
-			survey->has_letters[i] |= looks_hex(fields.items[i]);
+			cell_tally_add(&survey->cells[i], fields.items[i]);
 	}
+}
+
+static void set_forms(struct log_layout *layout, const struct survey *survey, enum id_base ids)
+{
+	layout->forms = xcalloc(MAX(layout->table_count, 1), sizeof(*layout->forms));
+	for (size_t i = 0; i < layout->field_count; i++) {
+		const struct cell_tally *tally = &survey->cells[i];
+		struct cell_form form = cell_form_of(tally);
+		int role = layout->fields[i];
+
+		if (role == FIELD_TABLE)
+			layout->names_tables = form.is_text;
+		if (role < 0 && role != FIELD_ROW)
+			continue;
+		/* A trace's steps and tables are decimal, so rows that are hex stand as text. */
+		form.is_text |= ids == IDS_TEXT ||
+		                (role == FIELD_ROW && 2 * tally->hex_numbers > tally->filled);
+		layout->forms[MAX(role, 0)] = form;
+		layout->has_text |= form.is_text;
+		layout->has_lists |= form.has_lists;
+		layout->hex |= role >= 0 && !form.is_text && tally->hex_numbers;
+	}
+	if (ids != IDS_AUTO && layout->is_click_log)
+		layout->hex = ids == IDS_HEX;
+}
+
+/* Where every cell is a word, only a column's name in the options shows that line 1 is a header. */
+static int check_header(const struct log_layout *layout, const struct survey *survey,
+                        const struct log_options *options, struct error *err)
+{
+	for_each(word, options->columns->items, options->columns->count)
+		if (!isdigit((unsigned char)**word))
+			return 0;
+	if (!options->columns->count || !layout->header.count || !survey->lines ||
+	    survey->like_headers < survey->lines || names_ids(layout->header.items[0]))
+		return 0;
+	(void)fail_input(err,
+	                 "its first line may be a header or a sample, as all its cells are words");
+	return with_remedy(err, "choose the columns by their names; if it has no header, add one");
 }
 
 static int find_column(const struct log_layout *layout, const char *word, size_t *at,
@@ -255,7 +277,7 @@ static char separator_of(const char *line)
 	return ',';
 }
 
-static int find_click_log(struct log_layout *layout, const char *first_line,
+static int find_click_log(struct log_layout *layout, const char *first_line, bool is_array,
                           const struct log_options *options, struct error *err)
 {
 	auto_free struct survey *survey = xcalloc(1, sizeof(*survey));
@@ -266,14 +288,15 @@ static int find_click_log(struct log_layout *layout, const char *first_line,
 		                       { separator_of(first_line) },
 		                       .title_lines = layout->title_lines };
 	log_layout_split(layout, first_line, &layout->header);
-	layout->numbers_columns = counts_up(&layout->header);
-	if (!is_header(&layout->header))
+	layout->numbers_columns = !is_array && counts_up(&layout->header);
+	if (is_array || !is_header(&layout->header))
 		words_free(&layout->header);
 	survey_lines(layout, first_line, survey);
 	/* A few lines may be malformed, and are then reported as such. */
-	is_criteo = !layout->header.count && survey->labelled &&
-	            survey->lines - survey->labelled <= 1 + survey->lines / 10 &&
-	            survey->widest > CRITEO_FIELDS / 2;
+	is_criteo =
+		!layout->header.count && survey->labelled &&
+		survey->lines - survey->labelled <= 1 + survey->lines / 10 &&
+		(is_array ? survey->widest == CRITEO_FIELDS : survey->widest > CRITEO_FIELDS / 2);
 	set_field_count(layout, layout->header.count
 	                                ?: is_criteo && !options->columns->count ? CRITEO_FIELDS
 	                                                                         : survey->widest);
@@ -284,13 +307,12 @@ static int find_click_log(struct log_layout *layout, const char *first_line,
 		TRY(choose_columns(layout, options->columns->items[i], err));
 	for (size_t i = 0; !options->columns->count && i < layout->field_count; i++)
 		if (layout->header.count ? header_names_ids(layout, i)
-		                         : is_criteo && i >= CRITEO_FIRST_ID)
+		    : is_criteo          ? i >= CRITEO_FIRST_ID
+		                         : is_array)
 			layout->fields[i] = (int)layout->table_count++;
-	for (size_t i = 0; i < layout->field_count; i++)
-		layout->hex |= layout->fields[i] >= 0 && survey->has_letters[i];
-	layout->hex = options->ids == IDS_AUTO ? layout->hex : options->ids == IDS_HEX;
+	set_forms(layout, survey, options->ids);
 	if (layout->table_count)
-		return 0;
+		return check_header(layout, survey, options, err);
 	(void)fail_input(
 		err,
 		"its lines are neither step,table,row nor Criteo's label, 13 counts and 26 ids");
@@ -344,33 +366,69 @@ static const char *skip_title(const char *head, const struct log_options *option
 	return head;
 }
 
-int log_layout_find(struct log_layout *layout, const char *head, const struct log_options *options,
-                    struct error *err)
+/* Without a header, words are more likely a sign that the file is no trace at all. */
+static void find_trace_forms(struct log_layout *layout, const char *head, enum id_base ids)
+{
+	auto_free struct survey *survey = xcalloc(1, sizeof(*survey));
+
+	if (layout->header.count)
+		survey_lines(layout, head, survey);
+	/* The survey has followed any later header. */
+	log_layout_skips(layout, head);
+	set_forms(layout, survey, ids);
+}
+
+int log_layout_find(struct log_layout *layout, const char *head, bool is_array,
+                    const struct log_options *options, struct error *err)
 {
 	auto_words struct words first = { 0 };
-	uint64_t title_lines;
+	uint64_t title_lines = 0;
 
-	head = skip_title(text_after(head, "\xef\xbb\xbf") ?: head, options, &title_lines);
+	if (!is_array)
+		head = skip_title(text_after(head, "\xef\xbb\xbf") ?: head, options, &title_lines);
 	*layout = layout_for(head);
 	layout->title_lines = title_lines;
 	log_layout_split(layout, head, &first);
 	if (options->columns->count)
-		return find_click_log(layout, head, options, err);
-	if (take_lookup_header(layout, &first))
-		return 0;
-	if (first.count > 3 || is_known_header(&first, options))
-		return find_click_log(layout, head, options, err);
-	set_field_count(layout, 3);
-	memcpy(layout->fields, (int[]){ FIELD_STEP, FIELD_TABLE, FIELD_ROW }, 3 * sizeof(int));
+		return find_click_log(layout, head, is_array, options, err);
+	if (!take_lookup_header(layout, &first)) {
+		if (first.count > 3 || (is_array && first.count == 2) ||
+		    is_known_header(&first, options))
+			return find_click_log(layout, head, is_array, options, err);
+		/* A bare list of ids is the rows of one table. */
+		set_field_count(layout,
+		                first.count == 1 && (is_array || !is_header(&first)) ? 1 : 3);
+		for (size_t i = 0; i < layout->field_count; i++)
+			layout->fields[layout->field_count - 1 - i] =
+				(int[]){ FIELD_ROW, FIELD_TABLE, FIELD_STEP }[i];
+	}
+	find_trace_forms(layout, head, options->ids);
 	return 0;
 }
 
-char *log_layout_columns(const struct log_layout *layout, bool are_used)
+static bool is_chosen(const struct log_layout *layout, int role, enum column_choice which)
+{
+	bool has_ids = role >= 0 || role == FIELD_ROW;
+
+	switch (which) {
+	case COLUMNS_USED:
+		return role != FIELD_IGNORED;
+	case COLUMNS_LEFT_OUT:
+		return role == FIELD_IGNORED;
+	case COLUMNS_OF_TEXT:
+		return has_ids && layout->forms[MAX(role, 0)].is_text;
+	case COLUMNS_OF_LISTS:
+		return has_ids && layout->forms[MAX(role, 0)].has_lists;
+	}
+	return false;
+}
+
+char *log_layout_columns(const struct log_layout *layout, enum column_choice which)
 {
 	auto_words struct words names = { 0 };
 
 	for (size_t i = 0; i < layout->field_count; i++) {
-		if ((layout->fields[i] != FIELD_IGNORED) != are_used)
+		if (!is_chosen(layout, layout->fields[i], which))
 			continue;
 		if (i < layout->header.count && *layout->header.items[i])
 			words_add(&names, "%s", layout->header.items[i]);
@@ -379,9 +437,8 @@ char *log_layout_columns(const struct log_layout *layout, bool are_used)
 	}
 	if (!names.count)
 		return NULL;
-	return doc_clean_text(
-		text_flatten(are_used ? words_join(&names, ",")
-	                              : words_join_first(&names, ",", UNUSED_NAMED_MAX)));
+	return doc_clean_text(text_flatten(words_join_first(
+		&names, ",", which == COLUMNS_USED ? FIELDS_MAX : COLUMNS_NAMED_MAX)));
 }
 
 bool log_layout_has_steps(const struct log_layout *layout)
@@ -395,6 +452,7 @@ bool log_layout_has_steps(const struct log_layout *layout)
 void log_layout_free(struct log_layout *layout)
 {
 	free(layout->fields);
+	free(layout->forms);
 	words_free(&layout->header);
-	layout->fields = NULL;
+	*layout = (struct log_layout){ 0 };
 }

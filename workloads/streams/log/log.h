@@ -1,8 +1,9 @@
 /* Reads the lookups of a trace or a click log, line by line, in a fixed amount of memory. */
 #pragma once
 
-#include "workloads/streams/log_file.h"
-#include "workloads/streams/log_layout.h"
+#include "base/doc.h"
+#include "workloads/streams/log/log_file.h"
+#include "workloads/streams/log/log_layout.h"
 #include "workloads/streams/stream.h"
 
 struct lookup {
@@ -14,20 +15,25 @@ struct log {
 	struct log_layout layout;
 	uint8_t kinds[256]; /* of each byte: a digit's value, or what else it is */
 
-	/* Of the last line. A click log's line has one for each cell that is not empty. */
+	json_t *table_numbers; /* by name, if the layout names tables */
+
+	/* Of the last line. A click log's line has one for each id in its cells. */
 	struct lookup *lookups;
 	size_t count;
-	uint64_t step;
+	uint64_t step, table;
+	size_t next_listed, listed_count; /* of a trace's line with several rows: see log_next() */
 
-	/* A trace's row of -1 is a pruned index, and no lookup. Such lines are passed over. */
-	bool is_pruned;
-	uint64_t pruned_count;
+	/* A trace's row of -1 is a pruned index, and no lookup. */
+	uint64_t pruned_in_line, pruned_count;
 };
 
 /* Call log_close() even after a failure. */
 int log_open(struct log *log, const char *path, const struct log_options *options,
              struct error *err);
-/* Returns 1 for a line, and 0 at the end. A malformed line is an error that has its number. */
+/*
+ * Returns 1 for a click log's next sample or a trace's next lookup, and 0 at the end. A malformed
+ * line is an error that has its number.
+ */
 int log_next(struct log *log, struct error *err);
 /* The same for as many lines as make about a thousand lookups. */
 int log_next_many(struct log *log, struct error *err);

@@ -1,20 +1,20 @@
-/* The lines of a text file, plain or gzipped, through one buffer of a fixed size. */
+/* The lines of a text file or a numpy array, plain or compressed, through one buffer of a fixed
+ * size. */
 #pragma once
 
-#include "base/error.h"
+#include "workloads/streams/log/npy.h"
 
-struct gzFile_s;
+#define LOG_LINE_BYTES_MAX (256 * KIB)
 
 struct log_file {
-	char *name;
-	struct gzFile_s *gz;
-	int fd;
+	struct log_bytes bytes;
+	bool is_array;
+	struct npy array;
 	char *buffer;
 	size_t start, end; /* of what is in the buffer and has not been handed out */
 	bool at_end, has_bare_returns;
-	uint64_t line_number, read_bytes;
-	bool uncached; /* the caller may set this: what has been read is dropped from the page cache
-	                */
+	uint64_t refills; /* since the file's start */
+	uint64_t line_number;
 };
 
 /* "-" is standard input. The buffer then holds the file's head. Close it even after a failure. */

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/schema.h"
-#include "workloads/streams/log.h"
+#include "workloads/streams/log/log.h"
 
 /* What a log's lookups depend on. It may be terabytes, so it is known by its size and its head. */
 struct log_identity {
 	char *head; /* a hash */
 	uint64_t bytes;
-	bool hex;
+	bool hex, text;
 	struct words columns;
 };
 
@@ -27,6 +27,6 @@ struct log_shape {
 int log_shape_read(struct log_shape *shape, const char *path, const struct log_options *options,
                    struct error *err);
 /* The most samples that a step of a trace's head needs, with these bags for its tables. */
-int log_shape_batch(const char *path, const double *bags, size_t table_count, uint64_t *batch,
-                    struct error *err);
+int log_shape_batch(const char *path, const struct log_options *options, const double *bags,
+                    size_t table_count, uint64_t *batch, struct error *err);
 void log_shape_free(struct log_shape *shape);

@@ -22,10 +22,11 @@ struct totals {
 struct nvme {
 	struct nvme_drive *drives;
 	size_t count;
-	struct storage namespaces; /* all of those drives', as their logs count all */
-	struct totals first;       /* at the start of the trial */
-	struct totals last_move;   /* when the media log was last seen to change */
-	double media_lag_bytes;    /* the most that the host wrote while it stood still */
+	struct storage namespaces;    /* all of those drives', as their logs count all */
+	struct totals first;          /* at the start of the trial */
+	struct totals last_move;      /* when the media log was last seen to change */
+	struct error no_block_counts; /* why a total's block_bytes is NAN */
+	double media_lag_bytes;       /* the most that the host wrote while it stood still */
 };
 
 static int open_nvme(void *state, const struct collector_target *target, struct error *err)
@@ -42,7 +43,7 @@ static int open_nvme(void *state, const struct collector_target *target, struct 
 	return 0;
 }
 
-static int read_totals(const struct nvme *self, const struct collector_target *target,
+static int read_totals(struct nvme *self, const struct collector_target *target,
                        struct totals *totals, struct error *err)
 {
 	struct nvme_wear *sum = &totals->wear, one;
@@ -59,7 +60,8 @@ static int read_totals(const struct nvme *self, const struct collector_target *t
 		sum->temperature_k = MAX(sum->temperature_k, one.temperature_k);
 		sum->critical_warning |= one.critical_warning;
 	}
-	totals->block_bytes = storage_read_counts(target->root, &self->namespaces, &block, err) < 0
+	totals->block_bytes = storage_read_counts(target->root, &self->namespaces, &block,
+	                                          &self->no_block_counts) < 0
 	                              ? NAN
 	                              : (double)block.write_bytes;
 	return 0;
@@ -135,6 +137,11 @@ static int read_nvme(void *state, const struct collector_target *target, enum re
 	doc_set_count(out, "critical_warning", now.wear.critical_warning);
 	doc_set_count(out, "temperature_k", now.wear.temperature_k);
 	doc_set_number(out, "block_write_bytes", now.block_bytes);
+	if (isnan(now.block_bytes)) {
+		auto_free char *why = error_line(&self->no_block_counts);
+
+		doc_set_text(doc_object(out, "why"), "block_write_bytes", "%s", why);
+	}
 	doc_set_number(out, "endurance_bytes", now.wear.endurance_bytes);
 	doc_set_number(out, "data_units_written", now.wear.data_units_written);
 	if (isnan(now.wear.media_bytes)) {

@@ -44,6 +44,19 @@ static void read_family(const struct collector_target *target, json_t *out)
 			      : "the process had exited");
 }
 
+/* How long a process's threads have been ready to run, without a CPU. NAN if that is not counted.
+ */
+static double cpu_wait_ns(const char *root, pid_t pid)
+{
+	auto_words struct words paths = { 0 };
+	double ns = NAN;
+
+	kfile_glob(&paths, root, "/proc/%d/task/*/schedstat", pid);
+	for_each(path, paths.items, paths.count)
+		ns = fmax(ns, 0) + fmax(kfile_field(root, " ", "%s", *path), 0);
+	return ns;
+}
+
 static void read_cgroup(const struct collector_target *target, json_t *out)
 {
 	doc_set_number(
@@ -63,6 +76,7 @@ static int read_tasks(UNUSED void *state, const struct collector_target *target,
 	if (reading == READING_EDGE) {
 		doc_set_count(out, "kernel_ns", kernel_threads_ns(target->root));
 		(target->worker ? read_family : read_cgroup)(target, out);
+		doc_set_number(out, "cpu_wait_ns", cpu_wait_ns(target->root, target->worker));
 	}
 	TRY(cpu_times_read(target->root, &times, err));
 	doc_set_count(out, "all_ns", times.task_ns);

@@ -217,6 +217,16 @@ def test_the_status_of_a_fleet(tb, nodes, status):
         assert tb.text(f"out/{node}/failure.txt") == "run|--yes|-o|result|--require-slow-tier|--label|it's $HOME|--|quick|\n"
 
 
+@pytest.mark.parametrize("out", ["localhost:30", "a\\tb"])
+def test_a_fleet_takes_any_folder_name_and_sends_a_profiles_bases(tb, out):
+    stand_in(tb, "scontrol", "echo n1")
+    stand_in(tb, "srun", 'until [ "$1" = sh ]; do shift; done; exec "$@"')
+    tb.write("all of us/base.ini", "[run]\npolicies = ours\ntrials = 1\nwarmup = 0\nsteps = 2\n[workload]\nsize = 1M\n")
+    tb.write("all of us/ours.ini", "[policy]\nbase = default\n")
+    tb("--any-machine", "--program", tb.program, "n1", out, tb.write("mine/p.ini", "[run]\nbase = ../all of us/base.ini\n"), script="fleet")
+    assert tb.load(f"{out}/n1/summary.json")["cells"][0]["policy"] == "ours"
+
+
 def test_the_workflow(tmp_path):
     actionlint = shutil.which("actionlint") or shutil.which(BUILD / "tools/bin/actionlint")
     if not actionlint:

@@ -1,9 +1,15 @@
 """A limit is called a limit, a suggested command runs, and a redacted report keeps no identity."""
 
 import ctypes
+import errno
 import json
+import os
+import re
 import shlex
+import shutil
+import subprocess
 
+import pytest
 from machines import NODES, Tree, add_cpus, mask
 
 COMMAND = "[run]\npolicies = default\ntrials = 1\ncollectors = unprivileged\n[workload]\ntype = command\n"
@@ -43,6 +49,30 @@ def test_too_few_descriptors(tb):
     assert "open files are limited to 16" in tb.text("refusal") and not (tb.folder / "inner").exists()
 
 
+@pytest.mark.parametrize("call, failure", [("openat", "EMFILE"), ("read", "EIO")])
+def test_a_failure_of_the_system_is_never_blamed_on_a_file(tb, call, failure):
+    """Each call on one of the user's files fails in turn. The command must name that, or give its usual answer."""
+    tb.write("t.csv", "0,0,1\n0,0,2\n")
+    tb.write("ours.ini", "[policy]\nbase = default\n")
+    tb.write("b.ini", "[run]\ntrials = 1\nsteps = 3\nwarmup_steps = 1\npolicies = ours\n[workload]\ndistribution = trace\ntrace = t.csv\nsize = 1M\n")
+    tb("run", tb.write("p.ini", "[run]\nbase = b.ini\n"), "-o", "nights/a")
+    shutil.copytree(tb.folder / "nights/a", tb.folder / "nights/b")
+
+    def traced(command, *options):
+        return subprocess.run(["strace", "-qqyo", "calls", "-e", f"trace={call}", *options, tb.program, *command.split()],
+                              cwd=tb.folder, env=tb.environment, capture_output=True, text=True)
+
+    for command in ["report nights/a --format=html", "compare nights/a nights/b --history=nights", "trend nights", "trace stats t.csv",
+                    "trace export p.ini --lookups=9", "run p.ini --dry-run --like=nights/a"]:
+        usual = traced(command)
+        numbers = [n for n, line in enumerate(tb.text("calls").splitlines(), 1) if re.search(r'\d</[^>]*(\.ini|\.csv|\.jsonl?|/nights)>', line)]
+        assert numbers
+        for number in numbers:
+            done = traced(command, "-e", f"inject={call}:error={failure}:when={number}")
+            is_named = done.returncode == 3 and os.strerror(getattr(errno, failure)) in done.stderr
+            assert is_named or (done.returncode, done.stdout) == (usual.returncode, usual.stdout), (command, number, done.stderr)
+
+
 def test_a_topology_of_a_newer_hwloc(tb):
     tb.environment["HWLOC_XMLFILE"] = tb.write("new.xml", '<?xml version="1.0"?>\n<topology version="9.0">\n</topology>\n')
     assert "in the format of hwloc 9" in tb("doctor", status=2).stderr
@@ -55,6 +85,7 @@ def test_a_callers_memory_policy_is_reported(tb):
     tb.write("p.ini", COMMAND + "command = true\n")
     assert "started with a memory policy" in tb("run", "p.ini", "-o", "out", preexec_fn=interleave).stderr
     assert "started with a memory policy" in str(tb.load("out/summary.json")["notices"])
+    assert "caller_policy" in tb.load("out/summary.json")["cells"][0]["flags"]
     assert "memory policy" not in tb("run", "p.ini", "--dry-run").stdout
 
 

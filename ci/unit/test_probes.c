@@ -122,6 +122,8 @@ TEST(what_fio_says_beside_its_json_is_kept)
 	assert_true(fio_parse(FIO_JOB("0", "0"), result, &err) < 0);
 	assert_true(fio_parse("fio: engine libaio not loadable\n", result, &err) < 0);
 	assert_contains(err.what, "no result: fio: engine libaio not loadable");
+	assert_true(fio_parse(FIO_JOB("0", "-nan"), result, &err) < 0);
+	assert_contains(err.what, "fio's JSON is malformed at its line ");
 }
 
 static int parse_public(const char *root, const char *name, json_t *result, struct error *err)

@@ -42,6 +42,18 @@ int file_read(const char *path, size_t limit, char **text, struct error *err)
 	return 0;
 }
 
+int file_read_json(const char *path, json_t **json, struct error *err)
+{
+	auto_free char *text = NULL;
+	json_error_t problem;
+
+	TRY(file_read(path, GIB, &text, err));
+	*json = json_loads(text, 0, &problem);
+	return *json ? 0
+	             : fail_input(err, "%s:%d: the file is damaged, or is not JSON: %s", path,
+	                          problem.line, problem.text);
+}
+
 int fd_write_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {

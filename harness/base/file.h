@@ -1,10 +1,12 @@
 /* Whole files. */
 #pragma once
 
+#include "base/doc.h"
 #include "base/error.h"
 
 /* Reads a text file of at most `limit` bytes. One with NUL bytes is an error. */
 int file_read(const char *path, size_t limit, char **text, struct error *err);
+int file_read_json(const char *path, json_t **json, struct error *err);
 
 /* After either returns the data is on the drive, so its writeback falls in no later measurement. */
 int file_replace(const char *path, const char *text, struct error *err);

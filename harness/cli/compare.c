@@ -91,7 +91,7 @@ static int compare(const struct command *self, char **argv, struct error *err)
 	if (request.shares_runs && gate.is_default)
 		gate_ranked_metrics(&gate, &before.items->summary);
 	if (history) {
-		gather_results(history, &gate, &earlier);
+		TRY(gather_results(history, &gate, &earlier, err));
 		results_sort(&earlier);
 	}
 	return report_comparison(&request, &output, format, err);

@@ -37,7 +37,7 @@ int cli_report_fleet(const struct words *folders, const struct output *output, b
 	TRY(output_choose(output, "fleet view", FORMAT_OF_BLOCKS | FORMAT_OF_CASES | FORMAT_OF_JSON,
 	                  &format, err));
 	for_each(folder, folders->items, folders->count)
-		gather_results(*folder, &gate, &results);
+		TRY(gather_results(*folder, &gate, &results, err));
 	if (!has_a_host(&results)) {
 		(void)fail_input(err, "%s is not a result folder, and has none in it",
 		                 folders->items[0]);

@@ -77,31 +77,35 @@ static int read_result(struct reading *reading, const char *path, struct error *
 		return read_summary(reading, path, err);
 	if (access(file, F_OK) == 0 && (reading->lean || !has_record))
 		return read_summary(reading, file, err);
-	if (!has_record && file_read(note_path, MIB, &note, err) == 0)
+	if (!has_record && has_file(path, RESULTS_FAILURE_NOTE)) {
+		TRY(file_read(note_path, MIB, &note, err));
 		return fail_input(err, "%.500s", text_flatten(text_trim(note)));
+	}
 	TRY(record_open(&record, path, err));
 	return run_summarize(&record, &reading->summary, err);
 }
 
 /* Among results, a comparison, trend or fleet view that was saved there is passed over. */
-static void add_result(const char *path, const struct gate *lean, bool is_among,
-                       struct results *results)
+static int add_result(const char *path, const struct gate *lean, bool is_among,
+                      struct results *results, struct error *err)
 {
 	struct reading reading = { lean };
 	struct result *result;
-	struct error err;
 
-	if (read_result(&reading, path, &err) == 0) {
+	if (read_result(&reading, path, err) == 0) {
 		results_add(results, path, &reading.summary);
-		return;
+		return 0;
 	}
 	summary_free(&reading.summary);
+	if (error_is_of_system(err))
+		return error_code(err);
 	if (reading.is_report && is_among)
-		return;
+		return 0;
 	result = results_add(results, path, &reading.summary);
-	result->problem = doc_clean_text(error_line(&err));
+	result->problem = doc_clean_text(error_line(err));
 	result->is_explained = has_file(path, RESULTS_FAILURE_NOTE);
 	result->is_of_a_run = file_is_folder(path) && !is_folder_of_results(path);
+	return 0;
 }
 
 bool is_folder_of_results(const char *path)
@@ -130,35 +134,41 @@ static bool is_new(const char *path, json_t *seen)
 	return true;
 }
 
-void gather_results(const char *path, const struct gate *lean, struct results *results)
+int gather_results(const char *path, const struct gate *lean, struct results *results,
+                   struct error *err)
 {
 	auto_free char *top = xstrdup(path);
 	auto_json json_t *seen = json_object();
 	struct dirent **entries = NULL;
-	int count;
+	int count, result = 0;
 
 	for (size_t end = strlen(top); end > 1 && top[end - 1] == '/';)
 		top[--end] = '\0';
-	count = is_folder_of_results(top) ? scandir(top, &entries, NULL, versionsort) : -1;
-	if (count < 0)
-		add_result(top, lean, false, results);
+	if (!is_folder_of_results(top))
+		return add_result(top, lean, false, results, err);
+	count = scandir(top, &entries, NULL, versionsort);
+	if (count < 0) {
+		(void)fail_errno(err, "cannot read %s", top);
+		return as_input_error(err);
+	}
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 		auto_free char *inner = xasprintf("%s/%s", top, name);
 
-		if (*name != '.' && !text_equal(name, RESULTS_BASELINE) &&
+		if (result == 0 && *name != '.' && !text_equal(name, RESULTS_BASELINE) &&
 		    (file_is_folder(inner) || text_equal(strrchr(name, '.') ?: "", ".json")) &&
 		    is_new(inner, seen))
-			add_result(inner, lean, true, results);
+			result = add_result(inner, lean, true, results, err);
 		free(entries[i]);
 	}
 	free(entries);
+	return result;
 }
 
 int gather_all(const char *path, const struct gate *lean, struct results *results,
                struct error *err)
 {
-	gather_results(path, lean, results);
+	TRY(gather_results(path, lean, results, err));
 	for_each(result, results->items, results->count)
 		if (result->problem)
 			return fail_input(err, "%s", result->problem);

@@ -13,9 +13,11 @@
  * read is added with its problem.
  *
  * With a gate, each is from summary.json if there is one, and then has just that gate's metrics.
- * With NULL it is whole, and rebuilt from the raw record if there is one.
+ * With NULL it is whole, and rebuilt from the raw record if there is one. A result that
+ * cannot be read gets a `problem`; only a failure of the system is an error.
  */
-void gather_results(const char *path, const struct gate *lean, struct results *results);
+int gather_results(const char *path, const struct gate *lean, struct results *results,
+                   struct error *err);
 /* The same, but it is an error if any has a problem or there are none. */
 int gather_all(const char *path, const struct gate *lean, struct results *results,
                struct error *err);

@@ -3,6 +3,7 @@
 #include "collectors/collectors.h"
 #include "reports/analysis/recommend/contest.h"
 #include "reports/analysis/run/run.h"
+#include "run/caller.h"
 #include "run/manifest.h"
 #include "run/notices.h"
 #include "run/plan/describe.h"
@@ -91,6 +92,7 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 		describe_plan(args->dry_run ? stdout : stderr, plan, run->storage);
 	fflush(stdout);
 	TRY(estimate_check_budget(plan, run_written_bytes(&run->manifest->facts), err));
+	TRY(caller_check_limit(plan, err));
 	if (plan->swap_bytes && run->ssd)
 		TRY(swap_check_folder(plan->machine->root, run->ssd, plan->swap_bytes,
 		                      plan->profile->run.min_free_bytes + plan->file_bytes, err));

@@ -207,16 +207,16 @@ static int stats_of_log(const struct trace_arguments *args, const char *path, st
 	auto_words struct words columns = { 0 };
 	int ids = IDS_AUTO;
 
-	if (args->lookups || args->sets.count || args->workload)
-		return fail_input(
-			err, "--lookups, --set and --workload are for a profile, and %s is a trace",
-			path);
 	if (args->ids && option_parse(&ids_row, args->ids, &ids, err) < 0)
 		return with_place(err, "--ids");
 	if (args->columns)
 		words_split(&columns, args->columns, ',');
 	TRY(parse_count("--window", args->window, REUSE_WINDOW_DEFAULT, &locality.window, err));
 	TRY(log_open(&log, path, &(struct log_options){ &columns, (enum id_base)ids }, err));
+	if (args->lookups || args->sets.count || args->workload)
+		return fail_input(
+			err, "--lookups, --set and --workload are for a profile, and %s is a trace",
+			path);
 	TRY(locality_add_log(&locality, &log, err));
 	return show_stats(args, &locality, NULL, &log);
 }

@@ -18,6 +18,8 @@ static int load_baseline(const char *named, const char *nights, const struct gat
 	if (named)
 		return gather_all(named, gate, baseline, err);
 	if (file_is_folder(beside) && gather_all(beside, gate, baseline, err) < 0) {
+		if (error_is_of_system(err))
+			return error_code(err);
 		*problem = doc_clean_text(xstrdup(err->what));
 		results_free(baseline);
 	}
@@ -64,7 +66,7 @@ static int trend(const struct command *self, char **argv, struct error *err)
 	TRY(gate_init(&gate, gated, threshold, err));
 	TRY(load_baseline(pinned, operands.items[0], &gate, &baseline, &baseline_problem, err));
 	for_each(folder, operands.items, operands.count)
-		gather_results(*folder, &gate, &results);
+		TRY(gather_results(*folder, &gate, &results, err));
 	results_sort(&results);
 	destination = output_folder(&output);
 	gather_links(&results, destination);

@@ -109,10 +109,6 @@ void doctor_add_nodes(const struct doctor *doctor, struct diagnosis *diagnosis)
 
 		add_blocks(machine->root, node->id, found, problems);
 		add_latency(machine, node, found);
-		if (node->forbidden && node->bytes)
-			notice_add(problems,
-			           "run outside that cpuset, or add the node to its cpuset.mems",
-			           "this process's cpuset keeps it from node %d", node->id);
 	}
 	for_each_node(node, &machine->topology)
 		compare_with_dram(machine, node, diagnosis->nodes, problems);

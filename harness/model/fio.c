@@ -151,10 +151,15 @@ int fio_parse(const char *output, json_t *result, struct error *err)
 	auto_free char *diagnostic = NULL;
 	auto_json json_t *parsed = NULL;
 	const json_t *jobs, *job;
+	json_error_t problem;
 	size_t i;
 
 	separate(copy, &document, &diagnostic);
-	parsed = json_loads(document, JSON_DECODE_INT_AS_REAL, NULL);
+	parsed = json_loads(document, JSON_DECODE_INT_AS_REAL, &problem);
+	if (!parsed && document && *document)
+		return fail_host(err, "fio's JSON is malformed at its line %d, column %d: %s%s%s",
+		                 problem.line, problem.column, problem.text,
+		                 diagnostic ? "; fio also said: " : "", diagnostic ?: "");
 	jobs = doc_get(parsed, "jobs");
 	json_array_foreach(jobs, i, job)
 		if (doc_number(job, "error") != 0)

@@ -1,11 +1,9 @@
 #include "run/notices.h"
 
-#include "base/units.h"
+#include "run/caller.h"
 #include "sys/journal.h"
 #include "sys/kfile.h"
-#include "sys/memory/pages.h"
 #include "sys/memory/swap_areas.h"
-#include "sys/process/cgroup.h"
 #include "sys/process/process.h"
 
 #define BUSY_LOAD_MIN 1.5
@@ -57,21 +55,8 @@ static void notice_daemons(const char *root, struct notices *notices)
 
 void notices_of_host(const struct machine *machine, struct notices *notices)
 {
-	double limit = cgroup_own_limit_bytes(machine->root), bytes = 0;
-
 	notice_daemons(machine->root, notices);
-	if (!*machine->root && pages_have_own_policy())
-		notice_add(
-			notices, "start it without numactl, or the unit's NUMAPolicy",
-			"tierbench was started with a memory policy, which the workload inherits "
-			"wherever a tiering policy does not place its pages");
-	for_each_node(node, &machine->topology)
-		bytes += (double)node->available_bytes;
-	if (limit < bytes)
-		notice_add(notices,
-		           "for a run that needs more, lift the unit's or the container's limit",
-		           "this process's cgroup is limited to %s of memory, balloons included",
-		           units_bytes(limit).text);
+	caller_add_notices(machine, notices);
 }
 
 void notices_of_swap(const struct machine *machine, struct notices *notices)

@@ -170,8 +170,11 @@ int journal_open(struct journal *journal, struct error *err)
 		return with_remedy(err, "wait for it to end");
 	}
 
-	journal->entries = access(journal->path, F_OK) == 0 ? json_load_file(journal->path, 0, NULL)
-	                                                    : json_array();
+	if (access(journal->path, F_OK) < 0)
+		journal->entries = json_array();
+	else if (file_read_json(journal->path, &journal->entries, err) < 0 &&
+	         err->status != STATUS_BAD_INPUT)
+		return error_code(err);
 	if (!json_is_array(journal->entries)) {
 		(void)fail_host(err, "the journal %s is damaged", journal->path);
 		return with_remedy(err, "undo what it lists by hand, then remove it");

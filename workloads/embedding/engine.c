@@ -9,6 +9,7 @@
 #include "workloads/streams/locality.h"
 
 #define NAP_MAX_NS (100 * NS_PER_MS)
+#define RESTARTS_MAX 2
 
 struct embedding {
 	struct embedding_spec spec;
@@ -137,6 +138,13 @@ static int finish(void *state, struct worker *worker, const struct order *order,
 	/* The tables go first, so that the counting takes their memory and no more. */
 	TRY(store_release(self->store, rows, &checksum, err));
 	worker->facts.checksum = xasprintf("%016" PRIx64, checksum);
+	if (self->stream.restarts > RESTARTS_MAX)
+		worker_facts_flag(
+			&worker->facts, "looped",
+			"the log was replayed %" PRIu64
+			" times, so rows came back more often than in "
+			"the real job; use a longer log, or the profile that 'trace stats' prints",
+			self->stream.restarts);
 	trainer_free(&self->trainer);
 	TRY(placement_watch_finish(self->placement, err));
 	if (worker->job.describe)

@@ -10,7 +10,7 @@ struct replay {
 	struct log log;
 	bool has_line; /* the log's last line belongs to the next batch */
 	bool has_any;  /* lookup, since the log last started */
-	uint64_t reported_bytes;
+	uint64_t reported_bytes, restarts;
 
 	/* The batch. A table's items are packed at the start of its bag. */
 	uint64_t *items;
@@ -53,6 +53,7 @@ static int next_line(struct replay *replay, struct error *err)
 	if (!replay->has_any)
 		return log_fail_empty(&replay->log, err);
 	replay->has_any = false;
+	replay->restarts++;
 	TRY(log_file_rewind(&replay->log.file, err));
 	found = log_next(&replay->log, err);
 	return found ?: log_fail_empty(&replay->log, err);
@@ -141,6 +142,7 @@ static int read_batch(struct stream *stream, struct error *err)
 		}
 	}
 	stream->step_lookups = replay->lookups;
+	stream->restarts = replay->restarts;
 	stream->step_input_bytes = replay->log.file.bytes.read_bytes - replay->reported_bytes;
 	replay->reported_bytes = replay->log.file.bytes.read_bytes;
 	return 0;

@@ -82,6 +82,7 @@ struct stream {
 	void *state;
 	bool shares_state;
 	uint64_t steps_read;
+	uint64_t restarts; /* how often a log has come to its end and begun again */
 	/* Of the step that can be read: its lookups, and the input that it took. */
 	uint64_t step_lookups, step_input_bytes;
 };

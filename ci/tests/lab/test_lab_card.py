@@ -259,6 +259,8 @@ def drives(card_guest):
     return run(card_guest, """
         printf '[run]\\ntrials = 1\\n[workload]\\ntype = fio\\npattern = calibrate\\nsize = 48MiB\\n' >write.ini
         attempt ocp write.ini
+        iostats=/sys/block/$(basename "$(grep ' /run/ssd ' /proc/mounts | cut -d ' ' -f 1)")/queue/iostats
+        echo 0 >"$iostats"; attempt uncounted write.ini --set workload.size=4M; echo 1 >"$iostats"
 
         first=$(disk fdp); mkdir /run/first; mount "/dev/$first" /run/first
         printf '[run]\\ntrials = 1\\n[tiers]\\nssd = /run/first\\n[workload]\\ntype = command\\ncommand = sh both.sh\\n' >both.ini
@@ -276,6 +278,10 @@ def test_nand_waf_comes_from_the_ocp_log_or_else_from_fdps(drives):
     for name, log in ("ocp", "OCP log 0xC0"), ("fdp", "FDP log 0x22"):
         (cell,) = summary_of(drives, name)["cells"]
         assert median(cell, "waf_nand") == pytest.approx(1, abs=0.03) and cell["metrics"]["nand_write_bytes"]["method"] == log
+
+
+def test_a_drive_without_statistics_is_named_as_the_cause(drives):
+    assert "queue/iostats" in summary_of(drives, "uncounted")["cells"][0]["metrics"]["waf_nand"]["reason"]
 
 
 def test_smart_is_compared_with_all_namespaces(drives):

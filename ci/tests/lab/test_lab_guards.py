@@ -55,6 +55,8 @@ kill -STOP "$(pid_of tierbench)"; cat /dev/zero >/run/small/filler 2>/dev/null; 
 wait $job; job=; cp -r /run/small/out full; rm -r /run/small/*; settle full
 long ssd-full; fallocate -l $(($(stat -f -c '%a * %S' /run/ssd) - 8000000)) /run/ssd/filler
 wait $job; job=; rm /run/ssd/filler; settle ssd-full
+printf '[run]\\ntrials=3\\nmin_free=16M\\n[workload]\\ntype=command\\ntimeout=20s\\ncommand=yes\\n' >flood.ini
+attempt flood flood.ini -o /run/small/out; cp /run/small/out/summary.json flood.json
 umount /run/failing /run/worn /run/old /run/small
 """
 
@@ -113,6 +115,20 @@ await_worker; sleep 2; put schemes/0/action migrate_cold; put ../../state commit
 put ../../../nr_kdamonds 0
 """
 
+CALLER = PRELUDE + """
+enter_cgroup caller; caller=/sys/fs/cgroup/caller
+echo 0 >$caller/cpuset.mems; try hidden; echo 0-1 >$caller/cpuset.mems
+echo 100M >$caller/memory.max; try limited
+echo max >$caller/memory.max; remove_cgroups caller
+"""
+
+
+def test_what_a_cpuset_or_a_memory_limit_forbids_is_refused(rough_guest):
+    tool = rough_guest.run(CALLER, {"p.ini": PROFILE})
+    assert status_of(tool, "hidden") == 3 and "cpuset keeps it from node 1" in tool.text("hidden.log")
+    assert status_of(tool, "limited") == 3 and "cgroup is limited to 100 MiB" in tool.text("limited.log").splitlines()[-1]
+
+
 UNPRIVILEGED = """
 as_nobody() { /usr/bin/setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 printf '[run]\\ntrials=1\\nwarmup=0\\nsteps=20\\n[workload]\\nsize=4M\\n' >plain.ini
@@ -149,6 +165,10 @@ def drives(rough_guest):
 @pytest.fixture(scope="module")
 def neighbours(rough_guest):
     return rough_guest.run(NEIGHBOURS, {"p.ini": PROFILE})
+
+
+def test_a_command_that_floods_its_log_leaves_room_for_the_report(drives):
+    assert status_of(drives, "flood") == 3 and drives.load("flood.json")["stopped_by"] == "disk-space"
 
 
 def outcome(name, *scripts):

@@ -1,8 +1,11 @@
 #include "cli/scripts/script.h"
 
+#include <libgen.h>
+
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "model/profile/profile.h"
 
 #define TIME_MAX 9999999
 
@@ -80,22 +83,41 @@ enum exit_status script_worst(enum exit_status so_far, int child_status)
 	return gravity[status] > gravity[so_far] ? status : so_far;
 }
 
+/* Where a profile's file is in the job. With bases, all keep their paths so that they find each
+ * other. */
+static char *packed_path(const struct words *files, size_t at)
+{
+	auto_free char *copy = xstrdup(files->items[at]);
+	auto_free char *folder = files->count > 1 ? realpath(dirname(copy), NULL) : NULL;
+
+	return xasprintf("profile%s/%s", folder ?: "", text_last_part(files->items[at]));
+}
+
 int script_pack_job(const struct script *script, const char *archive, const char *program,
                     const char *like, const struct words *options, struct error *err)
 {
-	bool is_file = access(script->profile, F_OK) == 0 && !file_is_folder(script->profile);
-	auto_free char *copy = xasprintf("profile/%s", text_last_part(script->profile));
+	auto_words struct words files = { 0 };
 	auto_words struct words words = { 0 };
+	auto_words struct words places = { 0 };
 	auto_free char *quoted = NULL;
 	auto_free char *line = NULL;
+	auto_free char *list = NULL;
 
+	if (access(script->profile, F_OK) == 0 && !file_is_folder(script->profile))
+		TRY(profile_list_files(script->profile, &files, err));
+	for (size_t i = 0; i < files.count; i++) {
+		auto_free char *packed = packed_path(&files, i);
+
+		WORDS_ADD(&places, files.items[i], packed);
+	}
 	WORDS_ADD(&words, "run", "--yes", "-o", "result", IF_GIVEN("--like", like ? "like" : NULL));
 	words_extend(&words, options);
 	words_extend(&words, &script->run_options);
-	WORDS_ADD(&words, "--", is_file ? copy : script->profile);
+	WORDS_ADD(&words, "--", files.count ? places.items[1] : script->profile);
 	quoted = words_shell_command(&words);
 	line = xasprintf("exec %s %s", program, quoted);
-	if (RUN(STEP("pack_job"), archive, line, is_file ? script->profile : "", like ?: ""))
+	list = words_shell_command(&places);
+	if (RUN(STEP("pack_job"), archive, line, list ?: "", like ?: ""))
 		return fail_host(err, "cannot write the job to %s", archive);
 	return 0;
 }

@@ -28,23 +28,30 @@ cd / && rm -rf "$folder"'
 
 # pack_profile FILE FOLDER: with the policy files that it can name, which are beside it or in policies/.
 pack_profile() {
-	mkdir "$2/policies"
+	mkdir -p "$2/policies"
 	for file in "$(dirname -- "$1")"/*.ini; do
 		! grep -qsi '\[policy]' -- "$file" || cp --no-preserve=mode -- "$file" "$2"
 	done
 	for file in "$(dirname -- "$1")"/policies/*.ini; do
-		[ ! -r "$file" ] || cp -- "$file" "$2/policies"
+		[ ! -r "$file" ] || cp --no-preserve=mode -- "$file" "$2/policies"
 	done
-	cp -- "$1" "$2"
+	cp --no-preserve=mode -- "$1" "$2"
 }
 
-# pack_job ARCHIVE SHELL-TEXT PROFILE-FILE LIKE: the last two may be empty.
+# pack_job ARCHIVE SHELL-TEXT PROFILES LIKE: the last two may be empty. PROFILES is quoted words:
+# each file, and then its path in the job.
 pack_job() {
 	job=$(mktemp -d)
 	trap 'rm -rf "$job"' EXIT
 	mkdir "$job/result" "$job/profile"
 	printf '%s\n' "$2" >"$job/job"
-	[ -z "$3" ] || pack_profile "$3" "$job/profile"
+	(
+		eval "set -- $3"
+		while [ $# -gt 0 ]; do
+			pack_profile "$1" "$job/${2%/*}"
+			shift 2
+		done
+	)
 	if [ -d "$4" ]; then
 		mkdir "$job/like"
 		env -C "$4" find -L . -maxdepth 2 -name summary.json \

@@ -38,10 +38,14 @@ double formula_waf_nand(struct evaluation *e, const struct metric *metric)
 {
 	double host = formula_smart(e, metric), host_error = e->uncertainty;
 	double media = formula_nand(e, metric), error = host_error / host + e->uncertainty / media;
-	double block = evaluation_change(e, "nvme.block_write_bytes");
+	double block;
 
 	e->uncertainty = NAN;
 	if (isnan(host + media))
+		return NAN;
+	/* Without this, nothing shows whether the drive's logs lag. */
+	block = evaluation_change(e, "nvme.block_write_bytes");
+	if (isnan(block))
 		return NAN;
 	if (!(error <= NAND_ERROR_MAX))
 		return evaluation_missing(

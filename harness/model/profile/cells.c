@@ -209,7 +209,7 @@ static int fill_cell(const struct profile *profile, const struct settings *swept
 	TRY(options_parse(tiers_options, &cell->tier_settings, "tiers", &cell->tiers, err));
 	if (cell->tiers.ratio && read_ratio(&cell->tiers, err) < 0)
 		return settings_blame(&cell->tier_settings, "ratio", err);
-	if (policy_load(&cell->policy, policy, &profile->settings, &profile->folders, &overrides,
+	if (policy_load(&cell->policy, policy, &profile->settings, &profile->files, &overrides,
 	                err) < 0)
 		return listed ? with_place(err, listed->place) : error_code(err);
 	return 0;
@@ -271,7 +271,7 @@ static int check_policy_sections(const struct profile *profile, struct error *er
 	for (size_t i = 0; i < names.count; i++) {
 		CLEANUP(policy_free) struct policy policy = { 0 };
 
-		TRY(policy_load(&policy, names.items[i], &profile->settings, &profile->folders,
+		TRY(policy_load(&policy, names.items[i], &profile->settings, &profile->files,
 		                &(struct settings){ 0 }, err));
 	}
 	return 0;

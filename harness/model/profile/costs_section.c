@@ -68,14 +68,10 @@ static int take_measured(const char *path, struct model_costs *costs, struct err
 	auto_free char *file = xasprintf("%s%s", path, file_is_folder(path) ? "/summary.json" : "");
 	auto_summary struct summary summary = { 0 };
 	auto_json json_t *json = NULL;
-	auto_free char *text = NULL;
 	bool has_latency = false;
 
-	if (file_read(file, GIB, &text, err) < 0)
+	if (file_read_json(file, &json, err) < 0)
 		return as_input_error(err);
-	json = json_loads(text, 0, NULL);
-	if (!json)
-		return fail_input(err, "%s is damaged, or is not JSON", file);
 	summary_read(json, &summary);
 	for_each(cell, summary.cells, summary.cell_count) {
 		for (enum cost_kind kind = 0; cell_is_valid(cell) && kind < COST_KINDS; kind++) {

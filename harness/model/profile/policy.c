@@ -22,7 +22,7 @@ const struct option_row policy_options[] = {
 
 struct search {
 	const struct settings *profile;
-	const struct words *folders;
+	const struct words *files;
 };
 
 void builtin_names(const char *folder, struct words *names)
@@ -62,10 +62,11 @@ static int find_file(const struct search *search, const char *name, struct setti
 {
 	auto_free char *builtin = xasprintf("profiles/policies/%s.ini", name);
 
-	for (size_t i = 0; i < 2 * search->folders->count; i++) {
+	for (size_t i = 0; i < 2 * search->files->count; i++) {
 		bool is_beside = i % 2 == 0;
-		auto_free char *path = xasprintf("%s/%s%s.ini", search->folders->items[i / 2],
-		                                 is_beside ? "" : "policies/", name);
+		const char *file = search->files->items[i / 2];
+		auto_free char *path = xasprintf("%.*s%s%s.ini", (int)(text_last_part(file) - file),
+		                                 file, is_beside ? "" : "policies/", name);
 		auto_free char *text = NULL;
 
 		if (access(path, F_OK) < 0)
@@ -294,12 +295,12 @@ static int parse_mechanism(struct policy *policy, const struct mechanism *mechan
 }
 
 int policy_load(struct policy *policy, const char *name, const struct settings *profile,
-                const struct words *folders, const struct settings *overrides, struct error *err)
+                const struct words *files, const struct settings *overrides, struct error *err)
 {
 	auto_settings struct settings settings = { 0 };
 
 	*policy = (struct policy){ .name = xstrdup(name) };
-	TRY(gather(&(struct search){ profile, folders }, name, NULL, &settings, err));
+	TRY(gather(&(struct search){ profile, files }, name, NULL, &settings, err));
 	settings_merge(&settings, overrides, "");
 	TRY(parse_knobs(policy, &settings, err));
 	TRY(parse_table(policy_options, &settings, policy, err));

@@ -30,12 +30,12 @@ struct policy {
 extern const struct option_row policy_options[];
 
 /*
- * Finds `name` as a [policy.NAME] section of `profile`, as NAME.ini in one of `folders` or its
+ * Finds `name` as a [policy.NAME] section of `profile`, as NAME.ini beside one of `files` or in its
  * policies/, or built in; failing that, A+B is the keys of both. `overrides` has keys that beat the
  * policy's own.
  */
 int policy_load(struct policy *policy, const char *name, const struct settings *profile,
-                const struct words *folders, const struct settings *overrides, struct error *err);
+                const struct words *files, const struct settings *overrides, struct error *err);
 void policy_free(struct policy *policy);
 
 /* The value that the policy gives a knob, or NULL. */

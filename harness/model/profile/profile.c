@@ -1,7 +1,6 @@
 #include "model/profile/profile.h"
 
 #include <ctype.h>
-#include <libgen.h>
 
 #include "base/embedded.h"
 #include "base/file.h"
@@ -39,7 +38,6 @@ static int read_builtin(const char *name, struct settings *into, struct error *e
 static int read_file(struct profile *profile, const char *source, struct settings *into,
                      struct error *err)
 {
-	auto_free char *copy = xstrdup(source);
 	auto_free char *text = NULL;
 
 	if (file_read(source, PROFILE_FILE_MAX, &text, err) < 0) {
@@ -48,7 +46,7 @@ static int read_file(struct profile *profile, const char *source, struct setting
 				err, "name a profile file, or one from 'tierbench list profiles'");
 		return as_input_error(err);
 	}
-	words_add(&profile->folders, "%s", dirname(copy));
+	words_add(&profile->files, "%s", source);
 	TRY(settings_parse_ini(into, source, text, err));
 	if (into->count)
 		return 0;
@@ -125,11 +123,9 @@ static const struct setting *find_base(const struct settings *file)
 static int read_base(struct profile *profile, const char *base, struct settings *into,
                      struct error *err)
 {
-	const struct words *folders = &profile->folders;
-	const char *folder = folders->count ? folders->items[folders->count - 1] : ".";
-	auto_free char *path = *base == '/' || text_equal(folder, ".")
-	                               ? xstrdup(base)
-	                               : xasprintf("%s/%s", folder, base);
+	const struct words *files = &profile->files;
+	const char *from = files->count && *base != '/' ? files->items[files->count - 1] : "";
+	auto_free char *path = xasprintf("%.*s%s", (int)(text_last_part(from) - from), from, base);
 
 	if (is_builtin_name(base)) {
 		if (read_builtin(base, into, err) == 0)
@@ -138,7 +134,7 @@ static int read_base(struct profile *profile, const char *base, struct settings 
 		               ? error_code(err)
 		               : with_remedy(err, "for the file of that name, write ./%s", base);
 	}
-	if (folders->count <= BASES_MAX)
+	if (files->count <= BASES_MAX)
 		return read_file(profile, path, into, err);
 	(void)fail_input(err, "a profile may have a chain of at most %d bases", BASES_MAX);
 	return with_remedy(err, "see that none is its own base");
@@ -245,6 +241,17 @@ static int read_background(struct profile *profile, struct error *err)
 	return 0;
 }
 
+int profile_list_files(const char *source, struct words *files, struct error *err)
+{
+	CLEANUP(profile_free) struct profile profile = { 0 };
+	auto_settings struct settings file = { 0 };
+
+	TRY(read_source(&profile, source, &file, err));
+	TRY(add_with_base(&profile, &file, false, err));
+	words_extend(files, &profile.files);
+	return 0;
+}
+
 int profile_load(struct profile *profile, const struct profile_request *request, struct error *err)
 {
 	auto_settings struct settings file = { 0 };
@@ -333,7 +340,7 @@ void profile_free(struct profile *profile)
 	free(profile->background);
 	schema_free(&model_costs_schema, &profile->costs);
 	free(profile->name);
-	words_free(&profile->folders);
+	words_free(&profile->files);
 	settings_free(&profile->settings);
 	options_free(run_options, &profile->run);
 	for_each(check, profile->checks, profile->check_count)

@@ -21,7 +21,7 @@ struct cell {
 
 struct profile {
 	char *name;
-	struct words folders; /* of its file and then of its bases'; a built-in one has none */
+	struct words files; /* its own and then its bases'; a built-in one has none */
 	struct settings settings;
 	struct run_section run;
 	struct model_costs costs;
@@ -46,6 +46,8 @@ struct profile_request {
 int profile_load(struct profile *profile, const struct profile_request *request, struct error *err);
 /* Makes the cells anew, with one of each probe for every pair of nodes that it wants. */
 int profile_bind(struct profile *profile, const struct node_pairs *pairs, struct error *err);
+/* Adds the profile's `files`, without loading all of it. */
+int profile_list_files(const char *source, struct words *files, struct error *err);
 void profile_free(struct profile *profile);
 
 /* The settings in force, as {section: {key: value}}. */

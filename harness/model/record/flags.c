@@ -4,6 +4,9 @@ static const char *const names[] = {
 	[FLAG_OTHER] = "",
 	[FLAG_CACHED] = "cached",
 	[FLAG_UNSATURATED] = "unsaturated",
+	[FLAG_LOOPED] = "looped",
+	[FLAG_CALLER_POLICY] = "caller_policy",
+	[FLAG_CALLER_LIMIT] = "caller_limit",
 	[FLAG_UNSETTLED] = "unsettled",
 	[FLAG_NO_PROMOTION] = "no_promotion",
 	[FLAG_LEAKED] = "leaked",
@@ -23,6 +26,8 @@ static const char *const names[] = {
 	[FLAG_UNCOUNTED_DEMOTION] = "uncounted_demotion",
 	[FLAG_WIDE_WATERMARKS] = "wide_watermarks",
 	[FLAG_HUGE_PAGES_SPLIT] = "huge_pages_split",
+	[FLAG_PAUSED] = "paused",
+	[FLAG_STARVED] = "starved",
 };
 
 static enum flag_kind kind_named(const char *name)

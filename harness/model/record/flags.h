@@ -9,6 +9,11 @@ enum flag_kind {
 	/* A workload raises these. */
 	FLAG_CACHED,
 	FLAG_UNSATURATED,
+	FLAG_LOOPED,
+
+	/* The supervisor raises these. */
+	FLAG_CALLER_POLICY,
+	FLAG_CALLER_LIMIT,
 
 	/* From here on they are judged from the record. */
 	FLAG_UNSETTLED,
@@ -30,6 +35,8 @@ enum flag_kind {
 	FLAG_UNCOUNTED_DEMOTION,
 	FLAG_WIDE_WATERMARKS,
 	FLAG_HUGE_PAGES_SPLIT,
+	FLAG_PAUSED,
+	FLAG_STARVED,
 };
 
 struct raised_flag {

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/thinned.h"
+#include "model/record/lines.h"
 
 char *record_time_text(uint64_t time_ns)
 {
@@ -94,79 +95,10 @@ int record_add_trial(const char *folder, const struct trial *trial, const char *
 	return file_append(trials_path, line, err);
 }
 
-/* A file of JSON lines, being read. */
-struct lines {
-	char *path, *text;
-	FILE *file;
-	size_t capacity, number;
-	ssize_t length;
-};
-
-static void lines_close(struct lines *lines)
-{
-	close_file(&lines->file);
-	free(lines->path);
-	free(lines->text);
-}
-
-static int lines_open(struct lines *lines, const char *folder, const char *name, struct error *err)
-{
-	lines->path = xasprintf("%s/%s", folder, name);
-	lines->file = fopen(lines->path, "re");
-	if (lines->file)
-		return 0;
-	(void)fail_errno(err, "cannot read %s", lines->path);
-	return as_input_error(err);
-}
-
-static bool lines_next(struct lines *lines)
-{
-	lines->number++;
-	lines->length = getline(&lines->text, &lines->capacity, lines->file);
-	return lines->length > 0;
-}
-
-static bool lines_ended(const struct lines *lines)
-{
-	return lines->text[lines->length - 1] == '\n';
-}
-
-/* Gives NULL for a blank line, and for a last one that was torn before its newline. */
-static int lines_parse(const struct lines *lines, json_t **doc, struct error *err)
-{
-	auto_json json_t *parsed = json_loadb(lines->text, (size_t)lines->length, 0, NULL);
-
-	*doc = json_is_object(parsed) ? TAKE(parsed) : NULL;
-	if (*doc || !lines_ended(lines) || !lines->text[strspn(lines->text, " \r\n")])
-		return 0;
-	return fail_input(err, "%s:%zu: the line is damaged; remove it to report on the rest",
-	                  lines->path, lines->number);
-}
-
-/* Cuts off a torn last line, or gives a whole one its newline, so that more can follow. */
-static int mend(const char *folder, const char *name, struct error *err)
-{
-	CLEANUP(lines_close) struct lines lines = { 0 };
-	auto_json json_t *last = NULL;
-	off_t whole = 0;
-	int result = lines_open(&lines, folder, name, err);
-
-	if (result < 0)
-		return result == -ENOENT ? 0 : result;
-	while (lines_next(&lines) && lines_ended(&lines))
-		whole += lines.length;
-	if (lines.length <= 0)
-		return 0;
-	TRY(lines_parse(&lines, &last, err));
-	if (last)
-		return file_append(lines.path, "\n", err);
-	return truncate(lines.path, whole) < 0 ? fail_errno(err, "cannot write %s", lines.path) : 0;
-}
-
 int record_reopen(const char *folder, const struct manifest *manifest, struct error *err)
 {
-	TRY(mend(folder, "trials.jsonl", err));
-	TRY(mend(folder, "samples.jsonl", err));
+	TRY(lines_mend(folder, "trials.jsonl", err));
+	TRY(lines_mend(folder, "samples.jsonl", err));
 	return record_save_manifest(folder, manifest, err);
 }
 
@@ -233,6 +165,7 @@ static int index_trials(struct record *record, struct error *err)
 			found++;
 		}
 	}
+	TRY(lines_check(&lines, err));
 	note_lost_trials(&record->manifest, found);
 	record->trials_file = TAKE(lines.file);
 	return 0;
@@ -242,18 +175,16 @@ int record_open(struct record *record, const char *folder, struct error *err)
 {
 	auto_free char *path = xasprintf("%s/manifest.json", folder);
 	const struct manifest *manifest = &record->manifest;
-	json_error_t problem;
-	auto_json json_t *json = json_load_file(path, 0, &problem);
+	auto_json json_t *json = NULL;
+	int result = file_read_json(path, &json, err);
 
 	*record = (struct record){ xstrdup(folder) };
-	if (!json && problem.line < 1) {
-		(void)fail_input(err, "%s is not a result folder: cannot read manifest.json in it",
-		                 folder);
+	if (result == -ENOENT || result == -ENOTDIR) {
+		(void)fail_input(err, "%s is not a result folder: it has no manifest.json", folder);
 		return with_remedy(err, "name a folder that 'tierbench run' wrote");
 	}
-	if (!json)
-		return fail_input(err, "%s:%d: the file is damaged: %s", path, problem.line,
-		                  problem.text);
+	if (result < 0)
+		return as_input_error(err);
 	schema_read(&manifest_schema, json, &record->manifest);
 	if (manifest->facts.format > RECORD_FORMAT) {
 		(void)fail_input(
@@ -285,6 +216,8 @@ int record_read_trial(const struct record *record, size_t index, struct trial *t
 	if (fseeko(record->trials_file, entry->offset, SEEK_SET) == 0 &&
 	    getline(&line, &capacity, record->trials_file) > 0)
 		json = json_loads(line, 0, NULL);
+	if (ferror(record->trials_file))
+		return fail_errno(err, "cannot read %s/trials.jsonl", record->folder);
 	schema_read(&trial_schema, json, trial);
 	if (!json || trial->cell != entry->cell)
 		return fail_input(err, "%s/trials.jsonl changed while it was being read",
@@ -335,7 +268,7 @@ static int choose_samples(const struct record *record, const struct trial *trial
 		if (sample)
 			words_add(&chosen[owner].lines, "%s", lines.text);
 	}
-	return 0;
+	return lines_check(&lines, err);
 }
 
 int record_read_samples(const struct record *record, const struct trial *trials, size_t count,
@@ -369,7 +302,7 @@ int record_visit_samples(const struct record *record, void (*visit)(void *contex
 		if (sample)
 			visit(context, sample);
 	}
-	return 0;
+	return lines_check(&lines, err);
 }
 
 json_t *record_last_sample(const struct record *record)

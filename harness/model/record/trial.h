@@ -66,11 +66,12 @@ enum histogram_kind {
 	HISTOGRAM_KINDS,
 };
 
-/* What the worker measured in the window. */
+/* What was measured in the window, beside the readings. */
 struct trial_window {
-	json_t *histograms[HISTOGRAM_KINDS]; /* see histogram_merge_json() */
-	double behind_ns;                    /* of its fixed rate, at the end */
-	json_t *probe;                       /* a probe's figures by name, and its "curve" */
+	json_t *histograms[HISTOGRAM_KINDS];               /* see histogram_merge_json() */
+	double behind_ns;                                  /* of its fixed rate, at the end */
+	uint64_t worker_stopped_ns, supervisor_stopped_ns; /* by a signal, or the like */
+	json_t *probe; /* a probe's figures by name, and its "curve" */
 };
 
 struct trial {

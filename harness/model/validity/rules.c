@@ -5,6 +5,7 @@
 #define TIER_TOLERANCE 0.03
 #define TIER_TOLERANCE_BYTES (6 * MIB)
 #define LEAK_SHARE_MAX 0.10
+#define STOPPED_SHARE_MAX 0.05
 #define DRIFT_MAX 0.25
 #define SWAP_CLUSTER_PAGES 512
 
@@ -218,7 +219,20 @@ static char *tiers_drifted(struct evidence *e)
 	                 bytes < 0 ? "took" : "gave up", units_bytes(fabs(bytes)).text);
 }
 
+/* A foreign program goes on while its worker is stopped. */
+static char *worker_was_stopped(struct evidence *e)
+{
+	double stopped_ns = (double)e->trial->window.worker_stopped_ns;
+
+	if (e->is_foreign || stopped_ns == 0 ||
+	    !(stopped_ns > STOPPED_SHARE_MAX * evidence_change(e, "time_ns")))
+		return NULL;
+	return xasprintf("the workload was stopped by a signal for %s of its window; run it again",
+	                 units_duration(stopped_ns).text);
+}
+
 validity_rule *const validity_rules[] = {
-	knob_not_in_force,     wrong_tier_size, misplaced,     disowned_by_worker,
-	spilled_to_other_swap, taken_by_zswap,  tiers_drifted, NULL,
+	knob_not_in_force,  wrong_tier_size,       misplaced,
+	disowned_by_worker, spilled_to_other_swap, taken_by_zswap,
+	tiers_drifted,      worker_was_stopped,    NULL,
 };

@@ -62,8 +62,12 @@ void validity_review(const struct manifest *manifest, struct trial *trial)
 
 void validity_judge(const struct manifest *manifest, struct trial *trial)
 {
+	struct flags of_worker = { 0 };
+
 	trial->status = TRIAL_VALID;
-	schema_read(&flags_schema, trial->worker.flags, &trial->flags);
+	schema_read(&flags_schema, trial->worker.flags, &of_worker);
+	flags_merge(&trial->flags, &of_worker);
+	flags_free(&of_worker);
 	judge(manifest, trial);
 	trial->is_judged = true;
 }

@@ -10,6 +10,7 @@
 #define BUSY_CORES_MIN 0.25
 #define BUSY_SHARE_MIN 0.02
 #define BUSY_NOISE_NS 0.2e9 /* the kernel counts in ticks */
+#define STARVED_SHARE_MIN 0.10
 #define EVEN_MOVES_MIN 8
 #define WATERMARK_SHARE_MAX 0.02
 #define WATERMARK_NOISE_BYTES (16.0 * MIB)
@@ -199,6 +200,24 @@ static bool huge_pages_split(struct evidence *e)
 	       evidence_growth(&e->mechanisms, "vmstat.thp_swpout_fallback") > 0;
 }
 
+static bool was_paused(struct evidence *e)
+{
+	return e->trial->window.worker_stopped_ns || e->trial->window.supervisor_stopped_ns;
+}
+
+/* Waiting for the run's own threads, or for reclaim's, is part of what is measured. */
+static bool was_starved(struct evidence *e)
+{
+	double cpus = fmin((double)e->cell->spec.threads, (double)e->planned->cpus);
+	double due_ns = cpus * evidence_change(e, "work.run_ns");
+	double used_ns = evidence_change(e, "tasks.own_ns") + evidence_change(e, "tasks.kernel_ns");
+	double waited_ns =
+		evidence_change(e, "tasks.cpu_wait_ns") - evidence_change(e, "tasks.kernel_ns");
+	double least_ns = fmax(STARVED_SHARE_MIN * due_ns, BUSY_NOISE_NS);
+
+	return !e->is_foreign && waited_ns > least_ns && due_ns - used_ns > least_ns;
+}
+
 static const struct {
 	enum flag_kind kind;
 	bool (*applies)(struct evidence *e);
@@ -247,6 +266,13 @@ static const struct {
 	  "for a larger tier" },
 	{ FLAG_HUGE_PAGES_SPLIT, huge_pages_split,
 	  "huge pages were split on their way to the swap file, and come back as base pages" },
+	{ FLAG_PAUSED, was_paused,
+	  "the workload or tierbench was paused in the window, so its times or its samples have a "
+	  "gap" },
+	{ FLAG_STARVED, was_starved,
+	  "the workload waited for a CPU for over 10% of the window, which is in its times; look "
+	  "for "
+	  "other programs, or a cgroup's cpu.max" },
 };
 
 /* Takes one rule's finding, which is NULL if it has nothing to say. */

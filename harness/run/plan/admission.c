@@ -7,8 +7,25 @@
 #define WORKER_OVERHEAD (8 * MIB)
 #define WORKER_OVERHEAD_SHARE 0.01 /* page tables and buffers */
 
-#define NO_SLOW_TIER                                                                               \
-	"this machine has no slow memory tier; use --lab, or name one with tiers.slow_nodes"
+const struct node *node_hidden_by_cpuset(const struct plan *plan)
+{
+	for_each_node(node, &plan->machine->topology)
+		if (node->forbidden && node->bytes && !node->has_cpus && node->kind != NODE_GPU)
+			return node;
+	return NULL;
+}
+
+static char *why_no_slow_tier(const struct plan *plan)
+{
+	const struct node *hidden = node_hidden_by_cpuset(plan);
+
+	if (hidden)
+		return xasprintf(
+			"this process's cpuset keeps it from node %d; run outside that cpuset",
+			hidden->id);
+	return xstrdup("this machine has no slow memory tier; use --lab, or name one with "
+	               "tiers.slow_nodes");
+}
 
 static char *why_not_fio(const struct plan *plan)
 {
@@ -22,11 +39,10 @@ static char *why_not_fio(const struct plan *plan)
 void admit_workload(const struct plan *plan, struct plan_cell *cell)
 {
 	if (cell->cell->type->pairing != PAIRING_NONE && !cell->cell->has_pair)
-		cell->skip_reason =
-			xstrdup(plan_has_tier(plan, TIER_SLOW)
-		                        ? "no pair of nodes fits it; change workload.cpu_node or "
-		                          "workload.memory_node"
-		                        : NO_SLOW_TIER);
+		cell->skip_reason = plan_has_tier(plan, TIER_SLOW)
+		                            ? xstrdup("no pair of nodes fits it; change "
+		                                      "workload.cpu_node or workload.memory_node")
+		                            : why_no_slow_tier(plan);
 	else if (cell->spec.skip)
 		cell->skip_reason = xstrdup(cell->spec.skip);
 	else if (cell->spec.fio && !*plan->machine->root)
@@ -61,7 +77,7 @@ static char *why_not_tiering(const struct plan *plan, const struct policy *polic
 	                       (policy->traits & TRAIT_NEEDS_SLOW_TIER);
 
 	if (needs_slow_tier && !plan_has_tier(plan, TIER_SLOW))
-		return xstrdup(NO_SLOW_TIER);
+		return why_no_slow_tier(plan);
 	if (migrates && !plan->nodes.can_demote)
 		return xstrdup(why_no_demotion(plan));
 	return NULL;

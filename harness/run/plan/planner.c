@@ -8,6 +8,22 @@
 #define fail_no_tier(err, ...)                                                                     \
 	(error_set(err, PLAN_NEEDS_TIERS, STATUS_CANNOT_RUN, __VA_ARGS__), PLAN_NEEDS_TIERS)
 
+/* `key` is the one that would name such a tier. */
+static int fail_lacking(const struct plan *plan, const char *who, const char *tier, const char *key,
+                        struct error *err)
+{
+	const struct node *hidden = node_hidden_by_cpuset(plan);
+
+	if (hidden) {
+		(void)fail_host(err, "%s needs %s, and this process's cpuset keeps it from node %d",
+		                who, tier, hidden->id);
+		return with_remedy(err,
+		                   "run outside that cpuset, or add the node to its cpuset.mems");
+	}
+	(void)fail_no_tier(err, "%s needs %s, and this machine has none", who, tier);
+	return with_remedy(err, "if it does have one, name it with tiers.%s", key);
+}
+
 static bool needs_balloons(const struct profile *profile)
 {
 	for_each(cell, profile->cells, profile->cell_count)
@@ -26,17 +42,11 @@ static int check_requirements(const struct plan *plan, struct error *err)
 		              amount_of(&cell->tiers.of[TIER_SLOW].size, GIB) > 0;
 		needs_pool |= amount_of(&cell->tiers.of[TIER_POOL].size, GIB) > 0;
 	}
-	if (needs_slow && !plan_has_tier(plan, TIER_SLOW)) {
-		(void)fail_no_tier(err, "%s needs a slow memory tier, and this machine has none",
-		                   profile->name);
-		return with_remedy(err, "if it does have one, name it with tiers.slow_nodes");
-	}
-	if (needs_pool && !plan_has_tier(plan, TIER_POOL)) {
-		(void)fail_no_tier(
-			err, "%s needs a pool beyond the slow tier, and this machine has none",
-			profile->name);
-		return with_remedy(err, "if it does have one, name it with tiers.pool_nodes");
-	}
+	if (needs_slow && !plan_has_tier(plan, TIER_SLOW))
+		return fail_lacking(plan, profile->name, "a slow memory tier", "slow_nodes", err);
+	if (needs_pool && !plan_has_tier(plan, TIER_POOL))
+		return fail_lacking(plan, profile->name, "a pool beyond the slow tier",
+		                    "pool_nodes", err);
 	if (profile->run.require == REQUIRE_DEMOTION && !plan->nodes.can_demote)
 		return fail_no_tier(err, "%s needs demotion, and %s", profile->name,
 		                    why_no_demotion(plan));
@@ -70,11 +80,8 @@ static int check_accelerator(const struct plan_cell *cell, struct error *err)
 static int check_workload(const struct plan *plan, const struct plan_cell *cell, struct error *err)
 {
 	if ((cell->spec.needs_slow_tier || cell->spec.slow_start_share > 0) &&
-	    !plan_has_tier(plan, TIER_SLOW)) {
-		(void)fail_no_tier(
-			err, "the workload needs a slow memory tier, and this machine has none");
-		return with_remedy(err, "if it does have one, name it with tiers.slow_nodes");
-	}
+	    !plan_has_tier(plan, TIER_SLOW))
+		return fail_lacking(plan, "the workload", "a slow memory tier", "slow_nodes", err);
 	if (cell->spec.file_bytes && !plan_has_drive(plan)) {
 		(void)fail_input(err, "the workload needs a file on the drive under test");
 		return with_remedy(err, "name a folder there with --set tiers.ssd=DIR");

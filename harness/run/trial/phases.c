@@ -8,6 +8,7 @@
 #include "model/metrics/metric.h"
 #include "model/validity/rules.h"
 #include "run/trial/checkpoint.h"
+#include "run/trial/pauses.h"
 #include "run/trial/quiet.h"
 #include "run/trial/settle.h"
 #include "run/trial/steering.h"
@@ -33,6 +34,7 @@ struct phases {
 	struct trial *trial;
 	struct steering steering;
 	struct checkpoint checkpoint;
+	struct pauses pauses;
 
 	enum phase phase;
 	struct order order; /* that the worker carries out in it, after the fill */
@@ -210,16 +212,27 @@ static int receive(struct phases *self, json_t **reply, struct error *err)
 	return result;
 }
 
+static bool is_answered_within(struct phases *self, uint64_t wait_ns)
+{
+	struct pollfd channel = { self->worker->channel, POLLIN, 0 };
+	struct trial_window outside_window = { 0 };
+	uint64_t due_ns = clock_now_ns() + wait_ns;
+	int ready = poll(&channel, 1, (int)divide_up(wait_ns, NS_PER_MS));
+
+	pauses_note(&self->pauses, due_ns,
+	            self->phase == PHASE_MEASURE ? &self->trial->window : &outside_window);
+	return ready > 0;
+}
+
 /* Sends a message, and samples and keeps watch until it is answered. */
 static int await(struct phases *self, const json_t *message, json_t **reply, struct error *err)
 {
-	struct pollfd channel = { self->worker->channel, POLLIN, 0 };
 	struct run *run = self->run;
 
 	self->worker->progress->watched_ns = self->phase_start_ns = clock_now_ns();
 	guard_watch(&run->guard, self->worker, phase_name(self));
 	/* If the worker is dead this fails, and the reply says why. */
-	channel_send(channel.fd, message, err);
+	channel_send(self->worker->channel, message, err);
 	for (;;) {
 		uint64_t now_ns = clock_now_ns(), wake_ns = now_ns + TICK_NS;
 
@@ -241,7 +254,7 @@ static int await(struct phases *self, const json_t *message, json_t **reply, str
 
 		if (self->phase != PHASE_CHECKSUM)
 			wake_ns = MIN(wake_ns, self->next_sample_ns);
-		if (poll(&channel, 1, (int)divide_up(wake_ns - now_ns, NS_PER_MS)) > 0)
+		if (is_answered_within(self, wake_ns - now_ns))
 			return receive(self, reply, err);
 	}
 }
@@ -425,11 +438,13 @@ int phases_run(struct run *run, struct worker_process *worker, const json_t *job
 	                                         run->sampler.target.cgroup, run->storage,
 	                                         &run->journal, worker->progress, cell->bytes });
 	checkpoint_open(&self.checkpoint, run->folder, run->storage);
+	pauses_watch(&self.pauses, worker->pid);
 	result = fill(&self, job, err);
 	if (result == 0)
 		result = self.type->is_foreign ? follow(&self, err) : measure(&self, err);
 	steering_stop(&self.steering);
 	result = result ?: checksum(&self, err);
+	pauses_unwatch(&self.pauses);
 	checkpoint_close(&self.checkpoint);
 	return result;
 }

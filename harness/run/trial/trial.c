@@ -1,6 +1,7 @@
 #include "run/trial/trial.h"
 
 #include "model/validity/validity.h"
+#include "run/caller.h"
 #include "run/trial/arm.h"
 #include "run/trial/job.h"
 #include "run/trial/phases.h"
@@ -56,6 +57,7 @@ static int attempt(struct run *run, const struct plan_trial *planned, struct tri
 	if (run->cgroup_home)
 		TRY(cgroup_create(&run->journal, run->cgroup_home, nodes, &cgroup, err));
 	arming.cgroup = cgroup;
+	caller_flag_trial(plan, arming.cell, run->cgroup_home, &trial->flags);
 	/* Before the tiers are sized, so that its memory is not taken from them. */
 	TRY(background_start(&run->background, &run->journal, err));
 
@@ -105,8 +107,7 @@ int trial_run(struct run *run, const struct plan_trial *planned, struct trial *t
 	trial->number = planned->number;
 	trial->session = run->manifest->facts.resumed_count;
 	outcome = attempt(run, planned, trial, &cause);
-	/* A command can fill a disk between two checks, and the next would take the report's room.
-	 */
+	/* A command can fill a disk between two checks, and take the report's room. */
 	guard_make_due(&run->guard, STOP_DISK_SPACE);
 	if (outcome == PHASES_INVALID)
 		set_outcome(trial, TRIAL_INVALID, &cause);

@@ -81,12 +81,14 @@ bool cgroup_home_has(const char *root, const char *file)
 	return kfile_exists(root, "%s/%s", home ?: "/sys/fs/cgroup", file);
 }
 
-double cgroup_own_limit_bytes(const char *root)
+double cgroup_limit_bytes(const char *root, const char *cgroup)
 {
 	size_t top_length;
 	auto_free char *folder = own_folder(root, &top_length);
 	double limit = NAN;
 
+	if (folder && cgroup)
+		text_set(&folder, "%s", cgroup);
 	for (bool more = folder; more; more = go_up(folder, top_length))
 		limit = fmin(limit, fmin(kfile_number(root, "%s/memory.high", folder),
 		                         kfile_number(root, "%s/memory.max", folder)));

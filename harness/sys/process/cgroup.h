@@ -21,8 +21,9 @@ int cgroup_create(struct journal *journal, const char *home, hwloc_const_bitmap_
 bool cgroup_offers(const char *root, const char *controller);
 /* Whether the cgroup that ours are made in has this file. */
 bool cgroup_home_has(const char *root, const char *file);
-/* The tightest memory.high or memory.max over this process, or NAN. */
-double cgroup_own_limit_bytes(const char *root);
+/* The tightest memory.high or memory.max on a cgroup or above it, or NAN. NULL is this process's.
+ */
+double cgroup_limit_bytes(const char *root, const char *cgroup);
 /* The same at a path of the caller's choice, which must be beside that one. */
 int cgroup_create_at(struct journal *journal, const char *path, hwloc_const_bitmap_t nodes,
                      struct error *err);

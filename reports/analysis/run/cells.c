@@ -120,6 +120,20 @@ static void add_valid_trial(struct summary_cell *cell, struct tally *tally,
 	json_array_append(tally->curves, doc_get(trial->window.probe, "curve"));
 }
 
+/* The run ended it for a reason that is no fault of its own, so its cell's other trials stand. */
+static bool was_only_interrupted(const struct trial *trial)
+{
+	switch (trial->stopped_by) {
+	case STOP_SIGNAL:
+	case STOP_WRITE_BUDGET:
+	case STOP_DISK_SPACE:
+	case STOP_DEADLINE:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static void add_trial(struct summary_cell *cell, struct tally *tally,
                       const struct manifest *manifest, const struct trial *trial, size_t index)
 {
@@ -134,7 +148,7 @@ static void add_trial(struct summary_cell *cell, struct tally *tally,
 
 	if (is_valid) {
 		add_valid_trial(cell, tally, manifest, trial);
-	} else if (cell_is_valid(cell)) {
+	} else if (cell_is_valid(cell) && !(cell->trials && was_only_interrupted(trial))) {
 		cell->status = trial->status;
 		cell->reason = xstrdup(trial->reason ?: "");
 	}

@@ -126,12 +126,21 @@ static int run(struct session *self, const struct order *order, struct window_re
 	return 0;
 }
 
+static int wait_for_stop(struct session *self, struct error *err)
+{
+	for (uint64_t now_ns = clock_now_ns();
+	     wait_until(self, now_ns + NAP_MAX_NS, UINT64_MAX, &now_ns);)
+		TRY(workload_check_watched(self->progress, now_ns, err));
+	return 0;
+}
+
 static int run_window(struct session *self, const struct order *order, json_t **answer,
                       struct error *err)
 {
 	struct window_reply reply = { .behind_ns = NAN };
-	int result = order->kind == ORDER_RUN
-	                     ? run(self, order, &reply, err)
+	int result = order->kind == ORDER_RUN ? run(self, order, &reply, err)
+	             : order->kind == ORDER_WAIT
+	                     ? wait_for_stop(self, err)
 	                     : self->engine->follow(self->state, &self->worker, &reply, err);
 
 	if (result == 0)
@@ -220,7 +229,7 @@ int main(void)
 	          &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
 	          NULL);
 	if (serve(&self) > 0) {
-		schema_free(&job_schema, &self.worker.job);
+		job_free(&self.worker.job);
 		schema_free(&worker_facts_schema, &self.worker.facts);
 		return STATUS_OK;
 	}

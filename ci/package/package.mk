@@ -11,7 +11,7 @@ UNITDIR = $(PREFIX)/lib/systemd/system
 
 # The commands that are also installed under names of their own, such as tierbench-nightly.
 TOOLS := nightly bisect fleet
-COMMANDS := doctor run observe report compare trend $(TOOLS) trace list lab restore
+COMMANDS := doctor run observe report compare trend capacity $(TOOLS) trace list lab restore
 PAGES := tierbench.1 $(patsubst %,tierbench-%.1,$(COMMANDS))
 UNITS := tierbench-nightly.service tierbench-nightly.timer
 

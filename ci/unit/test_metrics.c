@@ -84,8 +84,8 @@ TEST(each_byte_is_counted_once)
 	assert_value("waf_system", "{}", 1 + 1 + 2 + 0.5);
 	assert_value("waf_nand", "{}", 2.5);
 	/* The drive takes 512 MB more than was swapped out, as samples were saved to it. */
-	assert_value("waf_ssd", END("'vmstat': {'pswpout': 125000}"), 2);
-	assert_value("waf_ssd", END("'vmstat': {'pswpout': 125000}, 'checkpointed': 1"), 1);
+	assert_value("waf_ssd", END("'vmstat': {'pswpout': 125004}"), 2);
+	assert_value("waf_ssd", END("'vmstat': {'pswpout': 125004}, 'checkpointed': 1"), 1);
 	assert_value("swap_in_bytes", "{'manifest': {'platform': {'page_bytes': 65536}}}",
 	             62500 * 65536.0);
 }

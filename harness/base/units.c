@@ -30,7 +30,8 @@ static const struct quantity durations = { "duration", "500ms, 90s or 2m", (cons
 	{ "sec", 1e9 }, { "secs", 1e9 }, { "second", 1e9 }, { "seconds", 1e9 },
 	{ "m", 60e9 }, { "min", 60e9 }, { "mins", 60e9 }, { "minute", 60e9 }, { "minutes", 60e9 },
 	{ "h", 3600e9 }, { "hr", 3600e9 }, { "hour", 3600e9 }, { "hours", 3600e9 },
-	{ "d", 86400e9 }, { "day", 86400e9 }, { "days", 86400e9 }, { 0 } } };
+	{ "d", 86400e9 }, { "day", 86400e9 }, { "days", 86400e9 },
+	{ "y", 31557600e9 }, { "year", 31557600e9 }, { "years", 31557600e9 }, { 0 } } };
 static const struct quantity reals = { "number", "0.25 or 25%", (const struct unit[]){
 	{ "", 1 }, { "%", 0.01L }, { 0 } } };
 /* clang-format on */

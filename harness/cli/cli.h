@@ -25,8 +25,8 @@ struct command {
 };
 
 extern const struct command doctor_command, run_command, observe_command, report_command,
-	compare_command, trend_command, trace_command, list_command, lab_command, restore_command,
-	nightly_command, bisect_command, fleet_command;
+	compare_command, trend_command, capacity_command, trace_command, list_command, lab_command,
+	restore_command, nightly_command, bisect_command, fleet_command;
 
 /* cli_parse() returns this after it has printed help. The command returns it too. */
 #define CLI_DONE (-ECANCELED)

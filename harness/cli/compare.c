@@ -11,7 +11,7 @@
 static void gate_ranked_metrics(struct gate *gate, const struct summary *run)
 {
 	for_each(finding, run->findings, run->run.profile.objective ? run->finding_count : 0) {
-		const struct metric *metric = metric_find(finding->metric ?: "");
+		const struct metric *metric = summary_find_metric(run, finding->metric ?: "");
 
 		if (finding->recommendation && metric && metric->better != BETTER_NEITHER)
 			gate_add(gate, metric);
@@ -87,6 +87,7 @@ static int compare(const struct command *self, char **argv, struct error *err)
 		request.runs[AFTER] = &before;
 	else
 		TRY(gather_all(operands.items[AFTER], NULL, &after, err));
+	TRY(gate_take_from_results(&gate, &before, err));
 	TRY(side_choice_apply(&choice, &operands, &request, err));
 	if (request.shares_runs && gate.is_default)
 		gate_ranked_metrics(&gate, &before.items->summary);

@@ -43,6 +43,7 @@ int cli_report_fleet(const struct words *folders, const struct output *output, b
 		                 folders->items[0]);
 		return with_remedy(err, "name a folder that 'tierbench run' wrote");
 	}
+	TRY(gate_take_from_results(&gate, &results, err));
 	gather_links(&results, destination);
 
 	fleet_survey(&results, &gate, redacts, &fleet);

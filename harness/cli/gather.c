@@ -31,7 +31,7 @@ static bool is_wanted(const void *gate, const char *parent, const char *key)
 	};
 
 	if (text_equal(parent, "metrics"))
-		return gate_names(gate, key);
+		return gate_names(gate, key) || text_after(key, APP_METRIC_PREFIX);
 	for_each(name, bulky, ARRAY_SIZE(bulky))
 		if (text_equal(key, *name))
 			return false;

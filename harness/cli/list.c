@@ -126,8 +126,10 @@ static int list_options(struct table *table, UNUSED struct error *err)
 	for (const struct option_row *row = fio_options + 1; row[1].name; row++)
 		add_option(table, "background", row, "");
 	add_options(table, "costs", costs_options);
+	add_options(table, "capacity", capacity_options);
 	add_options(table, "device", device_options);
 	add_options(table, "check.NAME", check_options);
+	add_options(table, "metric.NAME", metric_options);
 	add_options(table, "policy", policy_options);
 	/* The last of those is the placement, so each placement's own keys come next. */
 	for_each_mechanism(mechanism)

@@ -8,9 +8,9 @@
 #define SCRIPT_NAME_VARIABLE "TIERBENCH_SCRIPT"
 
 static const struct command *const commands[] = {
-	&doctor_command, &run_command,     &observe_command, &report_command, &compare_command,
-	&trend_command,  &nightly_command, &bisect_command,  &fleet_command,  &trace_command,
-	&list_command,   &lab_command,     &restore_command,
+	&doctor_command, &run_command,      &observe_command, &report_command,  &compare_command,
+	&trend_command,  &capacity_command, &nightly_command, &bisect_command,  &fleet_command,
+	&trace_command,  &list_command,     &lab_command,     &restore_command,
 };
 
 static void print_usage(FILE *out)

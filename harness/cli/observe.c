@@ -6,7 +6,7 @@
 static const char profile_text[] =
 	"[run]\n"
 	"description = A job that was running already, under the machine's own policy\n"
-	"trials = 1\nwrite_budget = 1000PiB\ndeadline = 100000h\n"
+	"working_set = no\ntrials = 1\nwrite_budget = 1000PiB\ndeadline = 100000h\n"
 	"[tiers]\nswap = 0\n";
 
 static int add_flag(struct run_arguments *args, const char *key, const char *value,
@@ -32,6 +32,7 @@ static int observe(const struct command *self, char **argv, struct error *err)
 	CLEANUP(run_arguments_free) struct run_arguments args = { .observes = true };
 	CLEANUP(profile_free) struct profile profile = { 0 };
 	const char *pid = NULL, *cgroup = NULL, *duration = NULL;
+	bool measures_working_set = false;
 	const struct flag flags[] = {
 		{ "pid", "PID", "The job is this process and its descendants", .value = &pid },
 		{ "cgroup", "PATH",
@@ -39,6 +40,9 @@ static int observe(const struct command *self, char **argv, struct error *err)
 		  .value = &cgroup },
 		{ "duration", "TIME", "Default: until the job ends, or an interrupt",
 		  .value = &duration },
+		{ "working-set", NULL,
+		  "Also measure the job's working set. This clears the accessed bits of its pages",
+		  .present = &measures_working_set },
 		{ "output", "DIR",
 		  "The result folder, which must be new or empty. Default: results/observe-TIME",
 		  'o', .value = &args.output },
@@ -54,6 +58,8 @@ static int observe(const struct command *self, char **argv, struct error *err)
 		(void)fail_input(err, "name the job with one of --pid and --cgroup");
 		return with_remedy(err, "use: tierbench %s %s", self->name, self->usage);
 	}
+	if (measures_working_set)
+		words_add(&args.sets, "run.working_set=yes");
 	TRY(add_flag(&args, "pid", pid, err));
 	TRY(add_flag(&args, "cgroup", cgroup, err));
 	TRY(add_flag(&args, "duration", duration, err));

@@ -3,8 +3,8 @@
 
 #include "base/units.h"
 #include "cli/cli.h"
+#include "cli/offline.h"
 #include "reports/formats/format.h"
-#include "run/plan/sizes.h"
 #include "workloads/embedding/spec.h"
 #include "workloads/streams/locality.h"
 #include "workloads/types.h"
@@ -47,58 +47,6 @@ static int parse_count(const char *flag, const char *text, uint64_t fallback, ui
 
 	*count = fallback;
 	return text && option_parse(&row, text, count, err) < 0 ? with_place(err, flag) : 0;
-}
-
-static int choose_cell(const struct profile *profile, const char *name, const struct cell **cell,
-                       struct error *err)
-{
-	auto_words struct words known = { 0 };
-
-	for (*cell = profile->cells; *cell < profile->cells + profile->cell_count; ++*cell) {
-		if (name && !text_equal_nocase(name, (*cell)->workload_name))
-			words_add(&known, "%s", (*cell)->workload_name);
-		else if ((*cell)->type == &embedding_type)
-			return 0;
-	}
-	if (known.count == profile->cell_count)
-		return fail_unknown(err, "workload", name, &known);
-	return fail_input(err, "only an embedding workload has an access stream");
-}
-
-/* A tier that this machine lacks counts as its ceiling, so that any stream can be seen. */
-static uint64_t tier_bytes(const struct tier_request *asked, uint64_t available)
-{
-	return available || !asked->size.share ? plan_tier_bytes(asked, available)
-	                                       : asked->max_bytes;
-}
-
-/* The stream is that of the workload's first sweep point, sized as a run here would size it. */
-static int load_workload(const struct trace_arguments *args, struct workload_spec *resolved,
-                         struct error *err)
-{
-	CLEANUP(profile_free) struct profile profile = { 0 };
-	CLEANUP(topology_free) struct topology topology = { 0 };
-	CLEANUP(node_choice_free) struct node_choice nodes = { 0 };
-	struct workload_context context;
-	const struct cell *cell;
-
-	TRY(profile_load(&profile,
-	                 &(struct profile_request){ args->operands.items[1], &args->sets,
-	                                            args->lab_sizes, workload_types },
-	                 err));
-	TRY(choose_cell(&profile, args->workload, &cell, err));
-	TRY(topology_load("", &topology, err));
-	TRY(nodes_choose(&nodes, &topology, cell, plan_confines(&profile), err));
-	context = (struct workload_context){
-		.seed = profile.run.seed,
-		.cores = nodes.core_count,
-		.memory_bytes =
-			tier_bytes(&cell->tiers.of[TIER_FAST],
-		                   topology_available_bytes(&topology, nodes.of[TIER_FAST])) +
-			tier_bytes(&cell->tiers.of[TIER_SLOW],
-		                   topology_available_bytes(&topology, nodes.of[TIER_SLOW])),
-	};
-	return workload_spec_resolve(cell->type, &cell->workload, &context, resolved, err);
 }
 
 /* `asked` may be empty. */
@@ -244,7 +192,8 @@ static int export_lookups(struct stream *stream, uint64_t lookups, struct error 
 
 static int from_profile(const struct trace_arguments *args, bool export, struct error *err)
 {
-	CLEANUP(workload_spec_free) struct workload_spec workload = { 0 };
+	CLEANUP(profile_free) struct profile profile = { 0 };
+	CLEANUP(offline_cell_free) struct offline_cell workload = { 0 };
 	CLEANUP(embedding_spec_free) struct embedding_spec spec = { 0 };
 	CLEANUP(stream_close) struct stream stream = { 0 };
 	CLEANUP(locality_free) struct locality locality = { 0 };
@@ -253,8 +202,12 @@ static int from_profile(const struct trace_arguments *args, bool export, struct 
 	if (args->columns || args->ids)
 		return fail_input(err, "--columns and --ids are for a click log; a profile has "
 		                       "trace_columns and trace_ids");
-	TRY(load_workload(args, &workload, err));
-	embedding_spec_read(&spec, &workload);
+	TRY(profile_load(&profile,
+	                 &(struct profile_request){ args->operands.items[1], &args->sets,
+	                                            args->lab_sizes, workload_types },
+	                 err));
+	TRY(offline_cell_resolve(&workload, &profile, args->workload, err));
+	embedding_spec_read(&spec, &workload.spec);
 	TRY(parse_count("--window", args->window, spec.generator.reuse_window, &locality.window,
 	                err));
 	TRY(parse_count("--lookups", args->lookups, locality.window, &lookups, err));

@@ -68,6 +68,7 @@ static int trend(const struct command *self, char **argv, struct error *err)
 	for_each(folder, operands.items, operands.count)
 		TRY(gather_results(*folder, &gate, &results, err));
 	results_sort(&results);
+	TRY(gate_take_from_results(&gate, &results, err));
 	destination = output_folder(&output);
 	gather_links(&results, destination);
 

@@ -32,10 +32,21 @@ const struct schema job_schema = SCHEMA(
 	FIELD(fast_bytes), FIELD(slow_bytes), FIELD(accelerator_bytes),
 	FIELD_LIST("cpus", cpus, cpu_count, schema_int), FIELD_OF("all_cpus", all_cpus, ids_schema),
 	FIELD(cpu_node), FIELD(memory_node), FIELD(has_swap), FIELD(ssd), FIELD(output),
-	FIELD(describe));
+	FIELD(scratch), FIELD_OF("", app_metrics, app_metrics_schema), FIELD(working_set_ns),
+	FIELD(forces_working_set), FIELD(describe));
 #undef SCHEMA_OWNER
 
-static const char *const order_names[] = { "finish", "run", "follow" };
+void job_free(struct job *job)
+{
+	schema_free(&job_schema, job);
+}
+
+struct command_site job_command_site(const struct job *job, const struct command_spec *spec)
+{
+	return (struct command_site){ spec, job->output, job->scratch, job->workload.bytes };
+}
+
+static const char *const order_names[] = { "finish", "run", "follow", "wait" };
 static const struct schema order_kind_schema = SCHEMA_ENUM(order_names);
 
 #define SCHEMA_OWNER struct floor_order
@@ -46,5 +57,6 @@ static const struct schema floor_order_schema =
 #define SCHEMA_OWNER struct order
 const struct schema order_schema =
 	SCHEMA(FIELD_OF("do", kind, order_kind_schema), FIELD(steps), FIELD(ns),
+               FIELD(said, .optional = true),
                FIELD_POINTER("floor", floor, floor_order_schema, .optional = true));
 #undef SCHEMA_OWNER

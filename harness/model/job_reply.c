@@ -40,17 +40,26 @@ static const struct schema placement_facts_schema =
                FIELD_LIST("row_heat", classes, class_count, row_class_schema, .optional = true));
 #undef SCHEMA_OWNER
 
+#define SCHEMA_OWNER struct working_set_facts
+const struct schema working_set_facts_schema =
+	SCHEMA(FIELD(ages_ns), FIELD(touched_bytes), FIELD(total_bytes), FIELD(window_ns),
+               FIELD(rounds), FIELD_AS("lower_bound", is_lower_bound, .optional = true),
+               FIELD(failure, .optional = true));
+#undef SCHEMA_OWNER
+
 #define SCHEMA_OWNER struct worker_facts
-const struct schema worker_facts_schema =
-	SCHEMA(FIELD(timer_ns, .optional = true), FIELD(address, .optional = true),
-               FIELD(bytes, .optional = true), FIELD(huge_page_bytes, .optional = true),
-               FIELD(isa, .optional = true), FIELD(input_method, .optional = true),
-               FIELD(output, .optional = true), FIELD(checksum, .optional = true),
-               FIELD(verified_bytes, .optional = true), FIELD(peak_bytes, .optional = true),
-               FIELD_POINTER("locality", locality, locality_facts_schema, .optional = true),
-               FIELD_POINTER("floor", floor, floor_facts_schema, .optional = true),
-               FIELD_POINTER("placement", placement, placement_facts_schema, .optional = true),
-               FIELD(invalid, .optional = true), FIELD(flags, .optional = true));
+const struct schema worker_facts_schema = SCHEMA(
+	FIELD(timer_ns, .optional = true), FIELD(address, .optional = true),
+	FIELD(bytes, .optional = true), FIELD(huge_page_bytes, .optional = true),
+	FIELD(isa, .optional = true), FIELD(input_method, .optional = true),
+	FIELD(output, .optional = true), FIELD(checksum, .optional = true),
+	FIELD(verified_bytes, .optional = true), FIELD(peak_bytes, .optional = true),
+	FIELD_POINTER("locality", locality, locality_facts_schema, .optional = true),
+	FIELD_POINTER("floor", floor, floor_facts_schema, .optional = true),
+	FIELD_POINTER("placement", placement, placement_facts_schema, .optional = true),
+	FIELD_POINTER("working_set", working_set, working_set_facts_schema, .optional = true),
+	FIELD(app, .optional = true), FIELD(invalid, .optional = true),
+	FIELD(flags, .optional = true));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct window_reply

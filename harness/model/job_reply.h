@@ -55,6 +55,31 @@ struct placement_facts {
 	size_t class_count;
 };
 
+/* A round is read at a sixteenth, an eighth, a quarter and half of its length, and at its end. */
+#define WORKING_SET_AGES 5
+#define WORKING_SET_HOT_AGE 1
+
+/* How much of its memory a foreign program touched within each time. Each is a median of rounds. */
+struct working_set_facts {
+	struct numbers ages_ns, touched_bytes; /* as far as any round got */
+	double total_bytes;                    /* in memory and in swap */
+	uint64_t window_ns, rounds;
+	bool is_lower_bound; /* reclaim cleared accessed bits too */
+	char *failure;       /* why measuring stopped or never began; or NULL */
+};
+
+static inline bool working_set_is_known(const struct working_set_facts *facts)
+{
+	return facts && facts->ages_ns.count > WORKING_SET_HOT_AGE &&
+	       facts->ages_ns.count == facts->touched_bytes.count && facts->total_bytes >= 0 &&
+	       facts->total_bytes < 0x1p60;
+}
+
+static inline double working_set_bytes(const struct working_set_facts *facts)
+{
+	return facts->touched_bytes.items[facts->touched_bytes.count - 1];
+}
+
 /* The answer to the job, and again to the finish. What is not known is NAN, 0 or NULL. */
 struct worker_facts {
 	uint64_t address; /* of the workload's memory; it is for the collectors, not the record */
@@ -68,6 +93,8 @@ struct worker_facts {
 	struct locality_facts *locality;
 	struct floor_facts *floor;
 	struct placement_facts *placement;
+	struct working_set_facts *working_set;
+	json_t *app; /* a foreign program's own figures by name: a number, or why there is none */
 
 	char *invalid; /* why the trial does not count */
 	json_t *flags; /* warnings: a sentence for each name */
@@ -86,7 +113,7 @@ struct window_reply {
 	json_t *unreported; /* for each count that it cannot give: why not */
 };
 
-extern const struct schema row_heat_schema, row_class_schema;
+extern const struct schema row_heat_schema, row_class_schema, working_set_facts_schema;
 extern const struct schema locality_facts_schema, floor_facts_schema, worker_facts_schema,
 	window_reply_schema;
 

@@ -119,6 +119,7 @@ struct manifest manifest_of_plan(const struct plan *plan, const struct storage *
 		.device = schema_clone(&planned_device_schema, profile->device),
 		.background = schema_clone(&fio_job_schema, profile->background),
 	};
+	schema_copy(&app_metrics_schema, &profile->app_metrics, &manifest.facts.app_metrics);
 	for (size_t i = 0; i < profile->cell_count; i++)
 		*APPEND(manifest.cells, manifest.cell_count) = cell_of(plan, i);
 	for_each(check, profile->checks, profile->check_count)

@@ -8,6 +8,7 @@
 #include "sys/mounts.h"
 #include "sys/process/cgroup_members.h"
 #include "sys/process/process.h"
+#include "sys/process/spawn.h"
 
 /* A killed process lingers until the kernel has freed its memory, which may be terabytes. */
 #define EXIT_TIMEOUT_NS (300 * NS_PER_S)
@@ -98,6 +99,19 @@ static int undo_folder(const char *path, UNUSED const char *value, struct error 
 	return rmdir(path) < 0 && errno != ENOENT ? fail_errno(err, "cannot remove %s", path) : 0;
 }
 
+/* Another user may own what is in it, and rm is not misled by a link that is swapped in meanwhile.
+ */
+static int undo_tree(const char *path, UNUSED const char *value, struct error *err)
+{
+	auto_free char *program = spawn_find_program("rm");
+	auto_words struct words argv = { 0 };
+	pid_t pid;
+
+	WORDS_ADD(&argv, program ?: "rm", "-rf", "--", path);
+	TRY(spawn_program(&(struct spawn_request){ &argv, .output_fd = STDERR_FILENO }, &pid, err));
+	return spawn_wait(&pid) ? fail_host(err, "cannot remove %s", path) : 0;
+}
+
 const struct undoer undoers[CHANGES] = {
 	[CHANGE_KNOB] = { "knob", undo_knob },
 	[CHANGE_CONTROLLER] = { "controller", undo_controller },
@@ -107,6 +121,7 @@ const struct undoer undoers[CHANGES] = {
 	[CHANGE_SWAP] = { "swap", undo_swap },
 	[CHANGE_FILE] = { "file", undo_file, true },
 	[CHANGE_FOLDER] = { "folder", undo_folder },
+	[CHANGE_TREE] = { "tree", undo_tree, true },
 };
 
 const struct undoer *undoer_find(const char *name)

@@ -12,6 +12,7 @@ enum change {
 	CHANGE_SWAP,       /* by swapoff */
 	CHANGE_FILE,       /* by removing it; the value is its filesystem's mount point, or "" */
 	CHANGE_FOLDER,     /* one of the kernel's, such as a trace instance: by rmdir */
+	CHANGE_TREE,       /* a folder, with all that is in it */
 	CHANGES,
 };
 

@@ -1,5 +1,7 @@
 #include "reports/analysis/gate.h"
 
+#include "model/metrics/app.h"
+
 /* Any share of a baseline of 0 is 0, and one stray page is no regression. */
 #define RATIO_MARGIN_MIN 0.001
 #define FRACTION_MARGIN_MIN 0.0001
@@ -59,9 +61,12 @@ int gate_init(struct gate *gate, const char *names, const char *threshold, struc
 	if (names)
 		words_split(&given, names, ',');
 	for (size_t i = 0; i < given.count; i++) {
-		if (check_metric(given.items[i], err) < 0)
+		auto_free struct metric *own =
+			app_metric_of(&(struct app_metrics){ 0 }, given.items[i]);
+
+		if (!own && check_metric(given.items[i], err) < 0)
 			return with_place(err, "--gate");
-		gate_add(gate, metric_find(given.items[i]));
+		gate_add(gate, own ?: metric_find(given.items[i]));
 	}
 	if (threshold && units_parse_real(threshold, &gate->threshold, err) < 0)
 		return with_place(err, "--threshold");
@@ -74,11 +79,54 @@ int gate_init(struct gate *gate, const char *names, const char *threshold, struc
 void gate_add(struct gate *gate, const struct metric *metric)
 {
 	if (!gate_names(gate, metric->name))
-		*APPEND(gate->metrics, gate->metric_count) = metric;
+		*APPEND(gate->metrics, gate->metric_count) = metric_keep(metric);
+}
+
+/* Until now, one that --gate named has had no direction. */
+static void take_from_summary(struct gate *gate, const struct summary *summary)
+{
+	for_each_metric_of(metric, summary)
+	{
+		if (!metric->is_app || metric->better == BETTER_NEITHER)
+			continue;
+		for_each(named, gate->metrics, gate->metric_count) {
+			if (text_equal((*named)->name, metric->name)) {
+				metric_release(*named);
+				*named = metric_keep(metric);
+			}
+		}
+		if (gate->is_default)
+			gate_add(gate, metric);
+	}
+}
+
+struct gate gate_of_summary(const struct summary *summary)
+{
+	struct gate gate = gate_default();
+
+	take_from_summary(&gate, summary);
+	return gate;
+}
+
+int gate_take_from_results(struct gate *gate, const struct results *results, struct error *err)
+{
+	for_each(result, results->items, results->count)
+		take_from_summary(gate, &result->summary);
+	for_each(named, gate->metrics, gate->metric_count) {
+		if ((*named)->better != BETTER_NEITHER)
+			continue;
+		(void)fail_input(err, "--gate: no result has a metric %s with a direction",
+		                 (*named)->name);
+		return with_remedy(err, "set better in [metric.%s] of their profile",
+		                   (*named)->source);
+	}
+	return 0;
 }
 
 void gate_free(struct gate *gate)
 {
+	for_each(metric, gate->metrics, gate->metric_count)
+		metric_release(*metric);
 	free(gate->metrics);
 }
 
@@ -134,6 +182,7 @@ struct range_of_change gate_possible_change(const struct metric *metric, double 
 	double most = metric->unit == UNIT_FRACTION ? fmax(1 - before, 0) : INFINITY;
 
 	/* Not fmax() and fmin(), which would turn a missing bound into a figure. */
-	return (struct range_of_change){ (low < -before ? -before : low) / fabs(before),
+	return (struct range_of_change){ (low < -before && before >= 0 ? -before : low) /
+		                                 fabs(before),
 		                         (high > most ? most : high) / fabs(before) };
 }

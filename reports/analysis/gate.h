@@ -48,6 +48,14 @@ extern const struct schema move_schema;
 struct gate gate_default(void);
 /* From the text of --gate and --threshold, either of which may be NULL. */
 int gate_init(struct gate *gate, const char *names, const char *threshold, struct error *err);
+/*
+ * Programs' own metrics are known only from their results. The default gate takes each that has a
+ * direction, and one from --gate learns the direction of those that it names; the last result's
+ * counts.
+ */
+int gate_take_from_results(struct gate *gate, const struct results *results, struct error *err);
+/* The default gate, with the same from one summary. */
+struct gate gate_of_summary(const struct summary *summary);
 void gate_add(struct gate *gate, const struct metric *metric);
 void gate_free(struct gate *gate);
 

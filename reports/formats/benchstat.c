@@ -46,7 +46,7 @@ static void write_benchstat(FILE *out, const struct report *report)
 {
 	const struct platform *platform = &report->summary->run.platform;
 	auto_free char *cpu = text_flatten(xstrdup(platform->cpu_model ?: ""));
-	CLEANUP(gate_free) struct gate gate = gate_default();
+	CLEANUP(gate_free) struct gate gate = gate_of_summary(report->summary);
 
 	/* benchstat keeps results apart that differ in one of these, so the kernel is not one. */
 	fprintf(out, "cpu: %s\nemulated: %s\n", cpu, platform->emulated ? "yes" : "no");

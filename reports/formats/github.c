@@ -30,7 +30,7 @@ static void add_entry(json_t *entries, const struct summary_cell *cell, const st
 
 static void write_github(FILE *out, const struct report *report)
 {
-	CLEANUP(gate_free) struct gate gate = gate_default();
+	CLEANUP(gate_free) struct gate gate = gate_of_summary(report->summary);
 	auto_json json_t *entries = json_array();
 
 	for_each(cell, report->summary->cells, report->summary->cell_count)

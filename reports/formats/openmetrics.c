@@ -141,8 +141,7 @@ static void write_states(FILE *out, const struct summary *summary)
 static void write_openmetrics(FILE *out, const struct report *report)
 {
 	write_states(out, report->summary);
-	for_each_metric(metric)
-		write_metric(out, report->summary, metric);
+	for_each_metric_of(metric, report->summary) write_metric(out, report->summary, metric);
 	fputs("# EOF\n", out);
 }
 

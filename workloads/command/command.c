@@ -1,15 +1,24 @@
 /* Runs the user's program, and turns what it says into a window, steps and counts. */
+#include <sys/stat.h>
+
 #include "workloads/command/child.h"
+#include "workloads/command/figures.h"
+#include "workloads/command/working_set.h"
 
 struct command_run {
 	struct child child;
+	struct working_set working_set;
 	bool has_begun, has_ended; /* by a mark */
+	bool owes_answer;          /* to that mark */
+	size_t follows;
+	off_t output_offset; /* where what the setup printed ends */
 };
 
 /* It starts only at the first order, so that the window's first reading comes before it. */
 static int prepare(UNUSED void *state, struct worker *worker, UNUSED struct error *err)
 {
 	worker->facts.output = xstrdup(text_last_part(worker->job.output));
+	worker->facts.app = json_object();
 	return 0;
 }
 
@@ -52,24 +61,51 @@ static json_t *list_unreported(const bool *reported)
 	return unreported;
 }
 
+/* Unless it is a server that is being set up, the setup is over by now. */
+static int resume(struct command_run *self, struct worker *worker, struct error *err)
+{
+	const bool sets_up_server = doc_get(worker->job.workload.whole, "data.setup") &&
+	                            doc_get(worker->job.workload.whole, "data.load");
+	struct stat output;
+
+	if (!self->owes_answer && self->follows++ == sets_up_server &&
+	    stat(worker->job.output, &output) == 0)
+		self->output_offset = output.st_size;
+	if (self->owes_answer)
+		child_answer(&self->child);
+	else if (!self->child.progress)
+		TRY(child_start(&self->child, worker, err));
+	self->owes_answer = false;
+	working_set_start(&self->working_set, worker);
+	return 0;
+}
+
+static bool is_mark(const struct message *message)
+{
+	return message->kind == MESSAGE_BEGIN || message->kind == MESSAGE_END;
+}
+
 static int follow(void *state, struct worker *worker, struct window_reply *reply, struct error *err)
 {
 	struct command_run *self = state;
 	auto_free struct histogram *step_ns = xcalloc(1, sizeof(*step_ns));
 	uint64_t start_ns = clock_now_ns();
 	bool reported[STEP_FIELDS] = { 0 };
-	struct message message;
-	int heard;
+	struct message message = { MESSAGE_BLANK };
+	int heard = 1;
 
-	if (self->has_begun)
-		child_answer(&self->child);
-	else
-		TRY(child_start(&self->child, worker, err));
-	while ((heard = child_listen(&self->child, true, &message, err)) > 0 &&
-	       message.kind != MESSAGE_BEGIN && message.kind != MESSAGE_END)
+	TRY(resume(self, worker, err));
+	while (!worker->progress->stop &&
+	       (heard = child_listen(&self->child, true, &message, err)) > 0 &&
+	       !is_mark(&message)) {
 		if (message.kind == MESSAGE_STEP)
 			count_step(worker->progress, &message, step_ns, reported);
+		if (message.kind == MESSAGE_METRIC)
+			TRY(figures_take(worker->facts.app, message.pairs, err));
+		working_set_tick(&self->working_set);
+	}
 	TRY(heard);
+	self->owes_answer = heard && is_mark(&message);
 	reply->run_ns = clock_now_ns() - start_ns;
 	if (heard && message.kind == MESSAGE_BEGIN) {
 		if (self->has_begun)
@@ -77,10 +113,11 @@ static int follow(void *state, struct worker *worker, struct window_reply *reply
 		reply->begins = self->has_begun = true;
 		return 0;
 	}
-	self->has_ended = heard;
-	reply->exited = !self->child.pid;
+	self->has_ended = self->owes_answer;
+	reply->exited = !self->child.shell.pid;
 	reply->step_histogram = histogram_to_json(step_ns);
 	reply->unreported = list_unreported(reported);
+	working_set_conclude(&self->working_set);
 	return 0;
 }
 
@@ -91,8 +128,26 @@ static void abandon(void *state)
 	child_close(&self->child);
 }
 
-static int finish(void *state, struct worker *worker, UNUSED const struct order *order,
-                  struct error *err)
+/* A setup and a load have no window of their own to mark, and no steps. */
+static int take_said(json_t *figures, const char *said, struct error *err)
+{
+	auto_free char *copy = xstrdup(said ?: "");
+	struct message message;
+
+	for_each_line(line, copy) {
+		TRY(protocol_parse(line, &message, err));
+		if (message.kind == MESSAGE_METRIC)
+			TRY(figures_take(figures, message.pairs, err));
+		else if (message.kind != MESSAGE_BLANK)
+			return fail_host(err,
+			                 "a setup or a load may write only metric lines, and one "
+			                 "wrote '%.60s'",
+			                 line);
+	}
+	return 0;
+}
+
+static int finish(void *state, struct worker *worker, const struct order *order, struct error *err)
 {
 	struct command_run *self = state;
 	struct message message;
@@ -100,15 +155,23 @@ static int finish(void *state, struct worker *worker, UNUSED const struct order 
 
 	if (self->has_ended)
 		child_answer(&self->child);
-	while ((heard = child_listen(&self->child, false, &message, err)) > 0)
-		if (message.kind == MESSAGE_BEGIN || message.kind == MESSAGE_END)
+	if (self->child.spec.load)
+		child_terminate(&self->child);
+	while ((heard = child_listen(&self->child, false, &message, err)) > 0) {
+		if (is_mark(&message))
 			return fail_mark(&message, "after its window had ended", err);
+		if (message.kind == MESSAGE_METRIC)
+			TRY(figures_take(worker->facts.app, message.pairs, err));
+	}
 	TRY(heard);
+	TRY(take_said(worker->facts.app, order->said, err));
+	TRY(figures_search(worker->facts.app, &worker->job.app_metrics, worker->job.output,
+	                   self->output_offset, &worker->progress->pulses, err));
 	if (self->child.ran_on)
 		worker_facts_flag(&worker->facts, "ran_on",
 		                  "the command did not wait for the answer to begin or end, so the "
 		                  "counters' window is not quite its own");
-	if (self->child.left_running && !self->has_ended)
+	if (self->child.left_running && !self->has_ended && !self->child.is_terminated)
 		worker_facts_flag(&worker->facts, "left_running",
 		                  "the command exited while children of it still ran, so they were "
 		                  "killed and their work is not in the window; end it with 'wait'");

@@ -4,18 +4,13 @@
 
 #include "base/file.h"
 #include "base/units.h"
-#include "workloads/command/command_spec.h"
+#include "model/command.h"
+#include "sys/process/spawn.h"
 #include "workloads/types.h"
 
-#define SCHEMA_OWNER struct command_spec
-const struct schema command_spec_schema = SCHEMA(
-	FIELD_AS("data.environment", environment, .optional = true),
-	FIELD_AS("data.folder", given_folder, .optional = true), FIELD_AS("paths.folder", folder),
-	FIELD_AS("paths.user", user, .optional = true), FIELD(timeout_ns));
-#undef SCHEMA_OWNER
-
 struct command_options {
-	char *type, *command, *user, *folder, *environment;
+	char *type, *command, *setup, *load, *user, *folder, *environment;
+	struct words needs;
 	uint64_t timeout_ns;
 	struct amount size;
 };
@@ -26,6 +21,14 @@ static const struct option_row options[] = {
 	WORKLOAD_TYPE_OPTION("command"),
 	{ "command", OPTION_TEXT, AT(command),
 	  .help = "What /bin/sh is to run. Quote it if it has a ; or # after a space" },
+	{ "setup", OPTION_TEXT, AT(setup),
+	  .help = "A command to run before the window, outside the tiers: before the command "
+	          "starts or, if there is a load, beside it" },
+	{ "load", OPTION_TEXT, AT(load),
+	  .help = "A client that drives the command from outside the tiers. The window is its "
+	          "life, and the command is then terminated" },
+	{ "needs", OPTION_WORDS, AT(needs),
+	  .help = "Programs that must be installed, each as PROGRAM or PROGRAM:PACKAGE" },
 	{ "user", OPTION_TEXT, AT(user),
 	  .help = "A name or number; only root can choose. Default: the user of tierbench" },
 	{ "folder", OPTION_TEXT, AT(folder),
@@ -101,6 +104,36 @@ static void announce(const struct command_options *given, const char *folder,
 	if (given->environment)
 		text_append(&text, ", ", "with %s", given->environment);
 	workload_spec_announce(spec, "command", "%s: %s", text, given->command);
+	if (given->setup)
+		workload_spec_announce(spec, "setup", "%s", given->setup);
+	if (given->load)
+		workload_spec_announce(spec, "load", "%s", given->load);
+}
+
+/* Why it cannot run here, or NULL. */
+static char *find_missing(const struct words *needs)
+{
+	auto_words struct words programs = { 0 };
+	auto_words struct words packages = { 0 };
+	auto_free char *missing = NULL;
+	auto_free char *wanted = NULL;
+
+	for_each(need, needs->items, needs->count) {
+		auto_free char *name = xstrdup(*need);
+		char *package = name;
+		auto_free char *found = spawn_find_program(strsep(&package, ":"));
+
+		if (found)
+			continue;
+		words_add(&programs, "%s", name);
+		words_add_once(&packages, "%s", package ?: name);
+	}
+	if (!programs.count)
+		return NULL;
+	missing = words_join(&programs, " and ");
+	wanted = words_join(&packages, " and ");
+	return xasprintf("%s %s not installed; install the package%s %s", missing,
+	                 programs.count > 1 ? "are" : "is", packages.count > 1 ? "s" : "", wanted);
 }
 
 static int resolve(const void *parsed, const struct settings *settings,
@@ -127,10 +160,11 @@ static int resolve(const void *parsed, const struct settings *settings,
 		return settings_blame(settings, "user", err);
 	spec->command = xstrdup(given->command);
 	spec->bytes = amount_of(&given->size, context->memory_bytes);
+	spec->skip = find_missing(&given->needs);
 	spec->threads = context->cores;
 	workload_spec_add(spec, &command_spec_schema,
-	                  &(struct command_spec){ environment, given->folder, folder, user,
-	                                          given->timeout_ns });
+	                  &(struct command_spec){ given->setup, given->load, environment,
+	                                          given->folder, folder, user, given->timeout_ns });
 	announce(given, folder, spec);
 	return 0;
 }

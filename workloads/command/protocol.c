@@ -31,6 +31,11 @@ int protocol_parse(const char *line, struct message *message, struct error *err)
 	char *rest, *word = strtok_r(copy, SPACE, &rest);
 
 	*message = (struct message){ MESSAGE_BLANK };
+	if (word && text_equal(word, "metric") && strchr(rest, '=')) {
+		message->kind = MESSAGE_METRIC;
+		snprintf(message->pairs, sizeof(message->pairs), " %s", rest);
+		return 0;
+	}
 	for (enum message_kind kind = MESSAGE_BEGIN; word && kind <= MESSAGE_STEP; kind++)
 		if (text_equal(word, verbs[kind]))
 			message->kind = kind;
@@ -41,6 +46,8 @@ int protocol_parse(const char *line, struct message *message, struct error *err)
 	if (!word)
 		return 0;
 	(void)fail_host(err, "cannot read '%.40s' in the command's line '%.100s'", word, line);
-	return with_remedy(err, "write begin, end, or step with any of ns=N, write_bytes=N and "
-	                        "lookups=N, in whole numbers");
+	return with_remedy(
+		err,
+		"write begin, end, metric NAME=NUMBER, or step with any of ns=N, write_bytes=N and "
+		"lookups=N, in whole numbers");
 }

@@ -10,6 +10,7 @@ enum message_kind {
 	MESSAGE_BEGIN,
 	MESSAGE_END,
 	MESSAGE_STEP,
+	MESSAGE_METRIC,
 };
 
 enum step_field {
@@ -23,6 +24,7 @@ struct message {
 	enum message_kind kind;
 	bool has[STEP_FIELDS];
 	uint64_t values[STEP_FIELDS];
+	char pairs[PROTOCOL_LINE_MAX + 1]; /* what follows "metric" */
 };
 
 /* `line` has no newline. */

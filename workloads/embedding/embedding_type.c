@@ -347,12 +347,7 @@ static int resolve(const void *parsed, const struct settings *settings,
 	spec->rate = given.rate > 0 ? given.rate : NAN;
 	spec->compute_ns = given.compute_ns;
 	spec->access_sample = given.access_sample;
-	spec->step = (struct workload_step){
-		.lookups = (double)stream_step_lookups_max(&own.shape),
-		.lookup_bytes = (double)embedding_row_bytes(&own),
-		.writes = given.update_ratio > 0,
-		.scratch_bytes = embedding_scratch_bytes(&own, spec->threads),
-	};
+	spec->step = embedding_step(&own, spec->threads);
 	workload_spec_add(spec, &embedding_spec_schema, &own);
 	return 0;
 }

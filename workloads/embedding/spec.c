@@ -46,6 +46,38 @@ void embedding_spec_read(struct embedding_spec *spec, const struct workload_spec
 		                       (uint64_t)spec->bags.items[t]);
 }
 
+static bool are_counts(const struct numbers *numbers, size_t count, double most)
+{
+	for_each(number, numbers->items, numbers->count)
+		if (!(*number >= 1 && *number <= most))
+			return false;
+	return count && numbers->count == count;
+}
+
+int embedding_spec_read_recorded(struct embedding_spec *spec, const struct workload_spec *workload,
+                                 struct error *err)
+{
+	const struct generator_spec *generator = &spec->generator;
+	bool is_whole;
+
+	schema_read(&embedding_spec_schema, workload->whole, spec);
+	is_whole = spec->version == EMBEDDING_GENERATOR_VERSION && spec->dim && spec->shape.batch &&
+	           workload->threads && spec->shape.update_ratio >= 0 &&
+	           are_counts(&spec->rows, spec->bags.count, 0x1p46) &&
+	           are_counts(&spec->bags, spec->rows.count, 65536) &&
+	           (generator->distribution != DISTRIBUTION_ZIPF || generator->alpha >= 0) &&
+	           (generator->distribution != DISTRIBUTION_REUSE ||
+	            generator->reuse_shares.count == REUSE_BINS) &&
+	           (generator->distribution != DISTRIBUTION_TRACE ||
+	            (spec->replay.path && spec->replay.identity));
+	schema_free(&embedding_spec_schema, spec);
+	if (!is_whole)
+		return fail_input(
+			err, "its record of the workload is damaged, or is of another version");
+	embedding_spec_read(spec, workload);
+	return 0;
+}
+
 void embedding_spec_free(struct embedding_spec *spec)
 {
 	free(spec->shape.tables);
@@ -59,7 +91,7 @@ struct stream embedding_stream(const struct embedding_spec *spec)
 	return (struct stream){ &generated_stream, &spec->shape, &spec->generator };
 }
 
-double embedding_scratch_bytes(const struct embedding_spec *spec, uint64_t threads)
+static double scratch_bytes(const struct embedding_spec *spec, uint64_t threads)
 {
 	const struct stream_shape *shape = &spec->shape;
 	uint64_t replayed_sample_bytes = 8 * shape->sample_lookups + 12 * shape->table_count;
@@ -79,4 +111,14 @@ double embedding_scratch_bytes(const struct embedding_spec *spec, uint64_t threa
 	/* A thread takes a bag whole, with some three words for each of its lookups. */
 	return replays + (double)(threads * shape->largest_bag * 3 * sizeof(void *)) +
 	       fmin(all, fmax(largest, embedding_pass_bytes(spec)));
+}
+
+struct workload_step embedding_step(const struct embedding_spec *spec, uint64_t threads)
+{
+	return (struct workload_step){
+		.lookups = (double)stream_step_lookups_max(&spec->shape),
+		.lookup_bytes = (double)embedding_row_bytes(spec),
+		.writes = spec->shape.update_ratio > 0,
+		.scratch_bytes = scratch_bytes(spec, threads),
+	};
 }

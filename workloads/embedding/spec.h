@@ -35,6 +35,9 @@ extern const struct schema embedding_spec_schema;
 void embedding_spec_add_table(struct embedding_spec *spec, uint64_t rows, uint64_t bag);
 /* It gives any stream a reuse_window to be measured by. */
 void embedding_spec_read(struct embedding_spec *spec, const struct workload_spec *workload);
+/* The same for one that may come from a stored result, and so be incomplete. */
+int embedding_spec_read_recorded(struct embedding_spec *spec, const struct workload_spec *workload,
+                                 struct error *err);
 void embedding_spec_free(struct embedding_spec *spec);
 
 /* Its stream, not yet open. */
@@ -59,5 +62,6 @@ static inline double embedding_pass_bytes(const struct embedding_spec *spec)
 	return 4.0 * MIB + 0.005 * (double)(spec->shape.items * embedding_row_bytes(spec));
 }
 
-/* What the trainer's buffers take at most, with a second reader of any log for looking ahead. */
-double embedding_scratch_bytes(const struct embedding_spec *spec, uint64_t threads);
+/* Its scratch is the trainer's buffers at most, with a second reader of any log for looking ahead.
+ */
+struct workload_step embedding_step(const struct embedding_spec *spec, uint64_t threads);

@@ -1,6 +1,7 @@
 #include "workloads/floor/window.h"
 
 #include "workloads/floor/floor.h"
+#include "workloads/floor/uses.h"
 
 #define PIECE_LOOKUPS 16384
 #define SAMPLED_ITEMS_MIN 32768
@@ -12,8 +13,7 @@ enum {
 };
 
 struct grain {
-	uint64_t bytes;
-	unsigned int shift; /* one of each 2^shift neighbours is followed */
+	struct use_grain units;
 	struct floor floor;
 };
 
@@ -28,8 +28,7 @@ struct window {
 /* What a part of one epoch uses, at each grain. */
 struct piece {
 	struct stream_lookups lookups; /* of one table */
-	uint64_t *uses[GRAINS];
-	size_t counts[GRAINS];
+	struct uses uses[GRAINS];
 };
 
 static void window_free(struct window *window)
@@ -45,15 +44,16 @@ static int grain_init(struct grain *grain, const struct window *window, uint64_t
 	const struct stream_shape *shape = window->stream.shape;
 	double lookups =
 		(double)window->steps * (double)shape->batch * (double)shape->sample_lookups;
-	uint64_t items = divide_up(facts->table_bytes, grain->bytes), sizes[FLOOR_SIZES_MAX];
+	uint64_t items = divide_up(facts->table_bytes, use_grain_bytes(&grain->units)),
+		 sizes[FLOOR_SIZES_MAX];
 
-	while (ldexp(lookups, -(int)grain->shift) > (double)exact_lookups &&
-	       items >> (grain->shift + 1) >= SAMPLED_ITEMS_MIN)
-		grain->shift++;
+	while (ldexp(lookups, -(int)grain->units.shift) > (double)exact_lookups &&
+	       items >> (grain->units.shift + 1) >= SAMPLED_ITEMS_MIN)
+		grain->units.shift++;
 	for (size_t i = 0; i < FLOOR_SIZES_MAX; i++)
 		sizes[i] = divide_up((uint64_t)facts->memory_bytes.items[i],
-		                     grain->bytes << grain->shift);
-	return floor_init(&grain->floor, (items >> grain->shift) + 1,
+		                     use_grain_bytes(&grain->units) << grain->units.shift);
+	return floor_init(&grain->floor, (items >> grain->units.shift) + 1,
 	                  divide_up(window->steps, window->epoch_steps), sizes, FLOOR_SIZES_MAX,
 	                  err);
 }
@@ -71,46 +71,27 @@ static void piece_free(struct piece *piece)
 	free(piece->lookups.items);
 	free(piece->lookups.changes);
 	for (size_t g = 0; g < GRAINS; g++)
-		free(piece->uses[g]);
-}
-
-static void note_use(struct piece *piece, const struct grain *grains, size_t g, uint64_t item,
-                     bool writes)
-{
-	uint64_t group = item >> grains[g].shift;
-
-	if (!grains[g].shift ||
-	    item - (group << grains[g].shift) == random_mix(group + 1) >> (64 - grains[g].shift))
-		*APPEND(piece->uses[g], piece->counts[g]) = 2 * group + writes;
+		free(piece->uses[g].items);
 }
 
 static void gather(struct piece *piece, const struct window *window, uint64_t first_sample,
                    uint64_t samples)
 {
-	const struct grain *grains = window->grains;
-	const uint64_t page = grains[GRAIN_PAGE].bytes, item_bytes = grains[GRAIN_ITEM].bytes;
-
-	memset(piece->counts, 0, sizeof(piece->counts));
+	for (size_t g = 0; g < GRAINS; g++)
+		piece->uses[g].count = 0;
 	for (size_t t = 0; samples && t < window->stream.shape->table_count; t++) {
 		stream_read(&window->stream, (struct stream_span){ t, first_sample, samples },
 		            &piece->lookups);
-		for (size_t i = 0; i < piece->lookups.count; i++) {
-			bool writes = piece->lookups.changes[i];
-			uint64_t item = piece->lookups.items[i], start = item * item_bytes;
-			uint64_t end = start + (writes ? item_bytes : window->request->read_bytes);
-
-			for (uint64_t at = start & -page; at < end; at += page)
-				note_use(piece, grains, GRAIN_PAGE, at >> __builtin_ctzll(page),
-				         writes);
-			note_use(piece, grains, GRAIN_ITEM, item, writes);
-		}
+		for (size_t g = 0; g < GRAINS; g++)
+			uses_add(&piece->uses[g], &window->grains[g].units, &piece->lookups);
 	}
 }
 
 static void apply(const struct piece *piece, struct window *window, size_t epoch)
 {
 	for (size_t g = 0; g < GRAINS; g++)
-		floor_add(&window->grains[g].floor, epoch, piece->uses[g], piece->counts[g]);
+		floor_add(&window->grains[g].floor, epoch, piece->uses[g].items,
+		          piece->uses[g].count);
 	window->request->worker->progress->pulses++;
 }
 
@@ -164,8 +145,8 @@ static void add_bytes(struct numbers *list, uint64_t bytes)
 
 static struct floor_traffic traffic_of(struct grain *grain)
 {
-	struct floor_traffic traffic = { .one_in = UINT64_C(1) << grain->shift };
-	uint64_t bytes = grain->bytes << grain->shift;
+	struct floor_traffic traffic = { .one_in = UINT64_C(1) << grain->units.shift };
+	uint64_t bytes = use_grain_bytes(&grain->units) << grain->units.shift;
 
 	floor_finish(&grain->floor);
 	for (size_t i = 0; i < FLOOR_SIZES_MAX; i++) {
@@ -187,8 +168,9 @@ int floor_of_window(const struct store_request *request, const struct floor_orde
 		.steps = steps,
 		.epoch_steps = MAX(divide_up(steps, FLOOR_EPOCHS_MAX), 1),
 		.piece_samples = MAX(PIECE_LOOKUPS / shape->sample_lookups, 1),
-		.grains = { [GRAIN_PAGE] = { page_size() },
-		            [GRAIN_ITEM] = { request->item_bytes } },
+		.grains = { [GRAIN_PAGE] = { { request->item_bytes, request->read_bytes,
+		                               page_size() } },
+		            [GRAIN_ITEM] = { { request->item_bytes } } },
 	};
 
 	*facts = (struct floor_facts){ shape->items * request->item_bytes, window.epoch_steps };

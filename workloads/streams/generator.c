@@ -135,10 +135,23 @@ static void drift_ranks(const struct generator *self, size_t t, uint64_t first, 
 	}
 }
 
+void generator_place_ranks(const struct stream *stream, size_t table, uint64_t first, size_t count,
+                           uint64_t *ranks)
+{
+	const struct generator *self = stream->state;
+	const struct permutation scatter = self->tables[table].scatter;
+
+	if (self->spec->phase_steps)
+		drift_ranks(self, table, first, count, ranks);
+	for (size_t i = 0; i < count && self->spec->layout == HOT_SCATTERED; i++)
+		ranks[i] = permutation_at(&scatter, ranks[i]);
+}
+
 /* `first` counts the lookups of this table alone. */
-static void draw_rows(const struct generator *self, size_t table, uint64_t first, size_t count,
+static void draw_rows(const struct stream *stream, size_t table, uint64_t first, size_t count,
                       uint64_t *rows)
 {
+	const struct generator *self = stream->state;
 	const struct table_generator source = self->tables[table];
 
 	switch (self->spec->distribution) {
@@ -158,10 +171,7 @@ static void draw_rows(const struct generator *self, size_t table, uint64_t first
 	case DISTRIBUTION_TRACE:
 		abort();
 	}
-	if (self->spec->phase_steps)
-		drift_ranks(self, table, first, count, rows);
-	for (size_t i = 0; i < count && self->spec->layout == HOT_SCATTERED; i++)
-		rows[i] = permutation_at(&source.scatter, rows[i]);
+	generator_place_ranks(stream, table, first, count, rows);
 }
 
 static void generate(const struct stream *stream, struct stream_span span,
@@ -178,7 +188,7 @@ static void generate(const struct stream *stream, struct stream_span span,
 		lookups->bags[i] = (uint32_t)table.bag;
 	if (!items)
 		return;
-	draw_rows(stream->state, span.table, lookups->position, count, items);
+	draw_rows(stream, span.table, lookups->position, count, items);
 	for (size_t i = 0; table.first_item && i < count; i++)
 		items[i] += table.first_item;
 }

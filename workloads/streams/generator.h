@@ -35,3 +35,8 @@ struct generator_spec {
 
 /* Its spec is a generator_spec. Opening it fails as reuse_plan() does. */
 extern const struct stream_type generated_stream;
+
+/* Turns ranks, where 0 is the hottest, into the rows that have them at the table's lookup `first`.
+ */
+void generator_place_ranks(const struct stream *stream, size_t table, uint64_t first, size_t count,
+                           uint64_t *ranks);

@@ -259,8 +259,9 @@ def drives(card_guest):
     return run(card_guest, """
         printf '[run]\\ntrials = 1\\n[workload]\\ntype = fio\\npattern = calibrate\\nsize = 48MiB\\n' >write.ini
         attempt ocp write.ini
-        iostats=/sys/block/$(basename "$(grep ' /run/ssd ' /proc/mounts | cut -d ' ' -f 1)")/queue/iostats
-        echo 0 >"$iostats"; attempt uncounted write.ini --set workload.size=4M; echo 1 >"$iostats"
+        counting() { for file in $iostats; do echo "$1" >"$file"; done; }
+        iostats=$(grep -l 1 /sys/block/nvme*/queue/iostats)
+        counting 0; attempt uncounted write.ini --set workload.size=4M; counting 1
 
         first=$(disk fdp); mkdir /run/first; mount "/dev/$first" /run/first
         printf '[run]\\ntrials = 1\\n[tiers]\\nssd = /run/first\\n[workload]\\ntype = command\\ncommand = sh both.sh\\n' >both.ini

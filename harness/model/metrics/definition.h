@@ -1,6 +1,7 @@
 /* What a row of a metric table is. Each metric is a function of one trial's raw record. */
 #pragma once
 
+#include "model/record/app_metrics.h"
 #include "model/record/trial.h"
 
 struct evaluation;
@@ -15,12 +16,7 @@ enum unit {
 	UNIT_PER_S,
 	UNIT_BYTES_PER_S,
 	UNIT_DAYS,
-};
-
-enum better {
-	BETTER_NEITHER,
-	BETTER_LOWER,
-	BETTER_HIGHER,
+	UNIT_NUMBER, /* of no known kind */
 };
 
 /* A part that only some cells have. Its metrics are missing without it, and shown together. */
@@ -54,4 +50,6 @@ struct metric {
 	enum tier tier;
 	enum place place;
 	enum grain grain;
+	enum row_heat heat;
+	bool is_app; /* see app.h */
 };

@@ -340,7 +340,8 @@ double formula_other_cpu(struct evaluation *e, UNUSED const struct metric *metri
 	double kernel_ns =
 		doc_number(e->end, "tasks.kernel_ns") - doc_number(e->begin, "tasks.kernel_ns");
 	double other_ns = evaluation_change(e, "tasks.all_ns") -
-	                  evaluation_change(e, "tasks.own_ns") - fmax(kernel_ns, 0);
+	                  evaluation_change(e, "tasks.own_ns") - fmax(kernel_ns, 0) -
+	                  evaluation_tally(e, "clients.cpu_ns");
 
 	return at_least_zero(other_ns) / evaluation_change(e, "tasks.time_ns");
 }

@@ -52,3 +52,6 @@ double formula_endurance_bytes(struct evaluation *e);
 	{ name, title, UNIT_FRACTION, better, formula_tally_share, "work." part, .help = (text), \
 	  .timed = (is_timed), .per = "work." whole, .needs = &(feature) }
 /* clang-format on */
+
+/* formulas_working_set.c */
+formula formula_working_set, formula_memory_of_heat;

@@ -4,11 +4,9 @@
 #include "base/units.h"
 #include "model/metrics/formulas.h"
 
-#define READ_BYTES_MIN 4096 /* a drive reads a smaller block no faster */
 #define RECOVERY_TOLERANCE 0.1
-#define RECOVERY_SAMPLES_MIN                                                                       \
-	400 /* in a stretch, whose share then has an error of 0.025 at most                        \
-	     */
+/* In a stretch, whose share then has an error of 0.025 at most. */
+#define RECOVERY_SAMPLES_MIN 400
 #define RECOVERY_STRETCHES_MIN 8
 
 static double missing_placement(struct evaluation *e)
@@ -211,7 +209,7 @@ static double ssd_waits_per_lookup(struct evaluation *e)
 static double ssd_read_bytes(struct evaluation *e, const struct metric *metric)
 {
 	double bytes = formula_refill(e, metric);
-	double least = evaluation_tally(e, "work.store_misses") * READ_BYTES_MIN;
+	double least = evaluation_tally(e, "work.store_misses") * COSTS_READ_BYTES_MIN;
 
 	return bytes < least ? least : bytes;
 }
@@ -225,23 +223,21 @@ static double working_share(struct evaluation *e)
 double formula_modelled_slowdown(struct evaluation *e, const struct metric *metric)
 {
 	const struct model_costs *costs = e->manifest->facts.costs;
-	double waiting_ns, moving_s;
+	struct lookup_cost lookup;
+	double lookups;
 
 	if (isnan(access_share(e, PLACE_FAST)) || !costs)
 		return NAN;
 	if (evaluation_zswap_took_pages(e))
 		return evaluation_missing(e, "the model has no cost for pages in zswap");
-	/* A row from the drive is then read in memory like any other. */
-	waiting_ns = ssd_waits_per_lookup(e) * costs->of[COST_SSD_LATENCY].value +
-	             access_share(e, PLACE_SSD) * costs->of[COST_FAST_LATENCY].value;
-	for (enum place place = 0; place < PLACE_SSD; place++)
-		waiting_ns += access_share(e, place) * costs->of[place].value;
-	moving_s = formula_migrate(e, metric) / costs->of[COST_MIGRATE_BANDWIDTH].value +
-	           ssd_read_bytes(e, metric) / costs->of[COST_SSD_READ_BANDWIDTH].value;
-	if (has_used_drive(e))
-		moving_s += formula_tiering_writes(e, metric) /
-		            costs->of[COST_SSD_WRITE_BANDWIDTH].value;
+	lookups = evaluation_change(e, "work.lookups");
+	for (enum place place = 0; place < PLACE_COUNT; place++)
+		lookup.shares[place] = access_share(e, place);
+	lookup.ssd_waits = ssd_waits_per_lookup(e);
+	lookup.migrated_bytes = formula_migrate(e, metric) / lookups;
+	lookup.ssd_read_bytes = ssd_read_bytes(e, metric) / lookups;
+	lookup.ssd_write_bytes =
+		has_used_drive(e) ? formula_tiering_writes(e, metric) / lookups : 0;
 	SET_METHOD(e, "a model, from the access shares, the bytes moved and [costs]");
-	return (waiting_ns + 1e9 * moving_s / evaluation_change(e, "work.lookups")) /
-	       costs->of[COST_FAST_LATENCY].value / working_share(e);
+	return costs_slowdown(costs, &lookup) / working_share(e);
 }

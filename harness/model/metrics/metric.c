@@ -104,16 +104,19 @@ double metric_over(const char *name, const struct manifest *manifest, const json
 	return metric->formula(&evaluation, metric);
 }
 
+static const char *const unit_names[] = {
+	[UNIT_BYTES] = "bytes",   [UNIT_NS] = "ns",
+	[UNIT_RATIO] = "ratio",   [UNIT_FRACTION] = "fraction",
+	[UNIT_COUNT] = "count",   [UNIT_PER_S] = "1/s",
+	[UNIT_DAYS] = "days",     [UNIT_BYTES_PER_S] = "bytes/s",
+	[UNIT_NUMBER] = "number",
+};
+
+const struct schema metric_unit_schema = SCHEMA_ENUM(unit_names);
+
 const char *metric_unit_name(const struct metric *metric)
 {
-	static const char *const names[] = {
-		[UNIT_BYTES] = "bytes", [UNIT_NS] = "ns",
-		[UNIT_RATIO] = "ratio", [UNIT_FRACTION] = "fraction",
-		[UNIT_COUNT] = "count", [UNIT_PER_S] = "1/s",
-		[UNIT_DAYS] = "days",   [UNIT_BYTES_PER_S] = "bytes/s",
-	};
-
-	return names[metric->unit];
+	return unit_names[metric->unit];
 }
 
 struct label metric_label(const struct metric *metric, double value)
@@ -132,8 +135,16 @@ struct label metric_label(const struct metric *metric, double value)
 	case UNIT_FRACTION:
 		return units_percent(value);
 	case UNIT_COUNT:
-	case UNIT_PER_S:
 		return units_count(value);
+	case UNIT_PER_S:
+	case UNIT_NUMBER:
+		if (!metric->is_app)
+			return units_count(value);
+		/* Its title is only a name, which need not say that it is a rate. */
+		snprintf(label.text, sizeof(label.text), "%.30s%s",
+		         (value < 1000 ? units_number : units_count)(value).text,
+		         metric->unit == UNIT_PER_S && !isnan(value) ? "/s" : "");
+		return label;
 	case UNIT_DAYS:
 		if (isnan(value))
 			break;

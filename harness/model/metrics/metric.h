@@ -1,4 +1,5 @@
-/* Every metric: the core table's, and those that the mechanisms bring. */
+/* The built-in metrics: the core table's, and those that the mechanisms bring. app.h has the rest.
+ */
 #pragma once
 
 #include "base/units.h"
@@ -20,6 +21,8 @@ double metric_of_trial(const struct metric *metric, const struct manifest *manif
 /* A metric that needs only counters, by name, between any two readings. */
 double metric_over(const char *name, const struct manifest *manifest, const json_t *from,
                    const json_t *to);
+
+extern const struct schema metric_unit_schema;
 
 const char *metric_unit_name(const struct metric *metric);
 struct label metric_label(const struct metric *metric, double value);

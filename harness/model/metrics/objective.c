@@ -1,6 +1,7 @@
 #include "model/metrics/objective.h"
 
 #include "base/option.h"
+#include "model/metrics/app.h"
 
 const char *const objective_names[OBJECTIVE_COUNT] = { "speed", "writes", "tail" };
 
@@ -13,10 +14,11 @@ enum objective objective_named(const char *text)
 	return objective;
 }
 
-int objective_check(char **text, struct error *err)
+int objective_check(char **text, const struct app_metrics *declared, struct error *err)
 {
 	const enum objective objective = objective_named(*text);
-	const struct metric *metric = metric_find(*text);
+	auto_free struct metric *own = app_metric_of(declared, *text);
+	const struct metric *metric = own ?: metric_find(*text);
 	auto_words struct words known = { 0 };
 
 	if (objective != OBJECTIVE_METRIC || (metric && metric->better != BETTER_NEITHER)) {
@@ -27,6 +29,8 @@ int objective_check(char **text, struct error *err)
 		(void)fail_input(err,
 		                 "%s is better neither high nor low, so it cannot rank policies",
 		                 metric->name);
+		if (own)
+			return with_remedy(err, "set better in [metric.%s]", own->source);
 		return with_remedy(err, "use speed, writes, tail, or see 'tierbench list metrics'");
 	}
 	words_add_texts(&known, objective_names, OBJECTIVE_COUNT);

@@ -17,4 +17,4 @@ extern const char *const objective_names[OBJECTIVE_COUNT];
 /* In any letter case. All other text is taken for a metric's name. */
 enum objective objective_named(const char *text);
 /* Replaces the user's text by its proper spelling, or refuses it. */
-int objective_check(char **text, struct error *err);
+int objective_check(char **text, const struct app_metrics *declared, struct error *err);

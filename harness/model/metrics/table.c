@@ -7,6 +7,11 @@ static bool has_floor(const struct evaluation *e)
 	return e->trial->worker.floor;
 }
 
+static bool has_working_set(const struct evaluation *e)
+{
+	return e->trial->worker.working_set;
+}
+
 static bool has_pool(const struct evaluation *e)
 {
 	return e->manifest->facts.tiers.nodes[TIER_POOL].count;
@@ -36,6 +41,7 @@ static const struct feature
 		 .beside = "resident_fast_bytes resident_slow_bytes swapped_bytes" },
 	foreign = { "Files and swap", "the workload is not a program of the user's", "work.foreign",
 		    "swap_out_bytes swap_in_bytes window_ns" },
+	working_set = { "The working set", "it is measured only for a program of the user's", .is_present = has_working_set },
 	cxl_link = { "Traffic on the CXL links", "no PMU counted the CXL links' traffic", "cxl.counters" },
 	background = { "Background load", "there is no background load", "background.running" },
 	latency = { "Idle latency", "the workload is not the latency probe", .figure = "latency_ns",
@@ -262,6 +268,15 @@ const struct metric core_metrics[] = {
 	  .help = "smart_write_bytes over that; SMART can be trusted if it is within 5% of 1", .needs = &calibration },
 	{ "media_ratio", "Media log / written", UNIT_RATIO, NEITHER, formula_media_ratio,
 	  .help = "nand_write_bytes over that; the media log cannot be trusted if it is below 0.95", .needs = &calibration },
+
+	{ "working_set_bytes", "Working set", UNIT_BYTES, NEITHER, formula_working_set, .needs = &working_set,
+	  .help = "The memory that a program touched within run.working_set_window" },
+	{ "hot_bytes", "Hot", UNIT_BYTES, NEITHER, formula_memory_of_heat, .heat = HEAT_HOT, .needs = &working_set,
+	  .help = "Of that, what it touched within an eighth of the time" },
+	{ "warm_bytes", "Warm", UNIT_BYTES, NEITHER, formula_memory_of_heat, .heat = HEAT_WARM, .needs = &working_set,
+	  .help = "The rest of its working set" },
+	{ "cold_bytes", "Cold", UNIT_BYTES, NEITHER, formula_memory_of_heat, .heat = HEAT_COLD, .needs = &working_set,
+	  .help = "The rest of its memory, swapped or not" },
 };
 /* clang-format on */
 

@@ -5,6 +5,7 @@
 
 #include "model/profile/profile.h"
 
+#define WARRANTY_DAYS (5 * 365) /* over which makers rate drive writes a day */
 #define CELLS_MAX 10000
 
 struct axis {
@@ -190,6 +191,28 @@ static int read_ratio(struct tiers_section *tiers, struct error *err)
 	return 0;
 }
 
+static int read_endurance(struct tiers_section *tiers, struct error *err)
+{
+	struct option_row row = { "ssd_endurance", OPTION_BYTES, .min = 1 };
+	const char *unit = strcasestr(tiers->ssd_endurance, "DWPD");
+	auto_free char *number =
+		unit ? must(strndup(tiers->ssd_endurance, (size_t)(unit - tiers->ssd_endurance)))
+		     : NULL;
+	double writes_a_day;
+
+	if (!unit || unit[strlen("DWPD")])
+		return option_parse(&row, tiers->ssd_endurance, &tiers->ssd_endurance_bytes, err);
+	row = (struct option_row){ "ssd_endurance", OPTION_REAL, .min = 0.001, .max = 1000 };
+	TRY(option_parse(&row, text_trim(number), &writes_a_day, err));
+	if (!tiers->ssd_capacity_bytes) {
+		(void)fail_input(err, "an endurance in drive writes a day needs the drive's size");
+		return with_remedy(err, "set tiers.ssd_capacity, as in 3.84TB");
+	}
+	tiers->ssd_endurance_bytes = (uint64_t)fmin(
+		round(writes_a_day * WARRANTY_DAYS * (double)tiers->ssd_capacity_bytes), 0x1p63);
+	return 0;
+}
+
 static int fill_cell(const struct profile *profile, const struct settings *swept,
                      const char *own_section, const char *policy, struct cell *cell,
                      struct error *err)
@@ -209,6 +232,8 @@ static int fill_cell(const struct profile *profile, const struct settings *swept
 	TRY(options_parse(tiers_options, &cell->tier_settings, "tiers", &cell->tiers, err));
 	if (cell->tiers.ratio && read_ratio(&cell->tiers, err) < 0)
 		return settings_blame(&cell->tier_settings, "ratio", err);
+	if (cell->tiers.ssd_endurance && read_endurance(&cell->tiers, err) < 0)
+		return settings_blame(&cell->tier_settings, "ssd_endurance", err);
 	if (policy_load(&cell->policy, policy, &profile->settings, &profile->files, &overrides,
 	                err) < 0)
 		return listed ? with_place(err, listed->place) : error_code(err);

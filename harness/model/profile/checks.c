@@ -1,5 +1,6 @@
 /* Reads a profile's [check.NAME] and [device] sections into the form that the record keeps. */
 #include "base/units.h"
+#include "model/metrics/app.h"
 #include "model/metrics/metric.h"
 #include "model/profile/profile.h"
 
@@ -82,7 +83,8 @@ static int convert_limits(const struct metric *metric, const struct check_sectio
 static int convert(const struct profile *profile, struct check_section *given,
                    const struct settings *settings, struct planned_check *check, struct error *err)
 {
-	const struct metric *metric = given->metric ? metric_find(given->metric) : NULL;
+	auto_free struct metric *own = app_metric_of(&profile->app_metrics, given->metric ?: "");
+	const struct metric *metric = own ?: metric_find(given->metric ?: "");
 	auto_words struct words known = { 0 };
 
 	if (!given->metric || !(given->min || given->max || given->warn_min || given->warn_max)) {

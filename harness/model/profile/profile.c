@@ -72,7 +72,9 @@ static int add_setting(struct profile *profile, struct setting setting, struct e
 	auto_free char *kind = must(strndup(section, (size_t)(name - section)));
 	bool takes_name;
 
-	words_split(&kinds, "run tiers sweep workload policy check device background costs", ' ');
+	words_split(&kinds,
+	            "run tiers sweep workload policy check device background costs capacity metric",
+	            ' ');
 	if (!words_contain(&kinds, kind)) {
 		fail_unknown(err, "section", section, &kinds);
 		return with_place(err, setting.place);
@@ -80,8 +82,9 @@ static int add_setting(struct profile *profile, struct setting setting, struct e
 	for (char *c = section; c < name; c++)
 		*c = (char)tolower((unsigned char)*c);
 	takes_name = text_after(section, "workload") || text_after(section, "policy") ||
-	             text_after(section, "check");
-	if (*name ? !takes_name || !name[1] : text_equal(section, "check")) {
+	             text_after(section, "check") || text_after(section, "metric");
+	if (*name ? !takes_name || !name[1]
+	          : text_equal(section, "check") || text_equal(section, "metric")) {
 		(void)fail_input(err, "[%s] is not a section", section);
 		(void)with_remedy(err, "write [%s%s]", kind, takes_name ? ".NAME" : "");
 		return with_place(err, setting.place);
@@ -201,7 +204,7 @@ static int read_run(struct profile *profile, struct error *err)
 		profile->run.trials = AUTO_TRIALS_MIN;
 	else
 		profile->run.trials_max = profile->run.trials;
-	if (objective_check(&profile->run.objective, err) < 0)
+	if (objective_check(&profile->run.objective, &profile->app_metrics, err) < 0)
 		return settings_blame(&run, "objective", err);
 	if (profile->run.base && settings_find(&run, "", "base")->layer != LAYER_FILE) {
 		(void)fail_input(err, "a base cannot be chosen here");
@@ -255,6 +258,7 @@ int profile_list_files(const char *source, struct words *files, struct error *er
 int profile_load(struct profile *profile, const struct profile_request *request, struct error *err)
 {
 	auto_settings struct settings file = { 0 };
+	auto_words struct words metrics = { 0 };
 
 	*profile = (struct profile){ name_of(request->source), .types = request->types };
 	TRY(request->text ? settings_parse_ini(&file, request->source, request->text, err)
@@ -262,8 +266,11 @@ int profile_load(struct profile *profile, const struct profile_request *request,
 	TRY(add_with_base(profile, &file, request->lab_sizes, err));
 	for (size_t i = 0; request->sets && i < request->sets->count; i++)
 		TRY(add_override(profile, request->sets->items[i], err));
+	profile_section_names(profile, "metric", &metrics);
+	TRY(metric_sections_read(&profile->settings, &metrics, &profile->app_metrics, err));
 	TRY(read_run(profile, err));
 	TRY(costs_section_read(&profile->settings, &profile->costs, err));
+	TRY(capacity_section_read(&profile->settings, &profile->capacity, err));
 	TRY(read_background(profile, err));
 	TRY(profile_read_device(profile, err));
 	TRY(profile_make_cells(profile, &(struct node_pairs){ 0 }, err));
@@ -341,6 +348,7 @@ void profile_free(struct profile *profile)
 	schema_free(&model_costs_schema, &profile->costs);
 	free(profile->name);
 	words_free(&profile->files);
+	schema_free(&app_metrics_schema, &profile->app_metrics);
 	settings_free(&profile->settings);
 	options_free(run_options, &profile->run);
 	for_each(check, profile->checks, profile->check_count)

@@ -1,7 +1,9 @@
 /* A profile, read and checked: everything about a run that does not depend on the machine. */
 #pragma once
 
+#include "model/profile/capacity_section.h"
 #include "model/profile/costs_section.h"
+#include "model/profile/metric_sections.h"
 #include "model/profile/pairs.h"
 #include "model/profile/policy.h"
 #include "model/profile/sections.h"
@@ -25,6 +27,8 @@ struct profile {
 	struct settings settings;
 	struct run_section run;
 	struct model_costs costs;
+	struct capacity_section capacity;
+	struct app_metrics app_metrics;
 	struct cell *cells; /* at least one; policies vary fastest */
 	size_t cell_count;
 	struct planned_check *checks; /* those that apply */

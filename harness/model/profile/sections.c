@@ -59,6 +59,14 @@ const struct option_row run_options[] = {
 	  .help = "In a window of more lookups than this, the floor is estimated from a sample of "
 	          "the rows and pages",
 	  .min = 1, .max = 1e15 },
+	{ "working_set", OPTION_CHOICE, RUN(working_set), "auto",
+	  .help = "Measure a command's working set; auto is only while that cannot change what the "
+	          "policy does",
+	  .choices = "auto, yes, no" },
+	{ "working_set_window", OPTION_DURATION, RUN(working_set_ns), "5s",
+	  .help = "The working set is what is touched within this time, and hot memory within an "
+	          "eighth of it",
+	  .min = NS_PER_S },
 	{ "interval", OPTION_DURATION, RUN(interval_ns), "500ms", .help = "Time between samples",
 	  .min = 10 * NS_PER_MS },
 	{ "collectors", OPTION_CHOICE, RUN(collectors), "all",
@@ -109,9 +117,12 @@ const struct option_row tiers_options[] = {
 	  .help = "A folder on the drive under test. Default: $TIERBENCH_SSD; never guessed" },
 	{ "swap", OPTION_AMOUNT, TIERS(swap),
 	  .help = "The swap file, or a share of the workload; 0 for none. Default: 250%" },
-	{ "ssd_endurance", OPTION_BYTES, TIERS(ssd_endurance_bytes),
-	  .help = "Each drive's rated writes, such as 7008TB. Default: its own estimate",
-	  .min = 1 },
+	{ "ssd_endurance", OPTION_TEXT, TIERS(ssd_endurance),
+	  .help = "Each drive's rated writes: a size such as 7008TB, or drive writes a day over "
+	          "five years, "
+	          "such as 1DWPD. Default: its own estimate" },
+	{ "ssd_capacity", OPTION_BYTES, TIERS(ssd_capacity_bytes),
+	  .help = "Each drive's size, such as 3.84TB, for an endurance in DWPD", .min = MIB },
 	{ "ssd_temperature_max", OPTION_COUNT, TIERS(ssd_temperature_max), "auto",
 	  .help = "The run stops at this many degrees Celsius; auto is the drive's own warning "
 	          "level",

@@ -21,10 +21,10 @@ enum ssd_warnings {
 	SSD_WARNINGS_NEW,
 };
 
-enum floor_choice {
-	FLOOR_AUTO,
-	FLOOR_YES,
-	FLOOR_NO,
+enum auto_choice {
+	CHOICE_AUTO,
+	CHOICE_YES,
+	CHOICE_NO,
 };
 
 #define FAST_TIER_BYTES_MIN (16 * MIB)
@@ -44,10 +44,10 @@ struct run_section {
 	uint64_t duration_ns, steps;
 	uint64_t write_budget_bytes, deadline_ns, watchdog_ns, min_free_bytes;
 	uint64_t interval_ns, perf_hz, placement_hz, log_settle_ns;
-	uint64_t floor_exact_lookups;
+	uint64_t floor_exact_lookups, working_set_ns;
 	enum collector_choice collectors;
 	enum requirement require;
-	enum floor_choice floor;
+	enum auto_choice floor, working_set;
 };
 
 struct tier_request {
@@ -63,7 +63,9 @@ struct tiers_section {
 	uint64_t accelerator_bytes;
 	char *accelerator_nodes, *ssd;
 	struct amount swap;
-	uint64_t ssd_endurance_bytes, ssd_temperature_max;
+	char *ssd_endurance;
+	uint64_t ssd_endurance_bytes; /* what that comes to, or 0 */
+	uint64_t ssd_capacity_bytes, ssd_temperature_max;
 	enum ssd_warnings ssd_warnings;
 };
 

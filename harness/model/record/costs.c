@@ -16,3 +16,17 @@ const struct schema model_costs_schema = SCHEMA(
 	COST("ssd_write_bytes_per_s", COST_SSD_WRITE_BANDWIDTH), FIELD(from, .optional = true));
 #undef SCHEMA_OWNER
 /* clang-format on */
+
+double costs_slowdown(const struct model_costs *costs, const struct lookup_cost *lookup)
+{
+	/* A row from the drive is then read in memory like any other. */
+	double waiting_ns = lookup->ssd_waits * costs->of[COST_SSD_LATENCY].value +
+	                    lookup->shares[PLACE_SSD] * costs->of[COST_FAST_LATENCY].value;
+	double moving_s = lookup->migrated_bytes / costs->of[COST_MIGRATE_BANDWIDTH].value +
+	                  lookup->ssd_read_bytes / costs->of[COST_SSD_READ_BANDWIDTH].value +
+	                  lookup->ssd_write_bytes / costs->of[COST_SSD_WRITE_BANDWIDTH].value;
+
+	for (enum place place = 0; place < PLACE_SSD; place++)
+		waiting_ns += lookup->shares[place] * costs->of[place].value;
+	return (waiting_ns + 1e9 * moving_s) / costs->of[COST_FAST_LATENCY].value;
+}

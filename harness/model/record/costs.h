@@ -30,6 +30,18 @@ struct model_costs {
 	char *from; /* or NULL */
 };
 
+#define COSTS_READ_BYTES_MIN 4096 /* a drive reads a smaller block no faster */
+
+/* What the average lookup asks of the tiers. */
+struct lookup_cost {
+	double shares[PLACE_COUNT];
+	double ssd_waits;
+	double migrated_bytes, ssd_read_bytes, ssd_write_bytes;
+};
+
+/* Its time, over that of a lookup in fast memory. */
+double costs_slowdown(const struct model_costs *costs, const struct lookup_cost *lookup);
+
 extern const struct schema model_costs_schema, cost_source_schema;
 
 static inline bool cost_is_latency(enum cost_kind kind)

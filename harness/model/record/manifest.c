@@ -28,6 +28,7 @@ const struct schema run_facts_schema = SCHEMA(
 	FIELD_OF("stopped_by", stopped_by, stop_cause_schema, .optional = true),
 	FIELD(written_bytes, .optional = true),
 	FIELD_LIST("resumed", resumed, resumed_count, resumption_schema, .optional = true),
+	FIELD_OF("", app_metrics, app_metrics_schema),
 	FIELD(notices, .optional = true), FIELD(observed, .optional = true),
 	FIELD_POINTER("costs", costs, model_costs_schema, .optional = true),
 	FIELD_POINTER("device", device, planned_device_schema, .optional = true),

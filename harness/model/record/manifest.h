@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/record/app_metrics.h"
 #include "model/record/costs.h"
 #include "model/record/criteria.h"
 #include "model/record/platform.h"
@@ -48,6 +49,7 @@ struct run_facts {
 	struct resumption *resumed;
 	size_t resumed_count;
 	struct words notices;
+	struct app_metrics app_metrics;
 	struct model_costs *costs;     /* NULL in an early record */
 	struct planned_device *device; /* or NULL */
 	struct fio_job *background;    /* or NULL */

@@ -1,5 +1,7 @@
 #include "model/summary/cell.h"
 
+#include "model/metrics/app.h"
+
 static void read_bucket(const json_t *json, void *value)
 {
 	*(struct summary_bucket *)value =
@@ -53,6 +55,7 @@ const struct schema summary_cell_schema = SCHEMA(
 	FIELD(isa, .optional = true), FIELD(input_method, .optional = true),
 	FIELD_POINTER("floor", floor, floor_facts_schema, .optional = true),
 	FIELD_POINTER("locality", locality, locality_facts_schema, .optional = true),
+	FIELD_POINTER("working_set", working_set, working_set_facts_schema, .optional = true),
 	FIELD_LIST("row_heat", row_heat, row_heat_count, row_class_schema, .optional = true),
 	FIELD(warmup_steps, WHEN(has_valid_trial)),
 	FIELD_OF("whole_trial", whole_trial, whole_trial_schema, WHEN(has_valid_trial)),
@@ -63,6 +66,21 @@ const struct schema summary_cell_schema = SCHEMA(
 #undef SCHEMA_OWNER
 /* clang-format on */
 
+/* What a summary says of a program's own metric, since no table does. */
+#define SCHEMA_OWNER struct metric
+static const struct schema app_schema =
+	SCHEMA(FIELD_OF("unit", unit, metric_unit_schema),
+               FIELD_OF("better", better, better_schema), FIELD(timed));
+#undef SCHEMA_OWNER
+
+static const struct metric *read_metric(const char *name, const json_t *member)
+{
+	struct metric said;
+
+	schema_read(&app_schema, member, &said);
+	return app_metric_make(name, said.unit, said.better, said.timed) ?: metric_find(name);
+}
+
 /* In JSON each metric is under its name. One that this version does not know is passed over. */
 static void read_metrics(const json_t *json, void *value)
 {
@@ -71,7 +89,8 @@ static void read_metrics(const json_t *json, void *value)
 	json_t *member;
 
 	json_object_foreach((json_t *)json, name, member) {
-		const struct metric *metric = json_is_object(member) ? metric_find(name) : NULL;
+		const struct metric *metric =
+			json_is_object(member) ? read_metric(name, member) : NULL;
 		struct summary_metric *entry;
 
 		if (!metric)
@@ -88,7 +107,9 @@ static json_t *write_metrics(const void *value)
 	json_t *json = json_object();
 
 	for_each(entry, list->items, list->count) {
-		json_t *member = json_pack("{ss}", "unit", metric_unit_name(entry->metric));
+		json_t *member = entry->metric->is_app ? schema_write(&app_schema, entry->metric)
+		                                       : json_pack("{ss}", "unit",
+		                                                   metric_unit_name(entry->metric));
 
 		json_object_update_new(member, schema_write(&summary_metric_schema, entry));
 		json_object_set_new(json, entry->metric->name, member);
@@ -100,8 +121,10 @@ static void free_metrics(void *value)
 {
 	struct summary_metrics *list = value;
 
-	for_each(entry, list->items, list->count)
+	for_each(entry, list->items, list->count) {
+		metric_release(entry->metric);
 		schema_free(&summary_metric_schema, entry);
+	}
 	free(list->items);
 }
 
@@ -118,4 +141,9 @@ const struct summary_metric *cell_metric(const struct summary_cell *cell, const 
 		if (text_equal(entry->metric->name, name))
 			return entry;
 	return &missing;
+}
+
+const struct metric *cell_find_metric(const struct summary_cell *cell, const char *name)
+{
+	return cell_metric(cell, name)->metric ?: metric_find(name);
 }

@@ -11,9 +11,9 @@ struct summary_bucket {
 };
 
 struct summary_metric {
-	const struct metric *metric;
-	struct numbers values; /* one for each valid trial, in their order; any may be NAN */
-	double median;         /* NAN, with a reason, unless there are values and none is NAN */
+	const struct metric *metric; /* it owns one that is a program's own */
+	struct numbers values;       /* one for each valid trial, in their order; any may be NAN */
+	double median; /* NAN, with a reason, unless there are values and none is NAN */
 	char *reason, *method;
 	double samples, uncertainty; /* over all trials; NAN where they do not apply */
 	bool lower_bound;
@@ -78,6 +78,7 @@ struct summary_cell {
 	double checksum_steps;
 	struct floor_facts *floor;
 	struct locality_facts *locality;
+	struct working_set_facts *working_set;
 	struct row_class *row_heat; /* where its hot, warm and cold rows were at the end */
 	size_t row_heat_count;
 
@@ -100,6 +101,9 @@ extern const struct schema summary_metric_schema, summary_metrics_schema, curve_
 
 /* Never NULL: if the cell lacks the metric, all in the result is missing, and `metric` is NULL. */
 const struct summary_metric *cell_metric(const struct summary_cell *cell, const char *name);
+
+/* One of its program's own, or a built-in one; or NULL. */
+const struct metric *cell_find_metric(const struct summary_cell *cell, const char *name);
 
 static inline double cell_median(const struct summary_cell *cell, const char *name)
 {

@@ -202,3 +202,27 @@ void check_conclude(struct check *check)
 	for_each(result, check->results, check->result_count)
 		judgement_include(&check->judgement, &result->judgement);
 }
+
+const struct metric *summary_next_metric(const struct summary *summary, const struct metric *metric)
+{
+	const struct metric *next = metric->is_app ? NULL : metric_next(metric);
+
+	if (next)
+		return next;
+	for_each(cell, summary->cells, summary->cell_count)
+		for_each(entry, cell->metrics.items, cell->metrics.count)
+			if (entry->metric->is_app &&
+			    (!metric->is_app || strcmp(entry->metric->name, metric->name) > 0) &&
+			    (!next || strcmp(entry->metric->name, next->name) < 0))
+				next = entry->metric;
+	return next;
+}
+
+const struct metric *summary_find_metric(const struct summary *summary, const char *name)
+{
+	const struct metric *found = metric_find(name);
+
+	for_each(cell, summary->cells, summary->cell_count)
+		found = found ?: cell_metric(cell, name)->metric;
+	return found;
+}

@@ -102,7 +102,8 @@ struct check {
 	struct planned_check planned; /* a check of the [device] section has only a name */
 	struct check_result *results;
 	size_t result_count;
-	struct judgement judgement; /* the worst of its results', or why it has none */
+	const struct metric *metric; /* or NULL; not in a stored summary */
+	struct judgement judgement;  /* the worst of its results', or why it has none */
 };
 
 /* The verdict on the hardware. */
@@ -152,6 +153,17 @@ json_t *summary_write(const struct summary *summary);
 void summary_free(struct summary *summary);
 
 #define auto_summary CLEANUP(summary_free)
+
+/* The built-in metrics, and then its programs' own by name: the first after NULL, and NULL at the
+ * end. */
+const struct metric *summary_next_metric(const struct summary *summary,
+                                         const struct metric *metric);
+/* Among the same; or NULL. */
+const struct metric *summary_find_metric(const struct summary *summary, const char *name);
+
+#define for_each_metric_of(item, summary)                                                          \
+	for (const struct metric *(item) = metric_next(NULL); (item);                              \
+	     (item) = summary_next_metric(summary, item))
 
 /* What `run` exits with. */
 enum exit_status summary_exit_status(const struct summary *summary);

@@ -215,7 +215,9 @@ static int fail_all_skipped(const struct plan *plan, struct error *err)
 	const struct cell *first = plan->cells[0].cell;
 	bool is_probe = first->type->is_probe;
 
-	error_set(err, plan_has_tier(plan, TIER_SLOW) ? -ENOTSUP : PLAN_NEEDS_TIERS,
+	error_set(err,
+	          plan_has_tier(plan, TIER_SLOW) || plan->cells->spec.skip ? -ENOTSUP
+	                                                                   : PLAN_NEEDS_TIERS,
 	          STATUS_CANNOT_RUN, "no %s can run here; %s: %s", is_probe ? "probe" : "policy",
 	          is_probe ? first->workload_name : first->policy.name, plan->cells[0].skip_reason);
 	return error_code(err);

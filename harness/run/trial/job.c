@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "model/job.h"
-
 static void add_cpus(struct job *job, const int *cpus, size_t count)
 {
 	for (size_t i = 0; i < job->workload.threads; i++)
@@ -39,8 +37,8 @@ static void place_on_tiers(struct job *job, const struct plan *plan, const struc
 		hwloc_bitmap_or(job->placement_nodes, job->placement_nodes, job->slow_nodes);
 }
 
-json_t *job_make(const struct plan *plan, const struct plan_trial *trial, const char *ssd,
-                 const char *folder)
+struct job job_make(const struct plan *plan, const struct plan_trial *trial, const char *ssd,
+                    const char *folder)
 {
 	const struct plan_cell *cell = &plan->cells[trial->cell];
 	struct job job = {
@@ -60,16 +58,18 @@ json_t *job_make(const struct plan *plan, const struct plan_trial *trial, const 
 		.ssd = ssd ? xstrdup(ssd) : NULL,
 		.output = xasprintf("%s/output-%zu-%" PRIu64 ".log", folder, trial->cell,
 		                    trial->number),
+		.working_set_ns = plan->profile->run.working_set == CHOICE_NO
+		                          ? 0
+		                          : plan->profile->run.working_set_ns,
+		.forces_working_set = plan->profile->run.working_set == CHOICE_YES,
 		.describe = trial->number == 0,
 	};
-	json_t *message;
 
+	schema_copy(&app_metrics_schema, &plan->profile->app_metrics, &job.app_metrics);
 	schema_copy(&workload_spec_schema, &cell->spec, &job.workload);
 	if (cell->cell->has_pair)
 		place_on_pair(&job, plan, cell->cell->pair);
 	else
 		place_on_tiers(&job, plan, cell);
-	message = schema_write(&job_schema, &job);
-	schema_free(&job_schema, &job);
-	return message;
+	return job;
 }

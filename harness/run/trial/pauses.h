@@ -12,7 +12,7 @@ struct pauses {
 	sigset_t earlier_mask;
 };
 
-/* Between these two SIGCONT is blocked, so start no program there. */
+/* Between these two, SIGCONT is blocked. */
 void pauses_watch(struct pauses *pauses, pid_t worker);
 void pauses_unwatch(const struct pauses *pauses);
 /* Adds any pause since the last call. The caller has just waited, until `due_ns` at the latest. */

@@ -5,19 +5,23 @@
 #include "run/trial/arm.h"
 #include "run/trial/job.h"
 #include "run/trial/phases.h"
+#include "run/trial/scratch_folder.h"
 #include "sys/memory/swap_file.h"
 #include "sys/process/cgroup.h"
 
 static int run_worker(struct run *run, const struct plan_trial *planned, const char *cgroup,
                       struct trial *trial, struct error *err)
 {
+	CLEANUP(scratch_folder_remove) char *scratch = NULL;
 	CLEANUP(worker_stop) struct worker_process worker = { .channel = -1 };
-	auto_json json_t *job = job_make(run->plan, planned, run->ssd, run->folder);
+	CLEANUP(job_free) struct job job = job_make(run->plan, planned, run->ssd, run->folder);
 	const struct plan_cell *cell = &run->plan->cells[planned->cell];
 	const struct observed_job *observed = cell->spec.observed;
 	struct collector_target *target = &run->sampler.target;
 	int result;
 
+	TRY(scratch_folder_make(run, &job, &scratch, err));
+	job.scratch = text_copy(scratch);
 	target->is_foreign = cell->cell->type->is_foreign;
 	TRY(worker_start(&worker,
 	                 &(struct worker_request){ run->worker_path, cgroup, run->accelerator.fd,
@@ -28,7 +32,7 @@ static int run_worker(struct run *run, const struct plan_trial *planned, const c
 	target->worker = observed ? (pid_t)observed->pid : worker.pid;
 	target->address = target->bytes = 0;
 	sampler_attach(&run->sampler);
-	result = phases_run(run, &worker, job, trial, err);
+	result = phases_run(run, &worker, &job, trial, err);
 	guard_watch(&run->guard, NULL, NULL);
 	return result;
 }
@@ -36,10 +40,10 @@ static int run_worker(struct run *run, const struct plan_trial *planned, const c
 static int verify_policy(const struct arming *arming, struct trial *trial, struct error *err)
 {
 	trial->knobs = trial->knobs ?: json_object();
-	return arm_verify(arming, trial->knobs, err) < 0 ? PHASES_INVALID : 0;
+	return arm_verify(arming, trial->knobs, err) < 0 ? PHASE_INVALID : 0;
 }
 
-/* Fails with PHASES_INVALID where the trial is sure not to count. */
+/* Fails with PHASE_INVALID where the trial is sure not to count. */
 static int attempt(struct run *run, const struct plan_trial *planned, struct trial *trial,
                    struct error *err)
 {
@@ -109,7 +113,7 @@ int trial_run(struct run *run, const struct plan_trial *planned, struct trial *t
 	outcome = attempt(run, planned, trial, &cause);
 	/* A command can fill a disk between two checks, and take the report's room. */
 	guard_make_due(&run->guard, STOP_DISK_SPACE);
-	if (outcome == PHASES_INVALID)
+	if (outcome == PHASE_INVALID)
 		set_outcome(trial, TRIAL_INVALID, &cause);
 	else if (outcome < 0)
 		set_aborted(run, trial, &cause);

@@ -65,6 +65,7 @@ static pid_t fork_bound(void)
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++)
 		signal(stop_signals[i], SIG_DFL);
 	signal(SIGPIPE, SIG_DFL);
+	sigprocmask(SIG_SETMASK, &(sigset_t){ 0 }, NULL);
 	return 0;
 }
 

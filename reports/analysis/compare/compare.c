@@ -103,8 +103,8 @@ static void add_cell(struct comparison *comparison, const struct result_cell *mo
 	cell->name = xstrdup(named->name);
 	cell->policy = request->policies[AFTER] ?: named->summary->facts.policy;
 	cell->params = json_incref(named->summary->facts.params);
-	for_each_metric(metric)
-		comparison->gated += gate_covers(request->gate, model->summary, metric);
+	for_each(figure, model->summary->metrics.items, model->summary->metrics.count)
+		comparison->gated += gate_covers(request->gate, model->summary, figure->metric);
 }
 
 static bool is_listed(const struct comparison *comparison, const struct result_cell *cell)
@@ -238,7 +238,10 @@ static double alpha_of_ranking(const struct compare_request *request, const stru
 static void add_changes(struct comparison *comparison, const struct compared_cell *cell,
                         double alpha)
 {
-	for_each_metric(metric) {
+	const struct summary_metrics *figures = &cell->model->summary->metrics;
+
+	for_each(figure, figures->items, figures->count) {
+		const struct metric *metric = figure->metric;
 		double ranking_alpha = alpha_of_ranking(comparison->request, metric);
 		struct change *change;
 

@@ -74,7 +74,8 @@ static void find_idle_metrics(struct comparison *comparison, const struct gate *
 		bool gates = false;
 
 		for_each(change, comparison->changes, comparison->change_count)
-			gates |= change->gated && change->move.metric == *metric;
+			gates |= change->gated &&
+			         text_equal(change->move.metric->name, (*metric)->name);
 		if (!gates)
 			words_add(&comparison->idle_metrics, "%s", (*metric)->name);
 	}

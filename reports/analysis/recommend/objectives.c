@@ -27,9 +27,12 @@ static const struct metric *first_usable(const struct ranking *cells, const char
 	auto_words struct words names = { 0 };
 
 	words_split(&names, choices, ' ');
-	for_each(name, names.items, names.count)
-		if (metric_find(*name) && ranking_can_use(cells, metric_find(*name)))
-			return metric_find(*name);
+	for_each(name, names.items, cells->count ? names.count : 0) {
+		const struct metric *metric = cell_find_metric(cells->cells[0], *name);
+
+		if (metric && ranking_can_use(cells, metric))
+			return metric;
+	}
 	return NULL;
 }
 
@@ -43,7 +46,7 @@ const struct metric *objective_first_choice(const struct summary_cell *cell, con
 	const char *choices = choices_for(cell, objective);
 	auto_free char *first = must(strndup(choices, strcspn(choices, " ")));
 
-	return metric_find(first);
+	return cell_find_metric(cell, first);
 }
 
 const struct metric *objective_stand_in(const struct ranking *cells)

@@ -1,6 +1,7 @@
 /* Sums up the trials of each cell. They are read one at a time, and only their figures are kept. */
 #include "base/alloc.h"
 #include "base/histogram.h"
+#include "model/metrics/app.h"
 #include "model/validity/validity.h"
 #include "reports/analysis/run/checksums.h"
 #include "reports/analysis/run/run.h"
@@ -42,9 +43,36 @@ static void *update_copy(const struct schema *schema, void *copy, const void *la
 	return copy;
 }
 
-static void begin_cell(struct summary_cell *cell, const struct manifest_cell *planned,
-                       bool is_emulated)
+/* It is missing from any trials that the cell has already. */
+static void add_metric(struct summary_cell *cell, const struct metric *metric,
+                       const struct manifest *manifest)
 {
+	struct summary_metric *entry = APPEND(cell->metrics.items, cell->metrics.count);
+
+	schema_read(&summary_metric_schema, NULL, entry);
+	entry->metric = metric;
+	entry->emulated = metric->timed && manifest->facts.platform.emulated;
+	while (entry->values.count < cell->trials)
+		add_number(&entry->values, NAN);
+	entry->reason =
+		cell->trials ? xstrdup("the command gave it in only some of the trials") : NULL;
+}
+
+static void add_app_metric(struct summary_cell *cell, const char *name,
+                           const struct manifest *manifest)
+{
+	auto_free char *full = xasprintf(APP_METRIC_PREFIX "%s", name);
+	auto_free struct metric *metric = app_metric_of(&manifest->facts.app_metrics, full);
+
+	if (metric && !cell_metric(cell, metric->name)->metric)
+		add_metric(cell, TAKE(metric), manifest);
+}
+
+static void begin_cell(struct summary_cell *cell, const struct manifest_cell *planned,
+                       const struct manifest *manifest)
+{
+	const struct app_metrics *declared = &manifest->facts.app_metrics;
+
 	*cell = (struct summary_cell){ .status = TRIAL_VALID, .checksum_steps = NAN };
 	schema_copy(&cell_facts_schema, &planned->facts, &cell->facts);
 	cell->workload_id = text_copy(planned->facts.spec.workload_id);
@@ -52,13 +80,14 @@ static void begin_cell(struct summary_cell *cell, const struct manifest_cell *pl
 	json_decref(cell->facts.knobs);
 	cell->facts.knobs = json_copy(planned->facts.knobs) ?: json_object();
 
-	for_each_metric(metric) {
-		struct summary_metric *entry = APPEND(cell->metrics.items, cell->metrics.count);
-
-		schema_read(&summary_metric_schema, NULL, entry);
-		entry->metric = metric;
-		entry->emulated = metric->timed && is_emulated;
-	}
+	for_each_metric(metric)
+		add_metric(cell, metric, manifest);
+	for_each(own, declared->items, planned->facts.spec.command ? declared->count : 0)
+		add_app_metric(cell, own->name ?: "", manifest);
+	/* A check on a figure that never came must say why. */
+	for_each(check, manifest->checks, planned->facts.spec.command ? manifest->check_count : 0)
+		add_app_metric(cell, text_after(check->metric ?: "", APP_METRIC_PREFIX) ?: "",
+		               manifest);
 }
 
 static void add_value(struct summary_metric *entry, const struct manifest *manifest,
@@ -94,6 +123,14 @@ static void add_whole_trial(struct whole_trial *whole, const struct manifest *ma
 static void add_valid_trial(struct summary_cell *cell, struct tally *tally,
                             const struct manifest *manifest, const struct trial *trial)
 {
+	const char *name;
+	json_t *figure;
+
+	json_object_foreach(trial->worker.app, name, figure)
+		add_app_metric(cell, name, manifest);
+	if (!working_set_is_known(cell->working_set))
+		cell->working_set = update_copy(&working_set_facts_schema, cell->working_set,
+		                                trial->worker.working_set);
 	if (!cell->checksum) {
 		update_text(&cell->checksum, trial->worker.checksum);
 		update_text(&cell->isa, trial->worker.isa);
@@ -218,7 +255,7 @@ static int summarize_cell(const struct record *record, struct summary *summary,
 	auto_json json_t *curves = json_array();
 	struct tally tally = { .curves = curves };
 
-	begin_cell(cell, &manifest->cells[place], manifest->facts.platform.emulated);
+	begin_cell(cell, &manifest->cells[place], manifest);
 	for (size_t i = 0; i < record->trial_count; i++) {
 		if (record->trials[i].cell == place) {
 			auto_trial struct trial trial = { 0 };

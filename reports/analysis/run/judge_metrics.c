@@ -157,7 +157,7 @@ static void judge_value(const struct summary *summary, const struct planned_chec
 
 static void judge_cell(const struct summary *summary, struct check *check, size_t cell)
 {
-	const struct metric *metric = metric_find(check->planned.metric ?: "");
+	const struct metric *metric = check->metric;
 	struct check_result *result = check_add_result(check, SUBJECT_CELL);
 
 	result->has_cell = result->has_value = true;
@@ -183,6 +183,7 @@ void judge_metrics(struct summary *summary, const struct manifest *manifest)
 		struct check *check = summary_add_check(summary);
 
 		schema_copy(&planned_check_schema, planned, &check->planned);
+		check->metric = summary_find_metric(summary, planned->metric ?: "");
 		for (size_t i = 0; i < summary->cell_count; i++)
 			if (covers(planned, &summary->cells[i]))
 				judge_cell(summary, check, i);

@@ -20,9 +20,12 @@ static void write_row(FILE *out, const struct summary *summary, const struct tri
 	csv_answer(out, is_valid ? answer_of(trial->acted) : ANSWER_UNKNOWN);
 	csv_flags(out, &trial->flags);
 	csv_answer(out, answer_of(summary->run.platform.emulated));
-	for_each(entry, cell->metrics.items, cell->metrics.count)
-		csv_number(out, is_valid && place < entry->values.count ? entry->values.items[place]
-		                                                        : NAN);
+	for_each_metric_of(metric, summary)
+	{
+		const struct numbers *values = &cell_metric(cell, metric->name)->values;
+
+		csv_number(out, is_valid && place < values->count ? values->items[place] : NAN);
+	}
 	csv_end_row(out, keys, &cell->facts);
 }
 
@@ -35,8 +38,7 @@ static int write_trials(FILE *out, const struct report *report, struct error *er
 
 	csv_sweep_keys(report->summary, &keys);
 	fputs("workload,policy,trial,status,cell_status,settled,acted,flags,emulated", out);
-	for_each_metric(metric)
-		fprintf(out, ",%s", metric->name);
+	for_each_metric_of(metric, report->summary) fprintf(out, ",%s", metric->name);
 	csv_end_heading(out, &keys);
 	for (size_t i = 0; i < record->trial_count; i++) {
 		auto_trial struct trial trial = { 0 };

@@ -22,7 +22,8 @@ void all_metrics_section(struct document *doc, const struct run_view *run)
 	table->style = TABLE_WIDE;
 	for_each(cell, run->summary->cells, count)
 		table_add_column(table, "%s", name_of(cell));
-	for_each_metric(metric) {
+	for_each_metric_of(metric, run->summary)
+	{
 		struct table_entry *shown;
 
 		if (is_of_absent_feature(run->summary->cells, count, metric))

@@ -5,7 +5,8 @@
 #include "reports/pages/run/sweeps.h"
 #include "reports/pages/sentences/advice.h"
 
-#define ROWS_MAX 16 /* the tables further down have every cell */
+#define ROWS_MAX 16    /* the tables further down have every cell */
+#define COLUMNS_MAX 10 /* most of the built-in ones are left out for a command */
 #define BEST_COLOUR 2
 #define OTHER_COLOUR 7
 
@@ -59,6 +60,8 @@ static void add_figures(struct document *doc, const struct summary *shown,
 	for_each(name, wanted, ARRAY_SIZE(wanted))
 		if (*name)
 			words_add_once(&columns, "%s", *name);
+	for_each_metric_of(own, shown) if (own->is_app && columns.count < COLUMNS_MAX)
+		words_add_once(&columns, "%s", own->name);
 	names = words_join(&columns, " ");
 	doc->detail = DETAIL_ANSWER;
 	table = document_table(doc, figures_table_of_all(shown, names));

@@ -24,10 +24,34 @@ static void add_feature(struct document *doc, const struct summary *summary,
 	free(part.cells);
 }
 
+static void add_own_figures(struct document *doc, const struct summary *summary)
+{
+	auto_free char *names = NULL;
+
+	for_each_metric_of(metric, summary) if (metric->is_app)
+		text_append(&names, " ", "%s", metric->name);
+	if (!names)
+		return;
+	document_section(doc, &(struct section){ "app", "The program's own figures" });
+	document_table(doc, figures_table(summary, names));
+	for_each_metric_of(metric, summary)
+	{
+		const struct summary_cell *cell = summary->cells, *end = cell + summary->cell_count;
+
+		while (metric->is_app && cell < end &&
+		       !(cell->trials && cell_metric(cell, metric->name)->reason))
+			cell++;
+		if (metric->is_app && cell < end)
+			document_text(doc, TEXT_WARNING, "%s is missing for %s: %s.", metric->name,
+			              name_of(cell), cell_metric(cell, metric->name)->reason);
+	}
+}
+
 void features_section(struct document *doc, const struct run_view *run)
 {
 	const struct feature *previous = NULL;
 
+	add_own_figures(doc, run->summary);
 	for_each_metric(metric) {
 		if (metric->needs && metric->needs != previous)
 			add_feature(doc, run->summary, metric);

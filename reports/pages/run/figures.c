@@ -48,11 +48,15 @@ static void add_figure(struct table *table, const struct summary_cell *cell,
 static struct table table_of(const struct summary *summary, const char *names, bool has_every_cell)
 {
 	struct table table = table_with(summary_has_policies(summary) ? "Policy" : "Probe");
+	auto_words struct words asked = { 0 };
 	auto_words struct words columns = { 0 };
 
-	words_split(&columns, names, ' ');
+	words_split(&asked, names, ' ');
+	for_each(name, asked.items, asked.count)
+		if (summary_find_metric(summary, *name))
+			words_add(&columns, "%s", *name);
 	for_each(name, columns.items, columns.count) {
-		const struct metric *metric = metric_find(*name);
+		const struct metric *metric = summary_find_metric(summary, *name);
 
 		table_add_column(&table, "%s%s", metric->title,
 		                 metric->timed && summary->run.platform.emulated ? "*" : "");
@@ -62,7 +66,7 @@ static struct table table_of(const struct summary *summary, const char *names, b
 			continue;
 		add_name(&table, cell);
 		for_each(name, columns.items, columns.count)
-			add_figure(&table, cell, metric_find(*name));
+			add_figure(&table, cell, summary_find_metric(summary, *name));
 	}
 	table_drop_silent_columns(&table);
 	return table;

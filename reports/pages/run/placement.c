@@ -1,7 +1,7 @@
 /* Which tier served the lookups, where hot and cold rows sat, and the model that makes that a time.
  */
-#include "model/profile/costs_section.h"
 #include "reports/pages/charts.h"
+#include "reports/pages/costs.h"
 #include "reports/pages/run/figures.h"
 #include "reports/pages/run/section.h"
 
@@ -83,12 +83,6 @@ static void explain_recovery(struct document *doc, const struct summary *policie
 
 static void add_model(struct document *doc, const struct summary *policies)
 {
-	static const char *const sources[] = {
-		[COST_DEFAULT] = "the default",
-		[COST_GIVEN] = "given in the profile",
-		[COST_MEASURED] = "measured in ",
-		[COST_EMULATED] = "an emulated time, from ",
-	};
 	const struct model_costs *costs = policies->run.costs;
 	struct table *table;
 
@@ -98,24 +92,12 @@ static void add_model(struct document *doc, const struct summary *policies)
 				      "each lookup its tier's latency and each byte moved its time "
 				      "at a bandwidth, and divides by the fast tier's latency. "
 				      "Set these under [costs]." });
-	table = document_table(doc, table_with("Input,Source,Value"));
-	table->text_columns = 2;
-	for (enum cost_kind kind = 0; kind < COST_KINDS; kind++) {
-		enum cost_source source = costs->of[kind].source;
-		double value = costs->of[kind].value;
-
+	table = document_table(doc, costs_table());
+	for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
 		if (cost_is_latency(kind)
-		            ? !is_in_use(policies, (enum place)kind)
-		            : kind != COST_MIGRATE_BANDWIDTH && !is_in_use(policies, PLACE_SSD))
-			continue;
-		table_add(table, "%s", costs_options[kind].name);
-		table_add(table, "%s%s", sources[source],
-		          source >= COST_MEASURED ? costs->from ?: "" : "");
-		if (cost_is_latency(kind))
-			table_add(table, "%s", units_duration(value).text);
-		else
-			table_add(table, "%s GB/s", units_number(value / 1e9).text);
-	}
+		            ? is_in_use(policies, (enum place)kind)
+		            : kind == COST_MIGRATE_BANDWIDTH || is_in_use(policies, PLACE_SSD))
+			costs_table_add(table, costs, kind);
 }
 
 /* With one tier and no swapping there is nothing to place. */

@@ -173,7 +173,7 @@ static void add_sweep(struct document *doc, const struct run_view *run, const st
 		              "Only the first %zu values of a key are drawn. The tables have all.",
 		              most);
 	for_each(name, metrics->items, metrics->count) {
-		const struct metric *metric = metric_find(*name);
+		const struct metric *metric = summary_find_metric(&run->policies, *name);
 
 		if (as_heat_maps)
 			add_heat_maps(doc, title_of(doc, run, metric), metric, &slices, sweep);

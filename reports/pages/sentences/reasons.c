@@ -36,7 +36,7 @@ static const char *const fixed_reasons[CAUSE_COUNT] = {
 
 struct label check_label(const struct check *check, double value)
 {
-	const struct metric *metric = metric_find(check->planned.metric ?: "");
+	const struct metric *metric = check->metric;
 	struct label label;
 
 	if (metric && (check->planned.relative_to == REFERENCE_NONE || isnan(value)))

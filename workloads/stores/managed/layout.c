@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#define DEPTH_DEFAULT 2 /* double buffering */
 #define SHARDS_MAX 64
 #define SHARD_SEGMENTS_MIN 32
 #define SHARD_LOOKUPS_MIN 32 /* in a step */
@@ -13,10 +14,54 @@
 #define READS_MAX 1024
 #define READ_STATE_BYTES 256 /* ours, and its entries in the kernel's rings */
 #define SECTOR_BYTES UINT64_C(512)
-/* The program, its stacks and the kernel's page tables. */
-#define WORKER_BYTES (6 * MIB)
+/* The program with its libraries, its stacks and the kernel's page tables. */
+#define WORKER_BYTES (7 * MIB)
 #define THREAD_BYTES (128 * KIB)
 #define KERNEL_SHARE 0.01
+
+struct managed_needs managed_needs_of(const struct workload_spec *spec, uint64_t segment_bytes)
+{
+	return (struct managed_needs){
+		.rows = spec->bytes / (uint64_t)spec->step.lookup_bytes,
+		.row_bytes = (uint64_t)spec->step.lookup_bytes,
+		.step_lookups = (uint64_t)spec->step.lookups,
+		.access_sample = spec->access_sample,
+		.threads = spec->threads,
+		.ahead = (spec->input_depth ?: DEPTH_DEFAULT) - 1,
+		.other_bytes = (uint64_t)spec->step.scratch_bytes + spec->buffer_bytes,
+		.slow_input_bytes = spec->needs_slow_tier ? spec->buffer_bytes : 0,
+		.segment_bytes = segment_bytes,
+	};
+}
+
+void managed_needs_give(struct managed_needs *needs, uint64_t fast_bytes, uint64_t slow_bytes)
+{
+	uint64_t input_bytes = MIN(needs->slow_input_bytes, slow_bytes);
+
+	needs->fast_bytes = fast_bytes;
+	needs->slow_bytes = slow_bytes - input_bytes;
+	needs->other_bytes -= input_bytes;
+}
+
+/* What the fast tier holds beside slots and the log's buffers, however large the tiers are. */
+static double fixed_bytes(const struct managed_needs *needs)
+{
+	/* A lookup's row, slot and position, and its share of the newcomers and the timed. */
+	double staged = (double)needs->step_lookups * (double)(needs->ahead + 1) *
+	                (20 + 16.0 / (double)MAX(needs->access_sample, 1));
+
+	return staged + (double)(WORKER_BYTES + needs->threads * THREAD_BYTES + needs->other_bytes +
+	                         needs->rows * MANAGED_ROW_INDEX_BYTES);
+}
+
+uint64_t managed_ample_bytes(const struct managed_needs *needs)
+{
+	uint64_t slots = needs->rows + (uint64_t)SHARDS_MAX * (MANAGED_RUN_ROWS + 2);
+
+	return (uint64_t)((fixed_bytes(needs) +
+	                   (double)(slots * (needs->row_bytes + sizeof(uint32_t)))) /
+	                  (1 - 1.5 * KERNEL_SHARE));
+}
 
 static uint64_t shard_rows(const struct managed_layout *layout)
 {
@@ -28,13 +73,9 @@ static uint64_t shard_rows(const struct managed_layout *layout)
 static bool fill_with_slots(const struct managed_needs *needs, uint64_t buffer_bytes,
                             struct managed_layout *layout)
 {
-	/* A lookup's row, slot and position, and its share of the newcomers and the timed. */
-	double staged = (double)needs->step_lookups * (double)(needs->ahead + 1) *
-	                (20 + 16.0 / (double)MAX(needs->access_sample, 1));
 	double fast = (double)needs->fast_bytes -
-	              KERNEL_SHARE * (double)(needs->fast_bytes + needs->slow_bytes) / 2 - staged -
-	              (double)(WORKER_BYTES + needs->threads * THREAD_BYTES + needs->other_bytes +
-	                       buffer_bytes + needs->rows * MANAGED_ROW_INDEX_BYTES);
+	              KERNEL_SHARE * (double)(needs->fast_bytes + needs->slow_bytes) / 2 -
+	              fixed_bytes(needs) - (double)buffer_bytes;
 	double row = (double)needs->row_bytes, shards = (double)layout->shards,
 	       rows = (double)shard_rows(layout);
 	double slow =

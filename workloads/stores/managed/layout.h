@@ -1,10 +1,11 @@
 /* How a managed store divides its memory and its log. The plan decides, and the worker follows. */
 #pragma once
 
-#include "base/schema.h"
+#include "model/workload_spec.h"
 
 #define MANAGED_ROWS_MAX (UINT64_C(1) << 31)
 #define MANAGED_ROW_INDEX_BYTES 16
+#define MANAGED_SEGMENT_BYTES (128 * KIB) /* unless the policy says otherwise */
 #define MANAGED_WRITE_BUFFERS 4
 /* Rows go to shards in runs, so that no two shards write one cache line of the index. */
 #define MANAGED_RUN_ROWS 4
@@ -14,7 +15,8 @@ struct managed_needs {
 	uint64_t rows, row_bytes, step_lookups, access_sample, threads;
 	uint64_t ahead; /* steps that are known beyond the current one */
 	uint64_t fast_bytes, slow_bytes;
-	uint64_t other_bytes; /* that the worker needs for all else */
+	uint64_t other_bytes;      /* that the worker needs for all else */
+	uint64_t slow_input_bytes; /* of that, what is to lie in the slow tier if it can */
 	uint64_t segment_bytes;
 };
 
@@ -27,6 +29,12 @@ struct managed_layout {
 	uint64_t segments, segment_bytes;
 	uint64_t reads, read_buffer_bytes;
 };
+
+/* It has no memory until managed_needs_give(), which may be called once. */
+struct managed_needs managed_needs_of(const struct workload_spec *spec, uint64_t segment_bytes);
+void managed_needs_give(struct managed_needs *needs, uint64_t fast_bytes, uint64_t slow_bytes);
+/* Memory that is enough for all the rows, however the two tiers share it. */
+uint64_t managed_ample_bytes(const struct managed_needs *needs);
 
 /* Returns NULL, or why there can be no such store, for the caller to free. */
 char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *layout);

@@ -3,7 +3,6 @@
 #include "model/profile/profile.h"
 #include "workloads/stores/managed/layout.h"
 
-#define DEPTH_DEFAULT 2 /* double buffering */
 /* Of a tier that was given no size: nothing holds the rest of the host back. */
 #define UNSIZED_SHARE 0.9
 /* After a warm-up of this many, its writes on meltdown are within a tenth of their last level. */
@@ -37,28 +36,6 @@ static uint64_t usable_bytes(const struct mechanism_site *site, enum tier tier)
 	               : (uint64_t)(UNSIZED_SHARE * (double)site->bytes[tier]);
 }
 
-static struct managed_needs needs_of(const struct managed_options *options,
-                                     const struct mechanism_site *site)
-{
-	const struct workload_step step = site->spec->step;
-	uint64_t input_bytes = site->spec->buffer_bytes;
-	uint64_t slow_bytes = usable_bytes(site, TIER_SLOW);
-	uint64_t slow_input_bytes = site->spec->needs_slow_tier ? MIN(input_bytes, slow_bytes) : 0;
-
-	return (struct managed_needs){
-		.rows = site->spec->bytes / (uint64_t)step.lookup_bytes,
-		.row_bytes = (uint64_t)step.lookup_bytes,
-		.step_lookups = (uint64_t)step.lookups,
-		.access_sample = site->spec->access_sample,
-		.threads = site->spec->threads,
-		.ahead = (site->spec->input_depth ?: DEPTH_DEFAULT) - 1,
-		.fast_bytes = usable_bytes(site, TIER_FAST),
-		.slow_bytes = slow_bytes - slow_input_bytes,
-		.other_bytes = (uint64_t)step.scratch_bytes + input_bytes - slow_input_bytes,
-		.segment_bytes = options->segment_bytes,
-	};
-}
-
 static char *plan_cell(const void *options, const struct mechanism_site *site,
                        struct mechanism_plan *plan)
 {
@@ -76,7 +53,9 @@ static char *plan_cell(const void *options, const struct mechanism_site *site,
 	if (!site->spec->bytes)
 		return NULL; /* doctor asks of no workload in particular */
 
-	needs = needs_of(options, site);
+	needs = managed_needs_of(site->spec,
+	                         ((const struct managed_options *)options)->segment_bytes);
+	managed_needs_give(&needs, usable_bytes(site, TIER_FAST), usable_bytes(site, TIER_SLOW));
 	objection = managed_lay_out(&needs, &layout);
 	if (objection)
 		return objection;

@@ -81,6 +81,15 @@ static uint32_t coldest_of_sample(struct shard *shard)
 	return coldest;
 }
 
+static int write_back(struct shard *shard, uint32_t row, struct error *err)
+{
+	shard->counts.dirty_evictions++;
+	if (shard->log)
+		return row_log_append(shard->log, row, shard_locate(shard->space, row), err);
+	shard->space->entries[row].record = 0;
+	return 0;
+}
+
 static int bring_in(struct shard *shard, uint32_t row, struct error *err)
 {
 	const struct row_space *space = shard->space;
@@ -96,9 +105,11 @@ static int bring_in(struct shard *shard, uint32_t row, struct error *err)
 	shard->next_newcomer = (shard->next_newcomer + 1) % space->layout.newcomers;
 
 	if (space->entries[victim].record == NOWHERE)
-		TRY(row_log_append(shard->log, victim, shard_locate(space, victim), err));
+		TRY(write_back(shard, victim, err));
 	row_space_assign(space, row, space->entries[victim].slot);
 	space->entries[victim].slot = NOWHERE;
+	if (!shard->log)
+		return 0;
 	return row_log_fetch(shard->log, row, shard_locate(space, row),
 	                     &shard->missing[shard->step % (space->layout.ahead + 1)], err);
 }

@@ -18,7 +18,7 @@ struct row_space {
 
 /* Since the caller last zeroed them. */
 struct shard_counts {
-	uint64_t lookups, fast_hits, misses, swaps;
+	uint64_t lookups, fast_hits, misses, swaps, dirty_evictions;
 };
 
 struct slot_range {
@@ -33,7 +33,7 @@ struct shard_lookups {
 
 struct shard {
 	const struct row_space *space;
-	struct row_log *log; /* NULL if all its rows fit */
+	struct row_log *log; /* NULL if all its rows fit, and in a rehearsal */
 	struct shard_counts counts;
 	uint64_t moves; /* of rows from one slot to another */
 

@@ -1,0 +1,60 @@
+#include "model/profile/capacity_section.h"
+
+#include "base/clock.h"
+#include "model/profile/sections.h"
+
+#define AT(field) offsetof(struct capacity_section, field)
+
+const struct option_row capacity_options[] = {
+	{ "max_slowdown", OPTION_REAL, AT(max_slowdown),
+	  .help = "The most modelled_slowdown to accept, such as 1.1. Default: a tenth more than "
+	          "with "
+	          "enough slow memory for all the data",
+	  .min = 1, .max = 1e9 },
+	/* The lower limit catches a bare number, which would be seconds. */
+	{ "min_life", OPTION_DURATION, AT(min_life_ns),
+	  .help = "The least drive life to accept. Default: 5y, if the rate and the endurance are "
+	          "known",
+	  .min = 86400.0 * NS_PER_S },
+	{ "rate", OPTION_COUNT, AT(lookups_per_s),
+	  .help = "Lookups a second, for the drive's life. Default: by workload.rate, or as a "
+	          "result measured",
+	  .min = 1, .max = 1e13 },
+	{ "fast_price", OPTION_REAL, AT(fast_price),
+	  .help = "Of a GiB of DRAM, in any currency. With both prices, the cheapest mix is "
+	          "recommended",
+	  .min = 1e-6, .max = 1e9 },
+	{ "slow_price", OPTION_REAL, AT(slow_price), .help = "Of a GiB of slow memory", .min = 1e-6,
+	  .max = 1e9 },
+	{ "fast_min", OPTION_BYTES, AT(fast_min_bytes), .help = "The least DRAM to consider",
+	  .min = FAST_TIER_BYTES_MIN },
+	{ "fast_max", OPTION_BYTES, AT(fast_max_bytes),
+	  .help = "The most DRAM that the host can take", .min = FAST_TIER_BYTES_MIN },
+	{ "slow_max", OPTION_BYTES, AT(slow_max_bytes),
+	  .help = "The most slow memory that it can take", .min = MIB },
+	{ "log_lookups", OPTION_COUNT, AT(log_lookups), "100M",
+	  .help = "How many of a log's lookups to read, at most", .min = 1, .max = 1e15 },
+	{ "exact", OPTION_CHOICE, AT(is_exact), "no", .choices = "no, yes",
+	  .help = "Follow every row and page, and not a sample; only for small tables" },
+	{ 0 },
+};
+
+int capacity_section_read(const struct settings *profile, struct capacity_section *section,
+                          struct error *err)
+{
+	auto_settings struct settings settings = { 0 };
+
+	settings_merge(&settings, profile, "capacity");
+	TRY(options_parse(capacity_options, &settings, "capacity", section, err));
+	if ((section->fast_price > 0) != (section->slow_price > 0)) {
+		(void)fail_input(err, "the cheapest mix needs two prices");
+		(void)with_remedy(err, "set both capacity.fast_price and capacity.slow_price");
+		return settings_blame(&settings,
+		                      section->fast_price > 0 ? "fast_price" : "slow_price", err);
+	}
+	if (section->fast_max_bytes && section->fast_min_bytes > section->fast_max_bytes) {
+		(void)fail_input(err, "capacity.fast_min is more than capacity.fast_max");
+		return settings_blame(&settings, "fast_min", err);
+	}
+	return 0;
+}

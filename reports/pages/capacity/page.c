@@ -1,0 +1,207 @@
+#include "reports/pages/capacity/page.h"
+
+#include "reports/pages/capacity/curves.h"
+#include "reports/pages/capacity/sentences.h"
+#include "reports/pages/costs.h"
+
+#define FIGURE_COLUMNS                                                                             \
+	"Slow,In DRAM,On SSD,Writes a lookup,Refills a second,Slowdown,Drive life,Price"
+#define CURVE_ROWS_MAX 12
+
+static void add_figures(struct table *table, const struct prediction *prediction)
+{
+	table_add(table, "%s%s", units_bytes((double)prediction->slow_bytes).text,
+	          prediction->is_beyond_evidence ? "*" : "");
+	table_add(table, "%s", units_percent(prediction->lookup.shares[PLACE_FAST]).text);
+	table_add(table, "%s", units_percent(prediction->lookup.shares[PLACE_SSD]).text);
+	table_add(table, "%s", units_bytes(prediction->lookup.ssd_write_bytes).text);
+	table_add(
+		table, "%s",
+		units_bytes(isnan(prediction->refill_bytes) ? prediction->refill_bytes_per_s : NAN)
+			.text);
+	table_add(table, "%s", slowdown_label(prediction->modelled_slowdown).text);
+	table_add(table, "%s", life_label(prediction->drive_life_days).text);
+	table_add(table, "%s", units_number(prediction->price).text);
+}
+
+static void add_choice(struct table *table, const char *what, const struct forecast *forecast,
+                       const struct prediction *prediction, enum tone tone)
+{
+	if (!prediction || prediction->obstacle)
+		return;
+	table_add(table, "%s, %s", what, forecast->model)->tone = tone;
+	table_add(table, "%s", units_bytes((double)prediction->fast_bytes).text);
+	add_figures(table, prediction);
+}
+
+static void write_error(struct document *doc, const struct forecast *forecast)
+{
+	const struct known_error *error = &forecast->known_error;
+
+	if (error->cells)
+		document_text(doc, TEXT_NOTE,
+		              "In our %.0f measured cells of %s, predicted refills were off by at "
+		              "most %s, and writes by %s.",
+		              (double)error->cells, forecast->predictor->title,
+		              units_percent(error->refills).text,
+		              units_percent(error->writes).text);
+	else
+		document_text(doc, TEXT_NOTE,
+		              "This prediction has not been checked against measurements.");
+}
+
+static void write_answer(struct document *doc, const struct capacity *capacity)
+{
+	struct table choices = table_with("Predicted,DRAM," FIGURE_COLUMNS);
+	auto_free char *limits = capacity_limits_text(capacity->forecasts);
+
+	document_section(doc, &(struct section){ "answer", .detail = DETAIL_ANSWER });
+	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
+		add_choice(&choices, "to buy", forecast, forecast->recommended,
+		           forecast == capacity->forecasts ? TONE_GOOD : TONE_NONE);
+		add_choice(&choices, "closest", forecast, forecast->closest, TONE_NONE);
+		add_choice(&choices, "more DRAM", forecast, forecast->with_more_fast, TONE_NONE);
+		add_choice(&choices, "as given", forecast, &forecast->at, TONE_NONE);
+	}
+	table_drop_silent_columns(&choices);
+	document_table(doc, choices);
+	for_each(forecast, capacity->forecasts, capacity->forecast_count)
+		if (forecast->at.obstacle)
+			document_text(doc, TEXT_WARNING,
+			              "With the sizes as given, %s cannot run: %s.",
+			              forecast->predictor->title, forecast->at.obstacle);
+	document_list(doc, TEXT_WARNING, &capacity->forecasts->predictor->cautions);
+	if (isfinite(capacity->forecasts->evidence_bytes) ||
+	    capacity->forecasts->curve.points->is_beyond_evidence)
+		document_text(doc, TEXT_FOOTNOTE,
+		              "* The input does not speak for this size of memory, so it is never "
+		              "recommended.");
+	document_text(doc, TEXT_NOTE, "The limits are %s; set others under [capacity].", limits);
+	write_error(doc, capacity->forecasts);
+	if (!capacity->check_command)
+		return;
+	document_text(doc, TEXT_PARAGRAPH,
+	              "To check it on hardware, as root and with TIERBENCH_SSD set to a folder on "
+	              "the drive:");
+	document_text(doc, TEXT_CODE, "%s", capacity->check_command);
+}
+
+static void add_against(struct table *table, double measured, double error)
+{
+	table_add(table, "%s", units_bytes(measured).text);
+	if (isfinite(error))
+		table_add(table, "%+.0f%%", 100 * error);
+	else
+		table_add(table, "-");
+}
+
+static void write_measured(struct document *doc, const struct capacity *capacity)
+{
+	struct table *table;
+
+	document_section(doc, &(struct section){ "measured", "Measured against predicted",
+	                                         "Bytes a lookup, as measured; an error above 0 "
+	                                         "means that more was predicted.",
+	                                         DETAIL_ANSWER });
+	table = document_table(doc, table_with("Cell,DRAM,Slow,Refills,Error,Writes,Error"));
+	for_each(point, capacity->measured, capacity->measured_count) {
+		table_add(table, "%s%s", point->cell, point->is_settled ? "" : " (not settled)");
+		table_add(table, "%s", units_bytes((double)point->fast_bytes).text);
+		table_add(table, "%s", units_bytes((double)point->slow_bytes).text);
+		add_against(table, point->measured.refill_bytes, point->refill_error);
+		add_against(table, point->measured.write_bytes, point->write_error);
+	}
+}
+
+static void write_curves(struct document *doc, const struct capacity *capacity)
+{
+	const struct capacity_question *question = &capacity->question;
+
+	document_section(
+		doc,
+		&(struct section){ "curves",
+	                           document_keep(doc, "Along the slow tier's size, with %s of DRAM",
+	                                         units_bytes((double)question->fast_bytes).text),
+	                           isnan(capacity->forecasts->at.floor_refill_bytes)
+	                                   ? NULL
+	                                   : "A floor is the least that a policy with perfect "
+	                                     "foresight could do." });
+	capacity_draw_curves(doc, capacity);
+	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
+		const struct capacity_curve *curve = &forecast->curve;
+		struct table table = table_with(FIGURE_COLUMNS);
+
+		for (size_t i = 0; i < curve->point_count; i++)
+			if (!curve->points[i].obstacle &&
+			    (i % divide_up(curve->point_count, CURVE_ROWS_MAX) == 0 ||
+			     i + 1 == curve->point_count))
+				add_figures(&table, &curve->points[i]);
+		table_drop_silent_columns(&table);
+		table.caption = xasprintf("Predicted under %s", forecast->predictor->title);
+		document_table(doc, table);
+	}
+	document_section(doc, &(struct section){ "dram", "With other sizes of DRAM",
+	                                         .detail = DETAIL_FULL });
+	capacity_draw_other_fast_sizes(doc, capacity);
+}
+
+static void add_input(struct table *table, const char *name, const char *source, double value,
+                      struct label label)
+{
+	if (isnan(value))
+		return;
+	table_add(table, "%s", name);
+	table_add(table, "%s", source);
+	table_add(table, "%s", label.text);
+}
+
+static void write_inputs(struct document *doc, const struct capacity *capacity)
+{
+	const struct capacity_question *question = &capacity->question;
+	const double data = (double)capacity->data_bytes, fast = (double)question->fast_bytes;
+	const bool has_lookups = isnan(capacity->forecasts->predictor->working_set_bytes);
+	struct table *table;
+
+	document_section(doc, &(struct section){ "inputs", "The prediction's inputs" });
+	table = document_table(doc, costs_table());
+	add_input(table, "data", "the workload", data, units_bytes(data));
+	add_input(table, "DRAM",
+	          question->is_fast_of_this_machine ? "what this machine has free; set tiers.fast"
+	                                            : "tiers.fast",
+	          fast, units_bytes(fast));
+	add_input(table, "lookups a second", question->rate_source, question->lookups_per_s,
+	          units_count(question->lookups_per_s));
+	add_input(table, "the drive's rated writes", "tiers.ssd_endurance",
+	          question->endurance_bytes, units_bytes(question->endurance_bytes));
+	for (enum cost_kind kind = 0; has_lookups && kind < COST_KINDS; kind++)
+		if (kind != COST_POOL_LATENCY)
+			costs_table_add(table, &question->costs, kind);
+	document_text(doc, TEXT_NOTE,
+	              "Every figure is a prediction of the steady state. A size is what the "
+	              "workload may use: "
+	              "add what the kernel and other programs need.");
+	if (has_lookups)
+		document_text(
+			doc, TEXT_NOTE,
+			"The slowdown is of memory time alone, so a job that also computes slows "
+		        "down by less. "
+			"It assumes that promotion keeps the hottest data in DRAM, at no cost.");
+	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
+		for_each(note, forecast->predictor->notes.items, forecast->predictor->notes.count)
+			document_text(doc, TEXT_NOTE, "For %s: %s.", forecast->predictor->title,
+			              *note);
+		if (forecast != capacity->forecasts)
+			write_error(doc, forecast);
+	}
+}
+
+void capacity_page(struct document *doc, const struct capacity *capacity)
+{
+	doc->title = document_keep(doc, "Capacity for %s", capacity->question.subject);
+	doc->headline = capacity->headline;
+	doc->verdict = capacity->forecasts->recommended ? TONE_NONE : TONE_WARNING;
+	write_answer(doc, capacity);
+	write_measured(doc, capacity);
+	write_curves(doc, capacity);
+	write_inputs(doc, capacity);
+}

@@ -1,0 +1,10 @@
+/* Predicts the embedding workload, under kernel paging and the managed store. See docs/capacity.md.
+ */
+#pragma once
+
+#include "model/prediction.h"
+#include "model/profile/capacity_section.h"
+#include "model/workload_spec.h"
+
+int predictors_of_rows(struct predictors *predictors, const struct workload_spec *spec,
+                       const struct capacity_section *options, struct error *err);

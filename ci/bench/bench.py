@@ -19,6 +19,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable
 
+import capacity
 import gate
 import managed
 import placement
@@ -242,7 +243,8 @@ def main() -> int:
         "bandwidth": probes.bandwidth, "latency": probes.latency, "fio": probes.drive,
         "many-results": gate.many_results, "false-alarms": gate.false_alarms,
         "managed-memory": managed.in_memory, "managed-disk": managed.disk_bound, "floor": managed.floor_time,
-        "managed-meltdown": managed.steady_meltdown, "managed-example": managed.steady_example}
+        "managed-meltdown": managed.steady_meltdown, "managed-example": managed.steady_example,
+        "capacity": capacity.buyers_question, "capacity-errors": capacity.errors_in_the_lab}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--only", action="append", choices=benchmarks)

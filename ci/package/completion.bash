@@ -20,7 +20,7 @@ _tierbench() {
 			words=$(_tierbench_listed "$program" options | grep -v '[A-Z]' | sed 's/$/=/')
 			compopt -o nospace 2>/dev/null
 			;;
-		run)
+		run | capacity)
 			mapfile -t COMPREPLY < <(compgen -W "$(_tierbench_listed "$program" profiles)" -- "$word"; compgen -f -- "$word")
 			compopt -o filenames 2>/dev/null
 			return

@@ -186,6 +186,8 @@ def test_a_trace_with_named_tables_and_text_rows(checked):
 def test_words_that_may_be_something_else(checked):
     checked.write("words.csv", "ann,book\nbob,film\n")
     assert "may be a header or a sample" in checked("trace", "stats", "words.csv", "--columns=1-2", status=2).stderr
+    checked.write("broken.csv", 'C1,C2\nann,"two\nlines"\n')
+    assert "broken.csv:2: the line ends inside quotes" in checked("trace", "stats", "broken.csv", status=2).stderr
     checked.write("few.csv", "C1,C2\n1,2\n01,2\nother,2\n")
     assert "few.csv:4: cannot read field 1, 'other'" in checked("trace", "stats", "few.csv", status=2).stderr
     assert stats(checked, "few.csv", "--ids=text")["distinct_rows"] == 4

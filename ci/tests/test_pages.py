@@ -17,7 +17,7 @@ from test_trend import fleet, nights
 
 pytestmark = pytest.mark.slow
 
-KINDS = ["run", "released", "sweep", "qualification", "comparison", "fleet", "dashboard"]
+KINDS = ["run", "released", "sweep", "qualification", "comparison", "fleet", "dashboard", "capacity"]
 BOOT = "BOOT_IMAGE=/boot/vmlinuz root=UUID=0f3c2a9e-77aa-4c1d ro quiet console=ttyS0,115200 {} iommu=pt crashkernel=512M"
 LONG_KERNEL = "6.18.0-rc3-next-20260101-00123-g0123456789abcdef" + "_mm_unstable" * 6
 HEAT = [{"heat": heat, "row_share": rows, "lookup_share": lookups, "fast": fast, "slow": 1 - fast, "pool": 0, "ssd": 0}
@@ -56,6 +56,7 @@ def pages(make_tool, record):
     report = lambda folder: tool("report", folder, "--format=html").stdout
     texts = {"run": report(run_of(tool, [(name, {}, [{**each, "row_heat": HEAT} for each in windows]) for name, _, windows in POLICIES], name="run")),
              "released": report(tool.copy_fixture()), "sweep": report(run_of(tool, sweep, name="sweep")), "qualification": qualification(tool, record),
+             "capacity": tool("capacity", "copy", "--set=capacity.rate=1M", "--set=tiers.ssd_endurance=7008TB", "--format=html").stdout,
              "comparison": comparison(tool), "fleet": report("fleet"), "dashboard": tool("trend", "nights", "--format=html").stdout}
     return {kind: tool.folder / tool.write(f"{kind}.html", text) for kind, text in texts.items()}
 
@@ -135,6 +136,11 @@ def test_a_run_shows_placement_and_the_model(show):
     assert texts(select("#policies tbody th")) == ["busy", "half", "idle"]
     assert texts(select("#placement .heat tbody tr")[0].find_elements(By.CSS_SELECTOR, "*")) == ["hot: 1.00% of rows, 70.0% of lookups", "90%", "10%", "0%"]
     assert texts(select("#time figcaption")).count("Lookups served by") == 3 and "is a model" in select("#model")[0].text
+
+
+def test_a_prediction_draws_what_was_measured(show):
+    select = show("capacity")
+    assert select("h1")[0].text.startswith("Buy ") and "demote, measured" in " ".join(texts(select("figure")))
 
 
 def test_a_large_sweep_is_small_multiples_with_its_detail_folded(browser, show):

@@ -32,6 +32,7 @@ struct predictor {
 	const char *policy, *policy_without_slow; /* the built-in ones that would check it */
 	struct known_error known_error;
 	uint64_t data_bytes;      /* of the workload */
+	uint64_t overhead_bytes;  /* of memory that holds none of that, however much there is */
 	uint64_t ample_bytes;     /* of memory, beyond which more changes nothing */
 	double evidence_bytes;    /* the most memory that its input speaks for; INFINITY if any */
 	double working_set_bytes; /* if it has only that to go by; or NAN */

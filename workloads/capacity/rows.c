@@ -6,9 +6,8 @@
 #include "workloads/stores/managed/layout.h"
 #include "workloads/stores/managed/rehearsal.h"
 
-/* Memory of a paged workload that holds no rows: the worker, and for each page its table entries.
+/* What the kernel keeps for each page of a workload: its page table entry, and its state in swap.
  */
-#define WORKER_BYTES (1.0 * MIB)
 #define PAGE_TABLE_BYTES 10.0
 #define SECTOR_BYTES 512.0
 #define CLEANING_ITERATIONS 60
@@ -203,8 +202,10 @@ static int make_model(struct predictor *predictor, const struct history_request 
 	predictor->data_bytes = spec->bytes;
 	model->unit_bytes = (double)use_grain_bytes(&request->grain);
 	model->needs = managed_needs_of(spec, MANAGED_SEGMENT_BYTES);
-	model->other_bytes = WORKER_BYTES + (double)spec->buffer_bytes + spec->step.scratch_bytes +
+	model->other_bytes = (double)spec->buffer_bytes + spec->step.scratch_bytes +
 	                     PAGE_TABLE_BYTES * (double)spec->bytes / (double)page_size();
+	predictor->overhead_bytes =
+		(uint64_t)(is_paged ? model->other_bytes : managed_fixed_bytes(&model->needs));
 	predictor->ample_bytes =
 		is_paged ? spec->bytes + (uint64_t)model->other_bytes + 2 * page_size()
 			 : managed_ample_bytes(&model->needs);

@@ -26,10 +26,8 @@ int figures_take(json_t *figures, const char *pairs, struct error *err)
 		if (!text || !app_name_normalize(name) || !read_number(text, &value)) {
 			(void)fail_host(err, "cannot read the command's line 'metric%.100s'",
 			                pairs);
-			return with_remedy(err,
-			                   "write metric NAME=NUMBER, with a name of up to %d "
-			                   "letters, digits and underscores",
-			                   APP_NAME_MAX);
+			return with_remedy(
+				err, "write metric NAME=NUMBER, with a name of " APP_NAME_RULE);
 		}
 		doc_set_number(figures, name, value);
 		if (json_object_size(figures) > APP_METRICS_MAX)

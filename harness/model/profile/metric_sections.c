@@ -70,8 +70,7 @@ static int read_section(const struct settings *profile, struct app_metric *metri
 	TRY(result);
 	if (!app_name_normalize(metric->name)) {
 		(void)fail_input(err, "'%.60s' cannot name a metric", metric->name);
-		(void)with_remedy(err, "use up to %d letters, digits and underscores",
-		                  APP_NAME_MAX);
+		(void)with_remedy(err, "use " APP_NAME_RULE);
 		return with_place(err, settings.items->place);
 	}
 	return given.pattern && check_pattern(given.pattern, err) < 0

@@ -27,7 +27,8 @@ bool app_name_normalize(char *name)
 
 	while (isalnum((unsigned char)name[length]) || name[length] == '_')
 		length++;
-	if (!length || length > APP_NAME_MAX || name[length])
+	if (!length || length > APP_NAME_MAX || name[length] ||
+	    text_equal_nocase(name, "write_bytes"))
 		return false;
 	for_each(letter, name, length)
 		*letter = (char)tolower((unsigned char)*letter);

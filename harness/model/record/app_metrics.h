@@ -44,8 +44,11 @@ struct app_metrics {
 
 extern const struct schema better_schema, app_metrics_schema;
 
-/* Whether it is up to APP_NAME_MAX letters, digits and underscores. If so, it is made lower case.
- */
+#define APP_NAME_RULE                                                                              \
+	"up to 40 letters, digits and underscores, and not write_bytes, as app_write_bytes is "    \
+	"built in"
+
+/* Whether a NAME keeps that rule. If so, it is made lower case. */
 bool app_name_normalize(char *name);
 /* NULL if it is not declared. */
 const struct app_metric *app_metrics_find(const struct app_metrics *metrics, const char *name);

@@ -11,8 +11,8 @@ static const struct schema curve_schema =
 static const struct schema forecast_schema = SCHEMA(
 	FIELD(model), FIELD_AS("known_error.refills", known_error.refills),
 	FIELD_AS("known_error.writes", known_error.writes),
-	FIELD_AS("known_error.cells", known_error.cells), FIELD(evidence_bytes), FIELD(cautions),
-	FIELD_AS("limits.max_slowdown", max_slowdown),
+	FIELD_AS("known_error.cells", known_error.cells), FIELD(evidence_bytes),
+	FIELD(overhead_bytes), FIELD(cautions), FIELD_AS("limits.max_slowdown", max_slowdown),
 	FIELD_AS("limits.min_life_days", min_life_days),
 	FIELD_POINTER("recommended", recommended, prediction_schema),
 	FIELD_AS("unmet.slowdown", misses_slowdown), FIELD_AS("unmet.drive_life", misses_life),

@@ -31,6 +31,7 @@ struct forecast {
 	const char *model;
 	struct known_error known_error;
 	double evidence_bytes;
+	uint64_t overhead_bytes;
 	struct words cautions;
 
 	struct prediction at; /* the sizes in the question */

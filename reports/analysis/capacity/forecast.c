@@ -137,8 +137,11 @@ void capacity_forecast(struct capacity *capacity, const struct predictors *predi
 			&predictors->items[(first + i) % predictors->count];
 		struct forecast *forecast = APPEND(capacity->forecasts, capacity->forecast_count);
 
-		*forecast = (struct forecast){ predictor, predictor->name, predictor->known_error,
+		*forecast = (struct forecast){ predictor,
+			                       predictor->name,
+			                       predictor->known_error,
 			                       predictor->evidence_bytes,
+			                       predictor->overhead_bytes,
 			                       .at = capacity_predict(question, predictor,
 			                                              question->fast_bytes,
 			                                              question->slow_bytes) };

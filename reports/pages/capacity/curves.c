@@ -21,7 +21,6 @@ static const struct plot {
 	{ "SSD refills", "bytes a lookup", units_bytes, OF(refill_bytes), OF(floor_refill_bytes),
 	  MEASURED(refill_bytes) },
 	{ "Drive life", "days", units_count, OF(drive_life_days), .is_logarithmic = true },
-	{ "SSD refills", "bytes a second", units_bytes, OF(refill_bytes_per_s) },
 };
 
 static double member_at(const void *owner, size_t offset)
@@ -93,7 +92,8 @@ static void add_measured(struct document *doc, struct chart *chart, const struct
 		while (series < chart->series_count &&
 		       !text_equal(chart->series[series].name, name))
 			series++;
-		if (at == chart->points || series == CHART_SERIES_MAX)
+		if (at == chart->points || series == CHART_SERIES_MAX ||
+		    isnan(member_at(point, member)))
 			continue;
 		if (series == chart->series_count)
 			chart_add_series(chart, name, MEASURED_COLOUR + series - first);
@@ -111,34 +111,46 @@ static void draw_shares(struct document *doc, const struct capacity *capacity,
 	struct chart chart = chart_along(doc, capacity, &plot);
 
 	chart.stacked = true;
-	add_line(&chart, "fast", 2, &forecast->curve, OF(lookup.shares[PLACE_FAST]), false);
+	add_line(&chart, "fast", 0, &forecast->curve, OF(lookup.shares[PLACE_FAST]), false);
 	add_line(&chart, "slow", 1, &forecast->curve, OF(lookup.shares[PLACE_SLOW]), false);
 	add_line(&chart, "SSD", 3, &forecast->curve, OF(lookup.shares[PLACE_SSD]), false);
 	document_chart(doc, &chart);
 }
 
+static void draw_plot(struct document *doc, const struct capacity *capacity,
+                      const struct plot *plot)
+{
+	struct chart chart = chart_along(doc, capacity, plot);
+
+	for (size_t i = 0; i < capacity->forecast_count; i++) {
+		const struct forecast *forecast = &capacity->forecasts[i];
+
+		add_line(&chart, forecast->predictor->title, 2 * i, &forecast->curve,
+		         plot->predicted, false);
+		if (plot->floor)
+			add_line(&chart,
+			         document_keep(doc, "floor of %s", forecast->predictor->title),
+			         2 * i, &forecast->curve, plot->floor, true);
+	}
+	if (plot->measured)
+		add_measured(doc, &chart, capacity, plot->measured);
+	document_chart(doc, &chart);
+}
+
+/* A working set shows no lookups, and so no slowdown. */
+void capacity_draw_main_curve(struct document *doc, const struct capacity *capacity)
+{
+	static const struct plot refill_rate = { "SSD refills", "bytes a second", units_bytes,
+		                                 OF(refill_bytes_per_s) };
+
+	draw_plot(doc, capacity,
+	          isnan(capacity->forecasts->predictor->working_set_bytes) ? plots : &refill_rate);
+}
+
 void capacity_draw_curves(struct document *doc, const struct capacity *capacity)
 {
-	const bool has_lookups = isnan(capacity->forecasts->predictor->working_set_bytes);
-
-	for_each(plot, plots, ARRAY_SIZE(plots) - has_lookups) {
-		struct chart chart = chart_along(doc, capacity, plot);
-
-		for (size_t i = 0; i < capacity->forecast_count; i++) {
-			const struct forecast *forecast = &capacity->forecasts[i];
-
-			add_line(&chart, forecast->predictor->title, 2 * i, &forecast->curve,
-			         plot->predicted, false);
-			if (plot->floor)
-				add_line(&chart,
-				         document_keep(doc, "floor of %s",
-				                       forecast->predictor->title),
-				         2 * i, &forecast->curve, plot->floor, true);
-		}
-		if (plot->measured)
-			add_measured(doc, &chart, capacity, plot->measured);
-		document_chart(doc, &chart);
-	}
+	for_each(plot, plots + 1, ARRAY_SIZE(plots) - 1)
+		draw_plot(doc, capacity, plot);
 	for_each(forecast, capacity->forecasts, capacity->forecast_count)
 		draw_shares(doc, capacity, forecast);
 }

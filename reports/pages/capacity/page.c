@@ -63,6 +63,7 @@ static void write_answer(struct document *doc, const struct capacity *capacity)
 		add_choice(&choices, "more DRAM", forecast, forecast->with_more_fast, TONE_NONE);
 		add_choice(&choices, "as given", forecast, &forecast->at, TONE_NONE);
 	}
+	capacity_draw_main_curve(doc, capacity);
 	table_drop_silent_columns(&choices);
 	document_table(doc, choices);
 	for_each(forecast, capacity->forecasts, capacity->forecast_count)
@@ -124,7 +125,8 @@ static void write_curves(struct document *doc, const struct capacity *capacity)
 	                                         units_bytes((double)question->fast_bytes).text),
 	                           isnan(capacity->forecasts->at.floor_refill_bytes)
 	                                   ? NULL
-	                                   : "A floor is the least that a policy with perfect "
+	                                   : "A floor, which is dashed, is the least that a policy "
+	                                     "with perfect "
 	                                     "foresight could do." });
 	capacity_draw_curves(doc, capacity);
 	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
@@ -169,6 +171,9 @@ static void write_inputs(struct document *doc, const struct capacity *capacity)
 	          question->is_fast_of_this_machine ? "what this machine has free; set tiers.fast"
 	                                            : "tiers.fast",
 	          fast, units_bytes(fast));
+	for_each(forecast, capacity->forecasts, has_lookups ? capacity->forecast_count : 0)
+		add_input(table, "memory that holds no rows", forecast->predictor->title, 0,
+		          units_bytes((double)forecast->overhead_bytes));
 	add_input(table, "lookups a second", question->rate_source, question->lookups_per_s,
 	          units_count(question->lookups_per_s));
 	add_input(table, "the drive's rated writes", "tiers.ssd_endurance",
@@ -184,7 +189,7 @@ static void write_inputs(struct document *doc, const struct capacity *capacity)
 		document_text(
 			doc, TEXT_NOTE,
 			"The slowdown is of memory time alone, so a job that also computes slows "
-		        "down by less. "
+			"down by less. "
 			"It assumes that promotion keeps the hottest data in DRAM, at no cost.");
 	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
 		for_each(note, forecast->predictor->notes.items, forecast->predictor->notes.count)

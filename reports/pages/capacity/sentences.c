@@ -33,24 +33,25 @@ char *capacity_limits_text(const struct forecast *forecast)
 	return text ?: xstrdup("none that can be judged");
 }
 
+/* It ends the sentence in hand. */
 static void add_life(char **text, const struct capacity_question *question,
                      const struct prediction *prediction)
 {
 	double lookups = question->endurance_bytes / prediction->lookup.ssd_write_bytes;
 
 	if (prediction->lookup.ssd_write_bytes == 0 || prediction->write_bytes_per_s == 0)
-		text_append(text, " ", "Nothing is then written to the drive.");
+		text_append(text, ", ", "and nothing is written to the drive.");
 	else if (!isnan(prediction->drive_life_days))
-		text_append(text, " ", "The drive lasts %s%s.",
+		text_append(text, ", ", "and the drive lasts %s%s.",
 		            isnan(prediction->refill_bytes) ? "at least " : "",
 		            life_label(prediction->drive_life_days).text);
 	else if (!isnan(lookups))
-		text_append(text, " ",
-		            "The drive lasts five years at up to %s lookups a second; set "
+		text_append(text, ", ",
+		            "and the drive lasts five years at up to %s lookups a second; set "
 		            "capacity.rate to yours.",
 		            units_count(round(lookups / (5 * DAYS_A_YEAR * SECONDS_A_DAY))).text);
 	else
-		text_append(text, " ", "For the drive's life, set tiers.ssd_endurance.");
+		text_append(text, "; ", "for the drive's life, set tiers.ssd_endurance.");
 }
 
 static void add_outcome(char **text, const struct capacity *capacity,
@@ -59,12 +60,11 @@ static void add_outcome(char **text, const struct capacity *capacity,
 	const struct predictor *predictor = capacity->forecasts->predictor;
 
 	if (isnan(prediction->modelled_slowdown))
-		text_append(text, " ",
-		            "That holds the working set of %s. A working set does not show the "
-		            "slowdown.",
+		text_append(text, " ", "That is predicted to hold the working set of %s",
 		            units_bytes(predictor->working_set_bytes).text);
 	else
-		text_append(text, " ", "Predicted under %s: a slowdown of %s against DRAM alone.",
+		text_append(text, " ",
+		            "Under %s the slowdown against DRAM alone is then predicted to be %s",
 		            predictor->title, slowdown_label(prediction->modelled_slowdown).text);
 	add_life(text, &capacity->question, prediction);
 }
@@ -114,7 +114,7 @@ static char *say_what_cannot_be_met(const struct capacity *capacity,
 			"No size up to %s of DRAM and %s of slow memory is known to be enough.",
 			fast.text, slow.text);
 	if (more) {
-		text_append(&text, " ", "The limits are met with %s of DRAM and %s of slow memory.",
+		text_append(&text, " ", "With %s of DRAM and %s of slow memory the limits are met",
 		            units_bytes((double)more->fast_bytes).text,
 		            units_bytes((double)more->slow_bytes).text);
 		add_life(&text, &capacity->question, more);

@@ -43,8 +43,7 @@ void managed_needs_give(struct managed_needs *needs, uint64_t fast_bytes, uint64
 	needs->other_bytes -= input_bytes;
 }
 
-/* What the fast tier holds beside slots and the log's buffers, however large the tiers are. */
-static double fixed_bytes(const struct managed_needs *needs)
+double managed_fixed_bytes(const struct managed_needs *needs)
 {
 	/* A lookup's row, slot and position, and its share of the newcomers and the timed. */
 	double staged = (double)needs->step_lookups * (double)(needs->ahead + 1) *
@@ -58,7 +57,7 @@ uint64_t managed_ample_bytes(const struct managed_needs *needs)
 {
 	uint64_t slots = needs->rows + (uint64_t)SHARDS_MAX * (MANAGED_RUN_ROWS + 2);
 
-	return (uint64_t)((fixed_bytes(needs) +
+	return (uint64_t)((managed_fixed_bytes(needs) +
 	                   (double)(slots * (needs->row_bytes + sizeof(uint32_t)))) /
 	                  (1 - 1.5 * KERNEL_SHARE));
 }
@@ -75,7 +74,7 @@ static bool fill_with_slots(const struct managed_needs *needs, uint64_t buffer_b
 {
 	double fast = (double)needs->fast_bytes -
 	              KERNEL_SHARE * (double)(needs->fast_bytes + needs->slow_bytes) / 2 -
-	              fixed_bytes(needs) - (double)buffer_bytes;
+	              managed_fixed_bytes(needs) - (double)buffer_bytes;
 	double row = (double)needs->row_bytes, shards = (double)layout->shards,
 	       rows = (double)shard_rows(layout);
 	double slow =

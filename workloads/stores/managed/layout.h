@@ -33,6 +33,8 @@ struct managed_layout {
 /* It has no memory until managed_needs_give(), which may be called once. */
 struct managed_needs managed_needs_of(const struct workload_spec *spec, uint64_t segment_bytes);
 void managed_needs_give(struct managed_needs *needs, uint64_t fast_bytes, uint64_t slow_bytes);
+/* What the fast tier holds beside slots and the log's buffers, however large the tiers are. */
+double managed_fixed_bytes(const struct managed_needs *needs);
 /* Memory that is enough for all the rows, however the two tiers share it. */
 uint64_t managed_ample_bytes(const struct managed_needs *needs);
 

@@ -190,11 +190,22 @@ static const char *read_any_ids(struct log *log, const char *at, int role)
 	return found || role >= 0 || form.has_lists ? end : NULL;
 }
 
+static bool has_open_quote(const char *line)
+{
+	bool is_open = false;
+
+	for (; *line && *line != '\n'; line++)
+		is_open ^= *line == '"';
+	return is_open;
+}
+
 /* Gives where the field ends, or NULL if it is malformed. */
 static inline const char *read_field(struct log *log, const char *at, int role)
 {
 	const char *end = NULL;
 
+	if (*at == '"' && KIND(log, cell_skip_quoted(at)) == BYTE_END && has_open_quote(at))
+		return NULL;
 	if (role < 0 && role != FIELD_ROW)
 		return role == FIELD_STEP    ? read_step(log, at)
 		       : role == FIELD_TABLE ? read_table(log, at)
@@ -275,6 +286,11 @@ static int fail_line(const struct log *log, const char *line, size_t field, stru
 		(void)fail_input(err, "table %.40s is past the limit of %d tables",
 		                 fields.items[field], STREAM_TABLES_MAX);
 		(void)with_remedy(err, "number the tables from 0");
+		return log_file_blame(&log->file, err);
+	}
+	if (field + 1 == fields.count && has_open_quote(line)) {
+		(void)fail_input(err, "the line ends inside quotes");
+		(void)with_remedy(err, "save the log without line breaks in its cells");
 		return log_file_blame(&log->file, err);
 	}
 	if (line[strcspn(line, "\n")] != '\n')

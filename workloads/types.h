@@ -11,6 +11,7 @@
 /* clang-format off */
 #define WORKLOAD_LIST(WORKLOAD) \
 	WORKLOAD(embedding) \
+	WORKLOAD(kvcache) \
 	WORKLOAD(command) \
 	WORKLOAD(ledger) \
 	WORKLOAD(latency) \

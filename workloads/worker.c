@@ -66,10 +66,17 @@ static bool wait_until(struct session *self, uint64_t due_ns, uint64_t end_ns, u
 	return due_ns < end_ns && !self->progress->stop;
 }
 
-/* When a step is to start, at a fixed rate. */
-static uint64_t due_at(const struct session *self, uint64_t start_ns, uint64_t step)
+/* When the next step is due, on the workload's own clock; NAN if it runs as fast as it can. */
+static double next_due_ns(const struct session *self)
 {
-	return start_ns + (uint64_t)fmin((double)step * self->period_ns, 0x1p62);
+	return self->engine->due_ns ? self->engine->due_ns(self->state)
+	                            : (double)self->progress->steps * self->period_ns;
+}
+
+/* The same on the machine's clock, given where the two stood together. */
+static uint64_t due_at(const struct session *self, uint64_t start_ns, double first_due_ns)
+{
+	return start_ns + (uint64_t)fmin(fmax(next_due_ns(self) - first_due_ns, 0), 0x1p62);
 }
 
 /* Backpressure. A sleep is not exact, so what is owed carries over, and short ones are saved up. */
@@ -94,11 +101,12 @@ static int run(struct session *self, const struct order *order, struct window_re
 	uint64_t limit = order->ns ? UINT64_MAX : order->steps;
 	uint64_t start_ns = clock_now_ns(), now_ns = start_ns;
 	uint64_t end_ns = order->ns ? start_ns + order->ns : UINT64_MAX;
-	bool is_paced = !isnan(self->period_ns);
+	const double first_due_ns = next_due_ns(self);
+	const bool is_paced = !isnan(first_due_ns);
 
 	while (step_ns->count < limit && now_ns < end_ns && !self->progress->stop) {
 		/* From its intended start, a step that queued behind a slow one is slow too. */
-		uint64_t before_ns = is_paced ? due_at(self, start_ns, step_ns->count) : now_ns,
+		uint64_t before_ns = is_paced ? due_at(self, start_ns, first_due_ns) : now_ns,
 			 began_ns;
 
 		if (is_paced && !wait_until(self, before_ns, end_ns, &now_ns))
@@ -112,7 +120,7 @@ static int run(struct session *self, const struct order *order, struct window_re
 		rest(self, now_ns - began_ns, end_ns, &now_ns);
 	}
 	if (is_paced) {
-		uint64_t next_ns = due_at(self, start_ns, step_ns->count);
+		uint64_t next_ns = due_at(self, start_ns, first_due_ns);
 
 		reply->behind_ns = (double)(now_ns - MIN(now_ns, next_ns));
 		/* The last step has its whole period too, or the rate would come out high. */

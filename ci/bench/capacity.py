@@ -10,6 +10,7 @@ from common import Tierbench, verdict
 CELLS = Path(__file__).with_name("cells")
 BUYER = ["--set=workload.size=1TiB", "--set=tiers.fast=256GiB", "--set=tiers.ssd_endurance=1DWPD", "--set=tiers.ssd_capacity=3.84TB",
          "--set=capacity.rate=5M", "--set=capacity.max_slowdown=1.1"]
+NATIVE = ["--set=tiers.fast=80M", "--set=tiers.slow=0", "--set=workload.batch=1024", "--set=run.warmup=15s", "--set=run.duration=5s"]
 
 
 def buyers_question(tool: Tierbench) -> bool:
@@ -24,12 +25,13 @@ def buyers_question(tool: Tierbench) -> bool:
 
 
 def errors_in_the_lab(tool: Tierbench) -> bool:
-    """It takes about 35 minutes."""
+    """It takes about half an hour."""
     met = True
     for policy in "tpp", "demote", "managed":
         for name in "fitted", "held-out":
             folder = tool.scratch / f"{name}-{policy}"
-            tool.peak_rss_bytes("run", str(CELLS / f"{name}.ini"), "--lab", f"--set=run.policies={policy}", "-o", str(folder))
+            place = [*NATIVE, f"--set=tiers.ssd={tool.scratch}"] if policy == "managed" else ["--lab"]
+            tool.peak_rss_bytes("run", str(CELLS / f"{name}.ini"), *place, f"--set=run.policies={policy}", "-o", str(folder))
             found = json.loads(subprocess.check_output([tool.program, "capacity", folder, "--format=json"]))
             points = [point for point in found["measured"] if point["settled"]]
             refills, writes = ([point[key] for point in points] for key in ("refill_error", "write_error"))

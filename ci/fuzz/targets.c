@@ -17,6 +17,7 @@
 #include "sys/kfile.h"
 #include "sys/process/process.h"
 #include "workloads/streams/locality.h"
+#include "workloads/streams/requests/request_trace.h"
 #include "workloads/types.h"
 
 #define LOG_LINES_MAX 10000
@@ -133,6 +134,14 @@ bool fuzz_log_bytes(const char *folder, const char *bytes, size_t size)
 
 	write_file(folder, "log", bytes, size);
 	log_recognize(path);
+	if (memchr(bytes, '{', MIN(size, 1))) {
+		struct request_survey survey;
+
+		result = request_trace_survey(path, &survey, &err);
+		assert(survey.blocks <= size);
+		schema_free(&request_survey_schema, &survey);
+		return conclude(folder, result, &err);
+	}
 	/* Chosen columns take another way through the layout. */
 	words_add(&columns, "1-2");
 	if (log_open(&log, path, &(struct log_options){ &columns }, &err) == 0)

@@ -78,8 +78,8 @@ def test_they_gate_compare_trend_and_the_fleet(checked, tb):
     checked("compare", "nights/00/summary.json", "nights/01/summary.json", "--gate=app_score")
     assert "no result has a metric app_scor " in checked("compare", "nights/00", "nights/01", "--gate=app_scor", status=2).stderr
     assert "app_score" in json.loads(checked("trend", "nights", "--format=json").stdout)["finding"]
-    finding = json.loads(checked("report", "hosts", "--format=json").stdout)["finding"]
-    assert "n9" in finding and "app_score" in finding
+    outliers = json.loads(checked("report", "hosts", "--format=json").stdout)["outliers"]
+    assert [each["metric"] for each in outliers] == ["app_score"] * 3
 
 
 def test_a_setup_alone_runs_first_and_is_outside_the_window(checked):

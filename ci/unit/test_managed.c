@@ -141,10 +141,10 @@ static void check_row(void *context, uint64_t row, void *data)
 
 static int model_open(struct model *model, struct managed_layout layout)
 {
-	layout.segment_bytes = MANAGED_BLOCK_MAX;
+	layout.segment_bytes = DISK_BLOCK_MAX;
 	layout.segments = 8 + divide_up(3 * (layout.rows / layout.shards + MANAGED_RUN_ROWS) / 2,
 	                                managed_segment_rows(&layout));
-	layout.read_buffer_bytes = MANAGED_BLOCK_MAX;
+	layout.read_buffer_bytes = DISK_BLOCK_MAX;
 	model->space =
 		(struct row_space){ layout, xcalloc(managed_slots(&layout), layout.row_bytes),
 		                    xcalloc(managed_slots(&layout), sizeof(uint32_t)),

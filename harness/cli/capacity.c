@@ -23,6 +23,8 @@ struct inquiry {
 	struct capacity capacity;
 	struct words check; /* the start of the command that would check it; or empty */
 	char *recorded_command;
+	char *size_key; /* by which that sets the workload's size */
+	bool is_size_a_share;
 };
 
 static void inquiry_free(struct inquiry *self)
@@ -34,6 +36,7 @@ static void inquiry_free(struct inquiry *self)
 	words_free(&self->sets);
 	words_free(&self->check);
 	free(self->recorded_command);
+	free(self->size_key);
 }
 
 static int load_profile(struct inquiry *self, const char *text, struct error *err)
@@ -92,14 +95,13 @@ static void start_check_command(struct inquiry *self, const struct offline_cell 
 	          self->lab_sizes ? "--lab-sizes" : NULL);
 	for_each(set, self->sets.items, self->sets.count)
 		if (!text_after(*set, "capacity.") && !text_after(*set, "tiers.fast=") &&
-		    !text_after(*set, "tiers.slow=") && !text_after(*set, "run.policies="))
+		    !text_after(*set, "tiers.slow=") && !text_after(*set, "run.policies=") &&
+		    !(self->predictors.items->basis == BASIS_REQUESTS &&
+		      text_after(*set, "workload.size=")))
 			WORDS_ADD(&self->check, "--set", *set);
-	/* A share would grow with the tiers. */
-	if (size && strchr(size->value, '%')) {
-		words_add(&self->check, "--set");
-		words_add(&self->check, "workload%s%s.size=%" PRIu64, is_named ? "." : "",
-		          is_named ? resolved->cell->workload_name : "", resolved->spec.bytes);
-	}
+	self->size_key = xasprintf("workload%s%s.size", is_named ? "." : "",
+	                           is_named ? resolved->cell->workload_name : "");
+	self->is_size_a_share = size && strchr(size->value, '%');
 }
 
 static int ask_of_profile(struct inquiry *self, struct error *err)
@@ -248,11 +250,10 @@ static int ask_of_result(struct inquiry *self, struct error *err)
 		return with_place(err, path);
 	if (self->recorded_command)
 		WORDS_ADD(&self->check, "-o", "capacity-check");
-	if (self->recorded_command && predictors_exist_for(&cell->facts.spec) &&
-	    strchr(doc_text(summary->run.profile.settings, "workload.size"), '%')) {
-		words_add(&self->check, "--set");
-		words_add(&self->check, "workload.size=%" PRIu64, cell->facts.spec.bytes);
-	}
+	self->size_key = xstrdup("workload.size");
+	self->is_size_a_share =
+		predictors_exist_for(&cell->facts.spec) &&
+		strchr(doc_text(summary->run.profile.settings, self->size_key), '%');
 	return 0;
 }
 
@@ -264,7 +265,7 @@ static void set_size(struct words *command, const char *key, uint64_t bytes)
 	for (; bytes && bytes % KIB == 0 && unit + 1 < ARRAY_SIZE(units); bytes /= KIB)
 		unit++;
 	words_add(command, "--set");
-	words_add(command, "tiers.%s=%" PRIu64 "%s", key, bytes, units[unit]);
+	words_add(command, "%s=%" PRIu64 "%s", key, bytes, units[unit]);
 }
 
 static char *finish_check_command(struct inquiry *self)
@@ -277,8 +278,13 @@ static char *finish_check_command(struct inquiry *self)
 
 	if (!self->check.count || sizes->obstacle)
 		return NULL;
-	set_size(&self->check, "fast", sizes->fast_bytes);
-	set_size(&self->check, "slow", sizes->slow_bytes);
+	/* Tables that were given as a share would grow with the tiers. A cache is meant to. */
+	if (!isnan(sizes->cache_bytes))
+		set_size(&self->check, self->size_key, (uint64_t)sizes->cache_bytes);
+	else if (self->is_size_a_share)
+		set_size(&self->check, self->size_key, self->capacity.data_bytes);
+	set_size(&self->check, "tiers.fast", sizes->fast_bytes);
+	set_size(&self->check, "tiers.slow", sizes->slow_bytes);
 	words_add(&self->check, "--set");
 	words_add(&self->check, "run.policies=%s", policy);
 	words = words_shell_command(&self->check);
@@ -301,7 +307,7 @@ static int capacity(const struct command *command, char **argv, struct error *er
 		OUTPUT_FLAGS(output, "text, markdown, json or html"),
 		{ 0 },
 	};
-	const struct capacity_question *question = &self.capacity.question;
+	struct capacity_question *question = &self.capacity.question;
 	auto_json json_t *json = NULL;
 	const struct format *format;
 	const char *source;
@@ -315,6 +321,10 @@ static int capacity(const struct command *command, char **argv, struct error *er
 	else
 		TRY(ask_of_profile(&self, err));
 
+	if (self.predictors.items->basis == BASIS_REQUESTS && !question->options.lookups_per_s) {
+		question->lookups_per_s = self.predictors.items->lookups_per_s;
+		question->rate_source = "the requests' own pace";
+	}
 	capacity_forecast(&self.capacity, &self.predictors, self.first_predictor);
 	if (question->options.min_life_ns && isnan(self.capacity.forecasts->min_life_days)) {
 		(void)fail_input(err, "capacity.min_life cannot be judged without the drive's "

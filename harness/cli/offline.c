@@ -11,12 +11,12 @@ static int choose_cell(const struct profile *profile, const char *name, const st
 	for (*cell = profile->cells; *cell < profile->cells + profile->cell_count; ++*cell) {
 		if (name && !text_equal_nocase(name, (*cell)->workload_name))
 			words_add(&known, "%s", (*cell)->workload_name);
-		else if ((*cell)->type == &embedding_type)
+		else if ((*cell)->type == &embedding_type || (*cell)->type == &kvcache_type)
 			return 0;
 	}
 	if (known.count == profile->cell_count)
 		return fail_unknown(err, "workload", name, &known);
-	(void)fail_input(err, "only an embedding workload has an access stream");
+	(void)fail_input(err, "only the embedding and kvcache workloads have an access stream");
 	return with_remedy(
 		err, "for a program's own memory, run it and give 'tierbench capacity' the result");
 }

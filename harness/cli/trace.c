@@ -6,6 +6,7 @@
 #include "cli/offline.h"
 #include "reports/formats/format.h"
 #include "workloads/embedding/spec.h"
+#include "workloads/kvcache/spec.h"
 #include "workloads/streams/locality.h"
 #include "workloads/types.h"
 
@@ -18,6 +19,7 @@ struct trace_stats {
 	const char *ids;
 	char *unused_columns, *text_columns, *list_columns; /* each may be NULL */
 	uint64_t pruned_lookups;
+	uint64_t requests, span_ns; /* of a trace of requests */
 };
 
 #define SCHEMA_OWNER struct trace_stats
@@ -25,7 +27,8 @@ static const struct schema stats_schema =
 	SCHEMA(FIELD_OF("", reuse, locality_facts_schema), FIELD(profile),
                FIELD(columns, .optional = true), FIELD(ids, .optional = true),
                FIELD(unused_columns, .optional = true), FIELD(text_columns, .optional = true),
-               FIELD(list_columns, .optional = true), FIELD(pruned_lookups, .optional = true));
+               FIELD(list_columns, .optional = true), FIELD(pruned_lookups, .optional = true),
+               FIELD(requests, .optional = true), FIELD(span_ns, .optional = true));
 #undef SCHEMA_OWNER
 
 struct trace_arguments {
@@ -110,6 +113,14 @@ static void print_reading(const struct trace_stats *stats, const struct log_layo
 		       stats->pruned_lookups);
 }
 
+static void print_json(const struct trace_stats *stats)
+{
+	auto_json json_t *json = schema_write(&stats_schema, stats);
+	auto_free char *text = doc_dump(json, true);
+
+	fputs(text, stdout);
+}
+
 /* Just one of `spec` and `log` is given. */
 static int show_stats(const struct trace_arguments *args, struct locality *locality,
                       const struct embedding_spec *spec, const struct log *log)
@@ -130,10 +141,7 @@ static int show_stats(const struct trace_arguments *args, struct locality *local
 		                                                         : "decimal";
 	}
 	if (args->json) {
-		auto_json json_t *json = schema_write(&stats_schema, &stats);
-		auto_free char *text = doc_dump(json, true);
-
-		fputs(text, stdout);
+		print_json(&stats);
 	} else {
 		if (log)
 			print_reading(&stats, &log->layout);
@@ -147,26 +155,75 @@ static int show_stats(const struct trace_arguments *args, struct locality *local
 	return STATUS_OK;
 }
 
+static int stats_of_requests(const struct trace_arguments *args, struct log_file *file,
+                             struct locality *locality, struct error *err)
+{
+	CLEANUP(request_reader_free) struct request_reader reader = { .file = file };
+	struct trace_stats stats = { 0 };
+	double first_ms = NAN;
+	int found;
+
+	if (args->columns || args->ids)
+		return fail_input(err, "--columns and --ids are for a click log, and %s is JSON",
+		                  file->bytes.name);
+	for (; (found = request_reader_next(&reader, err)) > 0; stats.requests++) {
+		first_ms = fmin(first_ms, reader.time_ms);
+		TRY(locality_add_items(locality, reader.request.ids, reader.request.count, err));
+	}
+	TRY(found);
+	if (!locality->lookups)
+		return fail_input(err, "no request in %s has a block", file->bytes.name);
+	stats.reuse = locality_finish(locality);
+	stats.span_ns = (uint64_t)fmin(fmax((reader.time_ms - first_ms) * 1e6, 0), 0x1p60);
+	stats.profile = doc_clean_text(
+		xasprintf("[workload]\ntype = kvcache\ntrace = %s\n", file->bytes.name));
+	if (args->json) {
+		print_json(&stats);
+	} else {
+		printf("%" PRIu64 " requests to a language model%s%s. A lookup is one block of a "
+		                  "request, and a row is a distinct block.\n",
+		       stats.requests, stats.span_ns ? ", over " : "",
+		       stats.span_ns ? units_duration((double)stats.span_ns).text : "");
+		print_reuse(&stats.reuse, (struct numbers){ 0 });
+		printf("\n; A workload that replays them, to paste into a profile:\n%s",
+		       stats.profile);
+	}
+	schema_free(&stats_schema, &stats);
+	return STATUS_OK;
+}
+
 static int stats_of_log(const struct trace_arguments *args, const char *path, struct error *err)
 {
 	const struct option_row ids_row = { .type = OPTION_CHOICE, .choices = LOG_IDS_CHOICES };
 	CLEANUP(locality_free) struct locality locality = { 0 };
 	CLEANUP(log_close) struct log log = { 0 };
 	auto_words struct words columns = { 0 };
-	int ids = IDS_AUTO;
+	int ids = IDS_AUTO, opened;
 
 	if (args->ids && option_parse(&ids_row, args->ids, &ids, err) < 0)
 		return with_place(err, "--ids");
 	if (args->columns)
 		words_split(&columns, args->columns, ',');
 	TRY(parse_count("--window", args->window, REUSE_WINDOW_DEFAULT, &locality.window, err));
-	TRY(log_open(&log, path, &(struct log_options){ &columns, (enum id_base)ids }, err));
+	/* A pipe can be opened only once, so requests are read from what the log's reader turns
+	 * down. */
+	opened = log_open(&log, path, &(struct log_options){ &columns, (enum id_base)ids }, err);
+	if (!log_file_is_json(&log.file))
+		TRY(opened);
 	if (args->lookups || args->sets.count || args->workload)
 		return fail_input(
 			err, "--lookups, --set and --workload are for a profile, and %s is a trace",
 			path);
+	if (opened < 0)
+		return stats_of_requests(args, &log.file, &locality, err);
 	TRY(locality_add_log(&locality, &log, err));
 	return show_stats(args, &locality, NULL, &log);
+}
+
+static int finish_export(struct error *err)
+{
+	return fflush(stdout) == 0 && !ferror(stdout) ? 0
+	                                              : fail_errno(err, "cannot write the trace");
 }
 
 static int export_lookups(struct stream *stream, uint64_t lookups, struct error *err)
@@ -186,8 +243,25 @@ static int export_lookups(struct stream *stream, uint64_t lookups, struct error 
 				       items[i] - shape->tables[t].first_item);
 		}
 	}
-	return fflush(stdout) == 0 && !ferror(stdout) ? 0
-	                                              : fail_errno(err, "cannot write the trace");
+	return finish_export(err);
+}
+
+/* One pass, in the form that workload.trace reads. */
+static int export_requests(const struct workload_spec *workload, uint64_t lookups,
+                           struct error *err)
+{
+	CLEANUP(kv_spec_free) struct kv_spec spec = { 0 };
+	CLEANUP(stream_close) struct stream stream = { 0 };
+
+	TRY(kv_spec_read(&spec, workload, err));
+	stream = kv_stream(&spec);
+	TRY(stream_open(&stream, err));
+	for (uint64_t step = 0; step < workload->pass_steps && lookups && !ferror(stdout); step++) {
+		TRY(stream_seek(&stream, step, err));
+		request_trace_print(stdout, &stream, spec.block_tokens);
+		lookups -= MIN(lookups, stream.step_lookups);
+	}
+	return finish_export(err);
 }
 
 static int from_profile(const struct trace_arguments *args, bool export, struct error *err)
@@ -207,6 +281,14 @@ static int from_profile(const struct trace_arguments *args, bool export, struct 
 	                                            args->lab_sizes, workload_types },
 	                 err));
 	TRY(offline_cell_resolve(&workload, &profile, args->workload, err));
+	if (workload.cell->type == &kvcache_type) {
+		TRY(parse_count("--lookups", args->lookups, UINT64_MAX, &lookups, err));
+		if (export)
+			return export_requests(&workload.spec, lookups, err);
+		(void)fail_input(err, "stats reads a KV cache's requests from a trace");
+		return with_remedy(err, "name the trace, or pipe 'tierbench trace export' to "
+		                        "'tierbench trace stats -'");
+	}
 	embedding_spec_read(&spec, &workload.spec);
 	TRY(parse_count("--window", args->window, spec.generator.reuse_window, &locality.window,
 	                err));
@@ -259,8 +341,8 @@ static int trace(const struct command *self, char **argv, struct error *err)
 	return from_profile(&args, text_equal(verb, "export"), err);
 }
 
-const struct command trace_command = {
-	"trace", "export PROFILE | stats PROFILE | stats FILE [OPTION...]",
-	"Print a workload's access stream as CSV, or measure the reuse in one or in a click log",
-	trace
-};
+const struct command trace_command = { "trace",
+	                               "export PROFILE | stats PROFILE | stats FILE [OPTION...]",
+	                               "Print a workload's access stream, or measure the reuse in "
+	                               "one, in a click log or in a trace",
+	                               trace };

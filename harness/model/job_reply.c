@@ -66,8 +66,9 @@ const struct schema worker_facts_schema = SCHEMA(
 const struct schema window_reply_schema =
 	SCHEMA(FIELD(run_ns), FIELD(behind_ns, .optional = true), FIELD(step_histogram),
                FIELD(access_histogram), FIELD(storm_histogram, .optional = true),
-               FIELD(probe, .optional = true), FIELD(begins, .optional = true),
-               FIELD(exited, .optional = true), FIELD(unreported, .optional = true));
+               FIELD(load_histogram, .optional = true), FIELD(probe, .optional = true),
+               FIELD(begins, .optional = true), FIELD(exited, .optional = true),
+               FIELD(unreported, .optional = true));
 #undef SCHEMA_OWNER
 
 void worker_facts_flag(struct worker_facts *facts, const char *name, const char *format, ...)

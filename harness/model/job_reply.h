@@ -104,7 +104,7 @@ struct worker_facts {
 struct window_reply {
 	uint64_t run_ns;
 	double behind_ns; /* at a fixed rate, or else NAN */
-	json_t *step_histogram, *access_histogram, *storm_histogram;
+	json_t *step_histogram, *access_histogram, *storm_histogram, *load_histogram;
 	json_t *probe; /* a probe's own figures, which the metric table names */
 
 	/* Of a foreign program. */

@@ -50,6 +50,7 @@ struct mechanism_plan {
 	json_t *store;           /* its layout, which goes to the worker and into the manifest */
 	uint64_t resident_bytes; /* with TRAIT_OWNS_MEMORY, of the rows that it has room for */
 	uint64_t file_bytes;     /* that it keeps on the drive under test */
+	bool fills_file;         /* it writes that before the first step */
 	struct words changes;    /* to the system, as the plan lists them: "interleave weights" */
 	struct words remarks;    /* lines for the plan to show under the cell */
 };
@@ -207,3 +208,11 @@ static inline unsigned int mechanism_traits(const struct mechanism *mechanism, c
 {
 	return mechanism->traits | (mechanism->traits_of ? mechanism->traits_of(options) : 0);
 }
+
+/* The next three are for those with TRAIT_OWNS_MEMORY. `what` names the one that asks. */
+char *mechanism_why_not_own_memory(const struct mechanism_site *site, const char *what);
+/* How much of a tier it may take. */
+uint64_t mechanism_own_bytes(const struct mechanism_site *site, enum tier tier);
+/* Its why_misplaced(), if it has bound `slow_share` of its pages to the slow tier. */
+char *mechanism_why_not_as_bound(const struct mechanism_evidence *evidence,
+                                 const struct mechanism_residency *seen, double slow_share);

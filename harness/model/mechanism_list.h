@@ -12,4 +12,5 @@
 	STORE(hints)                                                                               \
 	STORE(segment)                                                                             \
 	STORE(managed)                                                                             \
-	CONTROL(interleave)
+	CONTROL(interleave)                                                                        \
+	CONTROL(kv_tiers)

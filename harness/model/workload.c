@@ -20,7 +20,8 @@ static int resolve_options(const struct workload_type *type, const void *options
                            const struct settings *settings, const struct workload_context *context,
                            struct workload_spec *spec, struct error *err)
 {
-	static const char *const local_keys[] = { "paths", "announce", "node", "observed" };
+	static const char *const local_keys[] = { "paths", "announce", "node", "observed",
+		                                  "report" };
 	CLEANUP(workload_spec_free)
 	struct workload_spec draft = { .type = xstrdup(type->name),
 		                       .rate = NAN,

@@ -33,6 +33,7 @@ struct workload_type {
 	bool is_probe; /* it measures the hardware, not a policy */
 	enum pairing pairing;
 	bool has_rows;   /* in a store, so that it can take hints, a segment and an accelerator */
+	bool must_fit;   /* its memory and swap; others may run out, to show what then happens */
 	bool is_foreign; /* someone else's program, which sets its own pace */
 	/*
 	 * Fills the common part of `spec` from the parsed options, with strings on the heap, and

@@ -35,4 +35,7 @@ struct workload_engine {
 	              struct error *err);
 	/* Ends what would outlive the worker, if finish() was not reached. */
 	void (*abandon)(void *state);
+
+	/* When the next step is due, on a clock of the workload's own; NAN if it is not paced. */
+	double (*due_ns)(const void *state);
 };

@@ -24,6 +24,7 @@ static inline enum huge_pages huge_pages_of_choice(int choice)
 /* What one step asks of memory, for planning. It is all 0 for a probe or a foreign program. */
 struct workload_step {
 	double lookups, lookup_bytes;
+	double copied_bytes;  /* that it reads or writes in bulk, beside what its lookups cost */
 	double swapped_bytes; /* that it pages out itself, even with memory to spare */
 	bool writes;
 	double scratch_bytes; /* about what its threads need, beside the items */
@@ -56,6 +57,7 @@ struct workload_spec {
 	uint64_t compute_ns;    /* that each step waits, beside its lookups */
 	uint64_t access_sample; /* one lookup in this many is timed */
 	uint64_t duration_ns;   /* a window of its own */
+	uint64_t pass_steps;    /* its window, with no warm-up, unless the profile sets those */
 	uint64_t timeout_ns;    /* of a foreign program */
 
 	uint64_t input_depth, buffer_bytes; /* how many input buffers it has, and their memory */
@@ -65,7 +67,12 @@ struct workload_spec {
 	uint64_t pageout_bytes, pageout_bytes_per_s; /* the most that a probe puts in swap */
 	char *skip;                                  /* why it cannot run here */
 
-	json_t *announce; /* a line for the plan under each topic: what it will run or reach */
+	json_t *announce; /* a line for the plan under each topic: what it will run or reach.
+	                     Reports repeat "log" and "scale". */
+	/* If the usual metrics do not suit it: for each objective, the one to rank by; and those to
+	 * show. */
+	json_t *objectives;
+	struct words headline_metrics;
 	char *trace_path, *command;
 	char *pattern; /* of a bandwidth probe */
 	struct numbers reuse_shares;

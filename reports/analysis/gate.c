@@ -44,7 +44,8 @@ struct gate gate_default(void)
 		"latency_ns",       "loaded_latency_ns",
 		"storm_p99_ns",     "bandwidth_bytes_per_s",
 		"ssd_bytes_per_s",  "ssd_read_p99_ns",
-		"ssd_write_p99_ns",
+		"ssd_write_p99_ns", "kv_hit_share",
+		"kv_load_p99_ns",
 	};
 	struct gate gate = { .is_default = true, .threshold = GATE_THRESHOLD_DEFAULT };
 

@@ -1,12 +1,12 @@
 /*
- * A use hits in an LRU cache if fewer other units than fit have been used since its unit last was:
- * its stack distance (Mattson and others, 1970). A write makes a new write-back only if its unit
- * has been evicted since the write before, which is so if the largest distance between the two does
- * not fit (Thompson and Smith, 1989).
+ * A use hits in an LRU cache if its stack distance fits. A write makes a new write-back only if its
+ * unit has been evicted since the write before, which is so if the largest distance between the two
+ * does not fit (Thompson and Smith, 1989).
  */
 #include "workloads/capacity/curves.h"
 
 #include "base/alloc.h"
+#include "workloads/capacity/stack.h"
 #include "workloads/floor/floor.h"
 
 #define PURPOSE "the miss curve (capacity.exact)"
@@ -15,22 +15,6 @@
 #define EARLY_ONE_IN 8
 #define FILLED_SHARE 0.95
 #define FLOOR_EPOCHS 8192
-
-/* A Fenwick tree over positions in the history, which has a 1 at each unit's latest use. */
-static void tree_add(uint32_t *tree, size_t size, size_t at, int change)
-{
-	for (; at <= size; at += at & -at)
-		tree[at] += (uint32_t)change;
-}
-
-static uint32_t tree_sum(const uint32_t *tree, size_t through)
-{
-	uint32_t sum = 0;
-
-	for (; through; through -= through & -through)
-		sum += tree[through];
-	return sum;
-}
 
 struct unit_state {
 	uint32_t position;       /* of its latest use, from 1; or 0 */
@@ -42,7 +26,7 @@ int lru_curve_make(struct lru_curve *curve, const struct history *history, struc
 	const size_t count = history->uses.count;
 	auto_free struct unit_state *units = NULL;
 	auto_free uint32_t *tree = NULL;
-	uint32_t seen = 0;
+	struct lru_stack stack;
 
 	*curve = (struct lru_curve){ *history };
 	curve->history.uses = (struct uses){ 0 };
@@ -50,20 +34,19 @@ int lru_curve_make(struct lru_curve *curve, const struct history *history, struc
 	TRY(alloc_array(&curve->writes, history->seen_units + 1, PURPOSE, err));
 	TRY(alloc_array(&units, history->seen_units + 1, PURPOSE, err));
 	TRY(alloc_array(&tree, count + 1, PURPOSE, err));
+	stack = (struct lru_stack){ tree, count };
 
 	for (size_t at = 1; at <= count; at++) {
 		const uint64_t use = history->uses.items[at - 1];
 		const bool is_counted = at > history->warm_count;
 		struct unit_state *unit = &units[use / 2];
+		const bool is_known = unit->position;
+		const uint32_t others = lru_stack_use(&stack, &unit->position);
 
-		if (unit->position) {
-			uint32_t others = seen - tree_sum(tree, unit->position);
-
+		if (is_known) {
 			curve->refills[others] += is_counted;
 			unit->dirty_distance = MAX(unit->dirty_distance, others + 1);
-			tree_add(tree, count, unit->position, -1);
 		} else {
-			seen++;
 			unit->dirty_distance = at < count / EARLY_ONE_IN ? 0 : UNKNOWN;
 		}
 		if (use % 2 && is_counted && unit->dirty_distance == UNKNOWN)
@@ -71,8 +54,6 @@ int lru_curve_make(struct lru_curve *curve, const struct history *history, struc
 		else if (use % 2 && is_counted && unit->dirty_distance)
 			curve->writes[unit->dirty_distance - 1]++;
 		unit->dirty_distance = use % 2 ? 0 : unit->dirty_distance;
-		unit->position = (uint32_t)at;
-		tree_add(tree, count, at, 1);
 	}
 	for (size_t size = history->seen_units; size-- > 0;) {
 		curve->refills[size] += curve->refills[size + 1];

@@ -49,6 +49,7 @@ int predictors_of_footprint(struct predictors *predictors, const struct summary_
 		                          ?: "it is from a version that did not do so");
 	watched = units_duration(facts->ages_ns.items[facts->ages_ns.count - 1]);
 	predictor = predictors_add(predictors, "working-set", "kernel paging");
+	predictor->basis = BASIS_WORKING_SET;
 	predictor->policy = "tpp";
 	predictor->policy_without_slow = "swap-only";
 	predictor->data_bytes = predictor->ample_bytes = (uint64_t)ceil(facts->total_bytes);

@@ -1,5 +1,6 @@
 #include "workloads/capacity/predictors.h"
 
+#include "workloads/capacity/blocks.h"
 #include "workloads/capacity/footprint.h"
 #include "workloads/capacity/rows.h"
 
@@ -9,6 +10,7 @@ static const struct kind {
 	            const struct capacity_section *options, struct error *err);
 } kinds[] = {
 	{ "embedding", predictors_of_rows },
+	{ "kvcache", predictors_of_blocks },
 };
 
 static const struct kind *kind_of(const struct workload_spec *spec)

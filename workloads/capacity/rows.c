@@ -12,8 +12,9 @@
 #define SECTOR_BYTES 512.0
 #define CLEANING_ITERATIONS 60
 
-static const struct known_error paging_error = { 0.15, 0.25, 12 },
-				managed_error = { 0.15, 0.25, 12 };
+/* The largest in the table of docs/capacity.md. */
+static const struct known_error paging_error = { 0.18, 0.33, 24 },
+				managed_error = { 0.17, 0.34, 12 };
 
 /* One grain's curves, and what the workload needs beside its rows. */
 struct row_model {

@@ -19,3 +19,6 @@ struct locator {
  */
 int locator_find(struct locator *locator, const struct store *store, const uint64_t *items,
                  size_t count, enum place *places, struct error *err);
+/* The same for addresses, where NULL stands for what is on the drive. */
+int locator_find_addresses(struct locator *locator, void *const *addresses, size_t count,
+                           enum place *places, struct error *err);

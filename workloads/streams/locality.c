@@ -106,8 +106,8 @@ int locality_add_log(struct locality *locality, struct log *log, struct error *e
 }
 
 /* Items are distinct over all tables, so they count as the rows of one. */
-static int add_items(struct locality *locality, const uint64_t *items, size_t count,
-                     struct error *err)
+int locality_add_items(struct locality *locality, const uint64_t *items, size_t count,
+                       struct error *err)
 {
 	struct lookup chunk[CHUNK];
 
@@ -131,7 +131,7 @@ static int add_in_order(struct locality *locality, const struct stream *stream, 
 		TRY(stream_seek(&again, sample / stream->shape->batch, err));
 		found = stream_all_items(&again, sample, 1, items);
 		found = MIN(found, count);
-		TRY(add_items(locality, items, found, err));
+		TRY(locality_add_items(locality, items, found, err));
 	}
 	return 0;
 }
@@ -152,7 +152,7 @@ static int add_window(struct locality *locality, const struct stream *stream, ui
 
 			stream_items(stream, (struct stream_span){ t, at / bag, samples }, items);
 			count = MIN(samples * bag - at % bag, end - at);
-			TRY(add_items(locality, items + at % bag, count, err));
+			TRY(locality_add_items(locality, items + at % bag, count, err));
 		}
 	}
 	return 0;

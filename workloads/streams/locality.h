@@ -25,6 +25,8 @@ struct locality {
 
 /* Adds all that is left of a log. */
 int locality_add_log(struct locality *locality, struct log *log, struct error *err);
+int locality_add_items(struct locality *locality, const uint64_t *items, size_t count,
+                       struct error *err);
 /* Adds `count` lookups from the start of a window; of a sequential stream, only from 0. */
 int locality_add_stream(struct locality *locality, const struct stream *stream, uint64_t first,
                         uint64_t count, struct error *err);

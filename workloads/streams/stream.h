@@ -85,6 +85,9 @@ struct stream {
 	uint64_t restarts; /* how often a log has come to its end and begun again */
 	/* Of the step that can be read: its lookups, and the input that it took. */
 	uint64_t step_lookups, step_input_bytes;
+	/* Only for a stream of requests: when it came, from the first; and how long its prompt is.
+	 */
+	uint64_t step_time_ns, step_tokens;
 };
 
 /* Call stream_close() even after a failure. */

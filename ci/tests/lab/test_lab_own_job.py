@@ -1,6 +1,6 @@
 """A user's own job on a real kernel with tiers: Redis under two policies, and a working set."""
 
-import json
+import re
 
 import pytest
 from conftest import median
@@ -32,8 +32,7 @@ def jobs(kmem_guest):
 def test_compare_reports_the_requests_a_second_of_redis(jobs):
     for cell in summary_of(jobs, "redis")["cells"]:
         assert median(cell, "app_requests") > 0 and median(cell, "app_p99") > 0 and median(cell, "resident_slow_bytes") > 4 * MIB
-    changes = json.loads(jobs("compare", "redis", "--policies=demote,tpp", "--format=json", status=3).stdout)["changes"]
-    assert [change["before"] > 0 < change["after"] for change in changes if change["metric"] == "app_requests"] == [True]
+    assert re.search(r"tpp: app_requests +[\d.]+k?/s +[\d.]+k?/s .* the time is emulated", jobs("compare", "redis", "--policies=demote,tpp").stdout)
 
 
 def test_a_known_working_set_is_measured(jobs):

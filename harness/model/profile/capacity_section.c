@@ -11,6 +11,9 @@ const struct option_row capacity_options[] = {
 	          "with "
 	          "enough slow memory for all the data",
 	  .min = 1, .max = 1e9 },
+	{ "min_hit_share", OPTION_REAL, AT(min_hit_share), .min = 1e-6, .max = 1,
+	  .help = "For a KV cache: the least kv_hit_share to accept. Default: nine tenths of the "
+	          "most that any size gives" },
 	/* The lower limit catches a bare number, which would be seconds. */
 	{ "min_life", OPTION_DURATION, AT(min_life_ns),
 	  .help = "The least drive life to accept. Default: 5y, if the rate and the endurance are "

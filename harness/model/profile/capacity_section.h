@@ -5,7 +5,7 @@
 
 /* What is not given is 0. */
 struct capacity_section {
-	double max_slowdown;
+	double max_slowdown, min_hit_share;
 	uint64_t min_life_ns;
 	uint64_t lookups_per_s;
 	double fast_price, slow_price; /* for each GiB */

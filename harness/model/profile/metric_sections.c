@@ -2,6 +2,7 @@
 
 #include <regex.h>
 
+#define COPIES_MAX 200
 #define PATTERN_MAX 300
 
 struct metric_section {
@@ -26,6 +27,26 @@ const struct option_row metric_options[] = {
 	{ 0 },
 };
 
+/* At most how many times regcomp() copies a part of it, which it does for each repeat. */
+static double most_copies(const char *pattern)
+{
+	double copies = 1;
+
+	for (const char *at = pattern; *at; at++) {
+		char *end;
+
+		if (*at == '+' && at > pattern && strchr(")+*?}", at[-1]))
+			copies *= 2;
+		if (*at == '{') {
+			double least = (double)strtoull(at + 1, &end, 10);
+
+			copies *= fmax(least + 1,
+			               *end == ',' ? (double)strtoull(end + 1, NULL, 10) : 0);
+		}
+	}
+	return copies;
+}
+
 static int check_pattern(const char *pattern, struct error *err)
 {
 	char problem[128];
@@ -33,10 +54,12 @@ static int check_pattern(const char *pattern, struct error *err)
 	size_t groups;
 	int code;
 
-	/* Each {1000} would make regcomp() copy what it repeats that many times. */
-	if (strlen(pattern) > PATTERN_MAX || strchr(pattern, '{') != strrchr(pattern, '{'))
-		return fail_input(err, "a pattern may have at most %d characters, and one {",
-		                  PATTERN_MAX);
+	if (strlen(pattern) > PATTERN_MAX)
+		return fail_input(err, "a pattern may have at most %d characters", PATTERN_MAX);
+	if (most_copies(pattern) > COPIES_MAX) {
+		(void)fail_input(err, "pattern: its repeats multiply to more than %d", COPIES_MAX);
+		return with_remedy(err, "use * in place of counts and of repeated groups");
+	}
 	if (strstr(pattern, "\\d")) {
 		(void)fail_input(err, "pattern: \\d is not part of POSIX regular expressions");
 		return with_remedy(err, "write [0-9]");

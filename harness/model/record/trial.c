@@ -23,6 +23,7 @@ static const struct schema warmup_schema = SCHEMA(
 static const struct schema window_schema = SCHEMA(
 	FIELD_AS("step_histogram", histograms[HISTOGRAM_STEP], .optional = true),
 	FIELD_AS("access_histogram", histograms[HISTOGRAM_ACCESS], .optional = true),
+	FIELD_AS("load_histogram", histograms[HISTOGRAM_LOAD], .optional = true),
 	FIELD_AS("storm_histogram", histograms[HISTOGRAM_STORM], .optional = true),
 	FIELD(behind_ns, .optional = true), FIELD(worker_stopped_ns, .optional = true), FIELD(supervisor_stopped_ns, .optional = true), FIELD(probe, .optional = true));
 #undef SCHEMA_OWNER

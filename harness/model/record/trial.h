@@ -63,6 +63,7 @@ enum histogram_kind {
 	HISTOGRAM_STEP,
 	HISTOGRAM_ACCESS,
 	HISTOGRAM_STORM, /* accesses while the migration probe moves pages */
+	HISTOGRAM_LOAD,  /* of a request's cached prefix */
 	HISTOGRAM_KINDS,
 };
 

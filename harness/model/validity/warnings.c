@@ -39,6 +39,9 @@ static const char *why_unsettled(struct evidence *e)
 
 	if (own)
 		return own;
+	/* A pass from empty is never steady, and does not claim to be. */
+	if (e->cell->spec.pass_steps && !doc_count(e->begin, "work.steps"))
+		return NULL;
 	if (e->trial->warmup.settled == ANSWER_NO)
 		return "traffic had not settled when the warm-up gave up; raise run.warmup_max";
 	if (e->trial->drifted == ANSWER_YES && !is_uneven_by_design(e))

@@ -93,6 +93,8 @@ static struct cost steps_cost(const struct demand *demand, double steps)
 		                                      misses * demand->page_bytes } };
 
 	add(&cost.ns, lookup_ns, steps * step->lookups / demand->threads);
+	add(&cost.ns, touch_ns_per_byte,
+	    steps * step->copied_bytes / fmin(demand->threads, TOUCH_THREADS_MAX));
 	add(&cost.ns, drive_ns_per_byte, 2 * steps * step->swapped_bytes);
 	cost.ns.most += misses * slow_fault_ns / demand->threads;
 	cost.ns = (struct range){ fmax(cost.ns.least, steps * demand->period_ns),
@@ -197,7 +199,7 @@ static void add_trials(struct estimate *estimate, const struct plan *plan,
 {
 	add_file(estimate, STAGE_FILL, trials * (double)cell->spec.file_bytes);
 	/* Beyond the rows that are not in memory, a store writes the rest, or its whole file. */
-	if (cell->mechanisms.file_bytes)
+	if (cell->mechanisms.fills_file)
 		add_file(estimate, STAGE_FILL, trials * store_fill_bytes(cell));
 	if (cell->spec.fio)
 		add_fio(estimate, &cell->spec, trials);

@@ -48,12 +48,23 @@ uint64_t plan_held_bytes(const struct plan *plan, const struct plan_cell *cell)
 	return bytes;
 }
 
+static bool is_set(const struct plan *plan, const char *key)
+{
+	return settings_find(&plan->profile->settings, "run", key);
+}
+
 struct run_section plan_cell_timing(const struct plan *plan, const struct plan_cell *cell)
 {
 	struct run_section timing = plan->profile->run;
 
 	if (cell->cell->type->is_probe && timing.warmup_ns == OPTION_AUTO)
 		timing.warmup_ns = PROBE_WARMUP_NS;
+	if (cell->spec.pass_steps && !is_set(plan, "warmup") && !is_set(plan, "warmup_steps"))
+		timing.warmup_ns = timing.warmup_steps = 0;
+	if (cell->spec.pass_steps && !is_set(plan, "duration") && !is_set(plan, "steps")) {
+		timing.duration_ns = 0;
+		timing.steps = cell->spec.pass_steps;
+	}
 	if (cell->spec.duration_ns) {
 		timing.duration_ns = cell->spec.duration_ns;
 		timing.steps = 0;

@@ -220,6 +220,13 @@ int plan_size_swap(struct plan *plan, const struct plan_cell *cell, struct error
 	is_needed = swap_bytes &&
 	            (bytes > memory_bytes || tiers->swap.given || cell->cell->type->needs_swap);
 
+	if (cell->cell->type->must_fit && bytes > memory_bytes + swap_bytes) {
+		(void)fail_input(
+			err, "the workload (%s) is larger than its memory and swap together (%s)",
+			units_bytes((double)bytes).text,
+			units_bytes((double)(memory_bytes + swap_bytes)).text);
+		return with_remedy(err, "lower workload.size, or raise tiers.swap");
+	}
 	if (is_needed && !(plan_has_drive(plan) && plan->machine->privileged))
 		return fail_no_swap(plan, bytes, memory_bytes, err);
 	if (is_needed || (can_swap && (plan->confined || tiers->ssd)))

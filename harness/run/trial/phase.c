@@ -262,6 +262,7 @@ void phase_keep_window(struct trial_window *window, struct window_reply *reply)
 	window->histograms[HISTOGRAM_STEP] = TAKE(reply->step_histogram);
 	window->histograms[HISTOGRAM_ACCESS] = TAKE(reply->access_histogram);
 	window->histograms[HISTOGRAM_STORM] = TAKE(reply->storm_histogram);
+	window->histograms[HISTOGRAM_LOAD] = TAKE(reply->load_histogram);
 	window->behind_ns = reply->behind_ns;
 	window->probe = TAKE(reply->probe);
 }

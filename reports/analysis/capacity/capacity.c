@@ -13,9 +13,11 @@ static const struct schema forecast_schema = SCHEMA(
 	FIELD_AS("known_error.writes", known_error.writes),
 	FIELD_AS("known_error.cells", known_error.cells), FIELD(evidence_bytes),
 	FIELD(overhead_bytes), FIELD(cautions), FIELD_AS("limits.max_slowdown", max_slowdown),
+	FIELD_AS("limits.min_hit_share", min_hit_share, .optional = true),
 	FIELD_AS("limits.min_life_days", min_life_days),
 	FIELD_POINTER("recommended", recommended, prediction_schema),
-	FIELD_AS("unmet.slowdown", misses_slowdown), FIELD_AS("unmet.drive_life", misses_life),
+	FIELD_AS("unmet.slowdown", misses_slowdown), FIELD_AS("unmet.hit_share", misses_hits),
+	FIELD_AS("unmet.drive_life", misses_life),
 	FIELD_POINTER("closest", closest, prediction_schema, .optional = true),
 	FIELD_POINTER("with_more_fast", with_more_fast, prediction_schema, .optional = true),
 	FIELD_OF("at", at, prediction_schema),
@@ -28,7 +30,8 @@ static const struct schema figures_schema =
 	SCHEMA(FIELD_AS("fast_access_share", fast_share), FIELD_AS("ssd_access_share", ssd_share),
                FIELD_AS("ssd_refill_bytes_per_lookup", refill_bytes),
                FIELD_AS("ssd_write_bytes_per_lookup", write_bytes),
-               FIELD_AS("modelled_slowdown", slowdown));
+               FIELD_AS("modelled_slowdown", slowdown),
+               FIELD_AS("kv_hit_share", hit_share, .optional = true));
 #undef SCHEMA_OWNER
 
 #define SCHEMA_OWNER struct measured_point

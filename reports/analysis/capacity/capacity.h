@@ -38,16 +38,16 @@ struct forecast {
 	struct capacity_curve curve, *other_curves;
 	size_t other_curve_count;
 
-	double max_slowdown,
+	double max_slowdown, min_hit_share,
 		min_life_days;          /* as given or by default; NAN if they cannot be judged */
 	struct prediction *recommended; /* NULL if no sizes meet the limits; and then: */
 	struct prediction *closest;     /* with the most memory that is allowed */
-	struct prediction *with_more_fast; /* the least DRAM that would do, or NULL */
-	bool misses_slowdown, misses_life; /* at `closest` */
+	struct prediction *with_more_fast;              /* the least DRAM that would do, or NULL */
+	bool misses_slowdown, misses_hits, misses_life; /* at `closest` */
 };
 
 struct traffic_figures {
-	double fast_share, ssd_share, refill_bytes, write_bytes, slowdown;
+	double fast_share, ssd_share, refill_bytes, write_bytes, slowdown, hit_share;
 };
 
 /* A cell of a result, beside the prediction for its workload and sizes. */

@@ -6,26 +6,36 @@
 #define CURVE_POINTS_MAX 64
 #define SECONDS_A_DAY 86400
 
-struct prediction capacity_predict(const struct capacity_question *question,
-                                   const struct predictor *predictor, uint64_t fast_bytes,
-                                   uint64_t slow_bytes)
+static struct prediction predict(const struct capacity_question *question,
+                                 const struct predictor *predictor, uint64_t fast_bytes,
+                                 uint64_t slow_bytes, bool is_as_given)
 {
 	const struct capacity_section *options = &question->options;
-	struct prediction prediction = predictor_ask(predictor, fast_bytes, slow_bytes);
+	struct prediction prediction =
+		predictor_ask(predictor, fast_bytes, slow_bytes, is_as_given);
 
-	prediction.modelled_slowdown = costs_slowdown(&question->costs, &prediction.lookup);
+	if (predictor->basis == BASIS_LOOKUPS)
+		prediction.modelled_slowdown = costs_slowdown(&question->costs, &prediction.lookup);
 	if (!isnan(prediction.refill_bytes)) {
 		prediction.refill_bytes_per_s = prediction.refill_bytes * question->lookups_per_s;
 		prediction.write_bytes_per_s =
 			prediction.lookup.ssd_write_bytes * question->lookups_per_s;
 	}
-	prediction.drive_life_days =
-		question->endurance_bytes / prediction.write_bytes_per_s / SECONDS_A_DAY;
+	prediction.drive_life_days = question->endurance_bytes /
+	                             (predictor->scale * prediction.write_bytes_per_s) /
+	                             SECONDS_A_DAY;
 	if (options->fast_price > 0)
 		prediction.price = (options->fast_price * (double)fast_bytes +
 		                    options->slow_price * (double)slow_bytes) /
 		                   GIB;
 	return prediction;
+}
+
+struct prediction capacity_predict(const struct capacity_question *question,
+                                   const struct predictor *predictor, uint64_t fast_bytes,
+                                   uint64_t slow_bytes)
+{
+	return predict(question, predictor, fast_bytes, slow_bytes, false);
 }
 
 static double error_of(double predicted, double measured)
@@ -43,8 +53,11 @@ void capacity_add_measured(struct capacity *capacity, const struct summary_cell 
 	/* One that is for a mechanism has the mechanism's name. */
 	for_each(each, predictors->items, predictors->count)
 		predictor = json_object_get(cell->facts.controllers, each->name) ? each : predictor;
-	prediction = capacity_predict(&capacity->question, predictor, cell->facts.bytes[TIER_FAST],
-	                              cell->facts.bytes[TIER_SLOW]);
+	prediction = predict(&capacity->question, predictor, cell->facts.bytes[TIER_FAST],
+	                     cell->facts.bytes[TIER_SLOW], true);
+	/* A KV cache's policies share its hits, but not its traffic. */
+	if (predictor->basis == BASIS_REQUESTS && !text_same(cell->facts.policy, predictor->policy))
+		prediction.refill_bytes = prediction.lookup.ssd_write_bytes = NAN;
 	*point = (struct measured_point){
 		xstrdup(cell->facts.name ?: ""),
 		xstrdup(cell->facts.policy ?: ""),
@@ -57,10 +70,12 @@ void capacity_add_measured(struct capacity *capacity, const struct summary_cell 
 		              cell_median(cell, "ssd_access_share"),
 		              cell_median(cell, "ssd_refill_bytes_per_lookup"),
 		              cell_median(cell, "ssd_write_bytes_per_lookup"),
-		              cell_median(cell, "modelled_slowdown") },
+		              cell_median(cell, "modelled_slowdown"),
+		              cell_median(cell, "kv_hit_share") },
 		.predicted = { prediction.lookup.shares[PLACE_FAST],
 		               prediction.lookup.shares[PLACE_SSD], prediction.refill_bytes,
-		               prediction.lookup.ssd_write_bytes, prediction.modelled_slowdown },
+		               prediction.lookup.ssd_write_bytes, prediction.modelled_slowdown,
+		               prediction.hit_share },
 	};
 	point->refill_error = error_of(point->predicted.refill_bytes, point->measured.refill_bytes);
 	point->write_error = error_of(point->predicted.write_bytes, point->measured.write_bytes);
@@ -137,14 +152,14 @@ void capacity_forecast(struct capacity *capacity, const struct predictors *predi
 			&predictors->items[(first + i) % predictors->count];
 		struct forecast *forecast = APPEND(capacity->forecasts, capacity->forecast_count);
 
-		*forecast = (struct forecast){ predictor,
-			                       predictor->name,
-			                       predictor->known_error,
-			                       predictor->evidence_bytes,
-			                       predictor->overhead_bytes,
-			                       .at = capacity_predict(question, predictor,
-			                                              question->fast_bytes,
-			                                              question->slow_bytes) };
+		*forecast =
+			(struct forecast){ predictor,
+			                   predictor->name,
+			                   predictor->known_error,
+			                   predictor->evidence_bytes,
+			                   predictor->overhead_bytes,
+			                   .at = predict(question, predictor, question->fast_bytes,
+			                                 question->slow_bytes, true) };
 		words_extend(&forecast->cautions, &predictor->cautions);
 		search_sizes(forecast, question);
 	}

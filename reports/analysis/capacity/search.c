@@ -4,6 +4,7 @@
 
 #define STEPS_MIN 256 /* between no memory and enough for all the data */
 #define SLOWDOWN_MARGIN 1.1
+#define HITS_MARGIN 0.9
 #define LIFE_DAYS_DEFAULT (5 * DAYS_A_YEAR)
 #define NS_A_DAY 86400e9
 
@@ -38,6 +39,7 @@ static bool meets_limits(const struct forecast *forecast, const struct predictio
 {
 	return !prediction->obstacle && !prediction->is_beyond_evidence &&
 	       !(prediction->modelled_slowdown > forecast->max_slowdown) &&
+	       !(prediction->hit_share < forecast->min_hit_share) &&
 	       !(prediction->drive_life_days < forecast->min_life_days) &&
 	       !((double)(prediction->fast_bytes + prediction->slow_bytes) <
 	         forecast->predictor->working_set_bytes);
@@ -93,18 +95,26 @@ static void set_limits(const struct search *search, uint64_t fast_bytes)
 {
 	const struct capacity_section *options = &search->question->options;
 	struct prediction ample = predict(search, fast_bytes, ample_slow_bytes(search, fast_bytes));
-	bool has_slowdown = isnan(search->forecast->predictor->working_set_bytes);
-	bool has_life = !isnan(search->question->endurance_bytes) &&
-	                (!has_slowdown || !isnan(search->question->lookups_per_s));
+	struct forecast *forecast = search->forecast;
+	const enum prediction_basis basis = forecast->predictor->basis;
 
-	search->forecast->max_slowdown = !has_slowdown ? NAN
-	                                 : options->max_slowdown > 0
-	                                         ? options->max_slowdown
-	                                         : SLOWDOWN_MARGIN * ample.modelled_slowdown;
-	search->forecast->min_life_days = !has_life ? NAN
-	                                  : options->min_life_ns
-	                                          ? (double)options->min_life_ns / NS_A_DAY
-	                                          : LIFE_DAYS_DEFAULT;
+	forecast->max_slowdown = forecast->min_hit_share = forecast->min_life_days = NAN;
+	if (basis == BASIS_LOOKUPS)
+		forecast->max_slowdown = options->max_slowdown > 0
+		                                 ? options->max_slowdown
+		                                 : SLOWDOWN_MARGIN * ample.modelled_slowdown;
+	if (basis == BASIS_REQUESTS)
+		forecast->min_hit_share = options->min_hit_share > 0
+		                                  ? options->min_hit_share
+		                                  : HITS_MARGIN * ample.hit_share;
+	/* More memory hardly changes what a KV cache writes, so its drive has no limit unless one
+	 * is given. */
+	if (!isnan(search->question->endurance_bytes) &&
+	    (basis == BASIS_WORKING_SET || !isnan(search->question->lookups_per_s)))
+		forecast->min_life_days = options->min_life_ns
+		                                  ? (double)options->min_life_ns / NS_A_DAY
+		                          : basis == BASIS_REQUESTS ? NAN
+		                                                    : LIFE_DAYS_DEFAULT;
 	free(ample.obstacle);
 }
 
@@ -138,5 +148,6 @@ void search_sizes(struct forecast *forecast, const struct capacity_question *que
 		forecast->with_more_fast = find_mix(&search, fast);
 	forecast->closest = keep(predict(&search, fast, most_slow_bytes(&search, fast)));
 	forecast->misses_slowdown = forecast->closest->modelled_slowdown > forecast->max_slowdown;
+	forecast->misses_hits = forecast->closest->hit_share < forecast->min_hit_share;
 	forecast->misses_life = forecast->closest->drive_life_days < forecast->min_life_days;
 }

@@ -5,6 +5,8 @@ static const char *choices_for(const struct summary_cell *cell, const char *obje
 {
 	const struct workload_spec *spec = &cell->facts.spec;
 
+	if (json_string_value(json_object_get(spec->objectives, objective)))
+		return json_string_value(json_object_get(spec->objectives, objective));
 	switch (objective_named(objective)) {
 	case OBJECTIVE_SPEED:
 		if (cell_metric(cell, "lookups_per_s")->emulated)

@@ -13,9 +13,16 @@ static const struct plot {
 	struct label (*format)(double y);
 	size_t predicted, floor, measured;
 	bool is_logarithmic;
-} plots[] = {
-	{ "Slowdown", "against DRAM alone", slowdown_label, OF(modelled_slowdown), 0,
-	  MEASURED(slowdown), true },
+} main_plots[] = {
+	[BASIS_LOOKUPS] = { "Slowdown", "against DRAM alone", slowdown_label, OF(modelled_slowdown),
+	                    0, MEASURED(slowdown), true },
+	[BASIS_WORKING_SET] = { "SSD refills", "bytes a second", units_bytes,
+	                        OF(refill_bytes_per_s) },
+	[BASIS_REQUESTS] = { "Hit share", "of requested blocks", units_percent, OF(hit_share), 0,
+	                     MEASURED(hit_share) },
+};
+
+static const struct plot plots[] = {
 	{ "SSD writes", "bytes a lookup", units_bytes, OF(lookup.ssd_write_bytes),
 	  OF(floor_write_bytes), MEASURED(write_bytes) },
 	{ "SSD refills", "bytes a lookup", units_bytes, OF(refill_bytes), OF(floor_refill_bytes),
@@ -137,19 +144,14 @@ static void draw_plot(struct document *doc, const struct capacity *capacity,
 	document_chart(doc, &chart);
 }
 
-/* A working set shows no lookups, and so no slowdown. */
 void capacity_draw_main_curve(struct document *doc, const struct capacity *capacity)
 {
-	static const struct plot refill_rate = { "SSD refills", "bytes a second", units_bytes,
-		                                 OF(refill_bytes_per_s) };
-
-	draw_plot(doc, capacity,
-	          isnan(capacity->forecasts->predictor->working_set_bytes) ? plots : &refill_rate);
+	draw_plot(doc, capacity, &main_plots[capacity->forecasts->predictor->basis]);
 }
 
 void capacity_draw_curves(struct document *doc, const struct capacity *capacity)
 {
-	for_each(plot, plots + 1, ARRAY_SIZE(plots) - 1)
+	for_each(plot, plots, ARRAY_SIZE(plots))
 		draw_plot(doc, capacity, plot);
 	for_each(forecast, capacity->forecasts, capacity->forecast_count)
 		draw_shares(doc, capacity, forecast);
@@ -158,7 +160,9 @@ void capacity_draw_curves(struct document *doc, const struct capacity *capacity)
 void capacity_draw_other_fast_sizes(struct document *doc, const struct capacity *capacity)
 {
 	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
-		for_each(plot, plots, 2) {
+		const struct plot shown[] = { main_plots[forecast->predictor->basis], plots[0] };
+
+		for_each(plot, shown, ARRAY_SIZE(shown)) {
 			struct chart chart = chart_along(doc, capacity, plot);
 
 			chart.title = document_keep(doc, "%s under %s, predicted", plot->title,

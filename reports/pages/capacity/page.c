@@ -5,13 +5,16 @@
 #include "reports/pages/costs.h"
 
 #define FIGURE_COLUMNS                                                                             \
-	"Slow,In DRAM,On SSD,Writes a lookup,Refills a second,Slowdown,Drive life,Price"
+	"Slow,Cache,Hit share,In DRAM,On SSD,Writes a lookup,Refills a second,Slowdown,Drive "     \
+	"life,Price"
 #define CURVE_ROWS_MAX 12
 
 static void add_figures(struct table *table, const struct prediction *prediction)
 {
 	table_add(table, "%s%s", units_bytes((double)prediction->slow_bytes).text,
 	          prediction->is_beyond_evidence ? "*" : "");
+	table_add(table, "%s", units_bytes(prediction->cache_bytes).text);
+	table_add(table, "%s", units_percent(prediction->hit_share).text);
 	table_add(table, "%s", units_percent(prediction->lookup.shares[PLACE_FAST]).text);
 	table_add(table, "%s", units_percent(prediction->lookup.shares[PLACE_SSD]).text);
 	table_add(table, "%s", units_bytes(prediction->lookup.ssd_write_bytes).text);
@@ -41,11 +44,10 @@ static void write_error(struct document *doc, const struct forecast *forecast)
 	if (error->cells)
 		document_text(doc, TEXT_NOTE,
 		              "In our %.0f measured cells of %s, predicted refills were off by at "
-		              "most %s, and writes by %s.",
+		              "most %.0f%%, and writes by %.0f%%.",
 		              (double)error->cells, forecast->predictor->title,
-		              units_percent(error->refills).text,
-		              units_percent(error->writes).text);
-	else
+		              100 * error->refills, 100 * error->writes);
+	else if (forecast->predictor->basis != BASIS_REQUESTS)
 		document_text(doc, TEXT_NOTE,
 		              "This prediction has not been checked against measurements.");
 }
@@ -98,20 +100,24 @@ static void add_against(struct table *table, double measured, double error)
 
 static void write_measured(struct document *doc, const struct capacity *capacity)
 {
-	struct table *table;
+	struct table table =
+		table_with("Cell,DRAM,Slow,Hit share,Predicted,Refills,Error,Writes,Error");
 
 	document_section(doc, &(struct section){ "measured", "Measured against predicted",
 	                                         "Bytes a lookup, as measured; an error above 0 "
 	                                         "means that more was predicted.",
 	                                         DETAIL_ANSWER });
-	table = document_table(doc, table_with("Cell,DRAM,Slow,Refills,Error,Writes,Error"));
 	for_each(point, capacity->measured, capacity->measured_count) {
-		table_add(table, "%s%s", point->cell, point->is_settled ? "" : " (not settled)");
-		table_add(table, "%s", units_bytes((double)point->fast_bytes).text);
-		table_add(table, "%s", units_bytes((double)point->slow_bytes).text);
-		add_against(table, point->measured.refill_bytes, point->refill_error);
-		add_against(table, point->measured.write_bytes, point->write_error);
+		table_add(&table, "%s%s", point->cell, point->is_settled ? "" : " (not settled)");
+		table_add(&table, "%s", units_bytes((double)point->fast_bytes).text);
+		table_add(&table, "%s", units_bytes((double)point->slow_bytes).text);
+		table_add(&table, "%s", units_percent(point->measured.hit_share).text);
+		table_add(&table, "%s", units_percent(point->predicted.hit_share).text);
+		add_against(&table, point->measured.refill_bytes, point->refill_error);
+		add_against(&table, point->measured.write_bytes, point->write_error);
 	}
+	table_drop_silent_columns(&table);
+	document_table(doc, table);
 }
 
 static void write_curves(struct document *doc, const struct capacity *capacity)
@@ -161,7 +167,8 @@ static void write_inputs(struct document *doc, const struct capacity *capacity)
 {
 	const struct capacity_question *question = &capacity->question;
 	const double data = (double)capacity->data_bytes, fast = (double)question->fast_bytes;
-	const bool has_lookups = isnan(capacity->forecasts->predictor->working_set_bytes);
+	const enum prediction_basis basis = capacity->forecasts->predictor->basis;
+	const bool has_lookups = basis == BASIS_LOOKUPS;
 	struct table *table;
 
 	document_section(doc, &(struct section){ "inputs", "The prediction's inputs" });
@@ -182,9 +189,9 @@ static void write_inputs(struct document *doc, const struct capacity *capacity)
 		if (kind != COST_POOL_LATENCY)
 			costs_table_add(table, &question->costs, kind);
 	document_text(doc, TEXT_NOTE,
-	              "Every figure is a prediction of the steady state. A size is what the "
-	              "workload may use: "
-	              "add what the kernel and other programs need.");
+	              "Every figure is a prediction%s. A size is what the workload may use: add "
+	              "what the kernel and other programs need.",
+	              basis == BASIS_REQUESTS ? "" : " of the steady state");
 	if (has_lookups)
 		document_text(
 			doc, TEXT_NOTE,

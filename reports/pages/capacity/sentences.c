@@ -21,12 +21,15 @@ char *capacity_limits_text(const struct forecast *forecast)
 {
 	char *text = NULL;
 
-	if (!isnan(forecast->predictor->working_set_bytes))
+	if (forecast->predictor->basis == BASIS_WORKING_SET)
 		text_append(&text, "", "memory for the working set of %s",
 		            units_bytes(forecast->predictor->working_set_bytes).text);
 	if (!isnan(forecast->max_slowdown))
 		text_append(&text, " and ", "a slowdown of at most %s",
 		            slowdown_label(forecast->max_slowdown).text);
+	if (!isnan(forecast->min_hit_share))
+		text_append(&text, " and ", "a hit share of at least %s",
+		            units_percent(forecast->min_hit_share).text);
 	if (!isnan(forecast->min_life_days))
 		text_append(&text, " and ", "a drive life of at least %s",
 		            life_label(forecast->min_life_days).text);
@@ -45,13 +48,32 @@ static void add_life(char **text, const struct capacity_question *question,
 		text_append(text, ", ", "and the drive lasts %s%s.",
 		            isnan(prediction->refill_bytes) ? "at least " : "",
 		            life_label(prediction->drive_life_days).text);
-	else if (!isnan(lookups))
+	else if (!isnan(lookups) && isnan(prediction->hit_share))
 		text_append(text, ", ",
 		            "and the drive lasts five years at up to %s lookups a second; set "
 		            "capacity.rate to yours.",
 		            units_count(round(lookups / (5 * DAYS_A_YEAR * SECONDS_A_DAY))).text);
 	else
-		text_append(text, "; ", "for the drive's life, set tiers.ssd_endurance.");
+		text_append(text, "; ", "for the drive's life, set %s.",
+		            isnan(question->endurance_bytes) ? "tiers.ssd_endurance"
+		                                             : "capacity.rate");
+}
+
+static void add_hits(char **text, const struct forecast *forecast,
+                     const struct prediction *prediction)
+{
+	const struct prediction *none = forecast->curve.points, *given = &forecast->at;
+	auto_free char *against = NULL;
+
+	if (!given->obstacle && given->cache_bytes != prediction->cache_bytes)
+		text_append(&against, "", "%s as given", units_percent(given->hit_share).text);
+	if (!none->obstacle && given->slow_bytes && prediction->slow_bytes)
+		text_append(&against, " and ", "%s with no slow memory",
+		            units_percent(none->hit_share).text);
+	text_append(text, " ", "With a cache of %s the hit share is predicted to be %s%s%s",
+	            units_bytes(prediction->cache_bytes).text,
+	            units_percent(prediction->hit_share).text, against ? ", against " : "",
+	            against ?: "");
 }
 
 static void add_outcome(char **text, const struct capacity *capacity,
@@ -59,7 +81,9 @@ static void add_outcome(char **text, const struct capacity *capacity,
 {
 	const struct predictor *predictor = capacity->forecasts->predictor;
 
-	if (isnan(prediction->modelled_slowdown))
+	if (predictor->basis == BASIS_REQUESTS)
+		add_hits(text, capacity->forecasts, prediction);
+	else if (predictor->basis == BASIS_WORKING_SET)
 		text_append(text, " ", "That is predicted to hold the working set of %s",
 		            units_bytes(predictor->working_set_bytes).text);
 	else
@@ -103,6 +127,11 @@ static char *say_what_cannot_be_met(const struct capacity *capacity,
 		                 "of slow memory it is predicted to be %s.",
 		                 slowdown_label(forecast->max_slowdown).text, fast.text, slow.text,
 		                 slowdown_label(closest->modelled_slowdown).text);
+	if (forecast->misses_hits)
+		text = xasprintf("A hit share of %s cannot be met with %s of DRAM: with %s of slow "
+		                 "memory it is predicted to be %s.",
+		                 units_percent(forecast->min_hit_share).text, fast.text, slow.text,
+		                 units_percent(closest->hit_share).text);
 	if (forecast->misses_life)
 		text_append(&text, " ",
 		            "A drive life of %s cannot be met with %s of DRAM and %s of slow "
@@ -129,7 +158,7 @@ char *capacity_headline(const struct capacity *capacity)
 	                                   : say_what_cannot_be_met(capacity, forecast);
 
 	if (forecast->evidence_bytes < (double)capacity->data_bytes &&
-	    isnan(forecast->predictor->working_set_bytes))
+	    forecast->predictor->basis == BASIS_LOOKUPS)
 		text_set(&text,
 		         "The log is too short to speak for more than %s of memory, and the tables "
 		         "are %s. %s",

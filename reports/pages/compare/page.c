@@ -260,6 +260,23 @@ static void add_cases(struct document *doc, const struct comparison *comparison)
 	}
 }
 
+/* They are what the user ran it for, so they are shown even where they cannot be judged. */
+static void write_unjudged_app_figures(struct document *doc, const struct comparison *comparison)
+{
+	struct table *table;
+
+	document_section(doc,
+	                 &(struct section){ "app", "The program's own figures that were not judged",
+	                                    .detail = DETAIL_ANSWER });
+	table = document_table(doc, table_with("Cell and metric,Before,After,Change,Why not"));
+	for_each(change, comparison->changes, comparison->change_count) {
+		if (!change->move.metric->is_app || change->gated || isnan(change->delta))
+			continue;
+		table_add_move(table, change->cell->name, &change->move);
+		table_add(table, "%s", change->move.metric->better == BETTER_NEITHER ? "it has no direction" : change->reason ?: "it is not in --gate");
+	}
+}
+
 void compare_page(struct document *doc, const struct comparison *comparison)
 {
 	doc->title = document_keep(doc, "From %s to %s", comparison->sides[BEFORE].name,
@@ -279,6 +296,7 @@ void compare_page(struct document *doc, const struct comparison *comparison)
 	add_changes(document_table(doc, table_with(CHANGE_HEADING ",To settle it")), comparison,
 	            true);
 
+	write_unjudged_app_figures(doc, comparison);
 	document_section(doc, &(struct section){ "warnings", .detail = DETAIL_ANSWER });
 	/* The headline has the first of these. */
 	if (comparison->missing.count > 1)

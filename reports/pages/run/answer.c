@@ -53,13 +53,17 @@ static void add_figures(struct document *doc, const struct summary *shown,
 		"tlb_flush_share",
 		"step_p99_ns",
 	};
+	const struct words headline =
+		shown->cell_count ? shown->cells->facts.spec.headline_metrics : (struct words){ 0 };
 	auto_words struct words columns = { 0 };
 	auto_free char *names = NULL;
 	struct table *table;
 
-	for_each(name, wanted, ARRAY_SIZE(wanted))
+	for_each(name, wanted, headline.count ? 1 : ARRAY_SIZE(wanted))
 		if (*name)
 			words_add_once(&columns, "%s", *name);
+	for_each(name, headline.items, headline.count)
+		words_add_once(&columns, "%s", *name);
 	for_each_metric_of(own, shown) if (own->is_app && columns.count < COLUMNS_MAX)
 		words_add_once(&columns, "%s", own->name);
 	names = words_join(&columns, " ");

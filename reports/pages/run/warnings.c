@@ -50,6 +50,8 @@ static const char *why_idle(const struct summary_cell *cell)
 
 static void warn_of_cells(struct document *doc, const struct run_view *run)
 {
+	/* What the plan announced of a workload, and a reader of the report must know too. */
+	static const char *const caveats[] = { "log", "scale" };
 	const struct summary *summary = run->summary;
 	auto_words struct words lines = { 0 };
 	struct grouping warnings = { 0 };
@@ -64,9 +66,10 @@ static void warn_of_cells(struct document *doc, const struct run_view *run)
 	for_each(cell, summary->cells, summary->cell_count) {
 		for_each(flag, cell->flags.items, cell->flags.count)
 			grouping_add(&warnings, flag->text, "%s", probe_title(doc, run, cell));
-		if (doc_get(cell->facts.spec.announce, "log"))
-			grouping_add(&warnings, doc_text(cell->facts.spec.announce, "log"), "%s",
-			             name_of(cell));
+		for_each(topic, caveats, ARRAY_SIZE(caveats))
+			if (doc_get(cell->facts.spec.announce, *topic))
+				grouping_add(&warnings, doc_text(cell->facts.spec.announce, *topic),
+				             "%s", name_of(cell));
 		if (cell_is_valid(cell) && why_idle(cell))
 			grouping_add(&warnings, why_idle(cell), "%s", name_of(cell));
 	}

@@ -98,7 +98,7 @@ static uint64_t add_log(const struct managed_needs *needs, struct managed_layout
 		2 * needs->rows * needs->row_bytes / layout->shards / layout->segment_bytes;
 	layout->reads = MIN(MAX(lookups, READS_MIN), READS_MAX);
 	layout->read_buffer_bytes =
-		roundup(MAX(layout->reads * span, span + 2 * MANAGED_BLOCK_MAX), MANAGED_BLOCK_MAX);
+		roundup(MAX(layout->reads * span, span + 2 * DISK_BLOCK_MAX), DISK_BLOCK_MAX);
 	layout->newcomers = (needs->ahead + 2) * lookups;
 	return layout->shards *
 	       ((MANAGED_WRITE_BUFFERS + 1) * layout->segment_bytes + layout->read_buffer_bytes +
@@ -109,7 +109,7 @@ char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *
 {
 	uint64_t segment_bytes = roundup(
 		MAX(needs->segment_bytes, SEGMENT_ROWS_MIN * (needs->row_bytes + sizeof(uint32_t))),
-		MANAGED_BLOCK_MAX);
+		DISK_BLOCK_MAX);
 	uint64_t most =
 		MIN(MIN(needs->threads, SHARDS_MAX),
 	            MIN(needs->step_lookups / SHARD_LOOKUPS_MIN,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/workload_spec.h"
+#include "workloads/stores/disk.h"
 
 #define MANAGED_ROWS_MAX (UINT64_C(1) << 31)
 #define MANAGED_ROW_INDEX_BYTES 16
@@ -9,7 +10,6 @@
 #define MANAGED_WRITE_BUFFERS 4
 /* Rows go to shards in runs, so that no two shards write one cache line of the index. */
 #define MANAGED_RUN_ROWS 4
-#define MANAGED_BLOCK_MAX (64 * KIB) /* the coarsest alignment that direct I/O may ask for */
 
 struct managed_needs {
 	uint64_t rows, row_bytes, step_lookups, access_sample, threads;

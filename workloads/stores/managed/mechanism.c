@@ -3,8 +3,6 @@
 #include "model/profile/profile.h"
 #include "workloads/stores/managed/layout.h"
 
-/* Of a tier that was given no size: nothing holds the rest of the host back. */
-#define UNSIZED_SHARE 0.9
 /* After a warm-up of this many, its writes on meltdown are within a tenth of their last level. */
 #define LEARNING_LOOKUPS_A_SLOT 2
 
@@ -29,33 +27,22 @@ static const struct option_row keys[] = {
 static const struct schema schema = SCHEMA(FIELD(segment_bytes));
 #undef SCHEMA_OWNER
 
-static uint64_t usable_bytes(const struct mechanism_site *site, enum tier tier)
-{
-	return site->cell->tiers.of[tier].size.given
-	               ? site->bytes[tier]
-	               : (uint64_t)(UNSIZED_SHARE * (double)site->bytes[tier]);
-}
-
 static char *plan_cell(const void *options, const struct mechanism_site *site,
                        struct mechanism_plan *plan)
 {
-	const struct policy *policy = &site->cell->policy;
+	char *objection = mechanism_why_not_own_memory(site, "a managed store");
 	struct managed_layout layout;
 	struct managed_needs needs;
-	char *objection;
 
-	if (policy->placement != PLACEMENT_FIRST_TOUCH || (policy->traits & TRAIT_WORKS_ON_PAGES))
-		return xstrdup("a managed store places every row itself; use it without a "
-		               "placement, hints, a segment, DAMON or tmo");
-	if (site->cell->tiers.accelerator_bytes || site->bytes[TIER_POOL])
-		return xstrdup("a managed store has only a fast and a slow tier; use it without "
-		               "tiers.accelerator and tiers.pool");
+	if (objection)
+		return objection;
 	if (!site->spec->bytes)
 		return NULL; /* doctor asks of no workload in particular */
 
 	needs = managed_needs_of(site->spec,
 	                         ((const struct managed_options *)options)->segment_bytes);
-	managed_needs_give(&needs, usable_bytes(site, TIER_FAST), usable_bytes(site, TIER_SLOW));
+	managed_needs_give(&needs, mechanism_own_bytes(site, TIER_FAST),
+	                   mechanism_own_bytes(site, TIER_SLOW));
 	objection = managed_lay_out(&needs, &layout);
 	if (objection)
 		return objection;
@@ -66,6 +53,7 @@ static char *plan_cell(const void *options, const struct mechanism_site *site,
 	plan->store = schema_write(&managed_layout_schema, &layout);
 	plan->resident_bytes = managed_slots(&layout) * layout.row_bytes;
 	plan->file_bytes = managed_log_bytes(&layout);
+	plan->fills_file = plan->file_bytes;
 	words_add(&plan->remarks, "its store has %s of the rows in memory, and a log of %s",
 	          units_percent(fmin((double)managed_slots(&layout) / (double)layout.rows, 1)).text,
 	          units_bytes((double)plan->file_bytes).text);
@@ -78,24 +66,15 @@ static bool acted(UNUSED const void *options, const struct mechanism_evidence *e
 	       doc_count(evidence->end, "work.copied_up_bytes");
 }
 
-/* The slots of the slow tier are bound there. Reclaim may still demote some of the others. */
 static char *why_misplaced(const struct mechanism_evidence *evidence,
                            const struct mechanism_residency *seen)
 {
 	struct managed_layout layout;
-	double share;
 
 	schema_read(&managed_layout_schema, evidence->store, &layout);
-	if (!layout.slow_slots)
-		return NULL;
-	share = (double)layout.slow_slots / (double)(layout.fast_slots + layout.slow_slots);
-	if (fabs(seen->slow_share - share) <= PLACEMENT_TOLERANCE ||
-	    (seen->slow_share > share && evidence->demotes))
-		return NULL;
-	if (isnan(seen->slow_share))
-		return xasprintf("the placement could not be verified: %s", seen->why_unknown);
-	return xasprintf("%s of the store's pages were in the slow tier, and it placed %s there",
-	                 units_percent(seen->slow_share).text, units_percent(share).text);
+	return mechanism_why_not_as_bound(evidence, seen,
+	                                  (double)layout.slow_slots /
+	                                          (double)(layout.fast_slots + layout.slow_slots));
 }
 
 /* In early records the store began with clean rows and a half-empty log, and so wrote less. */

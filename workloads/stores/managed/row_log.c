@@ -410,7 +410,7 @@ static int share_out_memory(struct row_log *log, struct error *err)
 	                 layout->read_buffer_bytes;
 	uint64_t span = roundup(layout->row_bytes, block) +
 	                (layout->row_bytes % block && block % layout->row_bytes ? block : 0);
-	char *next = log->memory = aligned_alloc(MANAGED_BLOCK_MAX, bytes);
+	char *next = log->memory = aligned_alloc(DISK_BLOCK_MAX, bytes);
 
 	if (!next)
 		return fail_errno(err,
@@ -442,7 +442,8 @@ int row_log_open(struct row_log **log, const struct managed_layout *layout,
 	TRY(alloc_array(&self->free, layout->segments, SEGMENTS_PURPOSE, err));
 	for (; self->free_count < layout->segments; self->free_count++)
 		self->free[self->free_count] = (uint32_t)self->free_count;
-	TRY(disk_open(&self->disk, folder, layout->segments * layout->segment_bytes,
+	TRY(disk_open(&self->disk, "the store's log", folder,
+	              layout->segments * layout->segment_bytes,
 	              layout->reads + MANAGED_WRITE_BUFFERS, err));
 	return share_out_memory(self, err);
 }

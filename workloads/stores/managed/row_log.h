@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "workloads/stores/managed/disk.h"
+#include "workloads/stores/disk.h"
 #include "workloads/stores/managed/layout.h"
 
 #define NOWHERE UINT32_MAX

@@ -32,6 +32,11 @@ int log_open(struct log *log, const char *path, const struct log_options *option
 {
 	*log = (struct log){ 0 };
 	TRY(log_file_open(&log->file, path, err));
+	if (log_file_is_json(&log->file)) {
+		(void)fail_input(err, "%s is JSON, and a log of lookups must be CSV, TSV or .npy",
+		                 log->file.bytes.name);
+		return with_remedy(err, "for requests to a language model, use type = kvcache");
+	}
 	if (log_layout_find(&log->layout, log->file.buffer, log->file.is_array, options, err) < 0)
 		return with_place(err, log->file.bytes.name);
 	log->lookups = xcalloc(MANY + LINE_IDS_MAX, sizeof(*log->lookups));
@@ -416,13 +421,14 @@ bool log_recognize(const char *path)
 
 	if (stat(path, &info) < 0 || S_ISDIR(info.st_mode))
 		return false;
-	words_split(&extensions, ".csv .tsv .psv .gz .zst .xz .bz2 .npy .npz .parquet .pt", ' ');
+	words_split(&extensions,
+	            ".csv .tsv .psv .jsonl .ndjson .gz .zst .xz .bz2 .npy .npz .parquet .pt", ' ');
 	/* A pipe cannot be read twice, and is far more often a log. */
 	if (!S_ISREG(info.st_mode) || words_contain(&extensions, strrchr(path, '.') ?: ""))
 		return true;
 	/* A profile is plain text, so whatever else this is, the log's reader can say more of it.
 	 */
-	if (log_file_open(&file, path, &ignored) < 0 || file.is_array ||
+	if (log_file_open(&file, path, &ignored) < 0 || file.is_array || log_file_is_json(&file) ||
 	    log_bytes_are_compressed(&file.bytes))
 		return true;
 	if (log_file_line(&file, &line, &ignored) <= 0)

@@ -52,6 +52,15 @@ static int refuse_foreign_format(const struct log_file *file, struct error *err)
 	return 0;
 }
 
+bool log_file_is_json(const struct log_file *file)
+{
+	const char *head =
+		file->buffer ? text_after(file->buffer, "\xef\xbb\xbf") ?: file->buffer : "";
+
+	head += strspn(head, "[ \t\r\n");
+	return *head == '{' && head[1 + strspn(head + 1, " \t\r\n")] == '"';
+}
+
 int log_file_blame(const struct log_file *file, struct error *err)
 {
 	auto_free char *place = xasprintf("%s:%" PRIu64, file->bytes.name, file->line_number);

@@ -24,5 +24,7 @@ int log_file_line(struct log_file *file, const char **line, struct error *err);
 int log_file_rewind(struct log_file *file, struct error *err);
 void log_file_close(struct log_file *file);
 
+/* Of a file that has just been opened: whether it is JSON, as a trace of requests is. */
+bool log_file_is_json(const struct log_file *file);
 /* Blames the error in hand on the line that was last handed out. */
 int log_file_blame(const struct log_file *file, struct error *err);

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#define DISK_BLOCK_MAX (64 * KIB) /* the coarsest alignment that direct I/O may ask for */
+
 struct disk_transfer {
 	bool writes;
 	char *buffer;
@@ -12,10 +14,12 @@ struct disk_transfer {
 
 struct disk;
 
-/* At most `depth` transfers may be started and not yet reaped. Call disk_close() even after a
- * failure. */
-int disk_open(struct disk **disk, const char *folder, uint64_t bytes, size_t depth,
-              struct error *err);
+/*
+ * `name` is for messages, as in "the store's log". At most `depth` transfers may be started and not
+ * yet reaped. Call disk_close() even after a failure.
+ */
+int disk_open(struct disk **disk, const char *name, const char *folder, uint64_t bytes,
+              size_t depth, struct error *err);
 /* What offsets, lengths and buffers must be multiples of. */
 uint64_t disk_block_bytes(const struct disk *disk);
 /* 0, or the errno for which there is no io_uring. Transfers are then made as they are waited for.

@@ -1,4 +1,4 @@
-#include "workloads/stores/managed/disk.h"
+#include "workloads/stores/disk.h"
 
 #include <liburing.h>
 #include <linux/fs.h>
@@ -11,9 +11,9 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "sys/devices/scratch.h"
-#include "workloads/stores/managed/layout.h"
 
 struct disk {
+	const char *name;
 	int fd, refusal;
 	uint64_t block_bytes;
 	struct io_uring ring;
@@ -24,7 +24,7 @@ struct disk {
 /* Each thread has a heap of its own, which would keep the pages that the plan gave to rows. */
 static void free_test_block(char **block)
 {
-	madvise(*block, 2 * MANAGED_BLOCK_MAX, MADV_DONTNEED);
+	madvise(*block, 2 * DISK_BLOCK_MAX, MADV_DONTNEED);
 	free(*block);
 }
 
@@ -32,12 +32,12 @@ static void free_test_block(char **block)
 static int find_block_bytes(struct disk *disk, uint64_t least, struct error *err)
 {
 	CLEANUP(free_test_block)
-	char *block = must(aligned_alloc(MANAGED_BLOCK_MAX, 2 * MANAGED_BLOCK_MAX));
+	char *block = must(aligned_alloc(DISK_BLOCK_MAX, 2 * DISK_BLOCK_MAX));
 
-	memset(block, 1, 2 * MANAGED_BLOCK_MAX);
-	if (fd_write_all(disk->fd, block, 2 * MANAGED_BLOCK_MAX) < 0)
-		return fail_errno(err, "cannot write the store's log");
-	for (disk->block_bytes = least; disk->block_bytes <= MANAGED_BLOCK_MAX;
+	memset(block, 1, 2 * DISK_BLOCK_MAX);
+	if (fd_write_all(disk->fd, block, 2 * DISK_BLOCK_MAX) < 0)
+		return fail_errno(err, "cannot write %s", disk->name);
+	for (disk->block_bytes = least; disk->block_bytes <= DISK_BLOCK_MAX;
 	     disk->block_bytes *= 2) {
 		if (pread(disk->fd, block + disk->block_bytes, disk->block_bytes,
 		          (off_t)disk->block_bytes) >= 0)
@@ -45,16 +45,17 @@ static int find_block_bytes(struct disk *disk, uint64_t least, struct error *err
 		if (errno != EINVAL)
 			break;
 	}
-	return fail_errno(err, "cannot read the store's log");
+	return fail_errno(err, "cannot read %s", disk->name);
 }
 
-int disk_open(struct disk **disk, const char *folder, uint64_t bytes, size_t depth,
-              struct error *err)
+int disk_open(struct disk **disk, const char *name, const char *folder, uint64_t bytes,
+              size_t depth, struct error *err)
 {
 	struct disk *self = *disk = xcalloc(1, sizeof(*self));
 	struct statfs filesystem;
 	uint64_t least = 512;
 
+	self->name = name;
 	self->refusal = -io_uring_queue_init((unsigned int)depth, &self->ring, 0);
 	self->waiting = self->refusal ? xcalloc(depth, sizeof(struct disk_transfer *)) : NULL;
 	TRY(scratch_create(folder, 0, NULL, NULL, &self->fd, err));
@@ -65,9 +66,9 @@ int disk_open(struct disk **disk, const char *folder, uint64_t bytes, size_t dep
 	}
 	if (fallocate(self->fd, 0, 0, (off_t)bytes) == 0 || errno == EOPNOTSUPP)
 		return find_block_bytes(self, least, err);
-	(void)fail_errno(err, "cannot reserve %s in %s for the store's log",
-	                 units_bytes((double)bytes).text, folder);
-	return with_remedy(err, "make room for twice the tables, or lower workload.size");
+	(void)fail_errno(err, "cannot reserve %s in %s for %s", units_bytes((double)bytes).text,
+	                 folder, name);
+	return with_remedy(err, "make room, or lower workload.size");
 }
 
 uint64_t disk_block_bytes(const struct disk *disk)
@@ -87,7 +88,7 @@ static int enter(struct disk *disk, unsigned int awaited, struct error *err)
 	errno = -result;
 	return result >= 0 || errno == EINTR || errno == EAGAIN
 	               ? 0
-	               : fail_errno(err, "io_uring failed for the store's log");
+	               : fail_errno(err, "io_uring failed for %s", disk->name);
 }
 
 int disk_submit(struct disk *disk, struct error *err)

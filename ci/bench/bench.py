@@ -21,6 +21,7 @@ from typing import Any, Callable
 
 import capacity
 import gate
+import kvcache
 import managed
 import placement
 import probes
@@ -244,6 +245,7 @@ def main() -> int:
         "many-results": gate.many_results, "false-alarms": gate.false_alarms,
         "managed-memory": managed.in_memory, "managed-disk": managed.disk_bound, "floor": managed.floor_time,
         "managed-meltdown": managed.steady_meltdown, "managed-example": managed.steady_example,
+        "kv-memory": kvcache.in_memory, "kv-drive": kvcache.on_the_drive,
         "capacity": capacity.buyers_question, "capacity-errors": capacity.errors_in_the_lab}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)

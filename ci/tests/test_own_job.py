@@ -39,6 +39,7 @@ def test_a_bad_metric_line_aborts_the_trial(checked, line):
 
 @pytest.mark.parametrize("keys, message", [
     ("[metric.a b]\n", "cannot name a metric"), ("[metric.a]\npattern = [0-9]+\n", "has no group"), ("[metric.a]\npattern = (\\d+)\n", "write [0-9]"),
+    ("[metric.a]\npattern = (a)++++++++++\n", "repeats multiply"), ("[metric.a]\npattern = (a{30}){30}\n", "repeats multiply"),
     ("[metric.a]\npattern = (\n", "p.ini:5: pattern"), ("[metric]\n", "[metric.NAME]"), ("[run]\nobjective = app_a\n", "set better in [metric.a]")])
 def test_a_bad_declaration_is_refused(checked, keys, message):
     assert message in checked("run", checked.write("p.ini", "[workload]\ntype = command\ncommand = true\n" + keys), status=2).stderr

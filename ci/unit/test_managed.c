@@ -39,8 +39,8 @@ struct disk {
 	size_t count, depth;
 };
 
-int disk_open(struct disk **disk, UNUSED const char *folder, uint64_t bytes, size_t depth,
-              UNUSED struct error *err)
+int disk_open(struct disk **disk, UNUSED const char *name, UNUSED const char *folder,
+              uint64_t bytes, size_t depth, UNUSED struct error *err)
 {
 	*disk = xcalloc(1, sizeof(**disk));
 	**disk = (struct disk){ xcalloc(1, bytes), bytes,

@@ -138,7 +138,8 @@ static bool can_be_predicted(const struct inquiry *self, const struct summary_ce
 
 static bool has_same_workload(const struct summary_cell *a, const struct summary_cell *b)
 {
-	return text_same(a->workload_id, b->workload_id);
+	return text_same(a->workload_id, b->workload_id) &&
+	       a->facts.spec.bytes == b->facts.spec.bytes;
 }
 
 /* Cells of one workload stand together, so its predictors are made once for them all. */

@@ -181,7 +181,7 @@ static int stats_of_requests(const struct trace_arguments *args, struct log_file
 		print_json(&stats);
 	} else {
 		printf("%" PRIu64 " requests to a language model%s%s. A lookup is one block of a "
-		                  "request, and a row is a distinct block.\n",
+		       "request, and a row is a distinct block.\n",
 		       stats.requests, stats.span_ns ? ", over " : "",
 		       stats.span_ns ? units_duration((double)stats.span_ns).text : "");
 		print_reuse(&stats.reuse, (struct numbers){ 0 });

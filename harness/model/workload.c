@@ -35,6 +35,8 @@ static int resolve_options(const struct workload_type *type, const void *options
 	portable = json_copy(whole);
 	for_each(key, local_keys, ARRAY_SIZE(local_keys))
 		json_object_del(portable, *key);
+	if (type->is_cache)
+		json_object_del(portable, "bytes");
 	doc_set_hash(whole, "workload_id", portable);
 	doc_set_hash(whole, "data_id", doc_object(whole, "data"));
 	/* Read back, for the common fields that the type wrote as its own. */

@@ -32,8 +32,10 @@ struct workload_type {
 	bool needs_slow_tier, needs_swap;
 	bool is_probe; /* it measures the hardware, not a policy */
 	enum pairing pairing;
-	bool has_rows;   /* in a store, so that it can take hints, a segment and an accelerator */
-	bool must_fit;   /* its memory and swap; others may run out, to show what then happens */
+	bool has_rows; /* in a store, so that it can take hints, a segment and an accelerator */
+	/* Its size is its room and not its work: it must fit, and runs of two sizes can be
+	 * compared. */
+	bool is_cache;
 	bool is_foreign; /* someone else's program, which sets its own pace */
 	/*
 	 * Fills the common part of `spec` from the parsed options, with strings on the heap, and

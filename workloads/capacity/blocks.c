@@ -50,10 +50,11 @@ static int count_hits(struct hit_curve *curve, struct error *err)
 	TRY(stream_open(&stream, err));
 	for (uint64_t request = 0; request < curve->requests; request++) {
 		uint32_t needed = 0; /* blocks, for a cache that has the prefix so far */
+		size_t count;
 
 		TRY(stream_seek(&stream, request, err));
-		for_each(id, request_ids(&stream),
-		         MIN(stream.step_lookups, curve->lookups - stack.uses)) {
+		count = MIN(stream.step_lookups, curve->lookups - stack.uses);
+		for_each(id, request_ids(&stream), count) {
 			const uint32_t known = kv_index_find(&index, *id);
 			const uint32_t distance = lru_stack_use(
 				&stack,

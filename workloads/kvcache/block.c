@@ -7,6 +7,7 @@
 #include "base/random.h"
 
 #define WORDS (BLOCK_UNIT_BYTES / sizeof(uint64_t))
+#define AHEAD_BYTES 2048 /* the CPU's own prefetcher starts anew on each page */
 #define PAIRS (WORDS / 2)
 
 /* Every x86-64 and arm64 has vectors of this size, and with them memory is the limit. */
@@ -44,6 +45,7 @@ static bool is_sound(const void *data, uint64_t id, uint64_t offset, uint64_t by
 	start_line(line, id, offset);
 	for (const pair *from = data, *end = from + bytes / sizeof(pair); from < end;
 	     from += PAIRS) {
+		__builtin_prefetch((const char *)from + AHEAD_BYTES);
 #pragma GCC unroll 4
 		for (size_t i = 0; i < PAIRS; i++) {
 			wrong |= from[i] ^ line[i];

@@ -138,11 +138,13 @@ static void drain(void *state, UNUSED struct histogram *access_ns, struct window
 	memset(&self->load_ns, 0, sizeof(self->load_ns));
 }
 
-static int finish(void *state, UNUSED struct worker *worker, UNUSED const struct order *order,
+static int finish(void *state, struct worker *worker, UNUSED const struct order *order,
                   UNUSED struct error *err)
 {
 	struct kvcache *self = state;
 
+	if (self->cache.layout.rule != KV_PLAIN)
+		region_check_peak(worker);
 	page_finder_close(&self->locator.pages);
 	kv_cache_close(&self->cache);
 	stream_close(&self->stream);

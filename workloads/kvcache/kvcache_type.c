@@ -247,9 +247,9 @@ static int resolve(const void *parsed, const struct settings *settings,
 const struct workload_type kvcache_type = {
 	.name = "kvcache",
 	.help = "A language model's KV cache: each request reads its longest cached prefix, and "
-	        "writes the rest",
+		"writes the rest",
 	.options = options,
 	.options_size = sizeof(struct kv_options),
-	.must_fit = true,
+	.is_cache = true,
 	.resolve = resolve,
 };

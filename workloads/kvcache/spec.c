@@ -3,7 +3,7 @@
 #define SCHEMA_OWNER struct kv_spec
 const struct schema kv_spec_schema = SCHEMA(
 	FIELD_AS("data.block_bytes", block_bytes), FIELD_AS("data.block_tokens", block_tokens),
-	FIELD_AS("data.cache_blocks", cache_blocks), FIELD_AS("data.scale", scale),
+	FIELD_AS("report.cache_blocks", cache_blocks), FIELD_AS("data.scale", scale),
 	FIELD_POINTER("data.requests", trace, request_survey_schema, .optional = true),
 	FIELD_POINTER("data.conversations", conversations, conversations_spec_schema,
                       .optional = true),

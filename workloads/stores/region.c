@@ -56,6 +56,18 @@ void region_describe(const struct region *region, struct worker *worker)
 			kfile_field("", "AnonHugePages:", "/proc/self/smaps_rollup") * KIB;
 }
 
+void region_check_peak(struct worker *worker)
+{
+	const double memory_bytes = (double)(worker->job.fast_bytes + worker->job.slow_bytes);
+	struct worker_facts *facts = &worker->facts;
+
+	facts->peak_bytes = kfile_field("", "VmHWM:", "/proc/self/status") * KIB;
+	if (facts->peak_bytes > memory_bytes)
+		worker_facts_invalidate(facts, "the worker used %s, and its tiers have %s",
+		                        units_bytes(facts->peak_bytes).text,
+		                        units_bytes(memory_bytes).text);
+}
+
 void region_advise(const struct region *region, uint64_t offset, uint64_t bytes, int advice)
 {
 	uint64_t start = roundup(offset, page_size());

@@ -18,6 +18,8 @@ int region_open_placed(struct region *region, uint64_t bytes, const struct job *
                        struct error *err);
 /* Once it is filled: tells the supervisor that this is the memory to watch. */
 void region_describe(const struct region *region, struct worker *worker);
+/* For a worker that keeps to its tiers by itself: the trial is invalid if it has ever had more. */
+void region_check_peak(struct worker *worker);
 /* Calls madvise() on the whole pages within a range. */
 void region_advise(const struct region *region, uint64_t offset, uint64_t bytes, int advice);
 void region_close(struct region *region);

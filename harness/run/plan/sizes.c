@@ -220,7 +220,7 @@ int plan_size_swap(struct plan *plan, const struct plan_cell *cell, struct error
 	is_needed = swap_bytes &&
 	            (bytes > memory_bytes || tiers->swap.given || cell->cell->type->needs_swap);
 
-	if (cell->cell->type->must_fit && bytes > memory_bytes + swap_bytes) {
+	if (cell->cell->type->is_cache && bytes > memory_bytes + swap_bytes) {
 		(void)fail_input(
 			err, "the workload (%s) is larger than its memory and swap together (%s)",
 			units_bytes((double)bytes).text,

@@ -3,8 +3,6 @@
 #include <sys/mman.h>
 
 #include "base/alloc.h"
-#include "base/units.h"
-#include "sys/kfile.h"
 #include "workloads/stores/managed/shard_fill.h"
 #include "workloads/stores/managed/steps.h"
 
@@ -161,15 +159,10 @@ static int scan_shard(void *context, size_t thread, struct error *err)
 /* Says whether it kept to its memory, and how it did its I/O. */
 static void describe(const struct managed *store, struct worker *worker)
 {
-	double memory_bytes = (double)(worker->job.fast_bytes + worker->job.slow_bytes);
 	struct worker_facts *facts = &worker->facts;
 	int refusal = 0;
 
-	facts->peak_bytes = kfile_field("", "VmHWM:", "/proc/self/status") * KIB;
-	if (facts->peak_bytes > memory_bytes)
-		worker_facts_invalidate(facts, "the worker used %s, and its tiers have %s",
-		                        units_bytes(facts->peak_bytes).text,
-		                        units_bytes(memory_bytes).text);
+	region_check_peak(worker);
 	for (size_t i = 0; store->space.layout.segments && i < store->space.layout.shards; i++)
 		refusal = refusal ?: disk_ring_refusal(row_log_disk(store->threads[i]->shard.log));
 	if (refusal)

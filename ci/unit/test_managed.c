@@ -1,10 +1,11 @@
 /*
  * The managed store against a plain array. The disk here stands in for
- * workloads/stores/managed/disk.c: it ends transfers in any order, moves their bytes only then, and
+ * workloads/stores/disk.c: it ends transfers in any order, moves their bytes only then, and
  * fails when it is told to.
  */
 #include "base/random.h"
 #include "ci/unit/support.h"
+#include "workloads/stores/managed/learning.h"
 #include "workloads/stores/managed/shard_fill.h"
 
 #define SHARDS_MAX 4
@@ -147,8 +148,9 @@ static int model_open(struct model *model, struct managed_layout layout)
 	layout.read_buffer_bytes = DISK_BLOCK_MAX;
 	model->space =
 		(struct row_space){ layout, xcalloc(managed_slots(&layout), layout.row_bytes),
-		                    xcalloc(managed_slots(&layout), sizeof(uint32_t)),
-		                    xcalloc(layout.rows, sizeof(struct row_entry)) };
+		                    xcalloc(managed_slots(&layout), sizeof(struct slot_state)),
+		                    xcalloc(layout.shards * managed_shard_rows(&layout),
+		                            sizeof(struct row_entry)) };
 	model->plain = xcalloc(layout.rows, layout.row_bytes);
 	for (size_t s = 0; s < layout.shards; s++) {
 		const struct shard_start start = { make_row, NULL, model,
@@ -165,7 +167,7 @@ static void model_close(struct model *model)
 	for (size_t s = 0; s < SHARDS_MAX; s++)
 		shard_close(&model->shards[s]);
 	free(model->space.slots);
-	free(model->space.row_in);
+	free(model->space.slot_states);
 	free(model->space.entries);
 	free(model->plain);
 }
@@ -175,6 +177,14 @@ static struct shard *owner(struct model *model, uint32_t row)
 	return &model->shards[shard_of(&model->space, row)];
 }
 
+static uint32_t slot_of(struct model *model, uint32_t row)
+{
+	const struct row_entry *entry =
+		&owner(model, row)->index.entries[shard_row_of(&model->space, row)];
+
+	return entry->is_in_memory ? entry->place : NOWHERE;
+}
+
 static int model_use(struct model *model, uint64_t step)
 {
 	const uint32_t *rows = model->known[step % (model->space.layout.ahead + 1)];
@@ -182,13 +192,16 @@ static int model_use(struct model *model, uint64_t step)
 	for (size_t s = 0; s < model->space.layout.shards; s++)
 		TRY(shard_await(&model->shards[s], step, &model->err));
 	for (size_t i = 0; i < STEP_LOOKUPS; i++) {
-		char *data = shard_locate(&model->space, rows[i]);
+		char *data =
+			shard_locate(owner(model, rows[i]), shard_row_of(&model->space, rows[i]));
 		size_t at = draw(model->space.layout.row_bytes);
 
 		check_row(model, rows[i], data);
 		if (draw(100) >= model->update_percent)
 			continue;
-		shard_claim(owner(model, rows[i]), rows[i]);
+		assert_int_equal(shard_of_slot(&model->space, slot_of(model, rows[i])),
+		                 shard_of(&model->space, rows[i]));
+		shard_claim(owner(model, rows[i]), slot_of(model, rows[i]));
 		data[at] = ++plain_row(model, rows[i])[at];
 	}
 	return 0;
@@ -206,9 +219,14 @@ static int model_run(struct model *model, uint64_t steps)
 			                             ? model->hot_first + draw(model->hot_count)
 			                             : draw(layout->rows));
 			TRY(shard_want(owner(model, rows[i]), model->step,
-			               (struct shard_lookups){ &rows[i], &slot, 1 }, &model->err));
-			assert_int_equal(slot, model->space.entries[rows[i]].slot);
+			               (struct shard_lookups){
+					       &(uint32_t){ shard_row_of(&model->space, rows[i]) },
+					       &slot, 1 },
+			               &model->err));
+			assert_int_equal(slot, slot_of(model, rows[i]));
 		}
+		for (size_t s = 0; s < layout->shards; s++)
+			TRY(shard_end_wants(&model->shards[s], &model->err));
 		if (model->step >= layout->ahead)
 			TRY(model_use(model, model->step - layout->ahead));
 	}
@@ -290,12 +308,12 @@ TEST(a_fault_ends_it_with_its_cause_and_never_gives_a_wrong_row)
 		assert_true(caught[i] >= 10);
 }
 
-static uint64_t hot_rows_in_fast(const struct model *model)
+static uint64_t hot_rows_in_fast(struct model *model)
 {
 	uint64_t count = 0;
 
 	for (uint64_t row = model->hot_first; row < model->hot_first + model->hot_count; row++)
-		count += model->space.entries[row].slot < model->space.layout.fast_slots;
+		count += slot_of(model, (uint32_t)row) < model->space.layout.fast_slots;
 	return count;
 }
 
@@ -329,7 +347,7 @@ TEST(a_layout_keeps_to_its_tiers_and_its_log_to_twice_the_tables)
 		struct managed_layout layout;
 		auto_free char *why = NULL;
 
-		needs.rows = 1 + draw(UINT64_C(1) << draw(33));
+		needs.rows = 1 + draw(UINT64_C(1) << draw(36));
 		needs.row_bytes = 4 + 4 * draw(UINT64_C(1) << draw(13));
 		needs.step_lookups = 1 + draw(UINT64_C(1) << draw(20));
 		needs.threads = 1 + draw(256);
@@ -344,7 +362,7 @@ TEST(a_layout_keeps_to_its_tiers_and_its_log_to_twice_the_tables)
 		                                                        layout.read_buffer_bytes
 		                                              : 0)) +
 		                    needs.rows * MANAGED_ROW_INDEX_BYTES +
-		                    managed_slots(&layout) * 4 <
+		                    managed_slots(&layout) * MANAGED_SLOT_INDEX_BYTES <
 		            needs.fast_bytes);
 		assert_true(layout.shards * layout.slow_slots * needs.row_bytes <=
 		                    needs.slow_bytes &&
@@ -358,7 +376,35 @@ TEST(a_layout_keeps_to_its_tiers_and_its_log_to_twice_the_tables)
 	assert_true(made > 50);
 }
 
-RUN_TESTS(cmocka_unit_test(it_holds_what_an_array_does),
+TEST(a_tebibyte_of_rows_has_an_index_of_8_bytes_a_row_and_a_shard_for_each_thread)
+{
+	const struct managed_needs needs = {
+		UINT64_C(1) << 31, 512, 1 << 20, 512, 256, 1, 256 * GIB, .segment_bytes = 128 * KIB
+	};
+	struct managed_layout layout;
+
+	assert_null(managed_lay_out(&needs, &layout));
+	assert_int_equal(layout.shards, 256);
+	assert_true(managed_fixed_bytes(&needs) < 16.1 * GIB);
+}
+
+TEST(counting_stops_when_the_hot_rows_are_known_and_starts_when_they_move)
+{
+	const struct managed_layout layout = { 100000 };
+	struct learning learning = { learning_lookups(&layout) };
+
+	for (uint64_t i = 0; i < 10; i++)
+		learning_add(&learning, &layout, 100000,
+		             MIN(50000 + 10000 * i, 90000 - i % 2 * 1000));
+	assert_int_equal(learning.lookups_left, 0);
+	learning_add(&learning, &layout, 100000, 80000);
+	assert_int_equal(learning.lookups_left, learning_lookups(&layout));
+}
+
+RUN_TESTS(cmocka_unit_test(
+		  a_tebibyte_of_rows_has_an_index_of_8_bytes_a_row_and_a_shard_for_each_thread),
+          cmocka_unit_test(counting_stops_when_the_hot_rows_are_known_and_starts_when_they_move),
+          cmocka_unit_test(it_holds_what_an_array_does),
           cmocka_unit_test(a_fault_ends_it_with_its_cause_and_never_gives_a_wrong_row),
           cmocka_unit_test(hot_rows_rise_outlast_a_scan_and_give_way_to_new_ones),
           cmocka_unit_test(a_layout_keeps_to_its_tiers_and_its_log_to_twice_the_tables))

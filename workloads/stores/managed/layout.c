@@ -4,7 +4,13 @@
 #include "base/units.h"
 
 #define DEPTH_DEFAULT 2 /* double buffering */
-#define SHARDS_MAX 64
+#define SHARDS_MAX 256
+/* Beyond this many, each shard needs that much of the fast tier, or their buffers would crowd out
+ * rows. */
+#define SHARDS_FEW 64
+#define SHARD_FAST_BYTES (32 * MIB)
+#define SHARD_ROWS_MAX                                                                             \
+	(UINT64_C(1) << 31) /* its log has twice as many records, numbered in 32 bits */
 #define SHARD_SEGMENTS_MIN 32
 #define SHARD_LOOKUPS_MIN 32 /* in a step */
 #define SEGMENT_ROWS_MIN 16
@@ -58,17 +64,11 @@ uint64_t managed_ample_bytes(const struct managed_needs *needs)
 	uint64_t slots = needs->rows + (uint64_t)SHARDS_MAX * (MANAGED_RUN_ROWS + 2);
 
 	return (uint64_t)((managed_fixed_bytes(needs) +
-	                   (double)(slots * (needs->row_bytes + sizeof(uint32_t)))) /
+	                   (double)(slots * (needs->row_bytes + MANAGED_SLOT_INDEX_BYTES))) /
 	                  (1 - 1.5 * KERNEL_SHARE));
 }
 
-static uint64_t shard_rows(const struct managed_layout *layout)
-{
-	return divide_up(divide_up(layout->rows, MANAGED_RUN_ROWS), layout->shards) *
-	       MANAGED_RUN_ROWS;
-}
-
-/* Every slot's row number is kept in the fast tier. Returns false if not even the index fits. */
+/* Every slot's state is kept in the fast tier. Returns false if not even the index fits. */
 static bool fill_with_slots(const struct managed_needs *needs, uint64_t buffer_bytes,
                             struct managed_layout *layout)
 {
@@ -76,14 +76,14 @@ static bool fill_with_slots(const struct managed_needs *needs, uint64_t buffer_b
 	              KERNEL_SHARE * (double)(needs->fast_bytes + needs->slow_bytes) / 2 -
 	              managed_fixed_bytes(needs) - (double)buffer_bytes;
 	double row = (double)needs->row_bytes, shards = (double)layout->shards,
-	       rows = (double)shard_rows(layout);
+	       rows = (double)managed_shard_rows(layout);
 	double slow =
 		fmin(floor((double)needs->slow_bytes * (1 - KERNEL_SHARE) / row / shards), rows);
 
-	fast -= slow * shards * sizeof(uint32_t);
+	fast -= slow * shards * MANAGED_SLOT_INDEX_BYTES;
 	layout->fast_slots =
-		(uint64_t)fmin(fmax(fast / (row + sizeof(uint32_t)) / shards, 0), rows);
-	layout->slow_slots = MIN((uint64_t)slow, shard_rows(layout) - layout->fast_slots);
+		(uint64_t)fmin(fmax(fast / (row + MANAGED_SLOT_INDEX_BYTES) / shards, 0), rows);
+	layout->slow_slots = MIN((uint64_t)slow, managed_shard_rows(layout) - layout->fast_slots);
 	return layout->fast_slots;
 }
 
@@ -111,19 +111,24 @@ char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *
 		MAX(needs->segment_bytes, SEGMENT_ROWS_MIN * (needs->row_bytes + sizeof(uint32_t))),
 		DISK_BLOCK_MAX);
 	uint64_t most =
-		MIN(MIN(needs->threads, SHARDS_MAX),
+		MIN(MIN(needs->threads,
+	                MIN(MAX(needs->fast_bytes / SHARD_FAST_BYTES, SHARDS_FEW), SHARDS_MAX)),
 	            MIN(needs->step_lookups / SHARD_LOOKUPS_MIN,
 	                2 * needs->rows * needs->row_bytes / segment_bytes / SHARD_SEGMENTS_MIN));
+	bool has_room;
 
 	*layout = (struct managed_layout){ needs->rows, needs->row_bytes, needs->ahead, 1,
 		                           .segment_bytes = segment_bytes };
-	if (needs->rows >= MANAGED_ROWS_MAX)
-		return xstrdup("a managed store holds fewer than 2^31 rows; raise workload.dim, or "
-		               "lower workload.size");
 	while (2 * layout->shards <= most)
 		layout->shards *= 2;
-	if (fill_with_slots(needs, 0, layout) &&
-	    layout->fast_slots + layout->slow_slots == shard_rows(layout))
+	if (managed_shard_rows(layout) >= SHARD_ROWS_MAX)
+		return xstrdup("a shard of a managed store holds fewer than 2^31 rows; raise "
+		               "workload.threads and workload.batch, for more shards");
+	has_room = fill_with_slots(needs, 0, layout);
+	if (managed_slots(layout) >= UINT32_MAX)
+		return xstrdup("a managed store holds fewer than 2^32 rows in memory; raise "
+		               "workload.dim, or lower the tiers' sizes");
+	if (has_room && layout->fast_slots + layout->slow_slots == managed_shard_rows(layout))
 		return NULL;
 	if (!fill_with_slots(needs, add_log(needs, layout), layout))
 		return xasprintf("the store's index (%s), its buffers and the worker do not fit in "
@@ -134,8 +139,8 @@ char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *
 		                 "the steps that it knows; lower "
 		                 "workload.batch, or raise tiers.fast",
 		                 units_count((double)managed_slots(layout)).text);
-	if (layout->segments <
-	    SEGMENTS_SPARE + divide_up(3 * shard_rows(layout) / 2, managed_segment_rows(layout)))
+	if (layout->segments < SEGMENTS_SPARE + divide_up(3 * managed_shard_rows(layout) / 2,
+	                                                  managed_segment_rows(layout)))
 		return xstrdup("a log of twice the tables leaves no room to clean it; raise "
 		               "workload.dim or workload.size, or lower managed_segment");
 	layout->newcomers =

@@ -4,11 +4,11 @@
 #include "model/workload_spec.h"
 #include "workloads/stores/disk.h"
 
-#define MANAGED_ROWS_MAX (UINT64_C(1) << 31)
-#define MANAGED_ROW_INDEX_BYTES 16
+#define MANAGED_ROW_INDEX_BYTES 8
+#define MANAGED_SLOT_INDEX_BYTES 12
 #define MANAGED_SEGMENT_BYTES (128 * KIB) /* unless the policy says otherwise */
 #define MANAGED_WRITE_BUFFERS 4
-/* Rows go to shards in runs, so that no two shards write one cache line of the index. */
+/* Rows go to shards in runs, so that ids that are all even still reach every shard. */
 #define MANAGED_RUN_ROWS 4
 
 struct managed_needs {
@@ -44,6 +44,13 @@ char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *
 static inline uint64_t managed_log_bytes(const struct managed_layout *layout)
 {
 	return layout->shards * layout->segments * layout->segment_bytes;
+}
+
+/* The most that one shard has. */
+static inline uint64_t managed_shard_rows(const struct managed_layout *layout)
+{
+	return divide_up(divide_up(layout->rows, MANAGED_RUN_ROWS), layout->shards) *
+	       MANAGED_RUN_ROWS;
 }
 
 static inline uint64_t managed_slots(const struct managed_layout *layout)

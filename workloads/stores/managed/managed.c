@@ -115,22 +115,25 @@ static int open_managed(struct store *base, UNUSED const json_t *options, struct
 	const struct job *job = &base->request->worker->job;
 	struct managed *store = base->state;
 	struct managed_layout *layout = &store->space.layout;
+	uint64_t entries;
 
 	schema_read(&managed_layout_schema, job->store, layout);
+	entries = layout->shards * managed_shard_rows(layout);
 	store->request = base->request;
+	store->learning.lookups_left = learning_lookups(layout);
 	store->thread_count = job->workload.threads;
 	TRY(region_open(&base->memory, managed_slots(layout) * layout->row_bytes,
 	                job->workload.huge_pages, err));
 	TRY(region_open(&store->index,
-	                layout->rows * sizeof(struct row_entry) +
-	                        managed_slots(layout) * sizeof(uint32_t),
+	                entries * sizeof(struct row_entry) +
+	                        managed_slots(layout) * sizeof(struct slot_state),
 	                HUGE_PAGES_SYSTEM, err));
 	/* Every lookup goes to a random place in it. This fails if the kernel has no huge pages. */
 	if (store->index.bytes >= HUGE_INDEX_BYTES)
 		madvise(store->index.data, store->index.bytes, MADV_HUGEPAGE);
 	store->space.slots = base->memory.data;
 	store->space.entries = store->index.data;
-	store->space.row_in = (uint32_t *)(store->space.entries + layout->rows);
+	store->space.slot_states = (struct slot_state *)(store->space.entries + entries);
 	/*
 	 * The store fills its tiers, so one waking of kswapd would swap out megabytes of it.
 	 * Locking needs privilege. Without it the store runs unlocked, and what is swapped shows in
@@ -141,11 +144,13 @@ static int open_managed(struct store *base, UNUSED const json_t *options, struct
 	return bind_to_tiers(store, &base->memory, job, err);
 }
 
-static void *find(const struct store *base, uint64_t row)
+static void *find(const struct store *base, uint64_t item)
 {
-	const struct row_space *space = &((const struct managed *)base->state)->space;
+	const struct managed *store = base->state;
+	const struct shard *shard = &store->threads[shard_of(&store->space, item)]->shard;
+	const uint32_t row = shard_row_of(&store->space, item);
 
-	return space->entries[row].slot == NOWHERE ? NULL : shard_locate(space, row);
+	return shard->index.entries[row].is_in_memory ? shard_locate(shard, row) : NULL;
 }
 
 static int scan_shard(void *context, size_t thread, struct error *err)

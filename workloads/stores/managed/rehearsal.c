@@ -14,7 +14,7 @@ struct stage {
 static void stage_free(struct stage *stage)
 {
 	shard_close(&stage->shard);
-	free(stage->space.row_in);
+	free(stage->space.slot_states);
 	free(stage->space.entries);
 	free(stage->rows);
 	free(stage->slots);
@@ -30,16 +30,14 @@ static int stage_open(struct stage *stage, const struct rehearsal *rehearsal, ui
 		(struct managed_layout){ rehearsal->rows, .ahead = rehearsal->ahead, .shards = 1,
 		                         .fast_slots = rehearsal->slots,
 		                         .newcomers = (rehearsal->ahead + 2) * step_lookups };
-	TRY(alloc_array(&space->row_in, rehearsal->slots, PURPOSE, err));
+	TRY(alloc_array(&space->slot_states, rehearsal->slots, PURPOSE, err));
 	TRY(alloc_array(&space->entries, rehearsal->rows, PURPOSE, err));
 	TRY(alloc_array(&stage->rows, step_lookups, PURPOSE, err));
 	TRY(alloc_array(&stage->slots, step_lookups, PURPOSE, err));
-	for (uint32_t row = 0; row < rehearsal->rows; row++) {
-		space->entries[row].slot = NOWHERE;
-		if (row < rehearsal->slots)
-			row_space_assign(space, row, row);
-	}
-	return shard_open(&stage->shard, space, 0, NULL, err);
+	TRY(shard_open(&stage->shard, space, 0, NULL, err));
+	for (uint32_t row = 0; row < MIN(rehearsal->rows, rehearsal->slots); row++)
+		index_admit(&stage->shard.index, row, row, 0);
+	return 0;
 }
 
 int rehearsal_run(struct rehearsal *rehearsal, struct error *err)
@@ -61,9 +59,10 @@ int rehearsal_run(struct rehearsal *rehearsal, struct error *err)
 			stage.rows[i] = (uint32_t)(uses[i] / 2);
 		TRY(shard_want(&stage.shard, step,
 		               (struct shard_lookups){ stage.rows, stage.slots, count }, err));
+		TRY(shard_end_wants(&stage.shard, err));
 		for (size_t i = 0; i < count; i++)
 			if (uses[i] % 2)
-				stage.space.entries[stage.rows[i]].record = NOWHERE;
+				*index_record(&stage.shard.index, stage.rows[i]) = NOWHERE;
 	}
 	rehearsal->misses = stage.shard.counts.misses;
 	rehearsal->dirty_evictions = stage.shard.counts.dirty_evictions;

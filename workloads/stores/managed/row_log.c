@@ -12,8 +12,6 @@
 #define SUBMIT_BATCH 32
 #define SEGMENTS_PURPOSE "the state of the store's log (workload.size)"
 
-_Static_assert(sizeof(struct row_entry) == MANAGED_ROW_INDEX_BYTES, "the plan counts on this");
-
 struct segment_state {
 	_Atomic uint32_t live;
 	uint16_t readers; /* it must not be written again under them */
@@ -31,7 +29,7 @@ struct log_io {
 struct row_log {
 	struct managed_layout layout;
 	uint32_t segment_rows;
-	struct row_entry *entries;
+	struct row_index index;
 	struct disk *disk;
 	struct row_log_counts counts;
 
@@ -48,17 +46,17 @@ struct row_log {
 
 static uint32_t checksum_of(const struct row_log *log, uint32_t row, const void *data)
 {
-	return (uint32_t)crc32_z(row, data, log->layout.row_bytes);
+	return (uint32_t)crc32_z(row, data, log->layout.row_bytes) & MARK_MASK;
 }
 
 static int verify(const struct row_log *log, uint32_t row, const void *data, struct error *err)
 {
-	if (checksum_of(log, row, data) == log->entries[row].checksum)
+	if (checksum_of(log, row, data) == index_checksum(&log->index, row))
 		return 0;
 	error_set(err, -EBADMSG, STATUS_CORRUPTION,
-	          "data corruption: row %" PRIu32
+	          "data corruption: row %" PRIu64
 	          " came back from the store's log with a wrong checksum",
-	          row);
+	          index_item(&log->index, row));
 	return error_code(err);
 }
 
@@ -99,12 +97,12 @@ static int complete(struct row_log *log, struct log_io *io, struct error *err)
 	}
 	if (io->into) {
 		const char *data = io->bounce +
-		                   place_in_segment(log, log->entries[io->row].record) -
+		                   place_in_segment(log, *index_record(&log->index, io->row)) -
 		                   io->transfer.offset % log->layout.segment_bytes;
 
 		TRY(verify(log, io->row, data, err));
 		memcpy(io->into, data, log->layout.row_bytes);
-		log->entries[io->row].is_arriving = false;
+		log->index.entries[io->row].is_arriving = false;
 	}
 	log->segments[io->segment].readers--;
 	(*io->missing)--;
@@ -188,30 +186,26 @@ static int start_read(struct row_log *log, struct log_io wanted, struct span spa
 
 int row_log_fetch(struct row_log *log, uint32_t row, void *into, size_t *missing, struct error *err)
 {
-	struct row_entry *entry = &log->entries[row];
-	uint32_t segment = entry->record / log->segment_rows;
-	uint64_t place = place_in_segment(log, entry->record);
+	const uint32_t record = *index_record(&log->index, row),
+		       segment = record / log->segment_rows;
+	uint64_t place = place_in_segment(log, record);
 
 	if (log->segments[segment].buffer >= 0) {
 		memcpy(into, log->writes[log->segments[segment].buffer].transfer.buffer + place,
 		       log->layout.row_bytes);
 		return verify(log, row, into, err);
 	}
-	entry->is_arriving = true;
+	log->index.entries[row].is_arriving = true;
 	return start_read(
 		log,
 		(struct log_io){ .segment = segment, .row = row, .into = into, .missing = missing },
 		span_of(log, place, log->layout.row_bytes), err);
 }
 
-void row_log_forget(struct row_log *log, uint32_t row)
+void row_log_forget(struct row_log *log, uint32_t *record)
 {
-	struct row_entry *entry = &log->entries[row];
-
-	if (entry->record == NOWHERE)
-		return;
-	log->segments[entry->record / log->segment_rows].live--;
-	entry->record = NOWHERE;
+	log->segments[*record / log->segment_rows].live--;
+	*record = NOWHERE;
 }
 
 static int open_segment(struct row_log *log, struct error *err)
@@ -254,7 +248,7 @@ static int put(struct row_log *log, uint32_t row, const void *data, struct error
 	memcpy(io->transfer.buffer + log->open_rows * log->layout.row_bytes, data,
 	       log->layout.row_bytes);
 	numbers_in(log, io->transfer.buffer)[log->open_rows] = row;
-	log->entries[row].record = io->segment * log->segment_rows + log->open_rows;
+	*index_record(&log->index, row) = io->segment * log->segment_rows + log->open_rows;
 	log->segments[io->segment].live++;
 	return advance(log, err);
 }
@@ -275,7 +269,8 @@ static uint32_t live_row(const struct row_log *log, uint32_t segment, uint32_t i
 {
 	uint32_t row = numbers_in(log, log->swept)[i];
 
-	return row < log->layout.rows && log->entries[row].record == segment * log->segment_rows + i
+	return row < log->index.rows &&
+	                       *index_record(&log->index, row) == segment * log->segment_rows + i
 	               ? row
 	               : NOWHERE;
 }
@@ -367,7 +362,7 @@ static int clean_one(struct row_log *log, struct error *err)
 
 		if (row == NOWHERE)
 			continue;
-		row_log_forget(log, row);
+		row_log_forget(log, index_record(&log->index, row));
 		TRY(put(log, row, log->swept + i * log->layout.row_bytes, err));
 		log->counts.cleaned_bytes += log->layout.row_bytes;
 	}
@@ -380,7 +375,7 @@ int row_log_append(struct row_log *log, uint32_t row, const void *data, struct e
 {
 	while (log->free_count < ROW_LOG_FREE_SEGMENTS_MIN)
 		TRY(clean_one(log, err));
-	log->entries[row].checksum = checksum_of(log, row, data);
+	index_set_checksum(&log->index, row, checksum_of(log, row, data));
 	return put(log, row, data, err);
 }
 
@@ -394,8 +389,9 @@ int row_log_scan(struct row_log *log, row_visitor *visit, void *context, struct 
 		for (uint32_t i = 0; i < log->segment_rows; i++) {
 			uint32_t row = live_row(log, segment, i);
 
-			if (row != NOWHERE && log->entries[row].slot == NOWHERE)
-				visit(context, row, log->swept + i * log->layout.row_bytes);
+			if (row != NOWHERE && !log->index.entries[row].is_in_memory)
+				visit(context, index_item(&log->index, row),
+				      log->swept + i * log->layout.row_bytes);
 		}
 	}
 	return 0;
@@ -431,11 +427,11 @@ static int share_out_memory(struct row_log *log, struct error *err)
 }
 
 int row_log_open(struct row_log **log, const struct managed_layout *layout,
-                 struct row_entry *entries, const char *folder, struct error *err)
+                 const struct row_index *index, const char *folder, struct error *err)
 {
 	struct row_log *self = *log = xcalloc(1, sizeof(*self));
 
-	*self = (struct row_log){ *layout, (uint32_t)managed_segment_rows(layout), entries,
+	*self = (struct row_log){ *layout, (uint32_t)managed_segment_rows(layout), *index,
 		                  .reads = xcalloc(layout->reads, sizeof(*self->reads)),
 		                  .idle = xcalloc(layout->reads, sizeof(struct log_io *)) };
 	TRY(alloc_array(&self->segments, layout->segments, SEGMENTS_PURPOSE, err));

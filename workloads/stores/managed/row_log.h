@@ -8,32 +8,23 @@
 #pragma once
 
 #include "workloads/stores/disk.h"
-#include "workloads/stores/managed/layout.h"
+#include "workloads/stores/managed/index.h"
 
-#define NOWHERE UINT32_MAX
-#define STEP_BITS 23
 /* Cleaning takes a segment before it frees one. */
 #define ROW_LOG_FREE_SEGMENTS_MIN 3
-
-/* All that is known of a row. It has a slot, a record or both; with no record it is dirty. */
-struct row_entry {
-	uint32_t slot, record, checksum;
-	uint32_t uses : 8, is_arriving : 1;
-	uint32_t stamp : STEP_BITS; /* of the last step that wanted it */
-};
 
 /* Since the caller last zeroed them. */
 struct row_log_counts {
 	uint64_t read_bytes, write_bytes, cleaned_bytes, wait_ns;
 };
 
-typedef void row_visitor(void *context, uint64_t row, void *data);
+typedef void row_visitor(void *context, uint64_t item, void *data);
 
 struct row_log;
 
 /* Call row_log_close() even after a failure. */
 int row_log_open(struct row_log **log, const struct managed_layout *layout,
-                 struct row_entry *entries, const char *folder, struct error *err);
+                 const struct row_index *index, const char *folder, struct error *err);
 struct row_log_counts *row_log_counts(struct row_log *log);
 const struct disk *row_log_disk(const struct row_log *log);
 
@@ -41,8 +32,9 @@ const struct disk *row_log_disk(const struct row_log *log);
 int row_log_append(struct row_log *log, uint32_t row, const void *data, struct error *err);
 /* Before any cleaning: appends dead records until this many segments are full. */
 int row_log_pad_to(struct row_log *log, uint64_t segments, struct error *err);
-/* The row has changed. Several threads may do this at once, for different rows. */
-void row_log_forget(struct row_log *log, uint32_t row);
+/* A row has changed, so its record is dead. Several threads may do this at once, for different
+ * rows. */
+void row_log_forget(struct row_log *log, uint32_t *record);
 
 /* Starts to read a row. Until it is in place, it is_arriving and counts in `*missing`. */
 int row_log_fetch(struct row_log *log, uint32_t row, void *into, size_t *missing,

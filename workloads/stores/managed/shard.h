@@ -8,12 +8,15 @@
 
 #include "workloads/stores/managed/row_log.h"
 
+/* Rows are promoted only in every such step, as the known steps must then look theirs up again. */
+#define SHARD_PROMOTION_STEPS 8
+
 /* What all shards have a part of. The slots of the fast tier come first. */
 struct row_space {
 	struct managed_layout layout;
 	char *slots;
-	uint32_t *row_in; /* each slot */
-	struct row_entry *entries;
+	struct slot_state *slot_states;
+	struct row_entry *entries; /* managed_shard_rows() for each shard in turn */
 };
 
 /* Since the caller last zeroed them. */
@@ -26,8 +29,8 @@ struct slot_range {
 };
 
 struct shard_lookups {
-	const uint32_t *rows;
-	uint32_t *slots; /* where each will be, unless the shard's `moves` rises */
+	const uint32_t *rows; /* by the shard's own numbers */
+	uint32_t *slots;      /* where each will be, unless the shard's `moves` rises */
 	size_t count;
 };
 
@@ -37,7 +40,8 @@ struct shard {
 	struct shard_counts counts;
 	uint64_t moves; /* of rows from one slot to another */
 
-	uint64_t id, rows, draws;
+	struct row_index index;
+	uint64_t draws;
 	struct slot_range fast, slow;
 	uint64_t step;   /* the one that is being planned */
 	size_t *missing; /* rows of each known step that have not arrived */
@@ -48,28 +52,32 @@ struct shard {
 	char *spare; /* room for a row */
 };
 
-static inline size_t shard_of(const struct row_space *space, uint64_t row)
+static inline size_t shard_of(const struct row_space *space, uint64_t item)
 {
-	return row / MANAGED_RUN_ROWS & (space->layout.shards - 1);
+	return item / MANAGED_RUN_ROWS & (space->layout.shards - 1);
+}
+
+/* The item's number in its shard. */
+static inline uint32_t shard_row_of(const struct row_space *space, uint64_t item)
+{
+	return (uint32_t)((item / MANAGED_RUN_ROWS >> __builtin_ctzll(space->layout.shards)) *
+	                          MANAGED_RUN_ROWS +
+	                  item % MANAGED_RUN_ROWS);
 }
 
 /* Of a row of a step that has been awaited. It stays there until the next shard_want(). */
-static inline void *shard_locate(const struct row_space *space, uint64_t row)
+static inline void *shard_locate(const struct shard *shard, uint32_t row)
 {
-	return space->slots + space->entries[row].slot * space->layout.row_bytes;
+	return shard->space->slots +
+	       shard->index.entries[row].place * shard->space->layout.row_bytes;
 }
 
-/* The shard's own rows are numbered from 0. */
-static inline uint64_t shard_row_at(const struct shard *shard, uint64_t i)
+static inline size_t shard_of_slot(const struct row_space *space, uint64_t slot)
 {
-	return (i / MANAGED_RUN_ROWS * shard->space->layout.shards + shard->id) * MANAGED_RUN_ROWS +
-	       i % MANAGED_RUN_ROWS;
-}
+	const uint64_t fast = space->layout.shards * space->layout.fast_slots;
 
-static inline void row_space_assign(const struct row_space *space, uint32_t row, uint32_t slot)
-{
-	space->entries[row].slot = slot;
-	space->row_in[slot] = row;
+	return slot < fast ? slot / space->layout.fast_slots
+	                   : (slot - fast) / space->layout.slow_slots;
 }
 
 /* It is empty until shard_fill(). Call shard_close() even after a failure. */
@@ -81,13 +89,15 @@ int shard_open(struct shard *shard, const struct row_space *space, size_t id, co
  * only when the one that is `ahead` + 1 earlier is over.
  */
 int shard_want(struct shard *shard, uint64_t step, struct shard_lookups lookups, struct error *err);
+/* After the last shard_want() of each step. */
+int shard_end_wants(struct shard *shard, struct error *err);
 int shard_await(struct shard *shard, uint64_t step, struct error *err);
 
-/* Before a located row is changed. Several threads may do this at once, for different rows. */
-static inline void shard_claim(const struct shard *shard, uint32_t row)
+/* Before a slot's row is changed. Several threads may do this at once, for different rows. */
+static inline void shard_claim(const struct shard *shard, uint64_t slot)
 {
-	if (shard->log)
-		row_log_forget(shard->log, row);
+	if (shard->index.slots[slot].record != NOWHERE)
+		row_log_forget(shard->log, &shard->index.slots[slot].record);
 }
 
 /* Shows each row once. */

@@ -3,9 +3,13 @@
  * rows. Each thread draws its part of a coming batch and sorts the rows by shard. At the start of
  * each step, each shard's thread waits for this step's rows and starts to bring in the coming
  * one's. No row moves during the rest of the step, so none needs a lock.
+ *
+ * With all rows in memory most steps are direct: they bypass the shards, and each thread looks its
+ * own rows up in the index.
  */
 #pragma once
 
+#include "workloads/stores/managed/learning.h"
 #include "workloads/stores/managed/shard.h"
 #include "workloads/stores/store.h"
 
@@ -20,6 +24,8 @@ struct timed {
 
 /* What a thread has of one known step. */
 struct known_step {
+	bool is_direct; /* it then has only `rows`, as places in the whole index, in the order of
+	                   their use */
 	/* Its own lookups, sorted by shard. Each shard's thread fills in their slots. */
 	uint32_t *rows, *slots;
 	size_t *shard_ends;
@@ -39,6 +45,7 @@ struct thread_state {
 	const struct known_step *due;
 	size_t lent; /* of that step's lookups */
 	uint64_t *drawn;
+	struct histogram *access_ns; /* its loan's */
 
 	struct shard shard; /* if there is one with its number */
 	uint64_t until_timed, unreported_bytes, sum;
@@ -53,6 +60,7 @@ struct managed {
 	struct thread_state **threads;
 	size_t thread_count;
 	struct item_visitor visitor; /* of the fill, and later of the checksum */
+	struct learning learning;
 	struct team_failure failure;
 	struct served_tallies served;
 	struct {

@@ -66,6 +66,8 @@ $(BUILD)/libtierbench.a: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/embedde
 
 $(BUILD)/obj/workloads/%.o: EXTRA := -fopenmp
 $(BUILD)/obj/workloads/embedding/kernels_%.o: EXTRA := -O3
+# With no traps to keep, its choices between two values become vector code.
+$(BUILD)/obj/workloads/streams/zipf.o: EXTRA := -O3 -fno-trapping-math
 
 $(BUILD)/obj/%.o: %.c Makefile | libraries
 	$(call say,CC,$<)

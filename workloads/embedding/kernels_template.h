@@ -12,6 +12,8 @@
 #include "workloads/embedding/kernels.h"
 
 #define LINE_BYTES 64
+/* Of a row. The CPU follows on by itself, and more would only take its buffers from other rows. */
+#define PREFETCH_BYTES 128
 #define BLOCK_VECTORS 16
 #define SQUARE_LANES 16 /* fixed, so that this sum has one order on every CPU */
 
@@ -19,11 +21,8 @@ typedef float vector __attribute__((vector_size(LANES * sizeof(float)), aligned(
 
 static inline TARGET void prefetch_row(const float *row, size_t floats)
 {
-	const char *end = (const char *)(row + floats);
-
-	for (const char *line = (const char *)((uintptr_t)row & -(uintptr_t)LINE_BYTES); line < end;
-	     line += LINE_BYTES)
-		__builtin_prefetch(line);
+	for (size_t at = 0; at < floats * sizeof(float) && at < PREFETCH_BYTES; at += LINE_BYTES)
+		__builtin_prefetch((const char *)row + at, 1);
 }
 
 /*
@@ -35,6 +34,8 @@ static inline __attribute__((always_inline)) TARGET void pool_columns(void *cons
                                                                       const size_t count,
                                                                       float *pooled)
 {
+	const size_t prefetched =
+		count * sizeof(vector) < PREFETCH_BYTES ? count * sizeof(vector) : PREFETCH_BYTES;
 	vector sums[BLOCK_VECTORS];
 
 #pragma GCC unroll 16
@@ -48,7 +49,7 @@ static inline __attribute__((always_inline)) TARGET void pool_columns(void *cons
 		__asm__("" : "+r"(row), "+r"(later));
 		if (ahead) {
 #pragma GCC unroll 16
-			for (size_t at = 0; at < count * sizeof(vector); at += LINE_BYTES)
+			for (size_t at = 0; at < prefetched; at += LINE_BYTES)
 				__builtin_prefetch(later + at);
 		}
 #pragma GCC unroll 16

@@ -13,8 +13,9 @@ struct lane {
 	float *gradients;
 	struct update *updates, *sorted; /* in sample order, and then by owner */
 	size_t gradient_count, update_count;
-	size_t *owner_ends;
-	uint64_t checksum;
+	size_t *owner_starts; /* in `sorted`, and then its end */
+	struct update *inbox; /* a chunk of the updates to its own rows */
+	uint64_t checksum, step_updates;
 };
 
 static size_t gradient_floats(const struct trainer *trainer)
@@ -22,9 +23,9 @@ static size_t gradient_floats(const struct trainer *trainer)
 	return trainer->args.dim + (trainer->args.optimizer == OPTIMIZER_ADAGRAD);
 }
 
-static size_t owner_of(const struct trainer *trainer, const float *row)
+static size_t owner_of(const float *row, size_t threads)
 {
-	return random_below((uintptr_t)row * RANDOM_GOLDEN, trainer->threads);
+	return random_below((uintptr_t)row * RANDOM_GOLDEN, threads);
 }
 
 static void forward_chunk(const struct trainer *trainer, struct lane *lane, struct stream_span span)
@@ -76,60 +77,68 @@ static void forward_table(const struct trainer *trainer, struct lane *lane, size
 		              (struct stream_span){ t, sample, MIN(most, end - sample) });
 }
 
-/* A counting sort, which keeps sample order within each owner. */
+/* A counting sort, which keeps sample order within each owner. It fills each one's part from the
+ * end. */
 static void sort_by_owner(const struct trainer *trainer, struct lane *lane)
 {
-	size_t *next = lane->owner_ends, start = 0;
+	const struct update *restrict updates = lane->updates;
+	struct update *restrict sorted = lane->sorted;
+	size_t *restrict starts = lane->owner_starts;
+	const size_t count = lane->update_count, threads = trainer->threads;
 
-	memset(next, 0, trainer->threads * sizeof(*next));
-	for (size_t i = 0; i < lane->update_count; i++)
-		next[owner_of(trainer, lane->updates[i].row)]++;
-	for (size_t owner = 0; owner < trainer->threads; owner++) {
-		size_t count = next[owner];
-
-		next[owner] = start;
-		start += count;
-	}
-	for (size_t i = 0; i < lane->update_count; i++)
-		lane->sorted[next[owner_of(trainer, lane->updates[i].row)]++] = lane->updates[i];
+	memset(starts, 0, (threads + 1) * sizeof(*starts));
+	for (size_t i = 0; i < count; i++)
+		starts[owner_of(updates[i].row, threads)]++;
+	for (size_t owner = 0; owner < threads; owner++)
+		starts[owner + 1] += starts[owner];
+	for (size_t i = count; i-- > 0;)
+		sorted[--starts[owner_of(updates[i].row, threads)]] = updates[i];
 }
 
-/* `places` has room for a chunk. */
-static void claim_rows(const struct store *store, struct update *updates, size_t count,
-                       void **places)
+static void apply_inbox(const struct trainer *trainer, struct lane *lane, size_t count)
 {
-	for (size_t first = 0; first < count; first += CHUNK_LOOKUPS) {
-		size_t chunk = MIN(CHUNK_LOOKUPS, count - first);
+	void **places = lane->loan.places;
 
-		for (size_t i = 0; i < chunk; i++)
-			places[i] = updates[first + i].row;
-		store_claim(store, places, chunk);
-		for (size_t i = 0; i < chunk; i++)
-			updates[first + i].row = places[i];
+	if (trainer->store->claims) {
+		for (size_t i = 0; i < count; i++)
+			places[i] = lane->inbox[i].row;
+		store_claim(trainer->store, places, count);
+		for (size_t i = 0; i < count; i++)
+			lane->inbox[i].row = places[i];
 	}
+	trainer->kernels->update(&trainer->args, lane->inbox, count);
 }
 
+/* With many threads each has only a few updates for an owner. They are joined, so that prefetch
+ * runs on across them. */
 static void backward(const struct trainer *trainer, size_t owner)
 {
-	for (size_t from = 0; from < trainer->threads; from++) {
-		const struct lane *lane = trainer->lanes[from];
-		size_t start = owner ? lane->owner_ends[owner - 1] : 0;
-		size_t count = lane->owner_ends[owner] - start;
+	struct lane *own = trainer->lanes[owner];
+	size_t count = 0;
 
-		if (trainer->store->claims)
-			claim_rows(trainer->store, lane->sorted + start, count,
-			           trainer->lanes[owner]->loan.places);
-		trainer->kernels->update(&trainer->args, lane->sorted + start, count);
+	for_each(from, trainer->lanes, trainer->threads) {
+		const struct update *sorted = (*from)->sorted;
+
+		for (size_t i = (*from)->owner_starts[owner],
+		            end = (*from)->owner_starts[owner + 1];
+		     i < end; i++) {
+			own->inbox[count++] = sorted[i];
+			if (count == CHUNK_LOOKUPS) {
+				apply_inbox(trainer, own, count);
+				count = 0;
+			}
+		}
 	}
+	apply_inbox(trainer, own, count);
 }
 
-static uint64_t step_on_thread(const struct trainer *trainer, size_t thread, uint64_t step)
+static void step_on_thread(const struct trainer *trainer, size_t thread, uint64_t step)
 {
 	struct lane *lane = trainer->lanes[thread];
-	uint64_t updates = 0;
 
+	lane->step_updates = 0;
 	if (!store_gather(trainer->store, step, &lane->loan))
-		return 0;
+		return;
 	for (size_t pass = 0, t = 0; pass < trainer->pass_count; pass++) {
 		lane->gradient_count = lane->update_count = 0;
 		for (; t < trainer->pass_ends[pass]; t++)
@@ -137,7 +146,7 @@ static uint64_t step_on_thread(const struct trainer *trainer, size_t thread, uin
 		if (trainer->spec->shape.update_ratio == 0)
 			continue;
 		sort_by_owner(trainer, lane);
-		updates += lane->update_count;
+		lane->step_updates += lane->update_count;
 #pragma omp barrier
 		backward(trainer, thread);
 		if (pass + 1 < trainer->pass_count) {
@@ -145,7 +154,6 @@ static uint64_t step_on_thread(const struct trainer *trainer, size_t thread, uin
 		}
 	}
 	store_take_back(trainer->store, step, &lane->loan);
-	return updates;
 }
 
 uint64_t trainer_step(struct trainer *trainer, uint64_t step)
@@ -158,8 +166,11 @@ uint64_t trainer_step(struct trainer *trainer, uint64_t step)
 	trainer->args.adam_rate = LEARNING_RATE * (float)(sqrt(1 - trainer->beta2_power) /
 	                                                  (1 - trainer->beta1_power));
 
-#pragma omp parallel reduction(+ : updates)
-	updates += step_on_thread(trainer, (size_t)omp_get_thread_num(), step);
+#pragma omp parallel
+	step_on_thread(trainer, (size_t)omp_get_thread_num(), step);
+	/* Not a reduction, for which every thread would write one cache line. */
+	for_each(lane, trainer->lanes, trainer->threads)
+		updates += (*lane)->step_updates;
 	return updates;
 }
 
@@ -196,7 +207,8 @@ static int open_lane(void *context, size_t thread, struct error *err)
 
 	loan_init(&lane->loan, trainer->store, thread,
 	          MAX(CHUNK_LOOKUPS, spec->shape.largest_bag) + spec->prefetch);
-	lane->owner_ends = xcalloc(trainer->threads, sizeof(*lane->owner_ends));
+	lane->owner_starts = xcalloc(trainer->threads + 1, sizeof(*lane->owner_starts));
+	lane->inbox = xcalloc(CHUNK_LOOKUPS, sizeof(*lane->inbox));
 	samples = spec->shape.update_ratio > 0 ? lane->loan.samples.count : 0;
 	TRY(alloc_array(&lane->gradients,
 	                (samples * trainer->pass_tables_max + 1) * gradient_floats(trainer),
@@ -271,7 +283,8 @@ void trainer_free(struct trainer *trainer)
 		free(lane->gradients);
 		free(lane->updates);
 		free(lane->sorted);
-		free(lane->owner_ends);
+		free(lane->owner_starts);
+		free(lane->inbox);
 	}
 	free(trainer->lanes);
 	free(trainer->pass_ends);

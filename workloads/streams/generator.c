@@ -11,6 +11,7 @@ enum {
 	KEY_DRIFT,
 };
 
+#define COLD_BLOCK 256
 #define DRIFT_CLASSES_MAX 256
 #define DRIFT_CLASS_ROWS_MIN 64
 
@@ -63,11 +64,31 @@ static uint64_t planned_rank(const struct reuse_table *plan, uint64_t lookup)
 {
 	const struct reuse_group *group = plan->groups;
 
-	/* Counted, not searched: the answer is random, and a branch would mostly be mispredicted.
-	 */
-	for (size_t g = 1; g < REUSE_BINS; g++)
-		group += lookup >= plan->groups[g].first_lookup;
+	_Static_assert(REUSE_BINS == 17, "the search takes 8, 4, 2 and 1 steps, and then the last");
+	/* A binary search with no branch: the answer is random, so a branch would mostly be
+	 * mispredicted. */
+#pragma GCC unroll 4
+	for (size_t half = (REUSE_BINS - 1) / 2; half; half /= 2)
+		group += half & -(size_t)(lookup >= group[half].first_lookup);
+	group += lookup >= group[1].first_lookup;
 	return group->first_rank + (uint32_t)(lookup - group->first_lookup) % (uint32_t)group->rows;
+}
+
+/* They are picked out first, as a branch on each rank would often be mispredicted. */
+static void shuffle_cold_ranks(const struct permutation *shuffle, uint64_t hot_rows,
+                               uint64_t *ranks, size_t count)
+{
+	for (size_t first = 0; first < count; first += COLD_BLOCK) {
+		uint64_t *cold[COLD_BLOCK];
+		size_t found = 0;
+
+		for (size_t i = first; i < MIN(first + COLD_BLOCK, count); i++) {
+			cold[found] = &ranks[i];
+			found += ranks[i] >= hot_rows;
+		}
+		for (size_t i = 0; i < found; i++)
+			*cold[i] = hot_rows + permutation_at(shuffle, *cold[i] - hot_rows);
+	}
 }
 
 /*
@@ -96,14 +117,11 @@ static size_t reuse_ranks(const struct generator *self, size_t t, uint64_t first
 		ranks[i] = permutation_at(&order, first + i - start);
 	for (size_t i = 0; i < count; i++) {
 		/* Beyond the plan are the few lookups of a straddling sample: one more row each. */
-		uint64_t rank = ranks[i] < plan->lookups
-		                        ? planned_rank(plan, ranks[i])
-		                        : (plan->rows + ranks[i] - plan->lookups) % table->rows;
-
-		ranks[i] = rank < plan->hot_rows
-		                   ? rank
-		                   : plan->hot_rows + permutation_at(&roam, rank - plan->hot_rows);
+		ranks[i] = ranks[i] < plan->lookups
+		                   ? planned_rank(plan, ranks[i])
+		                   : (plan->rows + ranks[i] - plan->lookups) % table->rows;
 	}
+	shuffle_cold_ranks(&roam, plan->hot_rows, ranks, count);
 	return count;
 }
 
@@ -162,7 +180,8 @@ static void draw_rows(const struct stream *stream, size_t table, uint64_t first,
 		return;
 	case DISTRIBUTION_ZIPF:
 		for (size_t i = 0; i < count; i++)
-			rows[i] = zipf_rank(&source.zipf, random_at(source.key, first + i));
+			rows[i] = random_at(source.key, first + i);
+		zipf_ranks(&source.zipf, rows, count);
 		break;
 	case DISTRIBUTION_REUSE:
 		for (size_t done = 0; done < count;)

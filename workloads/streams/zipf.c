@@ -5,20 +5,30 @@
 
 #include "base/random.h"
 
+#define EXP_BOUND 800.0 /* beyond this, e^x is 0 or infinite */
+#define BLOCK 64
+
 /*
  * libm's log and exp differ in the last bit between versions and CPUs, which now and then would
  * choose another row and change the checksum. These two use only operations that IEEE 754 defines
- * exactly, and are good to about 1e-15.
+ * exactly, and are good to about 1e-15. They have no branches, so that a loop of them is
+ * vectorised.
  */
-static double exact_log(double x)
+static inline double exact_log(double x)
 {
-	int exponent;
-	double mantissa = frexp(x, &exponent), z, sum = 0;
+	const uint64_t fraction = (UINT64_C(1) << 52) - 1, half = UINT64_C(1022) << 52;
+	uint64_t bits, twos_bits;
+	double mantissa, exponent, z, sum = 0;
 
-	if (mantissa < M_SQRT1_2) {
-		mantissa *= 2;
-		exponent--;
-	}
+	/* What frexp() gives for a positive normal number. Added to 2^52, a field reads as a
+	 * double. */
+	memcpy(&bits, &x, sizeof(bits));
+	twos_bits = bits >> 52 | UINT64_C(1075) << 52;
+	bits = (bits & fraction) | half;
+	memcpy(&mantissa, &bits, sizeof(mantissa));
+	memcpy(&exponent, &twos_bits, sizeof(exponent));
+	exponent -= 0x1p52 + (mantissa < M_SQRT1_2 ? 1023 : 1022);
+	mantissa *= mantissa < M_SQRT1_2 ? 2.0 : 1.0;
 	/* log m = 2 atanh z */
 	z = (mantissa - 1) / (mantissa + 1);
 #pragma GCC unroll 10
@@ -27,7 +37,7 @@ static double exact_log(double x)
 	return 2 * z * sum + exponent * M_LN2;
 }
 
-static double exact_exp(double x)
+static inline double exact_exp(double x)
 {
 	static const double inverse_factorial[] = {
 		1.0 / 479001600,
@@ -44,16 +54,18 @@ static double exact_exp(double x)
 		1,
 		1,
 	};
-	int64_t twos = (int64_t)(x * M_LOG2E + (x < 0 ? -0.5 : 0.5));
-	double rest = x - (double)twos * M_LN2, sum = 0, scale;
-	uint64_t scale_bits = (uint64_t)(twos + 1023) << 52;
+	const double bounded = x < -EXP_BOUND ? -EXP_BOUND : x > EXP_BOUND ? EXP_BOUND : x;
+	const double twos = (int32_t)(bounded * M_LOG2E + (x < 0 ? -0.5 : 0.5));
+	double rest = bounded - twos * M_LN2, sum = 0, scale = twos + (0x1p52 + 1023);
+	uint64_t scale_bits;
 
-	if (twos < -1022 || twos > 1023)
-		return twos < 0 ? 0 : INFINITY;
+#pragma GCC unroll 13
 	for (size_t i = 0; i < sizeof(inverse_factorial) / sizeof(double); i++)
 		sum = sum * rest + inverse_factorial[i];
+	memcpy(&scale_bits, &scale, sizeof(scale));
+	scale_bits <<= 52;
 	memcpy(&scale, &scale_bits, sizeof(scale));
-	return sum * scale;
+	return twos < -1022 ? 0 : twos > 1023 ? INFINITY : sum * scale;
 }
 
 /* Near 0 the two quotients below lose their digits, and their series take over. */
@@ -69,15 +81,19 @@ static double area(double x, double alpha)
 	return (exact_exp(t) - 1) / (1 - alpha);
 }
 
+static inline double log_of_area_inverse(double u, double alpha)
+{
+	const double t = (1 - alpha) * u;
+	const double series = u * (1 - t * (0.5 - t * (1.0 / 3 - t * (0.25 - t * 0.2))));
+	const double quotient = exact_log(1 + t) / (1 - alpha),
+		     limit = alpha > 1 ? INFINITY : -INFINITY;
+
+	return fabs(t) < SERIES_BELOW ? series : t <= -1 ? limit : quotient;
+}
+
 static double area_inverse(double u, double alpha)
 {
-	double t = (1 - alpha) * u;
-
-	if (fabs(t) < SERIES_BELOW)
-		return exact_exp(u * (1 - t * (0.5 - t * (1.0 / 3 - t * (0.25 - t * 0.2)))));
-	if (t <= -1)
-		return alpha > 1 ? INFINITY : 0;
-	return exact_exp(exact_log(1 + t) / (1 - alpha));
+	return exact_exp(log_of_area_inverse(u, alpha));
 }
 
 static double height(double x, double alpha)
@@ -96,15 +112,53 @@ struct zipf zipf_make(uint64_t size, double alpha)
 	};
 }
 
-uint64_t zipf_rank(const struct zipf *zipf, uint64_t bits)
+static double area_at(const struct zipf *zipf, uint64_t bits)
 {
-	for (;; bits = random_at(bits, 0)) {
-		double u = zipf->area_low + random_unit(bits) * (zipf->area_high - zipf->area_low);
-		double x = area_inverse(u, zipf->alpha);
+	return zipf->area_low + random_unit(bits) * (zipf->area_high - zipf->area_low);
+}
+
+/* `x` is the area_inverse() of the first try. */
+static uint64_t accept_or_retry(const struct zipf *zipf, uint64_t bits, double x)
+{
+	for (;;) {
 		double k = x < 1 ? 1 : x > zipf->size ? zipf->size : (double)(int64_t)(x + 0.5);
 
 		if (k - x <= zipf->always_accept ||
-		    u >= area(k + 0.5, zipf->alpha) - height(k, zipf->alpha))
-			return (uint64_t)k - 1;
+		    area_at(zipf, bits) >= area(k + 0.5, zipf->alpha) - height(k, zipf->alpha))
+			return (uint64_t)(int64_t)k - 1;
+		bits = random_at(bits, 0);
+		x = area_inverse(area_at(zipf, bits), zipf->alpha);
 	}
+}
+
+/* Each is a long chain of operations, so the CPU is kept busy only by working on many at once. */
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void
+invert_areas(double *values, size_t count, double alpha)
+{
+	for (size_t i = 0; i < count; i++)
+		values[i] = log_of_area_inverse(values[i], alpha);
+	for (size_t i = 0; i < count; i++)
+		values[i] = exact_exp(values[i]);
+}
+
+void zipf_ranks(const struct zipf *zipf, uint64_t *bits, size_t count)
+{
+	for (size_t first = 0; first < count; first += BLOCK, bits += BLOCK) {
+		const size_t block = count - first < BLOCK ? count - first : BLOCK;
+		double x[BLOCK];
+
+		for (size_t i = 0; i < block; i++)
+			x[i] = area_at(zipf, bits[i]);
+		invert_areas(x, block, zipf->alpha);
+		for (size_t i = 0; i < block; i++)
+			bits[i] = accept_or_retry(zipf, bits[i], x[i]);
+	}
+}
+
+uint64_t zipf_rank(const struct zipf *zipf, uint64_t bits)
+{
+	return accept_or_retry(zipf, bits, area_inverse(area_at(zipf, bits), zipf->alpha));
 }

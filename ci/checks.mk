@@ -97,14 +97,15 @@ format:
 docs: all
 	ci/make-reference $(BUILD)/tierbench >docs/reference.md
 
-$(BUILD)/bench/chase: $(BUILD)/obj/ci/bench/chase.o
-	$(call say,LINK,$@)
+# The peers get the best that this CPU has.
+$(BUILD)/bench/%: ci/bench/%.c
+	$(call say,CC,$@)
 	$(Q)mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) -o $@ $<
+	$(Q)$(CC) -D_GNU_SOURCE -O3 -march=native -fopenmp -o $@ $< $(if $(filter rocks,$*),-lrocksdb)
 
 bench:
 	@ci/install-packages build lab bench
-	@$(SUBMAKE) all $(BUILD)/bench/chase
+	@$(SUBMAKE) all $(patsubst ci/%.c,$(BUILD)/%,$(wildcard ci/bench/*.c))
 	@$(PYTHON) -B ci/bench/bench.py $(BUILD)/tierbench $(addprefix --only=,$(ONLY))
 
 bench-collectors:

@@ -6,7 +6,6 @@ a machine's own speed drifts.
 
 import argparse
 import contextlib
-import ctypes
 import json
 import os
 import re
@@ -22,61 +21,17 @@ from typing import Any, Callable
 import capacity
 import gate
 import kvcache
+import lookups
 import managed
 import placement
 import probes
+import rocksdb
+import threads
 from common import Tierbench, verdict
 
 MIB = 1 << 20
-TABLE_BYTES = 2048 * MIB
-DIM, BAG, BATCH, THREADS = 128, 16, 4096, 2
-PAIRS, SECONDS = 7, 2
-# In a virtual machine, newly touched memory can be slower for some seconds. So both sides of each
-# pair start with a new table, and use it for this long first.
-WARMUP_SECONDS = 5
-PR_SET_THP_DISABLE = 41
+THREADS, PAIRS, SECONDS = 2, 7, 2
 DAY_SAMPLES = 24 * 3600 * 2
-
-
-def make_peer() -> tuple[str, Callable[[], float]]:
-    """PyTorch's embedding_bag on ready-made indices, with whichever index type is faster."""
-    import torch
-
-    ctypes.CDLL(None).prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)
-    torch.set_num_threads(THREADS)
-    rows = TABLE_BYTES // (4 * DIM)
-    inputs = [(torch.randint(rows, (128, BATCH * BAG), dtype=kind).unbind(),
-               torch.arange(0, BATCH * BAG, BAG, dtype=kind)) for kind in (torch.int32, torch.int64)]
-
-    def rate(weights: Any, batches: Any, offsets: Any, seconds: float) -> float:
-        steps, start = 0, time.perf_counter()
-        with torch.no_grad():
-            while (elapsed := time.perf_counter() - start) < seconds:
-                torch.nn.functional.embedding_bag(batches[steps % len(batches)], weights, offsets, mode="sum")
-                steps += 1
-        return steps * BATCH * BAG / elapsed
-
-    def measure() -> float:
-        weights = torch.ones(rows, DIM)
-        rate(weights, *inputs[0], WARMUP_SECONDS)
-        return max(rate(weights, *pair, SECONDS) for pair in inputs)
-
-    return f"PyTorch {torch.__version__}", measure
-
-
-def lookups(tool: Tierbench) -> bool:
-    name, peer = make_peer()
-    ours, theirs = [], []
-    for _ in range(PAIRS):
-        cell, _peak = tool.run(f"[run]\nwarmup = {WARMUP_SECONDS}\nduration = {SECONDS}\n[workload]\n"
-                               f"size = {TABLE_BYTES}\ndim = {DIM}\nbag = {BAG}\nbatch = {BATCH}\n"
-                               f"distribution = uniform\nupdate_ratio = 0\nthreads = {THREADS}\n")
-        ours.append(cell["metrics"]["lookups_per_s"]["median"])
-        theirs.append(peer())
-    ratios = sorted(a / b for a, b in zip(ours, theirs))
-    return verdict(f"read-only lookups: {statistics.median(ours) / 1e6:.1f}M/s ({cell['isa']}) against "
-                   f"{statistics.median(theirs) / 1e6:.1f}M/s for {name}: {statistics.median(ratios):.2f}x "
-                   f"(pairs {ratios[0]:.2f} to {ratios[-1]:.2f}); target 1x", statistics.median(ratios) >= 1)
 
 
 def supervisor(tool: Tierbench, collectors: str) -> bool:
@@ -240,10 +195,12 @@ def main() -> int:
     benchmarks: dict[str, Callable[[Tierbench], bool]] = {
         "supervisor": lambda tool: supervisor(tool, "unprivileged"), "supervisor-memory": supervisor_memory,
         "report": day_long_report, "worker-memory": worker_memory, "huge-table": huge_table,
-        "placement": placement.cost, "traces": trace_parsing, "ingest": ingest, "lookups": lookups,
+        "placement": placement.cost, "traces": trace_parsing, "ingest": ingest,
+        "lookups": lookups.against_pytorch, "bare-loops": lookups.against_bare_loops,
         "bandwidth": probes.bandwidth, "latency": probes.latency, "fio": probes.drive,
         "many-results": gate.many_results, "false-alarms": gate.false_alarms,
         "managed-memory": managed.in_memory, "managed-disk": managed.disk_bound, "floor": managed.floor_time,
+        "managed-misses": managed.misses, "rocksdb": rocksdb.against_rocksdb, "threads": threads.many_threads,
         "managed-meltdown": managed.steady_meltdown, "managed-example": managed.steady_example,
         "kv-memory": kvcache.in_memory, "kv-drive": kvcache.on_the_drive,
         "capacity": capacity.buyers_question, "capacity-errors": capacity.errors_in_the_lab}

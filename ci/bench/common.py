@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
 import json
+import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +14,14 @@ class Tierbench:
     def __init__(self, program: Path, scratch: Path) -> None:
         self.program = program
         self.scratch = scratch
+
+    def with_worker(self, wrapper: str) -> "Tierbench":
+        """A copy whose worker runs under a shell command."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        worker = folder / "tierbench-worker"
+        worker.write_text(f"#!/bin/sh\nexec {wrapper} {shlex.quote(str(self.program.with_name(worker.name)))}\n")
+        worker.chmod(0o755)
+        return Tierbench(Path(shutil.copy(self.program, folder)), self.scratch)
 
     def profile(self, text: str) -> Path:
         path = self.scratch / "bench.ini"
@@ -26,6 +36,13 @@ class Tierbench:
                 log.seek(0)
                 sys.exit(log.read())
         return int((self.scratch / "rss").read_text()) * 1024
+
+    def rows(self, text: str, lookups: int) -> Any:
+        """A profile's stream over its one table, as a numpy array."""
+        import numpy
+
+        csv = subprocess.check_output([self.program, "trace", "export", self.profile(text), f"--lookups={lookups}"])
+        return numpy.fromstring(csv[csv.index(b"\n") + 1:].replace(b"\n", b","), dtype=numpy.int64, sep=",")[2::3]
 
     def run(self, text: str, collectors: str = "unprivileged") -> tuple[dict[str, Any], int]:
         """Gives the only cell of a one-trial run, and the peak memory."""

@@ -1,7 +1,9 @@
 """The managed store against the plain one, fio and tpp; and the floor's cost."""
 
 import json
+import shlex
 import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
@@ -12,6 +14,7 @@ from common import Tierbench, verdict
 from probes import compare, output
 
 THREADS = 2
+HALVED = shlex.join([sys.executable, str(Path(__file__).with_name("halved_worker.py"))])
 # One Zipf table, a third larger than memory.
 EXAMPLE = """[tiers]
 fast = 320MiB
@@ -34,15 +37,32 @@ def median(cell: dict[str, Any], metric: str) -> float:
 
 
 def in_memory(tool: Tierbench) -> bool:
-    def rate(policy: str, keys: str) -> float:
-        cell, _peak = tool.run(f"[run]\npolicies = {policy}\nwarmup = 2\nduration = 2\n[workload]\nsize = 1GiB\nthreads = {THREADS}\n{keys}\n")
+    def rate(runner: Tierbench, policy: str, keys: str) -> float:
+        cell, _peak = runner.run(f"[run]\npolicies = {policy}\nwarmup = 2\nduration = 1\n[workload]\nsize = 1GiB\nthreads = {THREADS}\n{keys}\n")
+        assert (runner is tool) == (cell["metrics"].get("store_fast_share", {}).get("median") in (None, 1))
         return median(cell, "lookups_per_s")
 
-    return all([compare(f"managed against the plain store, all in memory, {name}", (1e6, "M/s"),
-                        partial(rate, "managed", keys), partial(rate, "default", keys), 0.7)
-                for name, keys in (("training with meltdown's stream", "rows = 8, 4, 4, 2\nbag = 4, 2, 1, 1\nbatch = 1024\ndistribution = reuse"),
-                                   ("training with Zipf", "batch = 8192"),
-                                   ("uniform reads", "bag = 16\nbatch = 4096\ndistribution = uniform\nupdate_ratio = 0"))])
+    return all([compare(f"managed against the plain store, in memory with {tiers}, {name}", (1e6, "M/s"),
+                        partial(rate, runner, "managed", keys), partial(rate, tool, "default", keys), 0.8, pairs_wanted=5)
+                for tiers, runner in (("a slow tier", tool.with_worker(HALVED)), ("one tier", tool))
+                for name, keys in (("uniform reads", "bag = 16\nbatch = 4096\ndistribution = uniform\nupdate_ratio = 0"),
+                                   ("training with meltdown's stream", "rows = 8, 4, 4, 2\nbag = 4, 2, 1, 1\nbatch = 1024\ndistribution = reuse"))])
+
+
+def misses(tool: Tierbench) -> bool:
+    """When lookups are independent, no policy without foresight beats keeping the most likely rows (Aho, Denning and Ullman, 1971)."""
+    import numpy
+
+    met, rows = True, (256 << 20) // 512
+    for alpha in 0.5, 0.9, 1.2:
+        cell, _peak = tool.run(f"[run]\npolicies = managed\nwarmup_steps = 600\nsteps = 200\nfloor = no\n[tiers]\nfast = 64MiB\nssd = {tool.scratch}\n"
+                               f"[workload]\nsize = 256MiB\nbatch = 2048\ndistribution = zipf\nalpha = {alpha}\nupdate_ratio = 0\nthreads = {THREADS}\n")
+        weights = numpy.arange(1, rows + 1) ** -alpha
+        least = weights[cell["store"]["shards"] * cell["store"]["fast_slots"]:].sum() / weights.sum()
+        share = median(cell, "store_miss_share")
+        met &= verdict(f"managed's misses on Zipf {alpha}: {share:.4f} of lookups, against {least:.4f} with the most likely rows kept: "
+                       f"{share / least:.2f}x; target 1.3x", share <= 1.3 * least)
+    return met
 
 
 def disk_bound(tool: Tierbench) -> bool:
@@ -98,8 +118,8 @@ def steady_state(tool: Tierbench, name: str, tpp_steps: tuple[int, int], managed
     wraps, turns = begin["store_write_bytes"] / begin["store_log_bytes"] - 1, begin["store_misses"] / begin["store_slots"]
     met = verdict(f"{name} in the lab, after {wraps:.1f} wraps of the log and {turns:.1f} turns of the cache: managed writes {written(ours):.1f} B a lookup by "
                   f"SMART, {median(ours, 'store_cleaned_bytes') / median(ours, 'store_write_bytes'):.2%} of it cleaning, and tpp {written(tpp):.0f}: "
-                  f"{written(tpp) / written(ours):.1f}x fewer; system WAF {median(ours, 'waf_system'):.2f} and {median(tpp, 'waf_system'):.2f}; target 5x",
-                  wraps >= 1 and turns >= 1 and written(tpp) >= 5 * written(ours) and median(ours, "waf_system") < median(tpp, "waf_system"))
+                  f"{written(tpp) / written(ours):.1f}x fewer; system WAF {median(ours, 'waf_system'):.2f} and {median(tpp, 'waf_system'):.2f}; target 10x",
+                  wraps >= 1 and turns >= 1 and written(tpp) >= 10 * written(ours) and median(ours, "waf_system") < median(tpp, "waf_system"))
     if name != "meltdown":
         return met
     short = written(in_lab(tool, profile, "managed")[0])

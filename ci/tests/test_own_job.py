@@ -91,7 +91,7 @@ def test_a_setup_alone_runs_first_and_is_outside_the_window(checked):
     assert not list((checked.folder / checked.result).glob("tierbench-scratch*"))
 
 
-SERVER = "trap 'echo metric served=$(cat hits) >&3; exit 9' TERM; : >up; while :; do sleep 0.05; done"
+SERVER = "trap 'sleep 0.3; echo metric served=$(cat hits || echo 0) >&3; exit 9' TERM; : >up; while :; do sleep 0.05; done"
 
 
 def test_a_server_is_filled_and_driven_from_outside(checked):

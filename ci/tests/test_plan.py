@@ -15,7 +15,8 @@ PHASES = ["balloon", "fill", "warm-up", "measure", "checksum", "swapoff"]
 def big(make_tool):
     tool = make_tool()
     big_machine(tool.folder / "big")
-    tool.environment["TIERBENCH_SSD"] = "/mnt/my scratch"
+    (tool.folder / "redis-server").symlink_to(shutil.which("redis-check-rdb"))  # they are one program
+    tool.environment.update(TIERBENCH_SSD="/mnt/my scratch", PATH=f"{tool.environment['PATH']}:{tool.folder}")
     return tool
 
 
@@ -121,8 +122,8 @@ def test_what_would_spoil_the_run_is_announced(big):
     ("damon", {"sys/fs/cgroup/cgroup.controllers": "io"}, "damon needs cgroup2's memory and cpuset controllers"),
     ("tmo", {"proc/pressure/memory": ""}, "tmo needs pressure stall information"),
     ("damon+segmented", {}, "DAMON moves pages even if they are bound or locked"),
-    ("managed+tmo", {}, "a managed store places every row itself"),
-    ("managed+interleave", {}, "a managed store places every row itself"),
+    ("managed+tmo", {}, "a managed store places all its data itself"),
+    ("managed+interleave", {}, "a managed store places all its data itself"),
 ])
 def test_a_mechanism_says_why_it_cannot_run(tb, policy, files, reason):
     tree = big_machine(tb.folder / "big")

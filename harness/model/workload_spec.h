@@ -24,10 +24,10 @@ static inline enum huge_pages huge_pages_of_choice(int choice)
 /* What one step asks of memory, for planning. It is all 0 for a probe or a foreign program. */
 struct workload_step {
 	double lookups, lookup_bytes;
-	double copied_bytes;  /* that it reads or writes in bulk, beside what its lookups cost */
 	double swapped_bytes; /* that it pages out itself, even with memory to spare */
 	bool writes;
 	double scratch_bytes; /* about what its threads need, beside the items */
+	double copied_bytes;  /* that it reads or writes in bulk, beside what its lookups cost */
 };
 
 /* The node that a probe's buffer is on. */

@@ -93,11 +93,16 @@ static void rest(struct child *child)
 	child->rested_ns = clock_now_ns();
 }
 
+static bool is_running(const struct child *child)
+{
+	return child->shell.pid || child->is_ending;
+}
+
 static int await_event(struct child *child, struct error *err)
 {
 	struct pollfd events[] = { { CHANNEL_FD, POLLRDHUP },
 		                   { child->socket, POLLIN },
-		                   { child->exit_fd, POLLIN } };
+		                   { child->shell.pid ? child->exit_fd : -1, POLLIN } };
 	const bool is_overdue = clock_now_ns() > child->deadline_ns;
 
 	poll(events, ARRAY_SIZE(events), TICK_NS / NS_PER_MS);
@@ -107,7 +112,11 @@ static int await_event(struct child *child, struct error *err)
 		return fail_host(err, "the supervisor has gone");
 	if (child->shell.pid && is_overdue && !child->is_terminated)
 		return command_fail(child->output_path, "command", "timed out", err);
-	if (!child->shell.pid || is_overdue)
+	/* The shell dies at once, while a server that it started may still have figures to write.
+	 */
+	child->is_ending =
+		child->is_terminated && !is_overdue && process_signal_descendants(0, NULL, 0);
+	if (!is_running(child) || is_overdue)
 		kill_all(child);
 	return workload_check_watched(child->progress, clock_now_ns(), err);
 }
@@ -141,12 +150,12 @@ int child_listen(struct child *child, bool throttles, struct message *message, s
 			                 PROTOCOL_LINE_MAX);
 		if (child->shell.pid && throttles)
 			rest(child);
-		if (child->shell.pid)
+		if (is_running(child))
 			TRY(await_event(child, err));
 		if (receive(child))
 			continue;
 		message->kind = MESSAGE_BLANK;
-		if (child->shell.pid)
+		if (is_running(child))
 			return 1;
 		fate = spawn_describe(child->status);
 		return child->status && !child->is_terminated

@@ -16,9 +16,9 @@ struct child {
 	const char *output_path;
 	char unread[4 * PROTOCOL_LINE_MAX];
 	size_t unread_bytes;
-	size_t left_running; /* when it exited; they were killed */
-	bool is_terminated;
-	bool ran_on; /* past a mark, without waiting for the answer */
+	size_t left_running;           /* when it exited; they were killed */
+	bool is_terminated, is_ending; /* it has been sent SIGTERM; and some of it is still alive */
+	bool ran_on;                   /* past a mark, without waiting for the answer */
 };
 
 /* Call child_close() even after a failure. */

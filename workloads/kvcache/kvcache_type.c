@@ -199,8 +199,8 @@ static void describe(const struct kv_spec *own, struct workload_spec *spec)
 		                       own->scale,
 		                       units_bytes(own->scale * (double)own->block_bytes).text,
 		                       units_bytes((double)own->block_bytes).text);
-	spec->objectives =
-		json_pack("{ssss}", "speed", "kv_modelled_wait_ns", "tail", "kv_load_p99_ns");
+	spec->objectives = json_pack("{ssssss}", "writes", "ssd_write_bytes_per_lookup", "speed",
+	                             "kv_modelled_wait_ns", "tail", "kv_load_p99_ns");
 	WORDS_ADD(&spec->headline_metrics, "kv_hit_share", "kv_ssd_hit_share", "waf_ssd",
 	          "kv_drive_life_days", "kv_load_p99_ns");
 }
@@ -238,7 +238,8 @@ static int resolve(const void *parsed, const struct settings *settings,
 	spec->rate = own.pace * 1e9 / request_ns;
 	spec->step =
 		(struct workload_step){ request_blocks, (double)own.block_bytes,
-		                        request_blocks * (double)own.block_bytes, .writes = true };
+		                        .copied_bytes = request_blocks * (double)own.block_bytes,
+		                        .writes = true };
 	describe(&own, spec);
 	workload_spec_add(spec, &kv_spec_schema, &own);
 	return 0;

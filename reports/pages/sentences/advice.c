@@ -16,7 +16,7 @@ static const struct phrase {
 	  " lookups a second" },
 	{ "modelled_slowdown", "by the model spends", "less time on memory", "more time on memory",
 	  " times the memory time of fast memory alone, by the model" },
-	{ "kv_modelled_wait_ns", "by the model makes a request wait", "less", "longer",
+	{ "kv_modelled_wait_ns", "is modelled to make a request wait", "less", "longer",
 	  " of waiting for a request's prompt, by the model" },
 	{ "kv_hit_share", "has", "more hits", "fewer hits", " of requested blocks are hits" },
 	{ "waf_system", "writes", "less", "more",

@@ -37,5 +37,5 @@ def errors_in_the_lab(tool: Tierbench) -> bool:
             refills, writes = ([point[key] for point in points] for key in ("refill_error", "write_error"))
             met &= verdict(f"{len(points)} settled {name} cells of {policy}: refills {min(refills):+.0%} to {max(refills):+.0%}, writes "
                            f"{min(writes):+.0%} to {max(writes):+.0%}; target 15% and 25%",
-                           max(map(abs, refills)) <= 0.15 and max(map(abs, writes)) <= 0.25)
+                           all(abs(error) <= 0.15 for error in refills) and all(abs(error) <= 0.25 for error in writes))
     return met

@@ -25,7 +25,7 @@ def against_rocksdb(tool: Tierbench) -> bool:
             text = output(*map(str, (tool.program.parent / "bench/rocks", folder, indices, times * MEMORY_BYTES, MEMORY_BYTES, MEMTABLE_SHARE, WARMUP_STEPS, STEPS)))
             shutil.rmtree(folder)
             pairs.append((median(cell, "lookups_per_s"), median(cell, "store_write_bytes") / median(cell, "lookups"), *map(float, text.split())))
-        rate, written, peer_rate, peer_written = map(statistics.median, zip(*pairs))
+        rate, written, peer_rate, peer_written = (float(statistics.median(pair[i] for pair in pairs)) for i in range(4))
         speed, writes = (statistics.median(pair[i] / pair[i + 2] for pair in pairs) for i in (0, 1))
         met &= verdict(f"tables {times}x memory: managed writes {written:.1f} B a lookup, and RocksDB {peer_written:.1f}: {writes:.2f}x; target a third", writes <= 1 / 3)
         met &= verdict(f"tables {times}x memory: managed does {rate / 1e3:.0f}k lookups a second, and RocksDB {peer_rate / 1e3:.0f}k: {speed:.1f}x; target 2x", speed >= 2)

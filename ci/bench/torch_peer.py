@@ -33,7 +33,7 @@ def main(shape: dict[str, Any]) -> float:
     indices = torch.from_numpy(numpy.load(shape["indices"])).view(-1, lookups)
     inputs = [(indices.to(kind).unbind(), torch.arange(0, lookups, shape["bag"], dtype=kind)) for kind in (torch.int32, torch.int64)]
     rate(weights, *inputs[0], shape["warmup_s"])
-    faster = max(inputs, key=lambda pair: rate(weights, *pair, 0.3))
+    faster = max(inputs, key=lambda pair: rate(weights, pair[0], pair[1], 0.3))
     return rate(weights, *faster, shape["seconds"])
 
 

@@ -117,13 +117,12 @@ static void watch_reclaim(struct working_set *meter)
 
 void working_set_tick(struct working_set *meter)
 {
-	const uint64_t start_ns = clock_now_ns();
+	const uint64_t start_cpu_ns = clock_cpu_ns();
 	auto_free pid_t *pids = NULL;
 	struct memory_use use;
-	uint64_t now_ns;
 	size_t count;
 
-	if (!meter->worker || meter->failure || start_ns < meter->due_ns)
+	if (!meter->worker || meter->failure || clock_now_ns() < meter->due_ns)
 		return;
 	watch_reclaim(meter);
 	if (meter->failure)
@@ -139,9 +138,8 @@ void working_set_tick(struct working_set *meter)
 		meter->first_total_bytes = use.total_bytes;
 		meter->age = 0;
 	}
-	now_ns = clock_now_ns();
 	meter->due_ns = meter->round_ns + age_ns(meter, meter->age);
-	if ((now_ns - start_ns) * BUSY_ONE_IN > meter->worker->job.working_set_ns / 2 &&
+	if ((clock_cpu_ns() - start_cpu_ns) * BUSY_ONE_IN > meter->worker->job.working_set_ns / 2 &&
 	    ++meter->slow_readings > WORKING_SET_AGES)
 		text_set(&meter->failure, "reading its page tables takes too long for rounds of "
 		                          "this length; raise run.working_set_window");

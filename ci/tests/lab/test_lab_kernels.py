@@ -6,7 +6,8 @@ from guests import MIB, summary_of, trials_of
 
 pytestmark = pytest.mark.slow
 
-POLICIES = sorted(path.stem for path in ROOT.glob("profiles/policies/*.ini"))
+# Those of the KV cache need its workload, and have tests of their own.
+POLICIES = sorted(path.stem for path in ROOT.glob("profiles/policies/*.ini") if not path.stem.startswith("kv-"))
 MUST_FIT = ["all-fast", "fast-only", "slow-only", "interleave", "interleave-auto"]
 NEED_ROOM = ["damon", "damon-tuned", "segmented"]
 MUST_NOT_SWAP = ["zswap-only"]  # random rows do not compress

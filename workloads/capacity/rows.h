@@ -6,5 +6,5 @@
 #include "model/profile/capacity_section.h"
 #include "model/workload_spec.h"
 
-int predictors_of_rows(struct predictors *predictors, const struct workload_spec *spec,
+int predictors_of_rows(struct predictors *predictors, const struct workload_spec *recorded,
                        const struct capacity_section *options, struct error *err);

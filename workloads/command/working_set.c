@@ -26,7 +26,7 @@ static pid_t *list_processes(const struct working_set *meter, size_t *count)
 /* In bytes; 0 if it is not there. */
 static double field_of(const char *rollup, const char *label)
 {
-	const char *found = strstr(rollup, label);
+	const char *found = strstr(rollup ?: "", label);
 
 	return found ? strtod(found + strlen(label), NULL) * KIB : 0;
 }

@@ -37,5 +37,5 @@ uint32_t kv_index_add(struct kv_index *index, uint64_t id);
 /* It must be in no list. */
 void kv_index_remove(struct kv_index *index, uint32_t entry);
 
-void kv_index_link_newest(struct kv_index *index, uint32_t entry, enum kv_tier tier);
-void kv_index_unlink(struct kv_index *index, uint32_t entry);
+void kv_index_link_newest(struct kv_index *index, uint32_t at, enum kv_tier tier);
+void kv_index_unlink(struct kv_index *index, uint32_t at);

@@ -32,8 +32,8 @@ struct miniature {
 double miniature_period(const struct stream_shape *shape, const struct generator_spec *spec);
 
 /* `factor` is at least 1. `miniature` must not move. Close it even after a failure. */
-int miniature_open(struct miniature *miniature, const struct stream_shape *shape,
+int miniature_open(struct miniature *self, const struct stream_shape *shape,
                    const struct generator_spec *spec, double factor, struct error *err);
 /* Fills `lookups` with what stands for the real stream's next `slice_lookups`. */
-void miniature_advance(struct miniature *miniature);
-void miniature_close(struct miniature *miniature);
+void miniature_advance(struct miniature *self);
+void miniature_close(struct miniature *self);

@@ -100,8 +100,8 @@ static char *say_what_to_buy(const struct capacity *capacity, const struct predi
 	char *text;
 
 	if (!isnan(best->price))
-		text = xasprintf("Buy %s of DRAM and %s slow memory, for %s.", fast.text,
-		                 best->slow_bytes ? strcat(slow.text, " of") : "no",
+		text = xasprintf("Buy %s of DRAM and %s%s slow memory, for %s.", fast.text,
+		                 best->slow_bytes ? slow.text : "no", best->slow_bytes ? " of" : "",
 		                 units_number(best->price).text);
 	else if (best->slow_bytes)
 		text = xasprintf("Buy %s of slow memory, beside %s of DRAM.", slow.text, fast.text);

@@ -36,7 +36,7 @@ static int stage_open(struct stage *stage, const struct rehearsal *rehearsal, ui
 	TRY(alloc_array(&stage->slots, step_lookups, PURPOSE, err));
 	TRY(shard_open(&stage->shard, space, 0, NULL, err));
 	for (uint32_t row = 0; row < MIN(rehearsal->rows, rehearsal->slots); row++)
-		index_admit(&stage->shard.index, row, row, 0);
+		index_admit(&(struct row_index){ space->entries, space->slot_states }, row, row, 0);
 	return 0;
 }
 

@@ -155,8 +155,9 @@ while (now := time.monotonic() - start) < float(sys.argv[1]):
 
 
 def test_a_known_working_set_is_measured_and_sizes_a_purchase(checked):
+    """Three rounds, as the first may have seen the last tenth of the loading."""
     checked.write("job.py", KNOWN_SET)
-    cell = run(checked, f"{sys.executable} job.py 5", "", "--set=run.working_set_window=4s", "--set=run.working_set=yes")
+    cell = run(checked, f"{sys.executable} job.py 14", "", "--set=run.working_set_window=4s", "--set=run.working_set=yes")
     assert median(cell, "working_set_bytes") == pytest.approx(125 * MIB, rel=0.15) and median(cell, "cold_bytes") == pytest.approx(180 * MIB, rel=0.15)
     assert 55 * MIB < median(cell, "hot_bytes") < 100 * MIB and median(cell, "warm_bytes") > 25 * MIB
     found = json.loads(checked("capacity", checked.result, "--set=tiers.fast=64M", "--format=json").stdout)

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 # Of 96 MiB, a third is rewritten all the time.
 KNOWN_SET = r"""
-$data = "x"; $data x= 96 << 20; $end = time + 24;
+$data = "x"; $data x= 96 << 20; $end = time + 28;
 while (time < $end) { substr($data, $_ << 12, 1, "y") for 0 .. 8191 }
 """
 
@@ -19,7 +19,7 @@ SCRIPT = """
 leave_room 120 64
 ln -s /usr/bin/redis-check-rdb /dev/shm/redis-server; PATH=/dev/shm:$PATH
 attempt redis redis --lab-sizes --set run.trials=1 --set workload.size=40M --set tiers.fast=32M --set workload.environment=VALUE=1000,REQUESTS=2000
-printf '[run]\\ntrials = 1\\nworking_set_window = 10s\\n[workload]\\ntype = command\\ncommand = perl known.pl\\n' >known.ini
+printf '[run]\\ntrials = 1\\nworking_set_window = 8s\\n[workload]\\ntype = command\\ncommand = perl known.pl\\n' >known.ini
 attempt known known.ini
 """
 

@@ -33,7 +33,7 @@ struct cell_tally {
 	size_t hex_numbers; /* those that have a letter */
 };
 
-void cell_tally_add(struct cell_tally *tally, const char *cell);
+void cell_tally_add(struct cell_tally *tally, const char *text);
 struct cell_form cell_form_of(const struct cell_tally *tally);
 
 /* The ids of a cell, which has lost its quotes and padding. */

@@ -135,7 +135,7 @@ static char *write_value(const struct npy *npy, const uint8_t *value, char *into
 		uint32_t bits;
 		float real;
 	} narrow;
-	uint64_t sign = UINT64_C(1) << (8 * npy->width - 1);
+	uint64_t sign = UINT64_C(1) << (8 * npy->width - 1) % 64;
 
 	for (size_t i = 0; i < npy->width; i++)
 		wide.bits = wide.bits << 8 | value[npy->is_big_endian ? i : npy->width - 1 - i];

@@ -22,12 +22,8 @@ def load_rate(tool: Tierbench, tier: str, keys: str) -> float:
 
 
 def in_memory(tool: Tierbench) -> bool:
-    """The probe counts a byte that it copies twice, as a load and as a store. A hit's bytes count once."""
-    def copied_bytes_per_s() -> float:
-        return probe(tool, "bandwidth_bytes_per_s", f"type = bandwidth\npattern = copy\nthreads = {THREADS}\nhuge_pages = system") / 2
-
-    return compare("KV cache hits in memory, against the bytes that the bandwidth probe copies", (1e9, "GB/s"),
-                   partial(load_rate, tool, "fast", ""), copied_bytes_per_s, 0.8)
+    return compare("KV cache hits in memory, against the bandwidth probe's copy", (1e9, "GB/s"), partial(load_rate, tool, "fast", ""),
+                   partial(probe, tool, "bandwidth_bytes_per_s", f"type = bandwidth\npattern = copy\nthreads = {THREADS}\nhuge_pages = system"), 0.8)
 
 
 def on_the_drive(tool: Tierbench) -> bool:

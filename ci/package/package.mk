@@ -36,7 +36,7 @@ install: all man
 	$(Q)install -m 644 -D -t "$(DESTDIR)$(MANDIR)" $(addprefix $(BUILD)/man/,$(PAGES))
 	$(Q)install -m 644 -D ci/package/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/tierbench"
 	$(Q)install -m 644 -D -t "$(DESTDIR)$(DOCDIR)" README.md ci/deploy/github-nightly.yml $(wildcard workloads/command/*.py)
-	$(Q)install -m 644 -D -t "$(DESTDIR)$(DOCDIR)/docs" docs/*
+	$(Q)for page in $$(find docs -type f); do install -m 644 -D $$page "$(DESTDIR)$(DOCDIR)/$$page" || exit; done
 	$(Q)install -m 644 -D -t "$(DESTDIR)$(DOCDIR)/profiles" profiles/*.ini
 
 uninstall:

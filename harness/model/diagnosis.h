@@ -1,4 +1,4 @@
-/* What `doctor` finds out about a machine. docs/doctor.md describes it as JSON. */
+/* What `doctor` finds out about a machine. docs/topics/doctor.md describes it as JSON. */
 #pragma once
 
 #include "model/notice.h"

@@ -26,7 +26,8 @@ struct prediction {
 	double modelled_slowdown, drive_life_days, price;
 };
 
-/* How far predictions were from what was measured: see docs/capacity.md. NAN if never checked. */
+/* How far predictions were from what was measured: see docs/guides/capacity.md. NAN if never
+ * checked. */
 struct known_error {
 	double refills, writes; /* the largest, as shares */
 	uint64_t cells;

@@ -1,4 +1,5 @@
-/* Predicts the embedding workload, under kernel paging and the managed store. See docs/capacity.md.
+/* Predicts the embedding workload, under kernel paging and the managed store. See
+ * docs/guides/capacity.md.
  */
 #pragma once
 

@@ -5,7 +5,7 @@
  * within an epoch is free. An item that is used in two epochs is either kept over every border
  * between them, or read again. The fewest reads are thus had by keeping the most such spans that
  * fit, which is Belady's rule put another way. The same holds of spans between writes, and
- * write-backs. docs/floor.md says what that does and does not prove.
+ * write-backs. docs/method/floor.md says what that does and does not prove.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
  * Measures placement: whether a workload's items are in fast memory when they are wanted. It only
  * asks the kernel's page tables, on the workload's main thread and between steps, so it never
- * faults, promotes or ages a page. docs/placement.md has the method.
+ * faults, promotes or ages a page. docs/method/placement.md has the method.
  *
  * If the kernel will not say where pages are, the trial goes on, and its facts say why.
  */

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 
-/* Nanoseconds on a fast server and on a slow one. docs/safety.md quotes these. */
+/* Nanoseconds on a fast server and on a slow one. docs/topics/safety.md quotes these. */
 static const struct range touch_ns_per_byte = { 0.25, 2 }; /* for one thread */
 static const struct range drive_ns_per_byte = { 0.5, 5 };
 static const struct range lookup_ns = { 50, 500 };

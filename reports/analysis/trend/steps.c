@@ -7,7 +7,7 @@
 
 #define SPIKE_DEVIATIONS 4
 #define LEVEL_POINTS_MIN 2
-/* These three were chosen on seeded series, for the rates that docs/nightly.md gives. */
+/* These three were chosen on seeded series, for the rates that docs/guides/nightly.md gives. */
 #define CORRELATION_MAX 0.45
 #define JUMP_POINTS 3
 #define JUMP_VARIANCES 1.5

@@ -1,16 +1,16 @@
 /*
  * Optimal partitioning (Jackson and others, 2005): the levels that make the least squared error,
  * with a price on each step. That price is what a t test at every point would ask of a single step.
- * It takes the points to be independent, so where they may not be, each step has a second test.
+ * It takes the points to be independent, and they may not be, so wander.c tests each step again.
  */
 #include "reports/analysis/trend/steps.h"
 
+#include "reports/analysis/trend/wander.h"
+
 #define SPIKE_DEVIATIONS 4
 #define LEVEL_POINTS_MIN 2
-/* These three were chosen on seeded series, for the rates that docs/guides/nightly.md gives. */
+/* Between neighbours, for a series to count as independent. Chosen on seeded series. */
 #define CORRELATION_MAX 0.45
-#define JUMP_POINTS 3
-#define JUMP_VARIANCES 1.5
 /* A series of equal values still has its rounding. */
 #define VARIANCE_MIN 1e-12
 
@@ -110,26 +110,6 @@ static double wandering_variance(const struct steps *steps, size_t count, size_t
 	return variance;
 }
 
-/* Wandering can go as far as a step does, but not as suddenly. */
-static void drop_wanderings(struct steps *steps, size_t count, double critical)
-{
-	size_t kept = 0, previous = 0;
-
-	for (size_t i = 0; i < steps->count; i++) {
-		size_t at = steps->starts[i],
-		       next = i + 1 < steps->count ? steps->starts[i + 1] : count;
-		double jump = steps_mean(steps, at, MIN(at + JUMP_POINTS, next)) -
-		              steps_mean(steps, at - MIN(JUMP_POINTS, at - previous), at);
-
-		if (are_independent(steps, count, at) ||
-		    fabs(jump) >
-		            critical * sqrt(JUMP_VARIANCES * wandering_variance(steps, count, at)))
-			steps->starts[kept++] = at;
-		previous = at;
-	}
-	steps->count = kept;
-}
-
 struct steps steps_find(const double *values, size_t count, double alpha)
 {
 	auto_free double *sums = xcalloc(count + 1, sizeof(*sums));
@@ -149,7 +129,7 @@ struct steps steps_find(const double *values, size_t count, double alpha)
 		steps.count = 0;
 		steps.slope = moment / spread;
 	}
-	drop_wanderings(&steps, count, critical);
+	wander_drop_steps(&steps, count, alpha);
 	last_step = steps.count ? steps.starts[steps.count - 1] : 0;
 	if (!are_independent(&steps, count, last_step))
 		steps.wander_variance =

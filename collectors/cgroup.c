@@ -24,7 +24,8 @@ static void read_io(const struct collector_target *target, json_t *out)
 
 	if (!text || !target->storage || !target->storage->top) {
 		doc_set_text(doc_object(out, "why"), "write_bytes", "%s",
-		             text ? "no drive is under test; set tiers.ssd to a folder on it"
+		             text ? "no drive is under test; set tiers.ssd to a folder on the "
+		                    "drive that you want to measure"
 		                  : "cgroup2 has no io controller; boot with cgroup_no_v1=all");
 		return;
 	}
@@ -52,7 +53,7 @@ static int probe(const struct collector_target *target, struct error *err)
 		return fail_no_controller(err);
 	if (*target->root || geteuid() == 0)
 		return 0;
-	(void)fail_host(err, "only root's runs give the worker a cgroup");
+	(void)fail_host(err, "the workload gets its own cgroup only when tierbench runs as root");
 	return with_remedy(err, "run as root");
 }
 

@@ -32,12 +32,12 @@ pid_t *target_processes(const struct collector_target *target, size_t *count)
 int fail_no_cgroup(struct error *err)
 {
 	(void)fail_host(err, "the workload has no cgroup of its own");
-	return with_remedy(err, "it gets one in a run as root that sets [tiers] or a knob, and "
-	                        "observe takes --cgroup");
+	return with_remedy(err, "run as root with a tier size or a kernel setting in the profile, "
+	                        "or give --cgroup to observe");
 }
 
 int fail_no_drive(struct error *err)
 {
 	(void)fail_host(err, "no drive is under test");
-	return with_remedy(err, "set tiers.ssd to a folder on it");
+	return with_remedy(err, "set tiers.ssd to a folder on the drive that you want to measure");
 }

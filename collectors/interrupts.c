@@ -27,8 +27,9 @@ static int accumulate(struct interrupts *self, char *columns, struct error *err)
 			self->last[cpu] = (uint32_t)count;
 		}
 	}
-	return cpu == self->cpu_count ? 0
-	                              : fail_host(err, "CPUs went on or off line during the trial");
+	return cpu == self->cpu_count
+	               ? 0
+	               : fail_host(err, "a CPU went online or offline during the trial");
 }
 
 static int read_interrupts(void *state, const struct collector_target *target,
@@ -49,8 +50,9 @@ static int read_interrupts(void *state, const struct collector_target *target,
 		}
 	}
 	doc_set_number(out, "tlb", NAN);
-	(void)fail_host(err, "/proc/interrupts has no TLB row: only x86 flushes by interrupt");
-	return with_remedy(err, "go by tlb_flush_share instead");
+	(void)fail_host(
+		err, "/proc/interrupts has no TLB row, because only x86 flushes TLBs by interrupt");
+	return with_remedy(err, "use the metric tlb_flush_share instead");
 }
 
 static void detach(void *state)

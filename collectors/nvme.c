@@ -146,8 +146,8 @@ static int read_nvme(void *state, const struct collector_target *target, enum re
 	doc_set_number(out, "data_units_written", now.wear.data_units_written);
 	if (isnan(now.wear.media_bytes)) {
 		doc_set_text(doc_object(out, "why"), "media_write_bytes",
-		             "the drive has no media-writes log; use one with the OCP, FDP or "
-		             "endurance-group log");
+		             "the drive has no media-writes log, so its flash writes are unknown; "
+		             "use a drive with the OCP, FDP or endurance-group log");
 		return 0;
 	}
 	doc_set_number(out, "media_write_bytes", now.wear.media_bytes);

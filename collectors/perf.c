@@ -93,9 +93,11 @@ static int attach(void *state, const struct collector_target *target, struct err
 	/* The other collectors need descriptors too. */
 	getrlimit(RLIMIT_NOFILE, &files);
 	if (threads.count > 1 && threads.count * ARRAY_SIZE(events) > files.rlim_cur / 2) {
-		(void)fail_host(err, "the job has %zu threads, and each needs %zu open files",
-		                threads.count, ARRAY_SIZE(events));
-		return with_remedy(err, "raise the hard limit, ulimit -Hn");
+		(void)fail_host(
+			err,
+			"the job has %zu threads, and counting each thread needs %zu open files",
+			threads.count, ARRAY_SIZE(events));
+		return with_remedy(err, "raise the hard limit on open files (ulimit -Hn)");
 	}
 	for (size_t i = 0; i < threads.count; i++)
 		attach_thread(state, (pid_t)strtol(text_last_part(threads.items[i]), NULL, 10));

@@ -25,7 +25,7 @@ static int fail_denied(struct error *err, enum paranoid_level needed)
 		(void)fail_host(err,
 		                "perf_event_open is denied, as kernel.perf_event_paranoid is %ld",
 		                level);
-		return with_remedy(err, "run as root, or set it to %d or less%s", needed,
+		return with_remedy(err, "run as root, or set that sysctl to %d or less%s", needed,
 		                   filtered ? "; a seccomp filter is also in force" : "");
 	}
 	if (filtered) {
@@ -36,7 +36,8 @@ static int fail_denied(struct error *err, enum paranoid_level needed)
 	}
 	(void)fail_host(err,
 	                "perf_event_open is denied, though this process has the rights for it");
-	return with_remedy(err, "look for a user namespace, a security module or kernel lockdown");
+	return with_remedy(err, "check whether a user namespace, a security module or kernel "
+	                        "lockdown blocks the call");
 }
 
 int perf_fail(struct error *err, int error_number, enum paranoid_level needed)
@@ -44,8 +45,9 @@ int perf_fail(struct error *err, int error_number, enum paranoid_level needed)
 	if (error_number == EACCES || error_number == EPERM)
 		return fail_denied(err, needed);
 	if (error_number == ENOENT || error_number == EOPNOTSUPP || error_number == EINVAL) {
-		(void)fail_host(err, "the CPU offers no such counter");
-		return with_remedy(err, "a virtual machine needs its PMU passed through");
+		(void)fail_host(err, "the CPU does not provide this hardware counter");
+		return with_remedy(err, "in a virtual machine, pass the CPU's performance counters "
+		                        "(PMU) through to the guest");
 	}
 	errno = error_number;
 	(void)fail_errno(err, "perf_event_open failed");
@@ -53,7 +55,7 @@ int perf_fail(struct error *err, int error_number, enum paranoid_level needed)
 		err,
 		error_number == ENOSYS
 			? "use a kernel with CONFIG_PERF_EVENTS, outside any sandbox that hides it"
-			: "raise ulimit -n, and stop other users of perf");
+			: "raise ulimit -n, and stop other programs that use perf");
 }
 
 int perf_add_count(int fd, const char *name, json_t *out, struct error *err)

@@ -73,7 +73,8 @@ static int count_pages(const struct collector_target *target, json_t *out, struc
 	uint64_t pages = (uint64_t)fmax(swap_bytes, 0) / page_size();
 
 	if (!text || isnan(swap_bytes))
-		return fail_host(err, "the cgroup does not count memory for each node, and swap");
+		return fail_host(
+			err, "the cgroup does not report its memory for each node and its swap");
 	doc_set_count(out, "swapped", pages);
 	doc_set_count(out, "untouched", 0);
 	doc_set_count(out, "unknown", 0);

@@ -64,7 +64,7 @@ static void read_cgroup(const struct collector_target *target, json_t *out)
 		1e3 * kfile_field(target->root, "usage_usec ", "%s/cpu.stat", target->cgroup) +
 			(double)clock_cpu_ns());
 	doc_set_text(doc_object(out, "why"), "file_write_bytes",
-	             "a cgroup counts its file writes together with its swap; see "
+	             "a cgroup does not count file writes separately from swap writes; see "
 	             "ssd_other_write_bytes");
 }
 

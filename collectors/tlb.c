@@ -185,8 +185,8 @@ static int check_rings(struct tlb *self, struct error *err)
 	/* A pinned event that found no free counter goes silent, and reads as end of file. */
 	for (size_t i = 0; i < self->ring_count; i++) {
 		if (read(self->rings[i].fd, &count, sizeof(count)) != sizeof(count)) {
-			(void)fail_host(err, "a CPU had no counter free for sampling");
-			return with_remedy(err, "stop other users of perf");
+			(void)fail_host(err, "a CPU had no free hardware counter for sampling");
+			return with_remedy(err, "stop other programs that use perf");
 		}
 	}
 	return 0;

@@ -26,6 +26,6 @@ int isa_choose(enum isa *isa, struct error *err)
 		*isa = widest();
 	if (*isa <= widest())
 		return 0;
-	(void)fail_host(err, "this CPU cannot run the %s kernels", names[*isa]);
+	(void)fail_host(err, "this CPU does not support the %s instruction set", names[*isa]);
 	return with_remedy(err, "set workload.isa = auto");
 }

@@ -42,7 +42,7 @@ static int prepare(struct session *self, const json_t *message, struct error *er
 			self->engine = *engine;
 	if (!self->engine || !text_equal(worker->job.version ?: "", TIERBENCH_VERSION)) {
 		(void)fail_host(err, "tierbench-worker is not from the same build as tierbench");
-		return with_remedy(err, "rebuild both with make");
+		return with_remedy(err, "rebuild both with make, or reinstall tierbench");
 	}
 	self->period_ns = 1e9 / spec->rate;
 	/* The kernel would otherwise round each wake-up to 50 µs later. */

@@ -59,11 +59,11 @@ def test_childrens_file_writes_and_faults_are_its_own(tb):
 
 
 @pytest.mark.parametrize("script, keys, reason", [
-    ("echo first; echo no such model; exit 7", "", "exited with status 7, last saying 'no such model'; see output-0-0.log"),
+    ("echo first; echo no such model; exit 7", "", "exited with status 7; its last output was 'no such model'; see output-0-0.log"),
     ("mark begin; mark end; exit 1", "", "exited with status 1"),
     ("sleep 100", "timeout = 200ms", "timed out"),
-    ("mark begin; mark begin", "", "said begin twice"),
-    ("mark end; mark begin", "", "said begin after its window had ended"),
+    ("mark begin; mark begin", "", "sent 'begin' twice"),
+    ("mark end; mark begin", "", "sent 'begin' after its measurement window had ended"),
     ("echo step ns=1.5 >&3", "", "cannot read 'ns=1.5'"),
     ("echo step ns=1 ns=2 >&3", "", "cannot read 'ns=2'"),
     ("echo step write_bytes=-1 >&3", "", "cannot read 'write_bytes=-1'"),
@@ -90,7 +90,7 @@ def test_nothing_outlives_the_trial(tb, ending):
             os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()), signal.SIGKILL)
         report = " ".join(process.communicate()[0].split())
     await_gone(*tb.text("all").split())
-    assert ("children of it still ran" in report) == (ending == "exit")
+    assert ("child processes were still running" in report) == (ending == "exit")
 
 
 @pytest.mark.parametrize("keys, status, message", [

@@ -87,7 +87,7 @@ def test_faults_of_a_card_are_named(checked):
     tree.write("sys/bus/pci/devices/0000:99:00.0", **{"class": "0x050210"})
     found = doctor(checked, "--sysroot", "big")
     assert [column(found, key)[5] for key in ("online_blocks", "blocks", "zones")] == [504, 512, ["Movable"]]
-    for part in ("only 504 of the 512", "negotiated 16 GT/s x4, and is capable of 32 GT/s x8", "same memory tier as DRAM",
+    for part in ("only 504 of the 512", "negotiated 16 GT/s x4, but is capable of 32 GT/s x8", "same memory tier as DRAM",
                  "0000:99:00.0 is present, but no CXL driver"):
         assert part in problems(found)
     assert found["can_demote"] is False
@@ -110,7 +110,7 @@ def test_cards_that_firmware_mapped_are_matched_by_size(checked):
     assert column(found, "kind")[5] == "cxl" and "inferred" in column(found, "evidence")[5] and not found["problems"]
     tree.write("sys/bus/cxl/devices/mem0/ram", size=hex(GIB))
     found = doctor(checked, "--sysroot", "big")
-    assert column(found, "kind")[5] == "unknown" and "no region leads" in problems(found)
+    assert column(found, "kind")[5] == "unknown" and "no region connects" in problems(found)
     tree.write(f"{NODES}/node5/access1/initiators", read_bandwidth=700000)
     assert column(doctor(checked, "--sysroot", "big"), "kind")[5] == "unknown", "wide but far is not HBM"
 

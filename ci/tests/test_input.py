@@ -82,7 +82,7 @@ def test_compute_time_is_part_of_each_step(tb):
     ("payload = 1M\ninput_from = tcp\ninput_address = 127.0.0.1", 2, "write HOST:PORT"),
     ("payload = 1M\ninput_path = /etc/passwd", 2, "at least one payload"),
     ("payload = 1M\ninput_path = /dev/zero", 2, "not a file"),
-    ("[tiers]\naccelerator = 1K", 2, "no room for 16 rows"),
+    ("[tiers]\naccelerator = 1K", 2, "too small to hold 16 rows"),
     ("[tiers]\naccelerator = 1P", 3, "its nodes have"),
     ("huge_pages = yes\n[policy]\nhints = advise", 3, "MADV_COLD would split"),
     ("[sweep]\nworkload.payload = 1,5M", 2, "ambiguous"),
@@ -101,7 +101,7 @@ def test_the_accelerator_and_hints_change_no_bit(checked, optimizer):
     for cell in summary["cells"][4:]:
         missed = (1 - median(cell, "accelerator_hit_share")) * median(cell, "lookups") * cell["spec"]["bytes"] / 30500
         assert median(cell, "accelerator_fill_bytes") == pytest.approx(missed) and median(cell, "accelerator_writeback_bytes") > missed / 4
-    assert summary["tiers"]["accelerator_is_stand_in"] and "stand-in" in checked.last.stdout
+    assert summary["tiers"]["accelerator_is_stand_in"] and "standing in for" in checked.last.stdout
 
 
 def test_a_cache_that_holds_everything_misses_each_row_once(tb):

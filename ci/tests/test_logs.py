@@ -185,7 +185,7 @@ def test_a_trace_with_named_tables_and_text_rows(checked):
 
 def test_words_that_may_be_something_else(checked):
     checked.write("words.csv", "ann,book\nbob,film\n")
-    assert "may be a header or a sample" in checked("trace", "stats", "words.csv", "--columns=1-2", status=2).stderr
+    assert "is a header or a sample" in checked("trace", "stats", "words.csv", "--columns=1-2", status=2).stderr
     checked.write("broken.csv", 'C1,C2\nann,"two\nlines"\n')
     assert "broken.csv:2: the line ends inside quotes" in checked("trace", "stats", "broken.csv", status=2).stderr
     checked.write("few.csv", "C1,C2\n1,2\n01,2\nother,2\n")
@@ -244,7 +244,7 @@ def test_columns_are_chosen_by_name_or_number(checked):
 
 @pytest.mark.parametrize("line, message", [
     ("hello", "has 1 field, not 40"), ("0\t" * 40 + "1", "has 41 fields"), ("0\t" * 20 + "12g4" + "\t" * 19, "field 21, '12g4'"),
-    ("0\t" * 39 + "1" * 17, "of 64 bits"), ("0\t" * 30 + "\0" + "\t0" * 9, "not plain text"), ("0" * 300000, "longer than 256 KiB"),
+    ("0\t" * 39 + "1" * 17, "hold 64-bit"), ("0\t" * 30 + "\0" + "\t0" * 9, "not plain text"), ("0" * 300000, "longer than 256 KiB"),
 ], ids=lambda value: value[:12].replace("\0", ""))
 @pytest.mark.parametrize("sound", [3, 2000])
 def test_a_malformed_line_is_reported_with_its_number(checked, line, message, sound):

@@ -65,7 +65,7 @@ def test_a_log_that_wraps_is_cleaned_and_stays_above_the_floor(tb, ssd):
     assert median(cell, "store_write_bytes") > median(cell, "floor_row_write_bytes") > 0 and median(cell, "refill_floor_ratio") > 1
     assert "too few lookups" not in cell["flags"].get("unsettled", "") and "row grain" in cell["metrics"]["refill_floor_ratio"]["method"]
     assert [cell["checksum"]] == checksums(tb.run(BASE, *long))
-    assert "too few lookups to know its hot rows" in tb.run(BASE, *managed(ssd))["cells"][0]["flags"]["unsettled"]
+    assert "too few lookups to know which rows are hot" in tb.run(BASE, *managed(ssd))["cells"][0]["flags"]["unsettled"]
 
 
 def test_under_the_sanitizers_with_a_trace_and_with_no_drive(checked, ssd):

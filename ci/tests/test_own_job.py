@@ -25,7 +25,7 @@ def test_figures_come_by_the_protocol_or_by_a_pattern(checked):
     assert [median(cell, f"app_{name}") for name in ("score", "loss", "tail")] == [120, -0.25, 2.5e6]
     assert (cell["metrics"]["app_score"]["better"], cell["metrics"]["app_tail"]["unit"]) == ("higher", "ns")
     assert "'1,234', which is not a plain number" in cell["metrics"]["app_rate"]["reason"]
-    assert "app_absent is missing for default: its pattern matches no line" in " ".join(checked("report", checked.result, "--verbose").stdout.split())
+    assert "app_absent is missing for default: the metric's pattern matches no line" in " ".join(checked("report", checked.result, "--verbose").stdout.split())
     (row,) = csv.DictReader(checked("report", checked.result, "--format=trials-csv").stdout.splitlines())
     assert (row["app_score"], row["app_absent"]) == ("120", "")
     for name in "openmetrics", "csv", "benchstat", "github-benchmark", "html":
@@ -38,8 +38,8 @@ def test_a_bad_metric_line_aborts_the_trial(checked, line):
 
 
 @pytest.mark.parametrize("keys, message", [
-    ("[metric.a b]\n", "cannot name a metric"), ("[metric.a]\npattern = [0-9]+\n", "has no group"), ("[metric.a]\npattern = (\\d+)\n", "write [0-9]"),
-    ("[metric.a]\npattern = (a)++++++++++\n", "repeats multiply"), ("[metric.a]\npattern = (a{30}){30}\n", "repeats multiply"),
+    ("[metric.a b]\n", "not a valid metric name"), ("[metric.a]\npattern = [0-9]+\n", "has no group"), ("[metric.a]\npattern = (\\d+)\n", "write [0-9]"),
+    ("[metric.a]\npattern = (a)++++++++++\n", "repeat counts multiply"), ("[metric.a]\npattern = (a{30}){30}\n", "repeat counts multiply"),
     ("[metric.a]\npattern = (\n", "p.ini:5: pattern"), ("[metric]\n", "[metric.NAME]"), ("[run]\nobjective = app_a\n", "set better in [metric.a]")])
 def test_a_bad_declaration_is_refused(checked, keys, message):
     assert message in checked("run", checked.write("p.ini", "[workload]\ntype = command\ncommand = true\n" + keys), status=2).stderr
@@ -103,7 +103,7 @@ def test_a_server_is_filled_and_driven_from_outside(checked):
 
 
 @pytest.mark.parametrize("script, keys, message", [
-    (SERVER, "setup = echo full && exit 4\nload = true", "the setup exited with status 4, last saying 'full'"),
+    (SERVER, "setup = echo full && exit 4\nload = true", "the setup exited with status 4; its last output was 'full'"),
     (SERVER, "load = exit 5", "the load exited with status 5"), (SERVER, "load = sleep 60\ntimeout = 300ms", "the load timed out"),
     ("true", "setup = sleep 60\nload = true", "ended while its setup was still running"), ("exit 3", "load = sleep 60", "the command exited with status 3"),
     (SERVER, "load = echo step lookups=1 >&3", "may write only metric lines")])
@@ -162,7 +162,7 @@ def test_a_known_working_set_is_measured_and_sizes_a_purchase(checked):
     assert 55 * MIB < median(cell, "hot_bytes") < 100 * MIB and median(cell, "warm_bytes") > 25 * MIB
     found = json.loads(checked("capacity", checked.result, "--set=tiers.fast=64M", "--format=json").stdout)
     assert found["recommended"]["slow_bytes"] == pytest.approx(median(cell, "working_set_bytes") - 64 * MIB, abs=MIB)
-    assert found["at"]["modelled_slowdown"] is None and "no access shares and no slowdown" in str(found["cautions"])
+    assert found["at"]["modelled_slowdown"] is None and "access shares and slowdown cannot be predicted" in str(found["cautions"])
     assert "Working set" in checked.text(f"{checked.result}/report.html")
     assert "</html>" in checked("capacity", checked.result, "--set=tiers.fast=64M", "--set=tiers.ssd_endurance=1TB", "--format=html").stdout
 

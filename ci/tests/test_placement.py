@@ -28,7 +28,7 @@ def test_what_is_not_measured_says_why(checked):
     checked("run", "profile1.ini", "-o", "denied", preexec_fn=denying("move_pages"))
     denied = checked.load("denied/summary.json")["cells"][0]
     assert (denied["status"], denied["checksum"]) == ("valid", cell["checksum"])
-    assert all("cannot ask where pages are" in denied["metrics"][name]["reason"] for name in (*SHARES, "modelled_slowdown"))
+    assert all("cannot query which nodes" in denied["metrics"][name]["reason"] for name in (*SHARES, "modelled_slowdown"))
     assert "did not collect it" in summary_of(checked, checked.copy_fixture())["cells"][0]["metrics"]["fast_access_share"]["reason"]
 
 

@@ -26,9 +26,10 @@ def plan(tool, profile, *sets, status=0, root="big"):
 
 
 def estimate(text, phase):
-    """The least and most seconds, and the least and most bytes."""
-    figures = re.findall(r"([\d.]+) (\w+)", re.search(f"^    {phase} (.*)", text, re.M)[1])
-    times, sizes = ([float(n) * UNITS[unit] for n, unit in figures if ("B" in unit) == is_size] for is_size in (False, True))
+    """The least and most seconds, and the least and most bytes. The plan leaves out what is zero."""
+    row = re.search(f"^    {phase} (.*)", text, re.M)
+    figures = re.findall(r"([\d.]+) (\w+)", row[1] if row else "")
+    times, sizes = ([float(n) * UNITS[unit] for n, unit in figures if ("B" in unit) == is_size] or [0] for is_size in (False, True))
     return times[0], times[-1], sizes[0], sizes[-1]
 
 
@@ -36,7 +37,7 @@ def estimate(text, phase):
 def test_every_built_in_profile_has_a_sound_plan(big, profile):
     text = plan(big, profile)
     assert "skipped" not in text and "WARNING" not in text and "Scratch 3840, serial S123" in text
-    left = re.search(r"([\d.]+) (\w+) left for the host", text)
+    left = re.search(r"([\d.]+) (\w+) is left for other programs", text)
     assert float(left[1]) * UNITS[left[2]] > 500 << 30
     assert "at most 4096 pages" in text
     assert all(int(hz) * 256 <= 20000 for hz in re.findall(r"(\d+) Hz on 256 CPUs", text))
@@ -48,9 +49,10 @@ def test_every_built_in_profile_has_a_sound_plan(big, profile):
 
 def test_meltdown_in_figures(big):
     text = plan(big, "meltdown")
-    for line in ("fast      node 1: 16.0 GiB; a balloon locks the other 702 GiB", "slow      node 5: 10.0 GiB",
-                 "closed    node 6", "tpp: 35.1 GiB, 64 threads", "a file of 87.7 GiB in /mnt/my scratch",
-                 "718 GiB left for the host", "demotion_enabled: from false to yes", "numa_balancing: from 1 to 0, 2",
+    for line in ("fast tier node 1: 16.0 GiB; a balloon (locked memory) takes up the other 702 GiB", "slow tier node 5: 10.0 GiB",
+                 "blocked   node 6", "tpp: 35.1 GiB, 64 threads", "a file of 87.7 GiB in /mnt/my scratch",
+                 "718 GiB is left for other programs", "demotion_enabled is false now; demote and tpp set yes",
+                 "numa_balancing is 1 now; swap-only, demote and managed set 0; tpp sets 2",
                  "78 Hz on 256 CPUs", "after 14.0 TiB of writes"):
         assert line in text
     assert estimate(text, "fill")[3] == pytest.approx((9 * 9.1 + 3 * 70.2) * (1 << 30), rel=0.01)
@@ -61,13 +63,18 @@ def test_meltdown_in_figures(big):
 def test_large_pages_and_a_copy_without_cpus_give_the_same_tiers(big):
     root = big_machine(big.folder / "other", page_bytes=65536).root
     shutil.rmtree(root / "sys/devices/system/cpu")
-    tiers = lambda text: re.findall(r"^  (?:fast|slow|closed|memory) .*", text, re.M)
+    tiers = lambda text: re.findall(r"^  (?:fast tier|slow tier|blocked|memory) .*", text, re.M)
     assert tiers(plan(big, "meltdown", root=root)) == tiers(plan(big, "meltdown")) != []
+
+
+def test_rows_that_say_nothing_are_left_out(big):
+    text = plan(big, "quick")
+    assert "    measure" in text and not re.search(r"balloon|swapoff|SSD writes|\b0 B", text)
 
 
 def test_named_nodes_choose_the_socket(big):
     text = plan(big, "meltdown", "tiers.slow_nodes=6")
-    assert "fast      node 2" in text and "(you named the nodes)" in text
+    assert "fast tier node 2" in text and "(you named the nodes)" in text
 
 
 def test_another_machine_can_be_planned_before_its_drive_is_chosen(big, monkeypatch):
@@ -77,7 +84,7 @@ def test_another_machine_can_be_planned_before_its_drive_is_chosen(big, monkeypa
 
 @pytest.mark.parametrize("sets, message", [
     ("run.write_budget=10G", "cannot fit its write budget of 10.0 GiB: it must write at least"),
-    ("tiers.fast=1G", "too small for its nodes' watermarks: under swap-only they are 1.50 GiB apart"),
+    ("tiers.fast=1G", "too small for its nodes' watermarks: under the policy swap-only, the min and high watermarks are 1.50 GiB apart"),
     ("tiers.slow=100M", "tiers.slow is 100 MiB, which is too small"),
     ("tiers.fast=1T", "those nodes have 718 GiB available"),
     ("policy.watermark_scale_factor=200", "30.7 GiB apart"),
@@ -93,7 +100,7 @@ def test_what_cannot_work_is_refused(big, sets, message):
 def test_limits_that_may_be_reached_are_announced(big):
     text = plan(big, "meltdown", "run.write_budget=1T", "run.deadline=5m")
     assert "the write budget may stop the run" in text and "the deadline will stop the run" in text
-    assert "or 25 days (the deadline)" in plan(big, "meltdown", "run.duration=25h")
+    assert "or after 25 days (run.deadline)" in plan(big, "meltdown", "run.duration=25h")
 
 
 def test_a_card_is_placed_by_the_cpus_distances_to_it(big):
@@ -101,10 +108,10 @@ def test_a_card_is_placed_by_the_cpus_distances_to_it(big):
     for node, row in (5, "255 255 10 255"), (6, "255 255 255 10"):
         shutil.rmtree(tree.root / NODES / f"node{node}/access1")
         tree.write(f"{NODES}/node{node}", distance=row)
-    assert "slow      node 5:" in plan(big, "meltdown", root=tree.root)
+    assert "slow tier node 5:" in plan(big, "meltdown", root=tree.root)
     tree.write(f"{NODES}/node1", distance="10 21 50 50")
     tree.write(f"{NODES}/node2", distance="21 10 50 50")
-    assert "nothing says which socket node 6 is on" in plan(big, "meltdown", root=tree.root)
+    assert "cannot tell which socket node 6 is on" in plan(big, "meltdown", root=tree.root)
 
 
 def test_what_would_spoil_the_run_is_announced(big):
@@ -139,21 +146,21 @@ def test_the_plan_lists_what_mechanisms_change(tb):
     assert "needs root, and Linux 6.9" in plan(tb, "meltdown", "run.policies=tpp,interleave", "policy.weights=3:1")
     tree.write("sys/kernel/mm/mempolicy/weighted_interleave", node1=1)
     text = plan(tb, "meltdown", "run.policies=interleave,damon")
-    assert "changes   a cgroup, dropped page cache, interleave weights, two DAMON threads" in text
+    assert "changes   creates a cgroup, drops the page cache, sets the interleave weights, starts two DAMON threads" in text
 
 
 def test_watermarks_are_scaled_to_a_tier_that_is_cut_from_a_large_node(tb):
     tree = big_machine(tb.folder / "big")
     tree.write("proc/sys/vm", watermark_scale_factor=10)
-    assert "watermark_scale_factor: 1, so that" in plan(tb, "meltdown")
-    assert "watermark_scale_factor: 5, so that" in plan(tb, "meltdown", "tiers.fast=400G", "tiers.slow=200G", "run.write_budget=1P")
-    assert "they are 157 MiB apart" in plan(tb, "meltdown", "tiers.fast=100M", status=3)
+    assert "watermark_scale_factor is set to 1, so that" in plan(tb, "meltdown")
+    assert "watermark_scale_factor is set to 5, so that" in plan(tb, "meltdown", "tiers.fast=400G", "tiers.slow=200G", "run.write_budget=1P")
+    assert "watermarks are 157 MiB apart" in plan(tb, "meltdown", "tiers.fast=100M", status=3)
 
 
 def test_a_ceiling_on_a_tier_is_announced_with_the_way_round_it(big):
-    assert "tiers.fast_max caps it, and --set tiers.fast_max=1PiB would let it grow to 359 GiB" in plan(big, "meltdown")
+    assert "tiers.fast_max caps this size, and --set tiers.fast_max=1PiB would let it grow to 359 GiB" in plan(big, "meltdown")
     text = plan(big, "meltdown", "tiers.fast_max=1PiB", "tiers.slow_max=1PiB", "run.write_budget=1PiB")
-    assert "node 1: 359 GiB" in text and "caps it" not in text
+    assert "node 1: 359 GiB" in text and "caps this size" not in text
 
 
 def test_the_ten_trials_of_a_nightly_fit_the_budget(big):
@@ -165,7 +172,7 @@ def test_the_plan_knows_what_a_cpuset_does_to_demotion(tb, release, closes, warn
     """The run takes one socket's DRAM and the other's card, and so leaves out the nearest card."""
     big_machine(tb.folder / "big").write("proc/sys/kernel", osrelease=release)
     text = plan(tb, "meltdown", "tiers.fast_nodes=1", "tiers.slow_nodes=6")
-    assert ("closed    node 5" in text, "swaps instead of demoting" in text) == (closes, warns)
+    assert ("blocked   node 5" in text, "swaps instead of demoting" in text) == (closes, warns)
 
 
 def test_an_older_kernel_is_told_what_it_really_lacks(tb):
@@ -220,7 +227,7 @@ def test_newer_mechanisms_are_planned_where_the_kernel_has_them(tb):
     tree.write("sys/fs/cgroup", **{"memory.zswap.writeback": 1})
     tree.write("sys/kernel/debug/sched/numa_balancing", scan_delay_ms=1000, scan_period_min_ms=1000, scan_period_max_ms=60000, scan_size_mb=256)
     text = plan(tb, "meltdown", policies)
-    assert "skipped" not in text and "scan_period_max_ms: from 60000 to 3000" in text
+    assert "skipped" not in text and "scan_period_max_ms is 60000 now; tpp+fast-scan sets 3000" in text
 
 
 def test_a_profile_inherits_the_lab_sizes_of_its_base(big):

@@ -167,8 +167,8 @@ def test_a_failure_of_fio_is_no_result(tb, ssd):
 
 
 @pytest.mark.parametrize("keys, message", [
-    ("type = latency\nmemory_node = 999", "memory_node: '999' is not a choice"),
-    ("type = latency\n[check.a]\nmetric = verified_bytes\nrelative_to = firmware\nmin = 1", "firmware advertises nothing like"),
+    ("type = latency\nmemory_node = 999", "memory_node: '999' is not a valid choice"),
+    ("type = latency\n[check.a]\nmetric = verified_bytes\nrelative_to = firmware\nmin = 1", "firmware advertises no figure"),
     ("type = latency\n[check.a]\nmetric = latency_ns\nwarn_min = 2us\nmax = 1us", "nothing can pass"),
     ("type = latency\n[device]\nhealth = aer, ecc", "ecc"),
     ("type = bandwidth\npattern = 3:1", "3:1"),

@@ -67,8 +67,8 @@ def test_workloads_sweeps_and_own_policies(checked):
 
 def test_a_warmup_that_gives_up_is_flagged(tb):
     cell = tb.run(TINY, "--set", "run.warmup=auto", "--set", "run.warmup_max=50ms")["cells"][0]
-    assert cell["settled"] is False and "warm-up gave up" in cell["flags"]["unsettled"]
-    assert "not settled" in tb.last.stdout
+    assert cell["settled"] is False and "warm-up reached its time limit" in cell["flags"]["unsettled"]
+    assert "did not reach a steady state" in tb.last.stdout
 
 
 def test_warmup_and_window_by_time(tb):
@@ -118,7 +118,7 @@ def test_a_worker_that_fails_aborts_its_cell(tb):
     ("[run]\n\ntrails = 3", 3, "did you mean 'trials'"),
     ("[tier]\nfast = 1G", 1, "did you mean 'tiers'"),
     ("[run]\ntrials = 0", 2, "use 1 to 10000"),
-    ("[run]\nsteps = 5\nduration = 5s", 3, "keep one"),
+    ("[run]\nsteps = 5\nduration = 5s", 3, "remove one of them"),
     ("[run]\npolicies = ttp", 2, "did you mean 'tpp'"),
     ("[run]\npolicies = tpp, TPP", 2, "run.trials"),
     ("[workload]\nsize = 1,5G", 2, "use a point"),
@@ -126,9 +126,9 @@ def test_a_worker_that_fails_aborts_its_cell(tb):
     ("[sweep]\nworkload.dim = " + ",".join(map(str, range(1, 10002))), 2, "more than 10000 points"),
     ("[run]\n" + "".join(f"k{n} = 1\n" for n in range(10001)), 10001, "at most 10000 keys"),
     ("[sweep]\nworkload.size = 1G, 1,5G", 2, "use a point"),
-    ("[run]\npolicies = tpp+demote", 2, "two parts of a policy disagree: numa_balancing"),
+    ("[run]\npolicies = tpp+demote", 2, "two parts of a combined policy disagree: numa_balancing"),
     ("[run]\npolicies = tpp+throtled", 2, "did you mean 'throttled'"),
-    ("[workload]\nsize =", 2, "give one"),
+    ("[workload]\nsize =", 2, "give the key a value"),
     ("[workload]\nsize = 100", 2, "use at least 512 B"),
     ("[workload]\noptimizer = adamw", 2, "sgd, adagrad, adam"),
     ("[workload]\ntype = embeding", 2, "did you mean 'embedding'"),

@@ -83,8 +83,8 @@ def test_a_callers_memory_policy_is_reported(tb):
         assert ctypes.CDLL("libnuma.so.1").set_mempolicy(3, ctypes.byref(ctypes.c_ulong(1)), ctypes.c_ulong(64)) == 0
 
     tb.write("p.ini", COMMAND + "command = true\n")
-    assert "started with a memory policy" in tb("run", "p.ini", "-o", "out", preexec_fn=interleave).stderr
-    assert "started with a memory policy" in str(tb.load("out/summary.json")["notices"])
+    assert "started with a NUMA memory policy" in tb("run", "p.ini", "-o", "out", preexec_fn=interleave).stderr
+    assert "started with a NUMA memory policy" in str(tb.load("out/summary.json")["notices"])
     assert "caller_policy" in tb.load("out/summary.json")["cells"][0]["flags"]
     assert "memory policy" not in tb("run", "p.ini", "--dry-run").stdout
 
@@ -102,7 +102,7 @@ def machine_with(tb, cpu_node, memory_nodes):
 
 def test_cpus_without_memory_run_on_the_top_tier(tb):
     machine_with(tb, 2, [0, 1])
-    assert "cell " in tb("run", "quick", "--dry-run", "--sysroot=box").stdout
+    assert "measures " in tb("run", "quick", "--dry-run", "--sysroot=box").stdout
     assert json.loads(tb("doctor", "--sysroot=box", "--json").stdout)["fast_nodes"] == [0, 1]
 
 

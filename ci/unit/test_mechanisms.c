@@ -186,11 +186,11 @@ TEST(a_managed_stores_slow_slots_must_be_in_the_slow_tier)
 	struct mechanism_evidence evidence = { .controllers = on, .store = layout };
 
 	assert_misplaced(&evidence, 0.29, NULL);
-	assert_misplaced(&evidence, 0.31, "it placed 25.0% there");
+	assert_misplaced(&evidence, 0.31, "had placed 25.0% there");
 	assert_misplaced(&evidence, NAN, "could not be verified: no sample");
 	evidence.demotes = true;
 	assert_misplaced(&evidence, 0.9, NULL);
-	assert_misplaced(&evidence, 0.19, "it placed 25.0% there");
+	assert_misplaced(&evidence, 0.19, "had placed 25.0% there");
 }
 
 static bool is_unsettled(int misses, int write_bytes)
@@ -237,8 +237,8 @@ TEST(a_throttled_cell_is_compared_with_the_same_policy_only)
 	for_each_mechanism(mechanism)
 		if (text_equal(mechanism->name, "throttle"))
 			note = mechanism->note(&cells[2], cells, ARRAY_SIZE(cells));
-	assert_contains(note, "both rested for 25.0% of the window");
-	assert_contains(note, "Against stored, by medians alone: Lookups/s -25%.");
+	assert_contains(note, "both paused the workload for 25.0% of the measurement window");
+	assert_contains(note, "Compared with stored (medians only, not tested for significance): Lookups/s -25%.");
 	for_each(cell, cells, ARRAY_SIZE(cells))
 		schema_free(&summary_cell_schema, cell);
 }

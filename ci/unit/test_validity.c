@@ -129,7 +129,7 @@ TEST(tiers_must_have_their_sizes)
 
 	assert_valid("'after': {'fast_bytes': 0.51e9}");
 	assert_invalid("'after': {'fast_bytes': 0.49e9}", "other programs took 486 MiB");
-	assert_invalid("'after': {'fast_bytes': 1.3e9, 'slow_bytes': 1.3e9}", "gave up");
+	assert_invalid("'after': {'fast_bytes': 1.3e9, 'slow_bytes': 1.3e9}", "released");
 	assert_true(raises(FLAG_TIER_DRIFT, "'after': {'fast_bytes': 1.8e9, 'slow_bytes': 0.2e9}"));
 	assert_true(raises(FLAG_TIER_DRIFT, "'after': {'slow_bytes': 0.89e9}"));
 	assert_false(raises(FLAG_TIER_DRIFT, "'after': {'slow_bytes': 0.91e9}"));
@@ -298,7 +298,7 @@ TEST(a_policy_acted_if_it_did_what_it_is_for)
 
 TEST(a_stored_verdict_gives_way_to_the_readings)
 {
-	assert_invalid(STORED_VALID ", 'after': {'fast_bytes': 0}", "the tiers drifted");
+	assert_invalid(STORED_VALID ", 'after': {'fast_bytes': 0}", "the tier sizes changed");
 	assert_valid(STORED_INVALID);
 	assert_invalid(STORED_INVALID ", 'end': {'vmstat': {'zswpout': 1}}", "zswap");
 	assert_false(raises(FLAG_SHARED_CPUS, STORED_VALID));

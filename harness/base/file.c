@@ -76,7 +76,7 @@ static int write_through(const char *path, int flags, const char *text, struct e
 	(void)fail_errno(err, "cannot write %s", path);
 	/* A full disk leaves no half of a line. */
 	if (before >= 0 && ftruncate(fd, before) < 0)
-		return with_remedy(err, "its end may be torn");
+		return with_remedy(err, "the file's last line may be incomplete");
 	return error_code(err);
 }
 

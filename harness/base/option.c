@@ -101,7 +101,7 @@ static int parse_choice(const struct option_row *row, const char *text, int *cho
 			return 0;
 		}
 	}
-	(void)fail_input(err, "'%.60s' is not a choice", text);
+	(void)fail_input(err, "'%.60s' is not a valid choice", text);
 	return with_remedy(err, "use one of %s", row->choices);
 }
 
@@ -146,7 +146,7 @@ int option_parse(const struct option_row *row, const char *text, void *values, s
 
 	if (!*text) {
 		(void)fail_input(err, "the value is missing");
-		return with_remedy(err, "give one, or remove the key");
+		return with_remedy(err, "give the key a value, or remove the key");
 	}
 	switch (row->type) {
 	case OPTION_COUNT:
@@ -200,7 +200,7 @@ static int parse_row(const struct option_row *row, const struct settings *settin
 
 	if (own && rival && own->layer == rival->layer) {
 		(void)fail_input(err, "%s and %s are both given", row->name, row->rival);
-		(void)with_remedy(err, "keep one");
+		(void)with_remedy(err, "remove one of them");
 		return with_place(err, own->place);
 	}
 	if (rival && (!own || own->layer < rival->layer))

@@ -101,7 +101,8 @@ static int clean_value(char **value, struct error *err)
 	end = strchr(text + 1, text[0]);
 	if (!end || !strchr(";#", *text_trim(end + 1))) {
 		(void)fail_input(err, "the quotes do not enclose the whole value");
-		return with_remedy(err, "put one pair around all of it, or none");
+		return with_remedy(
+			err, "put one pair of quotes around the whole value, or use no quotes");
 	}
 	*end = '\0';
 	*value = text + 1;
@@ -119,7 +120,7 @@ static int add(struct reader *reader, const char *section, const char *key, char
 	if (first && *key) {
 		(void)fail_input(reader->err, "'%.60s' is given twice, first at %s", key,
 		                 first->place);
-		return with_remedy(reader->err, "keep one");
+		return with_remedy(reader->err, "remove one of them");
 	}
 	if (!first)
 		settings_put(reader->settings, &setting);

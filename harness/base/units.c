@@ -57,8 +57,8 @@ static int parse(const struct quantity *kind, const char *text, long double *val
 	if (text[0] == '-')
 		return with_remedy(err, "it cannot be negative");
 	if (strchr(text, ','))
-		return with_remedy(err, "a comma is ambiguous: use a point for decimals, and "
-		                        "nothing between thousands");
+		return with_remedy(err, "a comma is ambiguous: use a point for decimals, and no "
+		                        "thousands separator");
 	return with_remedy(err, "write it like %s", kind->example);
 }
 

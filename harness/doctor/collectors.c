@@ -18,7 +18,7 @@ static void add_verdict(struct capabilities *list, const char *kind, const char 
 
 	item->name = xstrdup(name);
 	if (result == CANNOT_TELL) {
-		item->reason = xstrdup("these files cannot tell");
+		item->reason = xstrdup("the copy of /proc and /sys does not show this");
 		item->remedy = xstrdup("run doctor on the machine itself");
 		return;
 	}
@@ -80,7 +80,8 @@ static int probe_io_uring(const char *root, struct error *err)
 		return 0;
 	if (disabled > 0) {
 		(void)fail_host(err, "kernel.io_uring_disabled is %.0f", disabled);
-		return with_remedy(err, "set it to 0; without it, input is read a block at a time");
+		return with_remedy(err, "set that sysctl to 0; without io_uring, input is read one "
+		                        "block at a time");
 	}
 	if (*root)
 		return CANNOT_TELL;

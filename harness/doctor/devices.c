@@ -26,9 +26,10 @@ static void check_link(const struct cxl_device *device, struct notices *problems
 
 	if (now->gt_per_s < best.gt_per_s || now->lanes < best.lanes)
 		notice_add(problems,
-		           "check the card's seating, and the slot's settings in firmware",
-		           "the link of %s is degraded: it negotiated %g GT/s x%g, and is "
-		           "capable of %g GT/s x%g in its slot",
+		           "check that the card is seated properly, and check the slot's settings "
+		           "in the firmware",
+		           "the link of %s is degraded: it negotiated %g GT/s x%g, but is capable "
+		           "of %g GT/s x%g in its slot",
 		           device->name, now->gt_per_s, now->lanes, best.gt_per_s, best.lanes);
 }
 
@@ -41,7 +42,8 @@ static void explain_no_region(const struct cxl_device *device, struct notices *p
 	                  device->name);
 
 	notice_add(problems, remedy,
-	           "the CXL device %s is present, but has no region, so its memory is in no node",
+	           "the CXL device %s is present, but has no region, so its memory is not in any "
+	           "NUMA node",
 	           device->name);
 }
 
@@ -65,24 +67,26 @@ void doctor_add_devices(const struct doctor *doctor, struct notices *problems)
 		if (device->unbound)
 			notice_add(
 				problems,
-				"load cxl_pci, cxl_acpi and cxl_mem, and see dmesg; if its memory "
-				"is a node already, name it with tiers.slow_nodes",
-				"the CXL device at %s is present, but no CXL driver has taken it",
+				"load the modules cxl_pci, cxl_acpi and cxl_mem, and check dmesg; "
+				"if the device's memory is already a NUMA node, name that node "
+				"with tiers.slow_nodes",
+				"the CXL device at %s is present, but no CXL driver is bound to it",
 				device->name);
 		else if (device->lacks_region)
 			explain_no_region(device, problems);
 		else if (why && hwloc_bitmap_iszero(device->nodes) &&
 		         has_unexplained_node(topology))
 			notice_add(problems,
-			           "if one of the nodes without CPUs is its memory, name it "
-			           "with tiers.slow_nodes",
-			           "the CXL device %s is present, but no region leads from it "
-			           "to a node",
+			           "if one of the nodes without CPUs is this device's memory, name "
+			           "that node with tiers.slow_nodes",
+			           "the CXL device %s is present, but no region connects it to a "
+			           "NUMA node",
 			           device->name);
 		else if (why)
 			notice_add(problems,
 			           "'cxl create-region' maps it, and " ONLINE_REMEDY
-			           "; firmware must describe its window (CFMWS or SRAT)",
+			           "; the firmware must describe the device's address range (in "
+			           "the ACPI table CFMWS or SRAT)",
 			           "the CXL device %s is present, but has %s", device->name, why);
 		check_link(device, problems);
 	}
@@ -91,5 +95,6 @@ void doctor_add_devices(const struct doctor *doctor, struct notices *problems)
 			text_append(&idle, ", ", "%s", topology->cxl.daxes[i].name);
 	if (idle)
 		notice_add(problems, "if it is meant as memory, " ONLINE_REMEDY,
-		           "the memory of %s is in no node, so it cannot be a tier", idle);
+		           "the memory of %s is not in any NUMA node, so it cannot be a tier",
+		           idle);
 }

@@ -37,8 +37,8 @@ static void add_blocks(const char *root, int node, struct diagnosed_node *found,
 	found->online_blocks = blocks.count ? online : NAN;
 	if (online < (double)blocks.count)
 		notice_add(problems,
-		           "see why in dmesg, then online them with 'daxctl online-memory' or "
-		           "chmem; tierbench never does",
+		           "check dmesg for the cause, then bring the blocks online with 'daxctl "
+		           "online-memory' or chmem; tierbench never does this itself",
 		           "only %.0f of the %zu memory blocks of node %d are online", online,
 		           blocks.count, node);
 }
@@ -50,7 +50,8 @@ static void add_latency(const struct machine *machine, const struct node *node,
 
 	found->measured_latency_ns = NAN;
 	if (*machine->root)
-		found->latency_reason = xstrdup("only the running machine can be measured");
+		found->latency_reason =
+			xstrdup("latency cannot be measured from a copy of /proc and /sys");
 	else if (latency_probe(&machine->topology, node, &found->measured_latency_ns, &err) < 0)
 		found->latency_reason = xstrdup(err.what);
 }
@@ -75,26 +76,26 @@ static void compare_with_dram(const struct machine *machine, const struct node *
 		return;
 	if (lower && (node->kind == NODE_HBM || claimed < 1))
 		notice_add(problems,
-		           "use Linux 6.8 or later, which ranks by firmware's figures; until "
-		           "then, demotion would go to it",
-		           "the kernel ranks node %d (%s) in a slower tier than node %d, and "
-		           "firmware disagrees: it is faster",
+		           "use Linux 6.8 or later, which ranks nodes by the firmware's figures; "
+		           "this kernel would demote pages to the faster node",
+		           "the kernel ranks node %d (%s) in a slower tier than node %d, but the "
+		           "firmware says that it is faster",
 		           node->id, node_kind_name(node->kind), local->id);
 	else if (lower && measured < 1)
 		notice_add(problems, "check the firmware's HMAT and CDAT tables",
-		           "the kernel ranks node %d in a slower tier than node %d, and "
+		           "the kernel ranks node %d in a slower tier than node %d, but "
 		           "measurement disagrees: it has %s times the latency",
 		           node->id, local->id, units_number(measured).text);
 	else if (node->tier >= 0 && node->tier < local->tier &&
 	         (claimed > 1 || measured > LATENCY_RATIO_MAX) && node->kind != NODE_HBM)
 		notice_add(problems, "check the firmware's HMAT and CDAT tables",
-		           "the kernel ranks node %d in a faster tier than node %d, and its "
+		           "the kernel ranks node %d in a faster tier than node %d, but its "
 		           "latency disagrees",
 		           node->id, local->id);
 	if (measured > LATENCY_RATIO_MAX * claimed || claimed > LATENCY_RATIO_MAX * measured)
 		notice_add(problems, "check the link, and the firmware's HMAT and CDAT tables",
-		           "firmware gives node %d %s times the latency of node %d, and "
-		           "measurement disagrees: %s times",
+		           "the firmware says that node %d has %s times the latency of node %d, "
+		           "but measurement disagrees: the ratio is %s",
 		           node->id, units_number(claimed).text, local->id,
 		           units_number(measured).text);
 }

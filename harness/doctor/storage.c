@@ -73,8 +73,8 @@ static void add_swap_area(const char *root, const struct swap_area *area,
 	add_drives(root, &storage, &swap->drives);
 	if (in_memory)
 		notice_add(&diagnosis->problems,
-		           "leave it on, and set tiers.ssd: a run swaps to a file of its own, "
-		           "and a cell that spills from that is invalid",
+		           "leave it on, and set tiers.ssd; tierbench then swaps to its own file "
+		           "there, and marks a trial invalid if pages go to any other swap device",
 		           "the swap on %s is memory, not an SSD", area->path);
 }
 
@@ -88,9 +88,10 @@ static void add_zswap(const struct machine *machine, struct diagnosis *diagnosis
 		diagnosis->zswap = answer_of(knob_holds(knob, reading, "y"));
 	if (diagnosis->zswap == ANSWER_YES)
 		notice_add(&diagnosis->problems,
-		           "add --set policy.zswap_enabled=no to a run; or =yes, to measure it",
-		           "zswap is on: it is compressed memory, not an SSD, and a cell that "
-		           "it takes pages from is invalid");
+		           "add --set policy.zswap_enabled=no to the run, or --set "
+		           "policy.zswap_enabled=yes to measure zswap on purpose",
+		           "zswap is on: it keeps swapped pages in compressed memory instead of on "
+		           "the SSD, which makes a trial invalid");
 }
 
 void doctor_add_storage(const struct doctor *doctor, struct diagnosis *diagnosis)

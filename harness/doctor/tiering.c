@@ -40,26 +40,25 @@ static void explain_no_demotion(const struct plan *plan, struct notices *problem
 	}
 	if (!*slow)
 		notice_add(problems,
-		           unknown ? "if a node of unknown kind is one, name it with --set "
-		                     "tiers.slow_nodes=N"
-		                   : "add CXL memory as a node of its own; or emulate it, with "
-		                     "'tierbench run PROFILE --lab'",
+		           unknown ? "if a node of unknown kind is your slow memory, name it with "
+		                     "--set tiers.slow_nodes=N"
+		                   : "bring CXL memory online as its own NUMA node, or emulate a "
+		                     "slow tier with 'tierbench run PROFILE --lab'",
 		           "no slow memory tier was found");
 	else if (!ranked)
-		notice_add(problems,
-		           *plan->machine->root ? "use Linux 6.1 or later, or copy "
-		                                  "/sys/devices/virtual/memory_tiering too"
-		                                : "use Linux 6.1 or later",
-		           "no kernel memory tiers are listed, so demotion to node %s cannot "
-		           "be counted on",
-		           slow);
+		notice_add(
+			problems,
+			*plan->machine->root ? "use Linux 6.1 or later, or copy "
+					       "/sys/devices/virtual/memory_tiering too"
+					     : "use Linux 6.1 or later",
+			"the kernel lists no memory tiers, so it may not demote pages to node %s",
+			slow);
 	else
 		notice_add(problems,
-		           "use Linux 6.8 or later with firmware that gives HMAT figures, or "
-		           "have firmware mark the "
-		           "memory special-purpose (EFI_MEMORY_SP) and add it through "
-		           "dax/kmem; slow-only and "
-		           "interleave work meanwhile",
+		           "use Linux 6.8 or later with firmware that provides an HMAT table, or "
+		           "have the firmware mark the memory special-purpose (EFI_MEMORY_SP) and "
+		           "add it through dax/kmem; the policies slow-only and interleave work "
+		           "without demotion",
 		           "node %s is in the same memory tier as DRAM, so nothing is ever "
 		           "demoted to it",
 		           slow);

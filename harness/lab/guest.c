@@ -228,6 +228,6 @@ int lab_run(const struct lab *lab, const struct words *command, struct error *er
 	if (result < 0 && !signals_caught())
 		show_console(guest.console);
 	if (result == STATUS_OK && guest.faults.count)
-		return fail_host(err, "no fault was injected, as the command ran no trial");
+		return fail_host(err, "no fault was injected, because the command ran no trial");
 	return result;
 }

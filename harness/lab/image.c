@@ -96,14 +96,15 @@ static int find_kernel(struct lab_image *image, const struct lab *lab, struct er
 		image->tiering =
 			strverscmp(image->release, "6.8") < 0 ? LAB_TIERING_KMEM : LAB_TIERING_HMAT;
 	if (image->tiering == LAB_TIERING_KMEM && lab->slow_tiers > 1) {
-		(void)fail_input(err, "kmem gives all slow memory one tier");
+		(void)fail_input(
+			err, "slow memory that is added through dax/kmem can only form one tier");
 		return with_remedy(err, "use --lab-kernel 6.12 with --lab-slow-tiers");
 	}
 	if (lab->cards && strverscmp(image->release, "6.3") < 0) {
-		(void)fail_input(err,
-		                 "Linux %s cannot make a region of a CXL card's volatile memory",
-		                 image->release);
-		return with_remedy(err, "use 6.3 or later, such as --lab-kernel 6.12");
+		(void)fail_input(
+			err, "Linux %s cannot create a region from a CXL card's volatile memory",
+			image->release);
+		return with_remedy(err, "use Linux 6.3 or later, such as --lab-kernel 6.12");
 	}
 	return 0;
 }
@@ -198,7 +199,7 @@ static int open_scratch(int *fd, uint64_t bytes, struct error *err)
 	if (*fd >= 0 && unlink(path) == 0 && ftruncate(*fd, (off_t)bytes) == 0)
 		return 0;
 	(void)fail_errno(err, "cannot create the guest's files in %s", folder);
-	return with_remedy(err, "set TMPDIR to a folder with room");
+	return with_remedy(err, "set TMPDIR to a folder with enough free space");
 }
 
 int lab_image_build(struct lab_image *image, const struct lab *lab, const struct words *command,

@@ -37,7 +37,7 @@ fetch() {
 	open_entry kernels "$1"
 	if [ ! -d "$entry" ]; then
 		command -v apt-get >/dev/null ||
-			fail 3 "fetching a guest kernel needs Debian's apt; give your own with --lab-kernel PATH"
+			fail 3 "fetching a guest kernel needs Debian's apt; give your own kernel with --lab-kernel PATH"
 		echo "tierbench: fetching Debian's Linux $1 into $entry (about 100 MB, once)" >&2
 		start_draft
 		{ [ "$1" != latest ] && unpack_newest "$2"; } || { use_suite "$3" && unpack_newest "$2"; } ||
@@ -107,7 +107,7 @@ latest) fetch "$1" '[0-9]+\.[0-9]+' trixie-backports ;;
 	;;
 esac
 
-[ -r "$image" ] || fail 3 "cannot read $image; copy it to where you can"
+[ -r "$image" ] || fail 3 "cannot read $image; copy it to a place where you can read it"
 release=$(release_of "$image")
 if [ -z "$root" ] || [ ! -d "$root/lib/modules/$release" ]; then
 	root=

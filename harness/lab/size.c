@@ -122,7 +122,7 @@ static int check_host_memory(const struct lab *lab, struct error *err)
 
 	if (guest <= 0.8 * host)
 		return 0;
-	(void)fail_host(err, "the guest needs %s of memory, and this machine has %s",
+	(void)fail_host(err, "the guest needs %s of memory, but this machine has %s",
 	                units_bytes(guest).text, units_bytes(host).text);
 	return with_remedy(err, "give the profile smaller sizes in [lab.tiers] and [lab.workload]");
 }
@@ -139,7 +139,7 @@ static int choose_cards(struct lab *lab, struct error *err)
 		lab->cards = lab->cards ?: 1;
 	if (lab->tiering == LAB_TIERING_CXL || !needs_card)
 		return 0;
-	(void)fail_input(err, "--lab-cards and a card's faults need a CXL card");
+	(void)fail_input(err, "--lab-cards and the injection of card faults need a CXL card");
 	return with_remedy(err, "use --lab-tiering cxl");
 }
 
@@ -152,8 +152,8 @@ static int size_cards(struct lab *lab, uint64_t usable_bytes, struct error *err)
 	lab->slow_bytes = lab->slow_bytes ?: lab->cards * LAB_CARD_UNIT_BYTES;
 	if (lab->sockets == 1 && lab->slow_tiers == 1)
 		return 0;
-	(void)fail_input(err, "a guest with a CXL card has one socket and one slow tier");
-	return with_remedy(err, "use --lab-tiering hmat for more");
+	(void)fail_input(err, "a guest with a CXL card can have only one socket and one slow tier");
+	return with_remedy(err, "use --lab-tiering hmat for more sockets or slow tiers");
 }
 
 int lab_size(struct lab *lab, const struct profile *profile, struct error *err)

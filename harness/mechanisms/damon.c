@@ -78,9 +78,10 @@ static char *plan_cell(UNUSED const void *options, const struct mechanism_site *
 {
 	if ((site->cell->policy.traits & TRAIT_PINS_PAGES) || site->spec->needs_slow_tier ||
 	    site->cell->type->is_probe)
-		return xstrdup("DAMON moves pages even if they are bound or locked; use it without "
-		               "a segment, direct ingest or a probe");
-	words_add(&plan->changes, "two DAMON threads");
+		return xstrdup("DAMON moves pages even if they are bound or locked; do not combine "
+		               "it with the policy segmented, with input that is read straight "
+		               "into the slow tier, or with a probe");
+	words_add(&plan->changes, "starts two DAMON threads");
 	return NULL;
 }
 
@@ -159,8 +160,8 @@ static const struct timeline timeline = {
 	.title = "DAMON's moves",
 	.y_title = "bytes a second",
 	.shape = TIMELINE_RATE,
-	.lines = { { "damon_demote_bytes", "cold, down", 1 },
-	           { "damon_promote_bytes", "hot, up", 2 } },
+	.lines = { { "damon_demote_bytes", "cold pages demoted", 1 },
+	           { "damon_promote_bytes", "hot pages promoted", 2 } },
 };
 
 const struct mechanism damon_mechanism = {

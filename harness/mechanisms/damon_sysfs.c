@@ -203,8 +203,8 @@ static int start_thread(enum direction way, const char *cpuset, struct error *er
 	auto_free char *pid = NULL;
 
 	if (configure(DAMON_FOLDER, err, "%d/state=on", way) < 0)
-		return with_remedy(err, "turn off DAMON's own modules, such as damon_reclaim, and "
-		                        "run outside a cgroup namespace");
+		return with_remedy(err, "turn off the kernel's DAMON modules, such as "
+		                        "damon_reclaim, and run outside a cgroup namespace");
 	pid = kfile_read("", THREAD "/pid", way);
 	return configure(cpuset, err, "cgroup.procs=%s", pid ?: "unknown");
 }

@@ -123,9 +123,8 @@ static char *why_unavailable(const void *given, const struct mechanism_site *sit
 	if (!site->machine->privileged)
 		return xstrdup("automatic interleave weights need root; use sudo or --lab");
 	if (isnan(mean_bandwidth(site, TIER_FAST) + mean_bandwidth(site, TIER_SLOW)))
-		return xstrdup(
-			"firmware gives no bandwidths for the kernel to weigh the nodes by; set "
-			"weights = FAST:SLOW");
+		return xstrdup("the firmware reports no bandwidths, so the kernel cannot choose "
+		               "interleave weights; set policy.weights to FAST:SLOW, as in 3:1");
 	return NULL;
 }
 
@@ -143,7 +142,7 @@ static char *plan_cell(const void *given, const struct mechanism_site *site,
 		plan->slow_weight = (unsigned int)weights.slow;
 	}
 	if (can_weigh)
-		words_add(&plan->changes, "interleave weights");
+		words_add(&plan->changes, "sets the interleave weights");
 	else if (options->given.fast != options->given.slow)
 		return xstrdup("weighted interleaving needs root, and Linux 6.9 or later");
 	return NULL;
@@ -254,7 +253,7 @@ static char *why_misplaced(const struct mechanism_evidence *evidence,
 	    fabs(seen->slow_share - share) <= PLACEMENT_TOLERANCE + seen->excused_share)
 		return NULL;
 	return xasprintf(
-		"%s of the pages were in the slow tier, and the interleave weights call for %s",
+		"%s of the pages were in the slow tier, but the interleave weights call for %s",
 		units_percent(seen->slow_share).text, units_percent(share).text);
 }
 

@@ -9,11 +9,11 @@ char *mechanism_why_not_own_memory(const struct mechanism_site *site, const char
 	const struct policy *policy = &site->cell->policy;
 
 	if (policy->placement != PLACEMENT_FIRST_TOUCH || (policy->traits & TRAIT_WORKS_ON_PAGES))
-		return xasprintf("%s places all its data itself; use it without a placement, "
-		                 "hints, a segment, DAMON or tmo",
+		return xasprintf("%s places all its data itself; do not combine it with a "
+		                 "placement, hints, a segment, DAMON or tmo",
 		                 what);
 	if (site->cell->tiers.accelerator_bytes || site->bytes[TIER_POOL])
-		return xasprintf("%s has only a fast and a slow tier; use it without "
+		return xasprintf("%s supports only a fast and a slow tier; remove "
 		                 "tiers.accelerator and tiers.pool",
 		                 what);
 	return NULL;
@@ -35,6 +35,7 @@ char *mechanism_why_not_as_bound(const struct mechanism_evidence *evidence,
 		return NULL;
 	if (isnan(seen->slow_share))
 		return xasprintf("the placement could not be verified: %s", seen->why_unknown);
-	return xasprintf("%s of the store's pages were in the slow tier, and it placed %s there",
-	                 units_percent(seen->slow_share).text, units_percent(slow_share).text);
+	return xasprintf(
+		"%s of the store's pages were in the slow tier, but the store had placed %s there",
+		units_percent(seen->slow_share).text, units_percent(slow_share).text);
 }

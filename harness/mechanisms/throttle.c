@@ -45,7 +45,7 @@ struct throttle_state {
 static char *why_unavailable(UNUSED const void *options, const struct mechanism_site *site)
 {
 	if (!site->machine->privileged)
-		return xstrdup("throttling needs a swap file, and so root; use sudo or --lab");
+		return xstrdup("throttling needs a swap file, which needs root; use sudo or --lab");
 	return site->has_drive ? NULL : xstrdup("throttling needs a drive; set tiers.ssd");
 }
 
@@ -171,15 +171,19 @@ static char *note(const struct summary_cell *cell, const struct summary_cell *gr
 			peer = other;
 	changes = peer ? list_changes(cell, peer) : NULL;
 
-	text = xasprintf("%s rested for %s of the window%s.", cell->facts.name ?: "",
-	                 units_percent(share).text,
-	                 !isnan(spec->rate) || spec->command ? "" : ", which is in no step's time");
+	text = xasprintf("%s paused the workload for %s of the measurement window%s.",
+	                 cell->facts.name ?: "", units_percent(share).text,
+	                 !isnan(spec->rate) || spec->command
+	                         ? ""
+	                         : "; step times do not include these pauses");
 	if (changes)
-		text_append(&text, " ", "Against %s, by medians alone: %s.", peer->facts.name ?: "",
-		            changes);
-	else
 		text_append(&text, " ",
-		            "Add the same policy without a throttle, to see what that bought.");
+		            "Compared with %s (medians only, not tested for significance): %s.",
+		            peer->facts.name ?: "", changes);
+	else
+		text_append(
+			&text, " ",
+			"To see what throttling gained, add the same policy without a throttle.");
 	return text;
 }
 

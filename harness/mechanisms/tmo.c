@@ -82,18 +82,19 @@ static char *why_unavailable(const void *given, const struct mechanism_site *sit
 
 	if (options->source == TMO_FROM_FAST_TIER &&
 	    !kfile_exists(root, NODE_RECLAIM_FILE, hwloc_bitmap_first(site->nodes[TIER_FAST])))
-		return xstrdup("this kernel's nodes have no reclaim file; use Linux 6.17 or later");
+		return xstrdup("this kernel cannot reclaim from a single node (its nodes have no "
+		               "reclaim file); use Linux 6.17 or later");
 	if (options->swappiness && !machine_kernel_is_at_least(root, since))
 		return xasprintf(
 			"this kernel's memory.reclaim does not take swappiness=%s; use Linux "
 			"%s or later",
 			options->swappiness, since);
 	if (!site->machine->privileged)
-		return xstrdup("tmo needs a swap file, and so root; use sudo or --lab");
+		return xstrdup("tmo needs a swap file, which needs root; use sudo or --lab");
 	if (!site->machine->cgroup_memory)
 		return xstrdup("tmo needs cgroup2's memory controller; boot with cgroup_no_v1=all");
 	if (!site->machine->psi)
-		return xstrdup("tmo needs pressure stall information; boot with psi=1");
+		return xstrdup("tmo needs pressure stall information (PSI); boot with psi=1");
 	return site->has_drive ? NULL : xstrdup("tmo needs a drive; set tiers.ssd");
 }
 
@@ -187,7 +188,7 @@ static const struct timeline timeline = {
 	.title = "TMO's decisions",
 	.y_title = "bytes a second",
 	.shape = TIMELINE_RATE,
-	.lines = { { "proactive_reclaim_bytes", "reclaim asked for", 6 } },
+	.lines = { { "proactive_reclaim_bytes", "reclaim requested", 6 } },
 };
 
 /* A reader would otherwise take the result for that of TMO as it was published. */
@@ -200,8 +201,8 @@ static char *note(const struct summary_cell *cell, UNUSED const struct summary_c
 	if (used.interval_ns == 6 * NS_PER_S &&
 	    fabs(used.reclaim_ratio - 0.0005) + fabs(used.pressure - 0.001) < 1e-12)
 		return NULL;
-	return xasprintf("%s reclaims up to %g%% every %s while pressure is under %g%%, not the "
-	                 "published 0.05%% every 6 s under 0.1%%.",
+	return xasprintf("%s reclaims up to %g%% every %s while memory pressure is under %g%%. The "
+	                 "published TMO settings are 0.05%% every 6 s under 0.1%%.",
 	                 cell->facts.policy ?: "", 100 * used.reclaim_ratio,
 	                 units_duration((double)used.interval_ns).text, 100 * used.pressure);
 }

@@ -100,7 +100,7 @@ int command_fail(const char *output, const char *which, const char *fate, struct
 	                     MAX(lseek(fd, 0, SEEK_END) - LAST_WORDS_BYTES, 0)) > 0)
 		for_each_line(each, tail)
 			line = text_flatten(each);
-	(void)fail_host(err, "the %s %s%s%s%s", which, fate, *line ? ", last saying '" : "", line,
-	                *line ? "'" : "");
+	(void)fail_host(err, "the %s %s%s%s%s", which, fate, *line ? "; its last output was '" : "",
+	                line, *line ? "'" : "");
 	return with_remedy(err, "see %s in the result folder", text_last_part(output));
 }

@@ -67,6 +67,6 @@ int workload_check_effect(const struct settings *settings, const char *key, bool
 	    (choice && choice->layer >= LAYER_COMMAND_LINE))
 		return 0;
 	(void)fail_input(err, "%s has no effect here", key);
-	(void)with_remedy(err, "set %s to go with it, or remove it", needed);
+	(void)with_remedy(err, "set %s to a value that uses this key, or remove the key", needed);
 	return settings_blame(settings, key, err);
 }

@@ -43,7 +43,8 @@ int workload_check_watched(const struct workload_progress *progress, uint64_t no
 {
 	if (now_ns <= progress->watched_ns + WORKLOAD_UNWATCHED_MAX_NS)
 		return 0;
-	return fail_host(err, "the supervisor was stopped or blocked, so no guard was in force");
+	return fail_host(err, "the main tierbench process was stopped or blocked, so the worker "
+	                      "quit rather than run without safety limits");
 }
 
 int workload_pulse(void *context, struct error *err)

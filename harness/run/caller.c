@@ -11,21 +11,24 @@ void caller_add_notices(const struct machine *machine, struct notices *notices)
 	double limit = cgroup_limit_bytes(machine->root, NULL), bytes = 0;
 
 	if (!*machine->root && pages_have_own_policy())
-		notice_add(
-			notices, "start it without numactl, or the unit's NUMAPolicy",
-			"tierbench was started with a memory policy, which the workload inherits "
-			"wherever a tiering policy does not place its pages");
+		notice_add(notices,
+		           "start tierbench without numactl, and without NUMAPolicy in its systemd "
+		           "unit",
+		           "tierbench was started with a NUMA memory policy, which the workload "
+		           "inherits unless the tiering policy places its pages");
 	for_each_node(node, &machine->topology) {
 		bytes += (double)node->available_bytes;
 		if (node->forbidden && node->bytes)
 			notice_add(notices,
 			           "run outside that cpuset, or add the node to its cpuset.mems",
-			           "this process's cpuset keeps it from node %d", node->id);
+			           "this process's cpuset excludes node %d", node->id);
 	}
 	if (limit < bytes)
 		notice_add(notices,
-		           "for a run that needs more, lift the unit's or the container's limit",
-		           "this process's cgroup is limited to %s of memory, balloons included",
+		           "if a run needs more, raise the memory limit of the systemd unit or the "
+		           "container",
+		           "this process's cgroup is limited to %s of memory, which includes the "
+		           "memory locked to shrink the tiers",
 		           units_bytes(limit).text);
 }
 
@@ -43,11 +46,11 @@ int caller_check_limit(const struct plan *plan, struct error *err)
 	if (locked == 0 || !(locked + SUPERVISOR_BYTES > limit))
 		return 0;
 	(void)fail_host(err,
-	                "holding the tiers to their sizes locks %s, and this process's cgroup is "
-	                "limited to %s of memory",
+	                "shrinking the tiers to their sizes needs %s of locked memory, but this "
+	                "process's cgroup is limited to %s of memory",
 	                units_bytes(locked + SUPERVISOR_BYTES).text, units_bytes(limit).text);
-	return with_remedy(err,
-	                   "lift its memory.max and memory.high, or start tierbench outside it");
+	return with_remedy(err, "raise the cgroup's memory.max and memory.high, or start tierbench "
+	                        "outside that cgroup");
 }
 
 void caller_flag_trial(const struct plan *plan, const struct plan_cell *cell,
@@ -63,13 +66,14 @@ void caller_flag_trial(const struct plan *plan, const struct plan_cell *cell,
 	if (pages_have_own_policy() && cell->mechanisms.mode == PAGES_DEFAULT &&
 	    !cell->cell->type->is_probe)
 		flags_raise(flags, FLAG_CALLER_POLICY,
-		            "its pages were placed by the memory policy that tierbench was started "
-		            "with, not by the kernel's default; start it without numactl");
+		            "the workload's pages were placed by the NUMA memory policy that "
+		            "tierbench was started with, not by the kernel's default; start "
+		            "tierbench without numactl");
 	if (needed > limit) {
 		auto_free char *text =
-			xasprintf("it needs %s, and the cgroup that tierbench was started in is "
-		                  "limited to %s, so "
-		                  "that limit set its memory and the tiers did not; lift the limit",
+			xasprintf("the trial needs %s, but tierbench was started in a cgroup that "
+		                  "is limited to %s, so that limit decided the workload's memory "
+		                  "instead of the tier sizes; raise the limit",
 		                  units_bytes(needed).text, units_bytes(limit).text);
 
 		flags_raise(flags, FLAG_CALLER_LIMIT, text);

@@ -120,8 +120,9 @@ static void take_event(void *context, const char *name, const struct card_event 
 			continue;
 		if (event->is_list_incomplete) {
 			(void)fail_host(&why, "the card says that its poison list is incomplete");
-			(void)with_remedy(&why,
-			                  "have its vendor's tool scan its media, and run again");
+			(void)with_remedy(
+				&why,
+				"scan the card's media with the vendor's tool, and run again");
 			note_gap(log, CARD_POISON_LIST, &why);
 		}
 		if (event->kind != CARD_EVENT_POISON || note_poison(&watch->cards[i], event))
@@ -279,12 +280,13 @@ static int check_reachable(const struct plan *plan, const struct cxl_device *dev
                            struct error *err)
 {
 	if (device->unbound) {
-		(void)fail_host(err, "no CXL driver has taken the card");
-		return with_remedy(err, "load cxl_pci, cxl_acpi and cxl_mem, and see dmesg");
+		(void)fail_host(err, "no CXL driver is bound to the card");
+		return with_remedy(
+			err, "load the modules cxl_pci, cxl_acpi and cxl_mem, and check dmesg");
 	}
 	if (card_watch_is_possible(plan))
 		return 0;
-	(void)fail_host(err, "asking the card needs root");
+	(void)fail_host(err, "querying the card needs root");
 	return with_remedy(err, "use 'sudo tierbench run', with run.collectors=all");
 }
 

@@ -20,8 +20,8 @@ static void add_drive(struct drive_health *health, const char *root, const char 
 		return;
 	}
 	close_fd(&drive.nvme.fd);
-	notice_add(notices, "watch it by other means, such as smartd",
-	           "the temperature and warnings of %s are not guarded: %s", name, err.what);
+	notice_add(notices, "monitor the drive by other means, such as smartd",
+	           "the temperature and warnings of %s cannot be monitored: %s", name, err.what);
 }
 
 static void add_controllers(struct drive_health *health, const char *root,
@@ -48,7 +48,8 @@ void drive_health_open(struct drive_health *health, const char *root, const stru
 		lseek(health->kernel_log, 0, SEEK_END);
 	else
 		notice_add(notices, "run where /dev/kmsg can be read",
-		           "failed writes to the drive would go unseen, without the kernel's log");
+		           "the kernel's log cannot be read, so failed writes to the drive would "
+		           "go unnoticed");
 	for_each(drive, storage->drives, storage->count)
 		add_controllers(health, root, drive);
 	for (size_t i = 0; i < storage->count; i++)
@@ -98,7 +99,8 @@ int drive_health_check_heat(const struct drive_health *health, struct error *err
 				err,
 				"the temperature of the drive %s is %d C, and its limit is %d C",
 				drive->name, now, limit);
-			return with_remedy(err, "cool it, or raise tiers.ssd_temperature_max");
+			return with_remedy(err,
+			                   "cool the drive, or raise tiers.ssd_temperature_max");
 		}
 	}
 	return 0;
@@ -136,12 +138,13 @@ int drive_health_check_warnings(const struct drive_health *health, struct error 
 		for (size_t bit = 0; bit < ARRAY_SIZE(meanings); bit++)
 			if (bits >> bit & 1)
 				text_append(&list, ", ", "%s", meanings[bit]);
-		(void)fail_host(err, "the drive %s gives the SMART critical warning %#x (%s)",
+		(void)fail_host(err, "the drive %s reports the SMART critical warning %#x (%s)",
 		                drive->name, bits, list ?: "of an unknown kind");
-		return with_remedy(err, bits & WARNING_TEMPERATURE
-		                                ? "cool it, or set tiers.ssd_temperature_max"
-		                                : "replace it, or accept a standing warning with "
-		                                  "tiers.ssd_warnings=new");
+		return with_remedy(err,
+		                   bits & WARNING_TEMPERATURE
+		                           ? "cool the drive, or set tiers.ssd_temperature_max"
+		                           : "replace the drive, or set tiers.ssd_warnings=new to "
+		                             "accept a warning that it already had");
 	}
 	return 0;
 }

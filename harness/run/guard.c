@@ -25,8 +25,8 @@ static int check_budget(struct guard *guard, struct error *err)
 
 	if (guard_written_bytes(guard) <= budget)
 		return 0;
-	(void)fail_host(err, "the write budget of %s is spent", units_bytes((double)budget).text);
-	return with_remedy(err, "raise run.write_budget, or measure less");
+	(void)fail_host(err, "the write budget of %s is used up", units_bytes((double)budget).text);
+	return with_remedy(err, "raise run.write_budget, or run fewer or shorter trials");
 }
 
 static int check_deadline(struct guard *guard, struct error *err)
@@ -35,7 +35,7 @@ static int check_deadline(struct guard *guard, struct error *err)
 		return 0;
 	(void)fail_host(err, "the deadline of %s has passed",
 	                units_span((double)guard->limit_ns).text);
-	return with_remedy(err, "raise run.deadline, or go on with --resume");
+	return with_remedy(err, "raise run.deadline, or continue with --resume");
 }
 
 static int check_room(struct guard *guard, struct error *err)
@@ -49,7 +49,7 @@ static int check_room(struct guard *guard, struct error *err)
 			(void)fail_host(err,
 			                "the disk is nearly full: %s has %s of free space left",
 			                guard->folders.items[i], units_bytes(room).text);
-			return with_remedy(err, "make room, or lower run.min_free");
+			return with_remedy(err, "free some space, or lower run.min_free");
 		}
 	}
 	return 0;
@@ -112,9 +112,11 @@ static int check_watchdog(struct guard *guard, struct error *err)
 			                  now_ns };
 	if (now_ns - dog->alive_ns <= limit_ns)
 		return 0;
-	(void)fail_host(err, "the watchdog found the worker stuck in its %s: no progress for %s",
+	(void)fail_host(err,
+	                "the watchdog found the worker stuck in its %s phase: no progress for %s",
 	                dog->phase, units_span((double)limit_ns).text);
-	return with_remedy(err, "see dmesg; if one step really takes so long, raise run.watchdog");
+	return with_remedy(err,
+	                   "check dmesg; if one step really takes that long, raise run.watchdog");
 }
 
 /* Causes come before what they may lead to. */
@@ -194,7 +196,7 @@ char *guard_reason(struct guard *guard)
 	/* What was on its way to the drives at the stop has reached them by now. */
 	over_bytes =
 		(double)(guard_written_bytes(guard) - guard->plan->profile->run.write_budget_bytes);
-	return xasprintf("%s, and was overshot by %s; %s", why->what, units_bytes(over_bytes).text,
+	return xasprintf("%s, and was exceeded by %s; %s", why->what, units_bytes(over_bytes).text,
 	                 why->remedy);
 }
 

@@ -15,13 +15,16 @@ static const struct daemon {
 	const char *harmless_if; /* a switch of the kernel's, or NULL */
 } daemons[] = {
 	{ "systemd-oomd",
-	  "kill the run, or its neighbours, for the memory pressure that it causes" },
-	{ "oomd", "kill the run, or its neighbours, for the memory pressure that it causes" },
-	{ "earlyoom", "kill the run, or its neighbours, when balloons take the free memory" },
-	{ "numad", "move the workload's threads and pages, and the balloons" },
-	{ "tuned", "change kernel knobs and CPU frequencies" },
+	  "kill the run or other programs, because the run causes memory pressure" },
+	{ "oomd", "kill the run or other programs, because the run causes memory pressure" },
+	{ "earlyoom",
+	  "kill the run or other programs, when tierbench locks free memory to shrink the tiers" },
+	{ "numad", "move the workload's threads and pages, and the memory that is locked to shrink "
+	           "the tiers" },
+	{ "tuned", "change kernel settings and CPU frequencies" },
 	{ "kdamond.0",
-	  "reclaim pages or move them; such moves are in migrate_other_bytes, and in no WAF",
+	  "reclaim or move pages (it is a thread of DAMON, the kernel's data access monitor); its "
+	  "moves count in migrate_other_bytes, not in write amplification",
 	  "turn DAMON off for the run",
 	  /* damon_stat only looks, and no other DAMON thread can run beside it. */
 	  "/sys/module/damon_stat/parameters/enabled" },
@@ -68,17 +71,20 @@ void notices_of_swap(const struct machine *machine, struct notices *notices)
 	for (size_t i = 0; i < areas.count; i++)
 		if (areas.items[i].priority == SWAP_PRIORITY_MAX &&
 		    !strstr(areas.items[i].path, "/tierbench-"))
-			notice_add(notices, "give it a lower priority",
-			           "the swap on %s has the highest priority, so it would take half "
-			           "of a run's swapping, and invalidate it",
+			notice_add(notices, "give that swap device a lower priority",
+			           "the swap on %s has the highest priority, so it would receive "
+			           "half of the run's swapped pages and make the trials invalid",
 			           areas.items[i].path);
 }
 
 void notices_of_journal(struct notices *notices)
 {
 	if (journal_pending())
-		notice_add(notices, "wait for it to end, or run 'tierbench restore' as root",
-		           "a tierbench run, live or killed, has changed this machine");
+		notice_add(notices,
+		           "if that run is still in progress, wait for it to end; otherwise run "
+		           "'tierbench restore' as root",
+		           "another tierbench run has changed this machine's settings and has not "
+		           "restored them");
 }
 
 void notices_of_load(const struct machine *machine, struct notices *notices)
@@ -88,7 +94,8 @@ void notices_of_load(const struct machine *machine, struct notices *notices)
 
 	if (load > fmax(BUSY_LOAD_MIN, BUSY_LOAD_SHARE * (double)machine->topology.cpu_count))
 		notice_add(notices,
-		           "measure when it is quiet: times suffer, and most counters are the "
-		           "whole machine's",
-		           "the machine is busy: its load over the last minute was %.1f", load);
+		           "measure when the machine is idle, because other programs slow the "
+		           "workload and most counters are system-wide",
+		           "the machine is busy: its load average over the last minute was %.1f",
+		           load);
 }

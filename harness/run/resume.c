@@ -28,10 +28,10 @@ static const struct schema same_cell = SCHEMA(
 
 static int fail_changed(const struct record *record, const char *what, struct error *err)
 {
-	(void)fail_input(err, "cannot resume %s, as %.200s has changed", record->folder, what);
+	(void)fail_input(err, "cannot resume %s, because %.200s has changed", record->folder, what);
 	return with_remedy(err,
-	                   "start a new run; or add --resume to the same command, on the same "
-	                   "machine: %.300s",
+	                   "start a new run, or add --resume to the original command on the "
+	                   "original machine: %.300s",
 	                   record->manifest.facts.command ?: "");
 }
 

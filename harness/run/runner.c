@@ -112,7 +112,7 @@ static int set_up(struct run *run, struct error *err)
 	sampler_open(&run->sampler, run->collectors, &target, options->collectors == COLLECT_ALL);
 	run->sampler.target.swap_path = run->swap_path;
 	if (plan->changes_system && mlockall(MCL_CURRENT | MCL_FUTURE) < 0)
-		return fail_errno(err, "cannot lock the supervisor in memory");
+		return fail_errno(err, "cannot lock the main tierbench process in memory");
 	progress_init(&run->progress, plan->trial_count);
 	return 0;
 }
@@ -124,7 +124,7 @@ static void show_outcome(struct progress *progress, const struct trial *trial)
 	if (trial->reason)
 		text_append(&outcome, " ", "(%s)", trial->reason);
 	else if (flags_text(&trial->flags, FLAG_UNSETTLED))
-		text_append(&outcome, " ", "but not settled");
+		text_append(&outcome, " ", "but did not reach a steady state");
 	progress_finish_trial(progress, outcome);
 }
 
@@ -225,9 +225,9 @@ static int allow_many_files(struct error *err)
 	setrlimit(RLIMIT_NOFILE, &files);
 	if (files.rlim_max >= OPEN_FILES_MIN)
 		return 0;
-	(void)fail_host(err, "open files are limited to %d, and a run needs at least %d",
+	(void)fail_host(err, "open files are limited to %d, but a run needs at least %d",
 	                (int)files.rlim_max, OPEN_FILES_MIN);
-	return with_remedy(err, "raise the hard limit, ulimit -Hn");
+	return with_remedy(err, "raise the hard limit on open files (ulimit -Hn)");
 }
 
 int run_execute(struct run *run, struct error *err)

@@ -51,8 +51,8 @@ int journal_unwind(struct journal *journal, size_t depth, struct error *err)
 			json_array_remove(journal->entries, i);
 		else if (result == 0)
 			result = with_remedy(err,
-			                     "put that right, then run 'tierbench restore'; "
-			                     "%s lists what is left",
+			                     "fix that, then run 'tierbench restore'; %s lists "
+			                     "what is still to be undone",
 			                     journal->path);
 	}
 	if (!journal_depth(journal))
@@ -127,9 +127,12 @@ static int check_trusted(const char *path, bool may_be_sticky, struct error *err
 	if ((info.st_uid == 0 || info.st_uid == geteuid()) &&
 	    (!(info.st_mode & (S_IWGRP | S_IWOTH)) || (may_be_sticky && (info.st_mode & S_ISVTX))))
 		return 0;
-	(void)fail_host(err, "others can write to %s, so a journal there cannot be trusted", path);
-	return with_remedy(err, "check it, and make it root's alone; or set TIERBENCH_STATE_DIR to "
-	                        "a folder that is");
+	(void)fail_host(
+		err,
+		"other users can write to %s, so a journal of changes kept there cannot be trusted",
+		path);
+	return with_remedy(err, "check its contents and make it writable only by root, or set "
+	                        "TIERBENCH_STATE_DIR to a folder that only root can write to");
 }
 
 /* A journal says what root is to write and remove, so no one else may be able to replace it. */
@@ -177,7 +180,7 @@ int journal_open(struct journal *journal, struct error *err)
 		return error_code(err);
 	if (!json_is_array(journal->entries)) {
 		(void)fail_host(err, "the journal %s is damaged", journal->path);
-		return with_remedy(err, "undo what it lists by hand, then remove it");
+		return with_remedy(err, "undo the changes that it lists by hand, then remove it");
 	}
 	count = journal_depth(journal);
 	TRY(journal_unwind(journal, 0, err));
@@ -193,9 +196,10 @@ int journal_recover(struct recovery *recovery, struct error *err)
 	if (!journal_pending())
 		return 0;
 	if (access(journal_folder(), W_OK) < 0) {
-		(void)fail_host(err,
-		                "another tierbench run, live or killed, has changed this machine");
-		return with_remedy(err, "wait for it to end, or run 'tierbench restore' as root");
+		(void)fail_host(err, "another tierbench run has changed this machine's settings "
+		                     "and has not restored them");
+		return with_remedy(err, "if that run is still in progress, wait for it to end; "
+		                        "otherwise run 'tierbench restore' as root");
 	}
 	TRY(journal_open(&journal, err));
 	*recovery = journal.recovery;

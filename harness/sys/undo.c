@@ -23,7 +23,7 @@ static int undo_knob(const char *path, const char *value, struct error *err)
 	TRY(kfile_write(path, value, err));
 	after = knob_read("", path);
 	if (!after || !text_equal(after, value))
-		return fail_host(err, "%s did not go back to '%s'", path, value);
+		return fail_host(err, "cannot restore %s to '%s'", path, value);
 	return 0;
 }
 
@@ -89,7 +89,7 @@ static int undo_file(const char *path, const char *mount_point, struct error *er
 	if (errno != ENOENT)
 		return fail_errno(err, "cannot remove %s", path);
 	if (*mount_point && mount.point && strlen(mount.point) < strlen(mount_point))
-		return fail_host(err, "cannot remove %s, as nothing is mounted on %s", path,
+		return fail_host(err, "cannot remove %s, because nothing is mounted on %s", path,
 		                 mount_point);
 	return 0;
 }

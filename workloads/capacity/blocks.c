@@ -163,22 +163,24 @@ static void explain(struct predictor *predictor, const struct hit_curve *curve,
 
 	if (spec->scale > 1)
 		words_add(&predictor->cautions,
-		          "The blocks are scaled down, so each size of memory here stands for %.0f "
-		          "times as much. To size a purchase, set workload.scale to 1.",
+		          "The blocks are scaled down, so each memory size here represents %.0f "
+		          "times as much real memory. To size a purchase, set workload.scale to 1.",
 		          spec->scale);
 	words_add(&predictor->cautions,
-	          "This is one pass over %s%s requests, from an empty cache. No size gives them "
-	          "more than %s hits; a longer trace may.",
+	          "This is one pass over %s%s requests, starting from an empty cache. No cache "
+	          "size gives a hit rate above %s on these requests; a longer trace may.",
 	          curve->requests < pass_requests ? "the first " : "",
 	          units_count((double)curve->requests).text,
 	          units_percent(hit_share(curve, curve->distinct)).text);
-	words_add(&predictor->notes, "except as given, the cache is %s of the two memory tiers%s%s",
+	words_add(&predictor->notes,
+	          "apart from the configuration as given, the cache is %s of the two memory "
+	          "tiers%s%s",
 	          units_percent(memory_share(spec)).text,
 	          extra_bytes(spec) > 0 ? ", and on the drive " : "",
 	          extra_bytes(spec) > 0 ? units_bytes(extra_bytes(spec)).text : "");
 	words_add(&predictor->notes,
-	          "the hit share is exact for every policy but kv-write-reused, which drops blocks "
-	          "and so has fewer hits and far fewer writes");
+	          "the hit rate is exact for every policy except kv-write-reused, which drops "
+	          "blocks and so has fewer hits and far fewer writes");
 	words_add(&predictor->notes,
 	          "the tiers' shares and the writes are those of kv-write-through");
 }

@@ -46,7 +46,8 @@ int predictors_of_footprint(struct predictors *predictors, const struct summary_
 	if (!working_set_is_known(facts))
 		return fail_input(err, "its working set was not measured: %s",
 		                  cell_metric(cell, "working_set_bytes")->reason
-		                          ?: "it is from a version that did not do so");
+		                          ?: "the result is from a version of tierbench that does "
+		                             "not measure it");
 	watched = units_duration(facts->ages_ns.items[facts->ages_ns.count - 1]);
 	predictor = predictors_add(predictors, "working-set", "kernel paging");
 	predictor->basis = BASIS_WORKING_SET;
@@ -59,18 +60,19 @@ int predictors_of_footprint(struct predictors *predictors, const struct summary_
 	predictor->free = free_facts;
 
 	words_add(&predictor->cautions,
-	          "The working set is what the program touched within %s. Of its %s, %s was not "
-	          "touched in that time, and may still be needed "
-	          "later; to watch for longer, raise run.working_set_window.",
+	          "The working set is the memory that the program touched within %s. Of the "
+	          "program's %s, %s was not touched in that time, but may still be needed later. "
+	          "To watch for longer, raise run.working_set_window.",
 	          watched.text, units_bytes(facts->total_bytes).text,
 	          units_bytes(fmax(facts->total_bytes - working_set_bytes(facts), 0)).text);
 	words_add(&predictor->cautions,
-	          "It does not show how often a page is used, so there are no access shares and no "
-	          "slowdown; nor which pages are written, "
-	          "so the drive's life takes them all to be. Files that the program reads without "
-	          "mapping them are left out.");
+	          "The working set does not show how often a page is used, so access shares and "
+	          "slowdown cannot be predicted. It does not show which pages are written either, "
+	          "so the drive's life assumes that all of them are. Files that the program reads "
+	          "without mapping them are left out.");
 	if (facts->is_lower_bound)
-		words_add(&predictor->cautions, "The kernel was reclaiming memory meanwhile, so "
-		                                "the true working set may be larger.");
+		words_add(&predictor->cautions,
+		          "The kernel was reclaiming memory during the measurement, so the true "
+		          "working set may be larger.");
 	return 0;
 }

@@ -165,9 +165,11 @@ static int record_real(struct history *history, const struct history_request *re
 		grain.shift += 3;
 	if (result != -E2BIG)
 		return result;
-	(void)fail_input(err, "capacity.exact follows at most %s uses, and this stream needs more",
-	                 units_count(EXACT_USES_MAX).text);
-	return with_remedy(err, "leave it out, to predict from a sample");
+	(void)fail_input(
+		err,
+		"capacity.exact can simulate at most %s accesses, and this workload needs more",
+		units_count(EXACT_USES_MAX).text);
+	return with_remedy(err, "remove capacity.exact to predict from a sample");
 }
 
 struct numbered_unit {

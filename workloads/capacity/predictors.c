@@ -32,7 +32,7 @@ int predictors_of_spec(struct predictors *predictors, const struct workload_spec
 	const struct kind *kind = kind_of(spec);
 
 	return kind ? kind->make(predictors, spec, options, err)
-	            : fail_input(err, "the %s workload has no stream to predict from",
+	            : fail_input(err, "the %s workload has no access stream to predict from",
 	                         spec->type ?: "");
 }
 

@@ -183,12 +183,13 @@ static void note_method(struct predictor *predictor, const struct history *histo
 
 	if (history->log_lookups)
 		words_add(&predictor->notes,
-		          "%s lookups of the log were followed, on %s; the first half only warms "
-		          "memory up",
+		          "%s lookups of the log were simulated, on %s; the first half is used "
+		          "only as a warm-up",
 		          units_count((double)history->log_lookups).text, sample);
 	else
 		words_add(&predictor->notes,
-		          "the stream was followed on %s, for %s lookups after as long a warm-up",
+		          "the access stream was simulated on %s, for %s lookups after a warm-up "
+		          "of the same length",
 		          sample, units_count(history->lookups * history->scale).text);
 }
 

@@ -109,7 +109,7 @@ static int await_event(struct child *child, struct error *err)
 	child->progress->pulses++;
 	reap(child);
 	if (events[0].revents)
-		return fail_host(err, "the supervisor has gone");
+		return fail_host(err, "the main tierbench process has exited");
 	if (child->shell.pid && is_overdue && !child->is_terminated)
 		return command_fail(child->output_path, "command", "timed out", err);
 	/* The shell dies at once, while a server that it started may still have figures to write.

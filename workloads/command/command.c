@@ -24,9 +24,10 @@ static int prepare(UNUSED void *state, struct worker *worker, UNUSED struct erro
 
 static int fail_mark(const struct message *message, const char *when, struct error *err)
 {
-	(void)fail_host(err, "the command said %s %s",
+	(void)fail_host(err, "the command sent '%s' %s",
 	                message->kind == MESSAGE_BEGIN ? "begin" : "end", when);
-	return with_remedy(err, "mark one window");
+	return with_remedy(err,
+	                   "send 'begin' once and then 'end' once, to mark one measurement window");
 }
 
 static void count_step(struct workload_progress *progress, const struct message *step,
@@ -55,9 +56,10 @@ static json_t *list_unreported(const bool *reported)
 			             "the command reported no %s; have it write 'step %s=N' to "
 			             "$TIERBENCH_FD",
 			             counts[f][1], counts[f][2]);
-	doc_set_text(unreported, "accesses", "a command's single accesses cannot be timed");
+	doc_set_text(unreported, "accesses",
+	             "the individual memory accesses of a command cannot be timed");
 	doc_set_text(unreported, "ingest_bytes",
-	             "a command's input cannot be told from its other reads");
+	             "a command's input cannot be distinguished from its other reads");
 	return unreported;
 }
 
@@ -140,8 +142,8 @@ static int take_said(json_t *figures, const char *said, struct error *err)
 			TRY(figures_take(figures, message.pairs, err));
 		else if (message.kind != MESSAGE_BLANK)
 			return fail_host(err,
-			                 "a setup or a load may write only metric lines, and one "
-			                 "wrote '%.60s'",
+			                 "workload.setup and workload.load may write only metric "
+			                 "lines to $TIERBENCH_FD, but one of them wrote '%.60s'",
 			                 line);
 	}
 	return 0;
@@ -159,7 +161,7 @@ static int finish(void *state, struct worker *worker, const struct order *order,
 		child_terminate(&self->child);
 	while ((heard = child_listen(&self->child, false, &message, err)) > 0) {
 		if (is_mark(&message))
-			return fail_mark(&message, "after its window had ended", err);
+			return fail_mark(&message, "after its measurement window had ended", err);
 		if (message.kind == MESSAGE_METRIC)
 			TRY(figures_take(worker->facts.app, message.pairs, err));
 	}
@@ -168,13 +170,15 @@ static int finish(void *state, struct worker *worker, const struct order *order,
 	TRY(figures_search(worker->facts.app, &worker->job.app_metrics, worker->job.output,
 	                   self->output_offset, &worker->progress->pulses, err));
 	if (self->child.ran_on)
-		worker_facts_flag(&worker->facts, "ran_on",
-		                  "the command did not wait for the answer to begin or end, so the "
-		                  "counters' window is not quite its own");
+		worker_facts_flag(
+			&worker->facts, "ran_on",
+			"the command did not wait for tierbench's reply to 'begin' or 'end', so "
+			"the counters cover a slightly different period than the command marked");
 	if (self->child.left_running && !self->has_ended && !self->child.is_terminated)
 		worker_facts_flag(&worker->facts, "left_running",
-		                  "the command exited while children of it still ran, so they were "
-		                  "killed and their work is not in the window; end it with 'wait'");
+		                  "the command exited while its child processes were still "
+		                  "running, so they were killed and their remaining work was not "
+		                  "measured; end the command with 'wait'");
 	abandon(self);
 	return 0;
 }

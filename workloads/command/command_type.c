@@ -84,7 +84,7 @@ static int find_user(const char *name, char **found, struct error *err)
 		user = getpwuid((uid_t)number);
 	if (!user) {
 		(void)fail_input(err, "there is no user '%.60s'", name);
-		return with_remedy(err, "name one that getent passwd knows");
+		return with_remedy(err, "name a user that 'getent passwd' lists");
 	}
 	*found = xstrdup(user->pw_name);
 	return 0;
@@ -151,7 +151,7 @@ static int resolve(const void *parsed, const struct settings *settings,
 	}
 	if (!folder || !file_is_folder(folder)) {
 		(void)fail_input(err, "%s is not a folder", given->folder ?: "the current folder");
-		(void)with_remedy(err, "name one that exists");
+		(void)with_remedy(err, "name a folder that exists");
 		return settings_blame(settings, "folder", err);
 	}
 	if (given->environment && parse_environment(given->environment, &environment, err) < 0)

@@ -64,7 +64,8 @@ static void match_line(json_t *figures, const char *name, const regex_t *pattern
 		doc_set_number(figures, name, value);
 	else
 		doc_set_text(figures, name,
-		             "its pattern found '%.40s', which is not a plain number", found);
+		             "the metric's pattern found '%.40s', which is not a plain number",
+		             found);
 }
 
 int figures_search(json_t *figures, const struct app_metrics *declared, const char *path,
@@ -81,7 +82,8 @@ int figures_search(json_t *figures, const struct app_metrics *declared, const ch
 		    regcomp(&pattern, metric->pattern, REG_EXTENDED) != 0)
 			return fail_errno(err, "cannot search %s", path);
 		if (!json_object_get(figures, metric->name))
-			doc_set_text(figures, metric->name, "its pattern matches no line of %s",
+			doc_set_text(figures, metric->name,
+			             "the metric's pattern matches no line of %s",
 			             text_last_part(path));
 		for (; read_line(file, line); ++*pulses)
 			match_line(figures, metric->name, &pattern, line);

@@ -40,7 +40,7 @@ static int find_process(pid_t pid, struct observed_job *job, struct error *err)
 	if (observed_is_running(job) && kfile_field("", "Tgid:", "/proc/%d/status", pid) == pid)
 		return 0;
 	(void)fail_input(err, "there is no process %d", pid);
-	return with_remedy(err, "give the id of one that is running, and not of a thread");
+	return with_remedy(err, "give the id of a running process, not of a thread");
 }
 
 static int find_cgroup(const char *given, struct observed_job *job, struct error *err)
@@ -55,9 +55,8 @@ static int find_cgroup(const char *given, struct observed_job *job, struct error
 	if (folder && observed_is_running(job))
 		return 0;
 	(void)fail_input(err, "%s is not a cgroup with processes in it", given);
-	return with_remedy(
-		err,
-		"name one of version 2, below the root; /proc/PID/cgroup has a job's after 0::");
+	return with_remedy(err, "name a cgroup v2 other than the root; a job's cgroup follows "
+	                        "'0::' in /proc/PID/cgroup");
 }
 
 static int resolve(const void *parsed, UNUSED const struct settings *settings,

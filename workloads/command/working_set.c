@@ -110,9 +110,9 @@ static void watch_reclaim(struct working_set *meter)
 	meter->saw_reclaim |= scanned_pages() > meter->first_scanned_pages;
 	if (meter->saw_reclaim && !meter->worker->job.forces_working_set)
 		text_set(&meter->failure,
-		         "the kernel was reclaiming memory, and measuring would have changed what "
-		         "it evicts; "
-		         "give the program enough memory, or set run.working_set = yes");
+		         "the kernel was reclaiming memory, and measuring the working set would "
+		         "have changed which pages it evicts; give the program enough memory, or "
+		         "set run.working_set = yes");
 }
 
 void working_set_tick(struct working_set *meter)
@@ -141,8 +141,8 @@ void working_set_tick(struct working_set *meter)
 	meter->due_ns = meter->round_ns + age_ns(meter, meter->age);
 	if ((clock_cpu_ns() - start_cpu_ns) * BUSY_ONE_IN > meter->worker->job.working_set_ns / 2 &&
 	    ++meter->slow_readings > WORKING_SET_AGES)
-		text_set(&meter->failure, "reading its page tables takes too long for rounds of "
-		                          "this length; raise run.working_set_window");
+		text_set(&meter->failure, "reading the program's page tables takes too long for "
+		                          "such a short interval; raise run.working_set_window");
 }
 
 static void free_rounds(struct working_set *meter)
@@ -159,12 +159,13 @@ void working_set_start(struct working_set *meter, struct worker *worker)
 	free_rounds(meter);
 	*meter = (struct working_set){ worker, .first_scanned_pages = scanned_pages() };
 	if (!worker->job.working_set_ns)
-		meter->failure = xstrdup(worker->job.workload.observed
-		                                 ? "it was not asked for; add --working-set"
-		                                 : "run.working_set is no");
+		meter->failure =
+			xstrdup(worker->job.workload.observed
+		                        ? "the working set was not asked for; add --working-set"
+		                        : "run.working_set is no");
 	else if (!worker->job.forces_working_set && json_object_size(worker->job.controllers))
-		meter->failure = xstrdup("measuring it would disturb the policy's own mechanism; "
-		                         "set run.working_set = yes to do so anyway");
+		meter->failure = xstrdup("measuring the working set would disturb the policy; set "
+		                         "run.working_set = yes to measure it anyway");
 }
 
 static int compare_doubles(const void *a, const void *b)

@@ -238,16 +238,17 @@ static int adopt_shape(struct embedding_options *given, const struct settings *s
 		given->tables ?: MAX(MAX(given->rows.count, given->bag.count), shape->table_count);
 	if (given->tables < shape->table_count) {
 		(void)fail_input(err, "%s has %zu tables", given->trace, shape->table_count);
-		(void)with_remedy(err, "leave tables out, or choose fewer with trace_columns");
+		(void)with_remedy(
+			err, "remove workload.tables, or choose fewer columns with trace_columns");
 		return settings_blame(settings, "tables", err);
 	}
 	if (shape->idle_table >= 0 && !is_stated) {
 		(void)fail_input(err,
-		                 "table %d has no lookups in the head of %s, so its share of size "
-		                 "might never be used",
+		                 "table %d has no lookups in the first part of %s, so its share of "
+		                 "workload.size might never be used",
 		                 shape->idle_table, given->trace);
-		return with_remedy(err,
-		                   "number the tables from 0 without gaps, or give each its rows");
+		return with_remedy(err, "number the tables from 0 without gaps, or give each "
+		                        "table's size with workload.rows");
 	}
 	TRY(check_length(&given->bag, "bag", given->tables, settings, err));
 	while (shape->table_count < given->tables)

@@ -142,8 +142,8 @@ static int finish(void *state, struct worker *worker, const struct order *order,
 		worker_facts_flag(
 			&worker->facts, "looped",
 			"the log was replayed %" PRIu64
-			" times, so rows came back more often than in "
-			"the real job; use a longer log, or the profile that 'trace stats' prints",
+			" times, so rows were reused more often than in the real job; use a longer "
+			"log, or the profile that 'tierbench trace stats' prints",
 			self->stream.restarts);
 	trainer_free(&self->trainer);
 	TRY(placement_watch_finish(self->placement, err));

@@ -72,8 +72,8 @@ int embedding_spec_read_recorded(struct embedding_spec *spec, const struct workl
 	            (spec->replay.path && spec->replay.identity));
 	schema_free(&embedding_spec_schema, spec);
 	if (!is_whole)
-		return fail_input(
-			err, "its record of the workload is damaged, or is of another version");
+		return fail_input(err, "the result's record of the workload is damaged, or is from "
+		                       "another version of tierbench");
 	embedding_spec_read(spec, workload);
 	return 0;
 }

@@ -36,7 +36,7 @@ static int open_file(void *state, const struct input_spec *input, struct worker 
 		                   workload_pulse, worker->progress, &self->fd, err));
 	} else if ((self->fd = open(input->path, O_RDONLY | O_DIRECT | O_CLOEXEC)) < 0) {
 		(void)fail_errno(err, "cannot open %s with O_DIRECT", input->path);
-		return with_remedy(err, "put it on a filesystem that has that");
+		return with_remedy(err, "put the file on a filesystem that supports O_DIRECT");
 	}
 	self->missing_bytes = xcalloc(self->depth, sizeof(*self->missing_bytes));
 	self->reads = xcalloc(self->queue, sizeof(*self->reads));
@@ -48,11 +48,10 @@ static int open_file(void *state, const struct input_spec *input, struct worker 
 	self->has_ring = refusal == 0;
 	worker->facts.input_method = xstrdup(self->has_ring ? "io_uring" : "pread");
 	if (refusal)
-		worker_facts_flag(
-			&worker->facts, "no_io_uring",
-			"io_uring was refused (%s), so input was read a block at a time; see "
-			"'tierbench doctor'",
-			strerror(-refusal));
+		worker_facts_flag(&worker->facts, "no_io_uring",
+		                  "io_uring was refused (%s), so input was read one block at a "
+		                  "time; see 'tierbench doctor'",
+		                  strerror(-refusal));
 	return 0;
 }
 

@@ -269,10 +269,10 @@ void loader_close(struct loader *loader)
 
 	share = (double)loader->landed_as_asked / (double)loader->landed_pages;
 	if (loader->input.to == INPUT_TO_SLOW && !(share >= 1 - PAGES_STRAY_SHARE_MAX))
-		worker_facts_invalidate(
-			&loader->worker->facts,
-			"the input was to land in the slow tier, and %s of its pages were seen to",
-			units_percent(fmax(share, 0)).text);
+		worker_facts_invalidate(&loader->worker->facts,
+		                        "the input should have been read into the slow tier, but "
+		                        "only %s of its pages were found there",
+		                        units_percent(fmax(share, 0)).text);
 	region_close(&loader->buffers);
 	input_spec_free(&loader->input);
 	free(loader->source_state);

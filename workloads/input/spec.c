@@ -42,7 +42,7 @@ static int resolve_own_file(const char *path, struct input_spec *input, struct e
 	if (!S_ISREG(info.st_mode) || (uint64_t)info.st_size < input->payload_bytes) {
 		(void)fail_input(err, "%s is not a file of at least one payload (%s)", path,
 		                 units_bytes((double)input->payload_bytes).text);
-		return with_remedy(err, "name a larger one, or lower workload.payload");
+		return with_remedy(err, "name a larger file, or lower workload.payload");
 	}
 	input->file_batches = (uint64_t)info.st_size / input->payload_bytes;
 	return 0;

@@ -74,7 +74,8 @@ static int connect_to_server(struct tcp_input *self, const char *host, const cha
 	freeaddrinfo(found);
 	if (self->fd >= 0)
 		return 0;
-	return with_remedy(err, "start a server there that takes a new connection for each trial");
+	return with_remedy(err,
+	                   "start a server there that accepts a new connection for each trial");
 }
 
 static int open_stream(void *state, const struct input_spec *input, struct worker *worker,

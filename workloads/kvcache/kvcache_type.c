@@ -155,7 +155,7 @@ static int size_blocks(const struct kv_options *given, const struct settings *se
 		                         .text);
 		(void)with_remedy(err, "raise size, or choose a smaller block");
 	} else if (blocks >= KV_BLOCKS_MAX) {
-		(void)fail_input(err, "a cache holds fewer than 2^31 blocks");
+		(void)fail_input(err, "a cache must have fewer than 2^31 blocks");
 		(void)with_remedy(err, "lower size, or choose a larger block");
 	} else {
 		return 0;
@@ -180,7 +180,7 @@ static int choose_requests(const struct kv_options *given, const struct settings
 	spec->trace_path = realpath(given->trace, NULL) ?: xstrdup(given->trace);
 	if (isnan(spec->pace) || spec->trace->span_ns)
 		return 0;
-	(void)fail_input(err, "%s has no timestamps to take a pace from", given->trace);
+	(void)fail_input(err, "%s has no timestamps, which workload.pace needs", given->trace);
 	return settings_blame(settings, "pace", err);
 }
 
@@ -194,8 +194,8 @@ static void describe(const struct kv_spec *own, struct workload_spec *spec)
 	if (own->scale > 1)
 		workload_spec_announce(spec, "scale",
 		                       "blocks are scaled down %.0f times, from %s to %s; the wait "
-		                       "and the drive's life are for real blocks, and all other "
-		                       "bytes and times for the small ones",
+		                       "and the drive's life are reported for full-size blocks, "
+		                       "and all other bytes and times for the scaled blocks",
 		                       own->scale,
 		                       units_bytes(own->scale * (double)own->block_bytes).text,
 		                       units_bytes((double)own->block_bytes).text);

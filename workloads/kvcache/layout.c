@@ -40,10 +40,10 @@ char *kv_layout_tiers(struct kv_layout *layout, uint64_t blocks, uint64_t block_
 	if (blocks <= fast_slots)
 		return NULL;
 	if (fast_slots < 2)
-		return xasprintf("the fast tier must hold two blocks of %s beside the worker and "
-		                 "its index (%s); raise tiers.fast, or set workload.scale",
-		                 units_bytes((double)block_bytes).text,
-		                 units_bytes(other_bytes).text);
+		return xasprintf(
+			"the fast tier must hold two blocks of %s in addition to the worker and "
+			"its index (%s); raise tiers.fast, or set workload.scale",
+			units_bytes((double)block_bytes).text, units_bytes(other_bytes).text);
 	layout->fast_blocks = fast_slots - batch;
 	layout->slow_blocks =
 		slow_slots > batch ? MIN(slow_slots - batch, blocks - layout->fast_blocks) : 0;

@@ -28,24 +28,26 @@ static char *plan_cell(const void *options, const struct mechanism_site *site,
 {
 	const uint64_t block_bytes = (uint64_t)site->spec->step.lookup_bytes;
 	struct kv_layout layout = { ((const struct kv_tiers_options *)options)->rule };
-	char *objection = mechanism_why_not_own_memory(site, "a cache with tiers of its own");
+	char *objection =
+		mechanism_why_not_own_memory(site, "a KV cache that manages its own tiers");
 
 	/* doctor asks of no workload in particular. */
 	if (objection || !site->spec->type)
 		return objection;
 	if (!text_equal(site->spec->type, "kvcache"))
-		return xasprintf(
-			"it is for a KV cache, and not for the %s workload; use type = kvcache",
-			site->spec->type);
+		return xasprintf("this policy is for a KV cache, not for the %s workload; use type "
+		                 "= kvcache",
+		                 site->spec->type);
 	objection = kv_layout_tiers(&layout, site->spec->bytes / block_bytes, block_bytes,
 	                            site->spec->threads, mechanism_own_bytes(site, TIER_FAST),
 	                            mechanism_own_bytes(site, TIER_SLOW));
 	if (objection)
 		return objection;
 	if (layout.drive_blocks && !site->has_drive)
-		return xasprintf("the cache (%s) is larger than its memory tiers, so it needs a "
-		                 "drive; set tiers.ssd to a folder on it, or lower workload.size",
-		                 units_bytes((double)site->spec->bytes).text);
+		return xasprintf(
+			"the cache (%s) is larger than its memory tiers, so it needs a drive; set "
+			"tiers.ssd to a folder on the drive, or lower workload.size",
+			units_bytes((double)site->spec->bytes).text);
 	if (layout.drive_blocks && block_bytes % DIRECT_IO_BYTES)
 		return xstrdup("blocks that go to the drive must be a multiple of 4 KiB; change "
 		               "workload.block_size");
@@ -53,11 +55,12 @@ static char *plan_cell(const void *options, const struct mechanism_site *site,
 	plan->store = schema_write(&kv_layout_schema, &layout);
 	plan->resident_bytes = (layout.fast_blocks + layout.slow_blocks) * block_bytes;
 	plan->file_bytes = layout.drive_blocks ? site->spec->bytes : 0;
-	words_add(&plan->remarks,
-	          "it has %s blocks in the fast tier, %s in the slow one and %s on the drive",
-	          units_count((double)layout.fast_blocks).text,
-	          units_count((double)layout.slow_blocks).text,
-	          units_count((double)layout.drive_blocks).text);
+	words_add(
+		&plan->remarks,
+		"the cache has %s blocks in the fast tier, %s in the slow tier and %s on the drive",
+		units_count((double)layout.fast_blocks).text,
+		units_count((double)layout.slow_blocks).text,
+		units_count((double)layout.drive_blocks).text);
 	return NULL;
 }
 

@@ -56,8 +56,8 @@ static double formula_wait(struct evaluation *e, UNUSED const struct metric *met
 	                                located_hits_in(e, PLACE_SSD) / drive);
 
 	SET_METHOD(e,
-	           "a model, with %s tokens computed a second, and blocks loaded at %.3g GB/s from "
-	           "the fast tier, %.3g from the slow one and %.3g from the drive",
+	           "modelled, assuming %s tokens computed per second, and blocks loaded at %.3g "
+	           "GB/s from the fast tier, %.3g from the slow tier and %.3g from the drive",
 	           units_count(prefill).text, fast / 1e9, slow / 1e9, drive / 1e9);
 	return 1e9 * seconds / evaluation_change(e, "work.steps");
 }

@@ -29,7 +29,7 @@ int kv_spec_read(struct kv_spec *spec, const struct workload_spec *workload, str
 	                           made_up->prompt_blocks < CONVERSATION_BLOCKS_MAX &&
 	                           made_up->requests_per_s > 0))
 		return 0;
-	return fail_input(err, "its record of the workload is damaged");
+	return fail_input(err, "the result's record of the workload is damaged");
 }
 
 void kv_spec_free(struct kv_spec *spec)

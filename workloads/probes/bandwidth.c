@@ -94,10 +94,9 @@ static int finish(void *state, struct worker *worker, UNUSED const struct order 
 	struct bandwidth *self = state;
 
 	if (self->was_rising)
-		worker_facts_flag(
-			&worker->facts, "unsaturated",
-			"bandwidth still rose with the last core, so the memory may have more "
-			"than these CPUs can draw");
+		worker_facts_flag(&worker->facts, "unsaturated",
+		                  "bandwidth was still rising when the last core was added, so the "
+		                  "memory may be capable of more than these CPUs can use");
 	region_close(&self->buffer);
 	free(self->points);
 	return 0;

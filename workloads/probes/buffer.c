@@ -21,8 +21,9 @@ int probe_buffer_open(struct region *buffer, struct probe_spec *spec, struct wor
 	}
 	region_describe(buffer, worker);
 	if (workload->node->is_cached)
-		worker_facts_flag(&worker->facts, "cached",
-		                  "its buffer is under four times the last-level cache, which then "
-		                  "serves part of it; raise workload.size");
+		worker_facts_flag(
+			&worker->facts, "cached",
+			"the probe's buffer is less than four times the size of the last-level "
+			"cache, so the cache serves some of the accesses; raise workload.size");
 	return 0;
 }

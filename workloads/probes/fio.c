@@ -99,7 +99,7 @@ static int follow(void *state, struct worker *worker, struct window_reply *reply
 	else
 		reply->probe = TAKE(result);
 	reply->run_ns = clock_now_ns() - start_ns;
-	window_reply_without_steps(reply, "fio measures the drive, and not tiering");
+	window_reply_without_steps(reply, "fio measures the drive, not tiering");
 	return 0;
 }
 

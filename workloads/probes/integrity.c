@@ -37,7 +37,8 @@ static char *explain(const struct integrity *self, uint64_t index, uint64_t gene
 		uint64_t source = integrity_index(self->key, actual, integrity_mask(other));
 
 		if (source == index)
-			return xstrdup("it is what was written there at another time");
+			return xstrdup(
+				"this is data that was written to that address at another time");
 		if (source < self->words)
 			return xasprintf("it is the data of address %p",
 			                 (void *)((uint64_t *)self->buffer.data + source));
@@ -62,7 +63,8 @@ static int fail_mismatch(const struct integrity *self, uint64_t index, uint64_t 
 	          address, node, expected, actual, cause);
 	return node == self->home
 	               ? -EIO
-	               : with_remedy(err, "it had just been moved there from node %d", self->home);
+	               : with_remedy(err, "the page had just been moved there from node %d",
+	                             self->home);
 }
 
 static uint64_t chunk_bytes(const struct integrity *self, uint64_t chunk)
@@ -123,7 +125,7 @@ static int circulate(struct integrity *self, uint64_t chunk, bool swaps, struct 
 		return 0;
 	/* A page that has come back keeps its slot in swap, which would fill up. */
 	if (madvise(start, bytes, MADV_DONTNEED) < 0)
-		return fail_errno(err, "cannot give up swap slots");
+		return fail_errno(err, "cannot release swap slots");
 	fill(self, chunk);
 	return 0;
 }
@@ -186,9 +188,9 @@ static int prepare(void *state, struct worker *worker, struct error *err)
 	}
 	region_describe(&self->buffer, worker);
 	if (!job->has_swap && spec.pageout_bytes)
-		worker_facts_flag(
-			&worker->facts, "no_swap",
-			"no page went through swap; for that, run as root with tiers.ssd set");
+		worker_facts_flag(&worker->facts, "no_swap",
+		                  "no page went through swap, so that path was not tested; to test "
+		                  "it, run as root with tiers.ssd set");
 	return 0;
 }
 

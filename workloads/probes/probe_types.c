@@ -103,7 +103,7 @@ static int size_buffer(const struct probe_options *given, const struct settings 
 	                               free_bytes / 2);
 
 	if (given->size.share > 1) {
-		(void)fail_input(err, "a probe cannot have more than all of its node");
+		(void)fail_input(err, "a probe's buffer cannot be larger than its node");
 		(void)with_remedy(err, "use at most 100%%");
 		return settings_blame(settings, "size", err);
 	}
@@ -113,12 +113,13 @@ static int size_buffer(const struct probe_options *given, const struct settings 
 	/* Its size may follow an earlier run, but whether it fits and what it covers may not. */
 	free_bytes = context->free_now_bytes ?: free_bytes;
 	if (MAX(bytes, least) > free_bytes)
-		spec->skip = xasprintf(
-			"its buffer (%s) does not fit the node (%s free); lower workload.size",
-			units_bytes((double)bytes).text, units_bytes((double)free_bytes).text);
+		spec->skip = xasprintf("the probe's buffer (%s) does not fit in the node (%s "
+		                       "free); lower workload.size",
+		                       units_bytes((double)bytes).text,
+		                       units_bytes((double)free_bytes).text);
 	else if (parts > 1 && context->cores < 2)
-		spec->skip = xstrdup("its reader needs a core to itself, and the CPU node has just "
-		                     "one; use one with more");
+		spec->skip = xstrdup("the probe's reader needs a core to itself, but the CPU node "
+		                     "has only one core; choose a node with more cores");
 	spec->bytes = MAX(bytes, least);
 	spec->node = xcalloc(1, sizeof(*spec->node));
 	spec->node->free_bytes = free_bytes;

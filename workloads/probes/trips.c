@@ -52,7 +52,7 @@ int trip_to_swap(char *start, uint64_t bytes, size_t spared, struct error *err)
 			return fail_errno(err, "cannot page out");
 		clock_sleep_ns(50 * NS_PER_MS);
 		if (mincore(start, bytes, cached) < 0)
-			return fail_errno(err, "cannot ask which pages are in memory");
+			return fail_errno(err, "cannot query which pages are in memory");
 		left = 0;
 		for (size_t i = 0; i < total; i++) {
 			if (cached[i] & 1) {
@@ -61,5 +61,5 @@ int trip_to_swap(char *start, uint64_t bytes, size_t spared, struct error *err)
 			}
 		}
 	} while (left > spared && clock_now_ns() < deadline_ns);
-	return left > spared ? fail_host(err, "%zu pages would not leave memory", left) : 0;
+	return left > spared ? fail_host(err, "%zu pages could not be swapped out", left) : 0;
 }

@@ -68,7 +68,7 @@ int disk_open(struct disk **disk, const char *name, const char *folder, uint64_t
 		return find_block_bytes(self, least, err);
 	(void)fail_errno(err, "cannot reserve %s in %s for %s", units_bytes((double)bytes).text,
 	                 folder, name);
-	return with_remedy(err, "make room, or lower workload.size");
+	return with_remedy(err, "free some space, or lower workload.size");
 }
 
 uint64_t disk_block_bytes(const struct disk *disk)

@@ -63,7 +63,7 @@ void region_check_peak(struct worker *worker)
 
 	facts->peak_bytes = kfile_field("", "VmHWM:", "/proc/self/status") * KIB;
 	if (facts->peak_bytes > memory_bytes)
-		worker_facts_invalidate(facts, "the worker used %s, and its tiers have %s",
+		worker_facts_invalidate(facts, "the worker used %s, but its tiers have %s",
 		                        units_bytes(facts->peak_bytes).text,
 		                        units_bytes(memory_bytes).text);
 }

@@ -181,8 +181,8 @@ int reuse_plan(const struct stream_shape *shape, const double *shares, uint64_t 
 	if ((double)shape->items < reuse_items_needed(shape, shares, window)) {
 		error_set(err, -ENOSPC, STATUS_BAD_INPUT,
 		          "the tables are too small for the reuse distribution: a window of %s "
-		          "lookups uses %s distinct rows, spread over the tables by their bags, "
-		          "and they have %s",
+		          "lookups needs %s distinct rows (divided among the tables by their bag "
+		          "sizes), but the tables have %s",
 		          units_count((double)window).text,
 		          units_count(reuse_rows_needed(shares, window)).text,
 		          units_count((double)shape->items).text);

@@ -42,6 +42,6 @@ int helper_use_all_cpus(const struct job *job, struct error *err)
 	auto_free cpu_set_t *set = to_cpu_set(job->all_cpus, &size);
 
 	return sched_setaffinity(0, size, set) < 0
-	               ? fail_errno(err, "cannot keep to the run's CPUs")
+	               ? fail_errno(err, "cannot bind a thread to the run's CPUs")
 	               : 0;
 }

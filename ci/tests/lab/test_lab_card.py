@@ -78,7 +78,7 @@ def test_healthy_cards_fail_no_check_and_the_report_says_what_watched_them(healt
     (region,) = summary["qualification"]["regions"]
     assert sorted(card["serial"] for card in region["cards"]) == [SOUND, SICK] and region["bytes"] == 512 * MIB
     assert all(each["watched_by"] in healthy.text("plain/report.html").replace("&#39;", "'") for each in summary["health"] if each["verdict"] == "pass")
-    assert "does not offer Get Health Info; ask its vendor" in source(summary, SICK, "cxl-health")["reason"]
+    assert "does not support Get Health Info; ask the card's vendor" in source(summary, SICK, "cxl-health")["reason"]
     assert status_of(healthy, "strict") == 3 and ocp(healthy, "plain")["testRunEnd"] == [{"status": "SKIP", "result": "NOT_APPLICABLE"}]
 
 

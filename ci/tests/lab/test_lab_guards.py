@@ -125,7 +125,7 @@ echo max >$caller/memory.max; remove_cgroups caller
 
 def test_what_a_cpuset_or_a_memory_limit_forbids_is_refused(rough_guest):
     tool = rough_guest.run(CALLER, {"p.ini": PROFILE})
-    assert status_of(tool, "hidden") == 3 and "cpuset keeps it from node 1" in tool.text("hidden.log")
+    assert status_of(tool, "hidden") == 3 and "cpuset excludes node 1" in tool.text("hidden.log")
     assert status_of(tool, "limited") == 3 and "cgroup is limited to 100 MiB" in tool.text("limited.log").splitlines()[-1]
 
 
@@ -179,12 +179,12 @@ def outcome(name, *scripts):
 
 
 @pytest.mark.parametrize("name, guard, message", [
-    ("budget", "write-budget", "the write budget of 120 MiB is spent"),
+    ("budget", "write-budget", "the write budget of 120 MiB is used up"),
     ("errors", "drive-errors", "I/O error"),
     ("warning", "drive-warning", "critical warning 0x1 (spare capacity is low)"),
     ("full", "disk-space", "/run/small has 0 B of free space"),
     ("ssd-full", "disk-space", "/run/ssd has"),
-    ("moved", "balloon", "the balloon on node 0 drifted"),
+    ("moved", "balloon", "the balloon on node 0 was moved"),
     ("thrash", "signal", "interrupted by SIGHUP"),
 ])
 def test_a_guard_stops_the_run_and_names_itself(drives, neighbours, name, guard, message):
@@ -207,7 +207,7 @@ def test_a_run_is_refused_before_anything_changes(drives, neighbours, name, mess
 
 def test_the_budgets_overshoot_is_stated_and_bounded(drives):
     summary = drives.load("budget/summary.json")
-    stated = re.search(r"overshot by ([\d.]+) (\w+)", summary["reason"])
+    stated = re.search(r"exceeded by ([\d.]+) (\w+)", summary["reason"])
     over = summary["written_bytes"] - 120 * MIB
     assert float(stated[1]) * {"B": 1, "KiB": 1024, "MiB": MIB}[stated[2]] == pytest.approx(over, rel=0.01, abs=65536)
     assert 0 < over < WRITE_RATE
@@ -239,7 +239,7 @@ def test_neighbours_are_never_credited_in_silence(drives, neighbours):
     for name in "numad", "tuned", "systemd-oomd":
         assert f"WARNING   {name} is running" in guest.text("noisy.log") and f"{name} is running" in guest.text("noisy/report.html")
     assert outcome("squeezed", neighbours)[1] == 3
-    assert "the tiers drifted: other programs took" in guest.load("squeezed/summary.json")["cells"][0]["reason"]
+    assert "the tier sizes changed during the trial: other programs took" in guest.load("squeezed/summary.json")["cells"][0]["reason"]
     assert "critical warning 0x4" in json.dumps(drives.load("doctor.json")["problems"])
 
 
@@ -289,5 +289,5 @@ def test_linux_6_1_with_one_tier_a_cxl_card_and_no_psi(one_tier_guest):
     assert (card["serial"], card["pmem_bytes"], card["nodes"]) == ("0x1234", 256 * MIB, []) and card["firmware"]
     assert card["negotiated_link"]["lanes"] >= 1 and copy["cxl_devices"] == live["cxl_devices"]
     tpp, placed = guest.load("out/summary.json")["cells"]
-    assert guest.text("out.status") == "0\n" and "no lower tier" in tpp["reason"]
+    assert guest.text("out.status") == "0\n" and "does not rank the slow nodes in a lower tier" in tpp["reason"]
     assert median(placed, "resident_slow_bytes") == 8 * MIB and "psi=1" in placed["metrics"]["psi_memory_some_share"]["reason"]

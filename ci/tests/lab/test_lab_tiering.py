@@ -230,5 +230,5 @@ def test_each_controller_acts_and_changes_no_bit(rough_guest):
         assert median(cell, "ssd_write_bytes") == pytest.approx(median(cell, "swap_out_bytes"), rel=0.02), "the fill's backlog"
 
     text, page = " ".join(done("report", "out", "--verbose").stdout.split()), done.text("out/report.html")
-    assert "not the published" in text and "Against swap-only, spills" in text
+    assert "The published TMO settings are" in text and "Compared with swap-only, spills" in text
     assert page.count("<figcaption>TMO&#39;s decisions") == 2 and "<figcaption>Backpressure" in page

@@ -50,7 +50,8 @@ int capacity_section_read(const struct settings *profile, struct capacity_sectio
 	settings_merge(&settings, profile, "capacity");
 	TRY(options_parse(capacity_options, &settings, "capacity", section, err));
 	if ((section->fast_price > 0) != (section->slow_price > 0)) {
-		(void)fail_input(err, "the cheapest mix needs two prices");
+		(void)fail_input(
+			err, "finding the cheapest mix of memory needs the price of both tiers");
 		(void)with_remedy(err, "set both capacity.fast_price and capacity.slow_price");
 		return settings_blame(&settings,
 		                      section->fast_price > 0 ? "fast_price" : "slow_price", err);

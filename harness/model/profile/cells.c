@@ -184,7 +184,8 @@ static int read_ratio(struct tiers_section *tiers, struct error *err)
 		return with_remedy(err, "write two numbers above 0, fast before slow, as in 1:4");
 	}
 	if (!tiers->of[TIER_FAST].size.given || !tiers->of[TIER_SLOW].size.given) {
-		(void)fail_input(err, "ratio divides the sum of two sizes, and one is not given");
+		(void)fail_input(err, "tiers.ratio splits the total of the two tier sizes, but one "
+		                      "of the sizes is not given");
 		return with_remedy(err, "set tiers.fast and tiers.slow");
 	}
 	tiers->fast_share = fast / (fast + slow);
@@ -250,7 +251,10 @@ static int add_policies(struct profile *profile, const struct settings *swept,
 		*cell = *model;
 		cell->params = json_copy(model->params);
 		if (profile->cell_count > CELLS_MAX) {
-			(void)fail_input(err, "the profile has more than %d cells", CELLS_MAX);
+			(void)fail_input(err,
+			                 "the profile has more than %d cells (combinations of "
+			                 "policy, workload and sweep point)",
+			                 CELLS_MAX);
 			return with_remedy(err, "use fewer workloads, policies or sweep points");
 		}
 		if (cell->has_pair) {

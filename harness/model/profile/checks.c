@@ -70,7 +70,7 @@ static int convert_limits(const struct metric *metric, const struct check_sectio
 		if (below && !below->is_upper && limit->is_upper && *below->value > *limit->value) {
 			(void)fail_input(err, "%s is above %s, so nothing can pass", below->key,
 			                 limit->key);
-			(void)with_remedy(err, "swap them");
+			(void)with_remedy(err, "exchange the two values");
 			return settings_blame(settings, below->key, err);
 		}
 		/* Where there is a `min`, it is what the upper limits are held against. */
@@ -100,8 +100,11 @@ static int convert(const struct profile *profile, struct check_section *given,
 	}
 	if (given->relative_to == REFERENCE_FIRMWARE && metric->unit != UNIT_NS &&
 	    metric->unit != UNIT_BYTES_PER_S) {
-		(void)fail_input(err, "firmware advertises nothing like %s", metric->name);
-		(void)with_remedy(err, "judge a latency or a bandwidth");
+		(void)fail_input(err,
+		                 "the firmware advertises no figure that %s can be compared with",
+		                 metric->name);
+		(void)with_remedy(err,
+		                  "use relative_to = firmware only with a latency or a bandwidth");
 		return settings_blame(settings, "relative_to", err);
 	}
 	TRY(convert_limits(metric, given, settings, check, err));

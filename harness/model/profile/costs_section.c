@@ -88,7 +88,7 @@ static int take_measured(const char *path, struct model_costs *costs, struct err
 	if (has_latency)
 		return 0;
 	(void)fail_input(err, "%s has no valid latency probe to take costs from", path);
-	return with_remedy(err, "name a result of 'tierbench run qualify'");
+	return with_remedy(err, "name the result folder of a 'tierbench run qualify'");
 }
 
 int costs_section_read(const struct settings *profile, struct model_costs *costs, struct error *err)

@@ -57,7 +57,8 @@ static int check_pattern(const char *pattern, struct error *err)
 	if (strlen(pattern) > PATTERN_MAX)
 		return fail_input(err, "a pattern may have at most %d characters", PATTERN_MAX);
 	if (most_copies(pattern) > COPIES_MAX) {
-		(void)fail_input(err, "pattern: its repeats multiply to more than %d", COPIES_MAX);
+		(void)fail_input(err, "pattern: its repeat counts multiply to more than %d",
+		                 COPIES_MAX);
 		return with_remedy(err, "use * in place of counts and of repeated groups");
 	}
 	if (strstr(pattern, "\\d")) {
@@ -73,9 +74,9 @@ static int check_pattern(const char *pattern, struct error *err)
 	regfree(&compiled);
 	if (groups)
 		return 0;
-	(void)fail_input(err, "pattern has no group");
-	return with_remedy(err,
-	                   "put brackets around the number, as in ([0-9.]+) requests per second");
+	(void)fail_input(err, "pattern has no group to capture the number");
+	return with_remedy(
+		err, "put parentheses around the number, as in ([0-9.]+) requests per second");
 }
 
 static int read_section(const struct settings *profile, struct app_metric *metric,
@@ -92,7 +93,7 @@ static int read_section(const struct settings *profile, struct app_metric *metri
 		                       (enum app_unit)given.unit, given.is_untimed, given.pattern };
 	TRY(result);
 	if (!app_name_normalize(metric->name)) {
-		(void)fail_input(err, "'%.60s' cannot name a metric", metric->name);
+		(void)fail_input(err, "'%.60s' is not a valid metric name", metric->name);
 		(void)with_remedy(err, "use " APP_NAME_RULE);
 		return with_place(err, settings.items->place);
 	}

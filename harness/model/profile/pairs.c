@@ -33,7 +33,7 @@ static int read_choice(const struct node_pairs *all, const struct settings *work
 	    (!all->count || hwloc_bitmap_isincluded(choice->nodes, present)))
 		return 0;
 	list = idset_text(present);
-	(void)fail_input(err, "%s: '%.60s' is not a choice", key, choice->word);
+	(void)fail_input(err, "%s: '%.60s' is not a valid choice", key, choice->word);
 	(void)with_remedy(err, "use %s, or nodes %s%s", keywords, *list ? "from " : "such as 0-1",
 	                  list);
 	return settings_blame(workload, key, err);

@@ -44,7 +44,7 @@ static int parse_policy_file(const char *path, const char *text, struct settings
 	TRY(settings_parse_ini(&file, path, text, err));
 	for (size_t i = 0; i < file.count; i++) {
 		if (!text_equal_nocase(file.items[i].section, "policy")) {
-			(void)fail_input(err, "a policy file has no section [%s]",
+			(void)fail_input(err, "a policy file cannot have a section [%s]",
 			                 file.items[i].section);
 			(void)with_remedy(err, "put its keys under [policy]");
 			return with_place(err, file.items[i].place);
@@ -133,11 +133,11 @@ static int add_part_key(struct settings *into, const struct setting *key, struct
 			return 0;
 		if (held->layer != LAYER_INHERITED && !text_equal_nocase(held->value, key->value)) {
 			(void)fail_input(err,
-			                 "two parts of a policy disagree: %s is %.40s at %s, and "
-			                 "%.40s at %s",
+			                 "two parts of a combined policy disagree: %s is %.40s at "
+			                 "%s, but %.40s at %s",
 			                 key->key, held->value, held->place, key->value,
 			                 key->place);
-			return with_remedy(err, "use one of them");
+			return with_remedy(err, "use only one of the two parts");
 		}
 		copy.key = held->key;
 	}

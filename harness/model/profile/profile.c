@@ -140,7 +140,7 @@ static int read_base(struct profile *profile, const char *base, struct settings 
 	if (files->count <= BASES_MAX)
 		return read_file(profile, path, into, err);
 	(void)fail_input(err, "a profile may have a chain of at most %d bases", BASES_MAX);
-	return with_remedy(err, "see that none is its own base");
+	return with_remedy(err, "check that no profile is its own base");
 }
 
 static int add_with_base(struct profile *profile, const struct settings *file, bool lab_sizes,
@@ -207,8 +207,8 @@ static int read_run(struct profile *profile, struct error *err)
 	if (objective_check(&profile->run.objective, &profile->app_metrics, err) < 0)
 		return settings_blame(&run, "objective", err);
 	if (profile->run.base && settings_find(&run, "", "base")->layer != LAYER_FILE) {
-		(void)fail_input(err, "a base cannot be chosen here");
-		(void)with_remedy(err, "name it in the [run] section of a file");
+		(void)fail_input(err, "run.base cannot be set here");
+		(void)with_remedy(err, "set it in the [run] section of a profile file");
 		return settings_blame(&run, "base", err);
 	}
 	for (size_t i = 0; i < profile->run.policies.count; i++) {
@@ -234,7 +234,8 @@ static int read_background(struct profile *profile, struct error *err)
 		return 0;
 	TRY(options_parse(fio_options + 1, &settings, "background", &options, err));
 	if (options.duration_ns || options.pattern == FIO_CALIBRATE) {
-		(void)fail_input(err, "background load lasts as long as each trial");
+		(void)fail_input(err, "background load lasts as long as each trial, so it cannot "
+		                      "have a duration or be a calibration");
 		(void)with_remedy(
 			err, "for a duration or a calibration, use a workload with type = fio");
 		return settings_blame(&settings, options.duration_ns ? "duration" : "pattern", err);

@@ -45,8 +45,8 @@ struct app_metrics {
 extern const struct schema better_schema, app_metrics_schema;
 
 #define APP_NAME_RULE                                                                              \
-	"up to 40 letters, digits and underscores, and not write_bytes, as app_write_bytes is "    \
-	"built in"
+	"up to 40 letters, digits and underscores, other than write_bytes (app_write_bytes is "    \
+	"a built-in metric)"
 
 /* Whether a NAME keeps that rule. If so, it is made lower case. */
 bool app_name_normalize(char *name);

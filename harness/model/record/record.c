@@ -33,7 +33,7 @@ int record_check_unused(const char *folder, struct error *err)
 		return 0;
 	(void)fail_input(err, "%s already exists, and results are never overwritten", folder);
 	return with_remedy(err,
-	                   "name a new folder with -o, or go on with a stopped run with --resume");
+	                   "name a new folder with -o, or continue a stopped run with --resume");
 }
 
 int record_claim(const char *folder, int *claim, struct error *err)
@@ -44,7 +44,7 @@ int record_claim(const char *folder, int *claim, struct error *err)
 	*claim = open(path, O_WRONLY | O_CLOEXEC);
 	if (*claim < 0 || flock(*claim, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 		return 0;
-	(void)fail_host(err, "the run in %s is still going", folder);
+	(void)fail_host(err, "the run in %s is still in progress", folder);
 	return with_remedy(err, "wait for it to end, or stop it, before you resume it");
 }
 
@@ -76,7 +76,7 @@ int record_create(const char *folder, const struct manifest *manifest, struct er
 			(void)fail_errno(err, "cannot create %s", trials);
 	}
 	if (claim < 0) {
-		(void)with_remedy(err, "name a folder that you can write with -o");
+		(void)with_remedy(err, "use -o to name a folder that you can write to");
 		return as_input_error(err);
 	}
 	TRY(record_save(folder, "samples.jsonl", "", err));
@@ -138,10 +138,11 @@ static void note_lost_trials(struct manifest *manifest, uint64_t lines)
 	struct run_facts *facts = &manifest->facts;
 
 	if (lines < promised_lines(manifest) && facts->status != RUN_RUNNING) {
-		text_append(&facts->reason, "; ",
-		            "trials.jsonl has only %" PRIu64 " of its %" PRIu64
-		            " trials; copy the folder again, or repeat the rest with --resume",
-		            lines, promised_lines(manifest));
+		text_append(
+			&facts->reason, "; ",
+			"trials.jsonl has only %" PRIu64 " of its %" PRIu64
+			" trials; copy the folder again, or run the missing trials with --resume",
+			lines, promised_lines(manifest));
 		facts->status = RUN_PARTIAL;
 	}
 	manifest->trial_lines = lines;
@@ -187,9 +188,10 @@ int record_open(struct record *record, const char *folder, struct error *err)
 		return as_input_error(err);
 	schema_read(&manifest_schema, json, &record->manifest);
 	if (manifest->facts.format > RECORD_FORMAT) {
-		(void)fail_input(
-			err, "%s has result format %" PRIu64 ", and this version reads up to %d",
-			folder, manifest->facts.format, RECORD_FORMAT);
+		(void)fail_input(err,
+		                 "%s has result format %" PRIu64
+		                 ", but this version reads only up to %d",
+		                 folder, manifest->facts.format, RECORD_FORMAT);
 		return with_remedy(err, "use a newer tierbench");
 	}
 	if (!manifest->facts.format || !manifest->cell_count)

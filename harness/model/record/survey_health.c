@@ -53,8 +53,9 @@ static void add_aer(const struct path *path, const char *place, const char *fold
 	bool is_handled = pci_kernel_handles_errors(path->root, path->folder);
 	struct counter counter = {
 		HEALTH_AER,
-		.absence = "the kernel is not told of its PCIe errors; let it handle AER, in the "
-			   "firmware's setup or with pcie_ports=native",
+		.absence = "the firmware does not pass its PCIe errors to the kernel; give the "
+			   "kernel control of AER (Advanced Error Reporting) in the firmware's "
+			   "setup, or boot with pcie_ports=native",
 		.place = place,
 		.watched_by = "the kernel's AER driver",
 	};
@@ -167,10 +168,12 @@ static void add_edac(const char *root, const char *pattern, const char *what, bo
 	for (size_t i = 0; i < files.count; i++)
 		sum += kfile_number(root, "%s", files.items[i]);
 	add(reading, "the memory controllers",
-	    &(struct counter){
-		    HEALTH_EDAC, what,
-		    "no EDAC driver is loaded; load the platform's, or ghes_edac", is_corrected,
-		    .watched_by = "EDAC, which sees the host's own DRAM and not a card's" },
+	    &(struct counter){ HEALTH_EDAC, what,
+	                       "no EDAC (memory error reporting) driver is loaded; load your "
+	                       "platform's driver, or ghes_edac",
+	                       is_corrected,
+	                       .watched_by =
+	                               "EDAC, which covers the host's own DRAM but not a card's" },
 	    files.count ? sum : NAN);
 }
 

@@ -21,7 +21,7 @@ static char *knob_not_in_force(struct evidence *e)
 		if (!knob || !json_object_get(e->trial->knobs, name))
 			e->is_lacking = true;
 		else if (!knob_holds(knob, reading, value))
-			return xasprintf("%s reads '%s', not '%s': the policy is not in force",
+			return xasprintf("%s reads '%s', not '%s', so the policy is not in force",
 			                 name, reading ?: "nothing", value);
 	}
 	return NULL;
@@ -61,7 +61,7 @@ static char *outside_the_run(struct evidence *e, const struct spread *spread)
 
 	if (!strays || !was_confined(e))
 		return NULL;
-	return xasprintf("%s of the pages were on nodes outside the run",
+	return xasprintf("%s of the pages were on nodes outside the run's tiers",
 	                 units_percent(spread->elsewhere + spread->closed).text);
 }
 
@@ -70,8 +70,8 @@ static char *in_host_swap(struct evidence *e, const struct spread *spread)
 {
 	if (!e->tiers->swap_bytes && spread->swapped > 0 &&
 	    evidence_over_trial(e, "swap_out_bytes") > 0)
-		return xasprintf("%s of the pages were in the machine's own swap; set tiers.ssd, "
-		                 "or lower workload.size",
+		return xasprintf("%s of the pages were in the machine's own swap; set tiers.ssd so "
+		                 "that the run has its own swap file, or lower workload.size",
 		                 units_percent(spread->swapped).text);
 	return NULL;
 }
@@ -172,7 +172,9 @@ int rules_check_spill(const struct platform *platform, double spilled_bytes, str
 	if (!(spilled_bytes > tolerated_spill_bytes(platform)))
 		return 0;
 	(void)fail_host(err, "%s went to another swap device", units_bytes(spilled_bytes).text);
-	return with_remedy(err, "raise tiers.swap, and keep other swap below the highest priority");
+	return with_remedy(
+		err,
+		"raise tiers.swap, and give other swap devices less than the highest priority");
 }
 
 double rules_spilled_bytes(struct evidence *e)
@@ -201,8 +203,8 @@ static char *taken_by_zswap(struct evidence *e)
 	e->is_lacking |= !json_is_object(doc_get(e->start, "vmstat")) ||
 	                 !json_is_object(doc_get(e->end, "vmstat"));
 	if (evidence_growth(&e->mechanisms, "vmstat.zswpout") > 0)
-		return xstrdup("zswap took pages, and the policy did not ask for it; add --set "
-		               "policy.zswap_enabled=no");
+		return xstrdup("zswap took pages that should have gone to the SSD, and the policy "
+		               "does not enable zswap; add --set policy.zswap_enabled=no");
 	return NULL;
 }
 
@@ -215,8 +217,9 @@ static char *tiers_drifted(struct evidence *e)
 		bytes += evidence_drift_bytes(e, tier);
 	if (!evidence_is_drift(bytes, DRIFT_MAX, cell_memory_bytes(e->cell)))
 		return NULL;
-	return xasprintf("the tiers drifted: other programs %s %s of them; use a quiet machine",
-	                 bytes < 0 ? "took" : "gave up", units_bytes(fabs(bytes)).text);
+	return xasprintf("the tier sizes changed during the trial: other programs %s %s of the "
+	                 "tiers' memory; use a quiet machine",
+	                 bytes < 0 ? "took" : "released", units_bytes(fabs(bytes)).text);
 }
 
 /* A foreign program goes on while its worker is stopped. */
@@ -227,7 +230,8 @@ static char *worker_was_stopped(struct evidence *e)
 	if (e->is_foreign || stopped_ns == 0 ||
 	    !(stopped_ns > STOPPED_SHARE_MAX * evidence_change(e, "time_ns")))
 		return NULL;
-	return xasprintf("the workload was stopped by a signal for %s of its window; run it again",
+	return xasprintf("the workload was stopped by a signal for %s of the measurement window; "
+	                 "run it again",
 	                 units_duration(stopped_ns).text);
 }
 

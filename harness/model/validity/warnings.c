@@ -43,12 +43,14 @@ static const char *why_unsettled(struct evidence *e)
 	if (e->cell->spec.pass_steps && !doc_count(e->begin, "work.steps"))
 		return NULL;
 	if (e->trial->warmup.settled == ANSWER_NO)
-		return "traffic had not settled when the warm-up gave up; raise run.warmup_max";
+		return "no steady state: traffic was still changing when the warm-up reached its "
+		       "time limit; raise run.warmup_max";
 	if (e->trial->drifted == ANSWER_YES && !is_uneven_by_design(e))
-		return "traffic had not settled: it drifted within the window; warm up for longer";
+		return "no steady state: traffic was still changing during the measurement window; "
+		       "use a longer warm-up";
 	if (e->trial->has_warmup && swap_was_cold(e))
-		return "traffic had not settled: the warm-up read back less than was in swap; warm "
-		       "up for longer";
+		return "no steady state: the warm-up read back less data than was in swap; use a "
+		       "longer warm-up";
 	return NULL;
 }
 
@@ -226,56 +228,61 @@ static const struct {
 	bool (*applies)(struct evidence *e);
 	const char *text;
 } warnings[] = {
-	{ FLAG_NO_PROMOTION, promoted_nothing, "promotion was armed, but moved nothing" },
-	{ FLAG_LEAKED, leaked, "over 2% of the pages were demoted to a slow node outside the run" },
+	{ FLAG_NO_PROMOTION, promoted_nothing, "promotion was enabled, but no page was promoted" },
+	{ FLAG_LEAKED, leaked,
+	  "over 2% of the pages were demoted to a slow node outside the run's tiers" },
 	{ FLAG_SHARED_CPUS, shared_cpus,
-	  "there were more threads than CPUs, so times include waiting for one" },
+	  "there were more threads than CPUs, so the times include waiting for a CPU; lower "
+	  "workload.threads" },
 	{ FLAG_BEHIND, fell_behind,
-	  "it could not keep up with workload.rate, so step times grow with the window's length; "
-	  "lower the rate" },
+	  "the workload could not keep up with workload.rate, so step times grow the longer the "
+	  "measurement lasts; lower the rate" },
 	{ FLAG_SAMPLING_THROTTLED, sampling_throttled,
 	  "the kernel throttled call-chain sampling; lower run.perf_hz" },
 	{ FLAG_FEW_HUGE_PAGES, few_huge_pages,
-	  "huge pages were asked for, but hold under half of the workload's memory" },
+	  "huge pages were requested, but less than half of the workload's memory is in huge "
+	  "pages" },
 	{ FLAG_OTHER_MIGRATION, other_migration,
-	  "much migration was not between tiers, and is in no WAF; see migrate_other_bytes" },
+	  "much of the page migration was not counted as demotion or promotion, so write "
+	  "amplification leaves it out; see migrate_other_bytes" },
 	{ FLAG_OTHER_WRITES, other_writes,
-	  "the drive took more writes than were swapped out or logged; another writer or a mirror "
-	  "is in its figures" },
+	  "the drive received more writes than swap and the workload account for, so its figures "
+	  "include another writer or a mirror" },
 	{ FLAG_SMART_DISAGREES, smart_disagrees,
-	  "SMART and the block layer differ by more than 5%; the drive's log may lag" },
+	  "the drive's SMART log and the block layer differ by more than 5% on the bytes written; "
+	  "the drive may update its log late" },
 	{ FLAG_SWAP_HALF_FULL, swap_half_full,
-	  "swap was over half full, when the kernel rewrites clean pages; raise tiers.swap" },
+	  "swap was over half full, which makes the kernel write unchanged pages again; raise "
+	  "tiers.swap" },
 	{ FLAG_BUSY, machine_busy,
-	  "the machine was busy: other programs' CPU time is in the TLB share, and may be in the "
-	  "times; see other_cpu_cores" },
+	  "the machine was busy: other programs' CPU time affects the TLB-flush share, and may "
+	  "affect the times; see other_cpu_cores" },
 	{ FLAG_OTHER_SWAP, other_swap,
-	  "other programs' pages were swapped out too, and are in the drive's figures; see "
-	  "cgroup_write_bytes" },
+	  "other programs' pages were swapped out too, and the drive's figures include them; "
+	  "cgroup_write_bytes is the workload's own part" },
 	{ FLAG_TIER_DRIFT, a_tier_drifted,
-	  "a tier's size drifted by over 10%, as other programs' memory came, went or was "
-	  "demoted" },
+	  "a tier's size changed by over 10% during the trial, because other programs' memory was "
+	  "allocated, freed or demoted" },
 	{ FLAG_DRIVE_STALLED, drive_stalled,
-	  "the drive timed out or was reset, which is in the times and may have repeated writes; "
-	  "see dmesg" },
+	  "the drive timed out or was reset, which lengthens the times and may have repeated some "
+	  "writes; see dmesg" },
 	{ FLAG_SPILLED, spilled,
-	  "a little went to the machine's own swap, from what each CPU had reserved there, and is "
-	  "not in the drive's figures" },
+	  "a few pages went to the machine's own swap, into slots that each CPU had already "
+	  "reserved there, so the drive's figures leave them out" },
 	{ FLAG_UNCOUNTED_DEMOTION, demotion_uncounted,
-	  "the kernel migrated more than it counted as demoted, so demote_bytes and waf_system may "
-	  "be too low; early releases of Linux 6.12 do that" },
+	  "the kernel migrated more pages than it counted as demoted, so demote_bytes and "
+	  "waf_system may be too low; early releases of Linux 6.12 have this fault" },
 	{ FLAG_WIDE_WATERMARKS, watermarks_wide,
-	  "a tier's size is uncertain by over 2%, as its node's watermarks are that far apart; ask "
-	  "for a larger tier" },
+	  "a tier's size is uncertain by over 2%, because its node's free-memory watermarks are "
+	  "that far apart; use a larger tier" },
 	{ FLAG_HUGE_PAGES_SPLIT, huge_pages_split,
-	  "huge pages were split on their way to the swap file, and come back as base pages" },
+	  "huge pages were split when they were swapped out, so they come back as base pages" },
 	{ FLAG_PAUSED, was_paused,
-	  "the workload or tierbench was paused in the window, so its times or its samples have a "
-	  "gap" },
+	  "the workload or tierbench was paused during the measurement window, so the times or the "
+	  "samples have a gap" },
 	{ FLAG_STARVED, was_starved,
-	  "the workload waited for a CPU for over 10% of the window, which is in its times; look "
-	  "for "
-	  "other programs, or a cgroup's cpu.max" },
+	  "the workload waited for a CPU for over 10% of the measurement window, and the times "
+	  "include that wait; look for other busy programs, or a cgroup's cpu.max limit" },
 };
 
 /* Takes one rule's finding, which is NULL if it has nothing to say. */

@@ -20,11 +20,10 @@ static char *why_no_slow_tier(const struct plan *plan)
 	const struct node *hidden = node_hidden_by_cpuset(plan);
 
 	if (hidden)
-		return xasprintf(
-			"this process's cpuset keeps it from node %d; run outside that cpuset",
-			hidden->id);
-	return xstrdup("this machine has no slow memory tier; use --lab, or name one with "
-	               "tiers.slow_nodes");
+		return xasprintf("this process's cpuset excludes node %d; run outside that cpuset",
+		                 hidden->id);
+	return xstrdup("this machine has no slow memory tier; use --lab to emulate one, or name "
+	               "its nodes with tiers.slow_nodes");
 }
 
 static char *why_not_fio(const struct plan *plan)
@@ -32,17 +31,19 @@ static char *why_not_fio(const struct plan *plan)
 	auto_free char *program = spawn_find_program("fio");
 
 	if (!plan->ssd)
-		return xstrdup("no drive is under test; set tiers.ssd to a folder on it");
+		return xstrdup("no drive is under test; set tiers.ssd to a folder on the drive "
+		               "that you want to measure");
 	return program ? NULL : xstrdup("fio is not installed; install the package fio");
 }
 
 void admit_workload(const struct plan *plan, struct plan_cell *cell)
 {
 	if (cell->cell->type->pairing != PAIRING_NONE && !cell->cell->has_pair)
-		cell->skip_reason = plan_has_tier(plan, TIER_SLOW)
-		                            ? xstrdup("no pair of nodes fits it; change "
-		                                      "workload.cpu_node or workload.memory_node")
-		                            : why_no_slow_tier(plan);
+		cell->skip_reason =
+			plan_has_tier(plan, TIER_SLOW)
+				? xstrdup("no pair of a CPU node and a memory node matches this "
+		                          "probe; change workload.cpu_node or workload.memory_node")
+				: why_no_slow_tier(plan);
 	else if (cell->spec.skip)
 		cell->skip_reason = xstrdup(cell->spec.skip);
 	else if (cell->spec.fio && !*plan->machine->root)
@@ -59,14 +60,14 @@ const char *why_no_demotion(const struct plan *plan)
 {
 	for_each_node(node, &plan->machine->topology)
 		if (node->tier >= 0)
-			return "the kernel puts the slow nodes in no lower tier, so nothing would "
-			       "migrate; add that memory through dax/kmem, or use a kernel that "
-			       "reads HMAT";
+			return "the kernel does not rank the slow nodes in a lower tier, so "
+			       "nothing would migrate; add that memory through dax/kmem, or use a "
+			       "kernel that reads the firmware's HMAT table";
 	if (!machine_knob(plan->machine, knob_find("demotion_enabled")))
 		return "this kernel cannot demote, as it has no numa/demotion_enabled; "
 		       "use Linux 6.1 or later";
-	return "this kernel lists no memory tiers, so nothing says where it would demote to; use "
-	       "Linux 6.1 or later, or a kernel with those backported";
+	return "this kernel lists no memory tiers, so the target of demotion is unknown; use Linux "
+	       "6.1 or later, or a kernel with memory tiers backported";
 }
 
 static char *why_not_tiering(const struct plan *plan, const struct policy *policy)
@@ -126,9 +127,9 @@ static char *why_not_knobs(const struct plan *plan, const struct policy *policy)
 				"cgroup2 lacks the controller for %s; boot with cgroup_no_v1=all",
 				knob->path);
 		if (!has_knob(machine, knob))
-			return xasprintf(
-				"this kernel has no %s; use a newer one, or one built with it",
-				knob->path);
+			return xasprintf("this kernel has no %s; use a newer kernel, or one built "
+			                 "with that feature",
+			                 knob->path);
 		if (knob->scope == KNOB_CGROUP_IO && !plan->ssd)
 			return xasprintf("%s needs a drive; set tiers.ssd", knob->option.name);
 	}
@@ -143,12 +144,12 @@ static char *why_not_workload(const struct machine *machine, const struct cell *
 		return xstrdup(
 			"a probe places its own memory; choose its node with workload.memory_node");
 	if ((cell->policy.traits & TRAIT_NEEDS_ROWS) && !cell->type->has_rows)
-		return xasprintf(
-			"it works on rows, and the %s workload has none; use type = embedding",
-			cell->type->name);
+		return xasprintf("this policy works on embedding rows, and the %s workload has "
+		                 "none; use type = embedding",
+		                 cell->type->name);
 	if (cell->type->is_foreign && is_placed && !(machine->privileged && machine->cgroup_memory))
-		return xstrdup(
-			"only a cgroup can show where a command's pages are; use sudo or --lab");
+		return xstrdup("checking where a command's pages are needs a cgroup, which needs "
+		               "root; use sudo or --lab");
 	return NULL;
 }
 

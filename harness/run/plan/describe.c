@@ -66,6 +66,7 @@ static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 	auto_free char *list = idset_text(plan->nodes.of[tier]);
 	auto_free char *text = NULL;
 	struct range size = { INFINITY, 0 };
+	struct label topic;
 
 	if (!*list)
 		return;
@@ -77,27 +78,29 @@ static void describe_tier(FILE *out, const struct plan *plan, enum tier tier)
 	text = xasprintf("node %s: %s", list, range_label(size, units_bytes).text);
 	if (plan->holds[tier])
 		text_append(
-			&text, "; ", "a balloon locks the other %s",
+			&text, "; ", "a balloon (locked memory) takes up the other %s",
 			units_bytes((double)plan_available_bytes(plan, tier) - size.least).text);
 	else if (asked->size.given)
-		text_append(&text, ", ", "which the store keeps to");
+		text_append(&text, ", ", "which the workload limits itself to");
 	else
 		text_append(&text, " ", "available");
 	if (is_capped(plan, tier))
-		text_append(&text, "; ",
-		            "tiers.%s caps it, and --set tiers.%s=1PiB would let it grow to %s",
-		            tier_key(tier, "_max").text, tier_key(tier, "_max").text,
-		            units_bytes((double)amount_of(&asked->size,
-		                                          plan_available_bytes(plan, tier)))
-		                    .text);
+		text_append(
+			&text, "; ",
+			"tiers.%s caps this size, and --set tiers.%s=1PiB would let it grow to %s",
+			tier_key(tier, "_max").text, tier_key(tier, "_max").text,
+			units_bytes(
+				(double)amount_of(&asked->size, plan_available_bytes(plan, tier)))
+				.text);
 	if (asked->nodes)
 		text_append(&text, " ", "(you named the nodes)");
 	if (tier == TIER_POOL &&
 	    !nodes_rank_below(&plan->nodes, &plan->machine->topology, TIER_POOL, TIER_SLOW))
 		text_append(&text, "; ",
-		            "the kernel ranks it no lower than the slow tier, so it takes only "
-		            "that tier's overflow");
-	say(out, tier_key(tier, "").text, "%s", text);
+		            "the kernel does not rank the pool below the slow tier, so the pool "
+		            "only receives pages when the slow tier is full");
+	snprintf(topic.text, sizeof(topic.text), "%.8s tier", tier_key(tier, "").text);
+	say(out, topic.text, "%s", text);
 }
 
 static void describe_accelerator(FILE *out, const struct plan *plan)
@@ -108,14 +111,15 @@ static void describe_accelerator(FILE *out, const struct plan *plan)
 		say(out, "tier 0", "node %s: a row cache of %s%s", list,
 		    units_bytes((double)plan->accelerator_bytes).text,
 		    hwloc_bitmap_iszero(plan->nodes.accelerator)
-		            ? ", a stand-in for an accelerator's memory"
+		            ? ", standing in for an accelerator's memory"
 		            : "");
 }
 
-/* In the cell that leaves least. */
+/* Reports the cell that leaves the least memory for other programs. */
 static void describe_host_memory(FILE *out, const struct plan *plan)
 {
 	double available = 0, held = 0, left = INFINITY;
+	auto_free char *text = NULL;
 
 	for_each_node(node, &plan->machine->topology)
 		available += node->kind == NODE_GPU ? 0 : (double)node->available_bytes;
@@ -128,15 +132,17 @@ static void describe_host_memory(FILE *out, const struct plan *plan)
 		                          fmin((double)workload_spec_memory_bytes(&cell->spec),
 		                               (double)plan_cell_memory_bytes(cell)));
 	}
+	if (held > 0)
+		text = xasprintf("balloons lock up to %s in all", units_bytes(held).text);
 	if (left >= MIB)
-		say(out, "memory",
-		    "%s held by balloons; %s left for the host, beside what it uses now",
-		    units_bytes(held).text, units_bytes(left).text);
+		text_append(&text, "; ",
+		            "%s is left for other programs, on top of what they use now",
+		            units_bytes(left).text);
 	else
-		say(out, "memory",
-		    "%s held by balloons; none left for the host: it keeps what it "
-		    "uses now, and competes with the workload for more",
-		    units_bytes(held).text);
+		text_append(&text, "; ",
+		            "nothing is left for other programs: they keep what they use now, and "
+		            "compete with the workload for more");
+	say(out, "memory", "%s", text);
 }
 
 static void describe_drives(FILE *out, const struct plan *plan, const struct storage *storage)
@@ -149,33 +155,63 @@ static void describe_drives(FILE *out, const struct plan *plan, const struct sto
 		    *drive->serial ? drive->serial : "unknown");
 	}
 	if (plan->ssd && !storage)
-		say(out, "drive", "not known: the copy does not lead from %s to one", plan->ssd);
+		say(out, "drive",
+		    "unknown: the copy of /proc and /sys does not show which drive holds %s",
+		    plan->ssd);
 	if (plan->swap_bytes)
 		say(out, "swap", "a file of %s in %s; the machine's own swap stays on",
 		    units_bytes((double)plan->swap_bytes).text,
-		    plan->ssd ?: "a folder that a real run must name, with --set tiers.ssd=DIR");
+		    plan->ssd ?: "a folder not yet chosen (a real run needs --set tiers.ssd=DIR)");
+}
+
+/* The value to which a cell changes a knob, or NULL if the cell leaves the knob as it is. */
+static const char *changed_value(const struct plan *plan, const struct plan_cell *cell,
+                                 const struct knob *knob)
+{
+	const char *value = policy_knob_value(&cell->cell->policy, knob->option.name);
+
+	if (!value || cell->skip_reason ||
+	    (knob->scope == KNOB_SYSTEM &&
+	     knob_holds(knob, machine_knob(plan->machine, knob), value)))
+		return NULL;
+	return text_equal(value, "y") ? "yes" : text_equal(value, "n") ? "no" : value;
+}
+
+/* Appends, for example, "demote and tpp set yes". */
+static void append_setters(char **text, const struct plan *plan, const struct knob *knob,
+                           const char *value)
+{
+	auto_words struct words policies = { 0 };
+	auto_free char *names = NULL;
+
+	for_each(cell, plan->cells, plan->profile->cell_count)
+		if (text_equal(changed_value(plan, cell, knob) ?: "", value))
+			words_add_once(&policies, "%s", cell->cell->policy.name);
+	for (size_t i = 0; i < policies.count; i++)
+		text_append(&names, i + 1 == policies.count ? " and " : ", ", "%s",
+		            policies.items[i]);
+	text_append(text, "; ", "%s set%s %s", names, policies.count == 1 ? "s" : "", value);
 }
 
 static void describe_knob(FILE *out, const struct plan *plan, const struct knob *knob)
 {
-	const char *name = knob->option.name, *now = machine_knob(plan->machine, knob);
+	const char *now = machine_knob(plan->machine, knob);
 	auto_words struct words values = { 0 };
-	auto_free char *list = NULL;
+	auto_free char *setters = NULL;
 
-	for (size_t i = 0; i < plan->profile->cell_count; i++) {
-		const char *value = policy_knob_value(&plan->cells[i].cell->policy, name);
+	for_each(cell, plan->cells, plan->profile->cell_count) {
+		const char *value = changed_value(plan, cell, knob);
 
-		if (!value || plan->cells[i].skip_reason ||
-		    (knob->scope == KNOB_SYSTEM && knob_holds(knob, now, value)))
-			continue;
-		value = text_equal(value, "y") ? "yes" : text_equal(value, "n") ? "no" : value;
-		words_add_once(&values, "%s", value);
+		if (value && *value)
+			words_add_once(&values, "%s", value);
 	}
-	list = words_join(&values, ", ");
-	if (values.count && now)
-		say(out, "knob", "%s: from %s to %s", name, now, list);
-	else if (values.count)
-		say(out, "knob", "%s: %s, on the worker's cgroup", name, list);
+	for (size_t i = 0; i < values.count; i++)
+		append_setters(&setters, plan, knob, values.items[i]);
+	if (setters && now)
+		say(out, "setting", "%s is %s now; %s", knob->option.name, now, setters);
+	else if (setters)
+		say(out, "setting", "%s, on the workload's cgroup only: %s", knob->option.name,
+		    setters);
 }
 
 static int by_text(const void *a, const void *b)
@@ -190,12 +226,12 @@ static void describe_changes(FILE *out, const struct plan *plan)
 	size_t fixed;
 
 	if (!plan->changes_system) {
-		say(out, "changes", "nothing");
+		say(out, "changes", "nothing on this machine");
 		return;
 	}
-	words_add(&changes, "a cgroup");
+	words_add(&changes, "creates a cgroup");
 	if (plan_holds_any(plan))
-		words_add(&changes, "dropped page cache");
+		words_add(&changes, "drops the page cache");
 	fixed = changes.count;
 	for_each(cell, plan->cells, plan->profile->cell_count)
 		for (size_t i = 0; !cell->skip_reason && i < cell->mechanisms.changes.count; i++)
@@ -203,13 +239,15 @@ static void describe_changes(FILE *out, const struct plan *plan)
 	/* The list does not depend on the order of the policies. */
 	qsort(changes.items + fixed, changes.count - fixed, sizeof(*changes.items), by_text);
 	list = words_join(&changes, ", ");
-	say(out, "changes", "%s%s", list, geteuid() ? " (this is the plan for root)" : "");
+	say(out, "changes", "%s%s", list, geteuid() ? " (shown as for a run as root)" : "");
 	if (plan_holds_any(plan))
-		say(out, "knob", "watermark_boost_factor: 0 while the balloons move");
+		say(out, "setting",
+		    "watermark_boost_factor is set to 0 while the balloons are resized");
 	if (plan->watermark_scale_factor)
-		say(out, "knob",
-		    "watermark_scale_factor: %" PRIu64 ", so that the watermarks suit "
-		    "the tiers and not the whole nodes",
+		say(out, "setting",
+		    "watermark_scale_factor is set to %" PRIu64
+		    ", so that the free-memory watermarks suit the tier sizes rather than the "
+		    "whole nodes",
 		    plan->watermark_scale_factor);
 	for (const struct knob *knob = knobs; knob->option.name; knob++)
 		describe_knob(out, plan, knob);
@@ -228,19 +266,20 @@ static void describe_cells(FILE *out, const struct plan *plan)
 		if (cell->skip_reason)
 			say(out, "skipped", "%s: %s", name, cell->skip_reason);
 		else if (cell->cell->type->is_foreign)
-			say(out, "cell", "%s%s", name,
-			    cell->cell->type->is_probe ? ""
-			                               : ": until it exits, whatever [run] says of "
-			                                 "a warm-up and a window");
+			say(out, "measures", "%s%s", name,
+			    cell->cell->type->is_probe
+			            ? ""
+			            : ": measured until the program exits; the warm-up and "
+			              "duration in [run] do not apply");
 		else
-			say(out, "cell", "%s: %s, %" PRIu64 " thread%s%s%s", name,
+			say(out, "measures", "%s: %s, %" PRIu64 " thread%s%s%s", name,
 			    units_bytes((double)cell->spec.bytes).text, threads,
 			    threads == 1 ? "" : "s", *trace ? ", replaying " : "", trace);
 		for (size_t r = 0; !cell->skip_reason && r < cell->mechanisms.remarks.count; r++)
 			say(out, "", "%s", cell->mechanisms.remarks.items[r]);
 	}
 	if (count > CELLS_LISTED_MAX)
-		fprintf(out, "  and %zu more cells\n", count - CELLS_LISTED_MAX);
+		fprintf(out, "  and %zu more configurations\n", count - CELLS_LISTED_MAX);
 }
 
 /* Never cut short: a profile must not run or reach anything unannounced. */
@@ -264,7 +303,7 @@ static void describe_actions(FILE *out, const struct plan *plan)
 static void describe_background(FILE *out, const struct fio_job *job)
 {
 	if (job)
-		say(out, "load", "fio does %s beside every trial, on a file of %s",
+		say(out, "load", "fio runs %s in the background of every trial, on a file of %s",
 		    fio_pattern_name(job->pattern), units_bytes((double)job->file_bytes).text);
 }
 
@@ -276,8 +315,9 @@ static void describe_sampling(FILE *out, const struct plan *plan)
 	auto_free char *chains = NULL;
 
 	if (run->collectors == COLLECT_ALL)
-		chains = xasprintf("; call chains at %" PRIu64 " Hz on %" PRIu64 " CPUs", hz, cpus);
-	say(out, "sampling", "every %s, at most %d pages%s",
+		chains = xasprintf("; kernel call chains at %" PRIu64 " Hz on %" PRIu64 " CPUs", hz,
+		                   cpus);
+	say(out, "sampling", "counters every %s; the location of at most %d pages%s",
 	    units_duration((double)run->interval_ns).text, RESIDENCY_PAGES_MAX, chains ?: "");
 }
 
@@ -287,8 +327,8 @@ static void describe_cards(FILE *out, const struct plan *plan)
 
 	for (size_t i = 0; card_watch_is_possible(plan) && i < cxl->count; i++)
 		say(out, "card",
-		    "%s, serial %s: its logs are watched, in a trace instance that is "
-		    "removed afterwards",
+		    "%s, serial %s: its event logs are monitored through a tracefs instance, which "
+		    "is removed afterwards",
 		    cxl->devices[i].name, cxl->devices[i].serial ?: "unknown");
 }
 
@@ -296,17 +336,26 @@ static void describe_estimate(FILE *out, const struct plan *plan, const struct e
 {
 	static const char *const names[] = { "balloon",  "fill",    "warm-up", "measure",
 		                             "checksum", "swapoff", "total" };
+	bool writes = estimate->total.write_bytes.most > 0;
 
-	say(out, "estimate", "%-22sSSD writes, of all trials",
-	    plan->machine->emulated ? "time on hardware" : "time");
+	say(out, "estimate", "time%s%s, for all trials together",
+	    plan->machine->emulated ? " on real hardware" : "", writes ? " and SSD writes" : "");
 	for (size_t s = 0; s <= STAGES; s++) {
 		const struct cost *cost = s < STAGES ? &estimate->stages[s] : &estimate->total;
 
-		fprintf(out, "    %-8s %-20s %s\n", names[s],
-		        range_label(cost->ns, units_span).text,
-		        range_label(cost->write_bytes, units_bytes).text);
+		if (s < STAGES && cost->ns.most == 0 && cost->write_bytes.most == 0)
+			continue;
+		if (cost->write_bytes.most > 0)
+			fprintf(out, "    %-8s %-20s %s\n", names[s],
+			        range_label(cost->ns, units_span).text,
+			        range_label(cost->write_bytes, units_bytes).text);
+		else
+			fprintf(out, "    %-8s %s\n", names[s],
+			        range_label(cost->ns, units_span).text);
 	}
-	say(out, "stops", "after %s of writes to all drives (the budget), or %s (the deadline)",
+	say(out, "limits",
+	    "the run stops early after %s of writes to all drives (run.write_budget), or after %s "
+	    "(run.deadline)",
 	    units_bytes((double)plan->profile->run.write_budget_bytes).text,
 	    units_span((double)estimate_deadline_ns(plan)).text);
 }
@@ -335,7 +384,9 @@ void describe_plan(FILE *out, const struct plan *plan, const struct storage *sto
 	for_each_tier(tier)
 		describe_tier(out, plan, tier);
 	if (plan->closes_other_slow)
-		say(out, "closed", "node %s: filled by a balloon, so that demotion cannot use it",
+		say(out, "blocked",
+		    "node %s: not part of this run, so a balloon fills it to keep demoted pages "
+		    "out",
 		    closed);
 	describe_host_memory(out, plan);
 	describe_cards(out, plan);

@@ -54,7 +54,9 @@ static int parse_named(hwloc_bitmap_t nodes, const char *list, const struct topo
 	if (hwloc_bitmap_isincluded(nodes, present))
 		return 0;
 	known = idset_text(present);
-	(void)fail_input(err, "node %.60s is not all memory that this process may use, GPUs' aside",
+	(void)fail_input(err,
+	                 "nodes '%.60s' include one that is missing, has no memory that this "
+	                 "process may use, or belongs to a GPU",
 	                 list);
 	return with_remedy(err, "choose from %s", known);
 }
@@ -165,7 +167,7 @@ static int take_named(struct node_choice *choice, const struct topology *topolog
 		                topology, err) < 0)
 			return settings_blame(&cell->tier_settings, key.text, err);
 		if (hwloc_bitmap_intersects(nodes, taken)) {
-			(void)fail_input(err, "%s and another tier's nodes overlap", key.text);
+			(void)fail_input(err, "%s overlaps the nodes of another tier", key.text);
 			(void)with_remedy(err, "give each node to one tier");
 			return settings_blame(&cell->tier_settings, key.text, err);
 		}
@@ -250,8 +252,9 @@ int nodes_choose(struct node_choice *choice, const struct topology *topology,
 		choice->of[tier] = idset_new();
 	if (!topology->cpu_count || !topology->node_count) {
 		(void)fail_host(err, "no CPUs or no memory nodes were found");
-		return with_remedy(err, "a copy needs /sys/devices/system/node; make one with "
-		                        "'tierbench doctor --capture DIR'");
+		return with_remedy(err,
+		                   "a copy for --sysroot must include /sys/devices/system/node; "
+		                   "make a copy with 'tierbench doctor --capture DIR'");
 	}
 	TRY(take_named(choice, topology, cell, err));
 	socket = one_socket ? home_socket(choice, topology) : ANY_SOCKET;

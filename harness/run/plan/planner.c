@@ -15,13 +15,13 @@ static int fail_lacking(const struct plan *plan, const char *who, const char *ti
 	const struct node *hidden = node_hidden_by_cpuset(plan);
 
 	if (hidden) {
-		(void)fail_host(err, "%s needs %s, and this process's cpuset keeps it from node %d",
-		                who, tier, hidden->id);
+		(void)fail_host(err, "%s needs %s, but this process's cpuset excludes node %d", who,
+		                tier, hidden->id);
 		return with_remedy(err,
 		                   "run outside that cpuset, or add the node to its cpuset.mems");
 	}
 	(void)fail_no_tier(err, "%s needs %s, and this machine has none", who, tier);
-	return with_remedy(err, "if it does have one, name it with tiers.%s", key);
+	return with_remedy(err, "if the machine does have one, name its nodes with tiers.%s", key);
 }
 
 static bool needs_balloons(const struct profile *profile)
@@ -48,11 +48,11 @@ static int check_requirements(const struct plan *plan, struct error *err)
 		return fail_lacking(plan, profile->name, "a pool beyond the slow tier",
 		                    "pool_nodes", err);
 	if (profile->run.require == REQUIRE_DEMOTION && !plan->nodes.can_demote)
-		return fail_no_tier(err, "%s needs demotion, and %s", profile->name,
+		return fail_no_tier(err, "%s needs demotion, but %s", profile->name,
 		                    why_no_demotion(plan));
 	if (plan_holds_any(plan) && !plan->machine->privileged) {
-		(void)fail_host(err, "holding a tier to a size needs root");
-		return with_remedy(err, "use sudo or --lab, or drop tiers.fast and tiers.slow");
+		(void)fail_host(err, "limiting the size of a memory tier needs root");
+		return with_remedy(err, "use sudo or --lab, or remove tiers.fast and tiers.slow");
 	}
 	return 0;
 }
@@ -68,7 +68,7 @@ static int check_accelerator(const struct plan_cell *cell, struct error *err)
 		                 given->type->name);
 		(void)with_remedy(err, "remove tiers.accelerator");
 	} else if ((double)given->tiers.accelerator_bytes < set_bytes) {
-		(void)fail_input(err, "the accelerator has no room for %d rows",
+		(void)fail_input(err, "the accelerator is too small to hold %d rows",
 		                 WORKLOAD_CACHE_WAYS);
 		(void)with_remedy(err, "raise tiers.accelerator");
 	} else {
@@ -84,7 +84,7 @@ static int check_workload(const struct plan *plan, const struct plan_cell *cell,
 		return fail_lacking(plan, "the workload", "a slow memory tier", "slow_nodes", err);
 	if (cell->spec.file_bytes && !plan_has_drive(plan)) {
 		(void)fail_input(err, "the workload needs a file on the drive under test");
-		return with_remedy(err, "name a folder there with --set tiers.ssd=DIR");
+		return with_remedy(err, "name a folder on that drive with --set tiers.ssd=DIR");
 	}
 	return cell->cell->tiers.accelerator_bytes ? check_accelerator(cell, err) : 0;
 }
@@ -179,7 +179,7 @@ static int add_background(struct plan *plan, const struct fio_job *job, struct e
 	if (plan->ssd)
 		return fio_job_command(job, 0, &argv, err);
 	(void)fail_input(err, "background load needs a drive");
-	return with_remedy(err, "name a folder on it with --set tiers.ssd=DIR");
+	return with_remedy(err, "name a folder on the drive with --set tiers.ssd=DIR");
 }
 
 /*
@@ -264,7 +264,7 @@ int plan_make(struct plan *plan, const struct plan_request *request, struct erro
 	};
 	if (profile->cell_count * profile->run.trials_max > TRIALS_MAX) {
 		(void)fail_input(err, "the run would have more than %d trials", TRIALS_MAX);
-		return with_remedy(err, "lower run.%s, or sweep less",
+		return with_remedy(err, "lower run.%s, or sweep fewer values",
 		                   profile->run.adds_trials ? "trials_max" : "trials");
 	}
 	TRY(nodes_choose(&plan->nodes, &plan->machine->topology, &profile->cells[0], plan->confined,

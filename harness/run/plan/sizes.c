@@ -46,7 +46,7 @@ void plan_size_reference(const struct plan *plan, struct plan_cell *cell)
 		cell->bytes[TIER_FAST] = MAX(cell->bytes[TIER_FAST], needed);
 	else
 		cell->skip_reason = xasprintf(
-			"the tables and the worker need %s, and the fast nodes have %s available",
+			"the tables and the worker need %s, but the fast nodes have %s available",
 			units_bytes((double)needed).text,
 			units_bytes((double)plan_available_bytes(plan, TIER_FAST)).text);
 }
@@ -71,10 +71,10 @@ int plan_size_accelerator(struct plan *plan, struct error *err)
 		if (plan->accelerator_bytes <= available)
 			continue;
 		(void)fail_host(err,
-		                "tiers.accelerator asks for %s, and its nodes have %s available",
+		                "tiers.accelerator asks for %s, but its nodes have %s available",
 		                units_bytes((double)plan->accelerator_bytes).text,
 		                units_bytes((double)available).text);
-		(void)with_remedy(err, "ask for less");
+		(void)with_remedy(err, "lower tiers.accelerator");
 		return settings_blame(&cell->tier_settings, "accelerator", err);
 	}
 	return 0;
@@ -128,12 +128,12 @@ static int check_watermarks(const struct plan *plan, const struct cell *cell, en
 	if (!bytes || (double)bytes >= gap)
 		return 0;
 	(void)fail_host(err,
-	                "tiers.%s is %s, which is too small for its nodes' watermarks: under %s "
-	                "they are %s apart",
+	                "tiers.%s is %s, which is too small for its nodes' watermarks: under the "
+	                "policy %s, the min and high watermarks are %s apart",
 	                key.text, units_bytes((double)bytes).text, cell->policy.name,
 	                units_bytes(gap).text);
-	(void)with_remedy(err, "ask for several times that, or lower vm.watermark_scale_factor and "
-	                       "vm.min_free_kbytes");
+	(void)with_remedy(err, "make the tier several times that gap, or lower "
+	                       "vm.watermark_scale_factor and vm.min_free_kbytes");
 	return settings_blame(&cell->tier_settings, key.text, err);
 }
 
@@ -145,7 +145,7 @@ static int check_tier(const struct plan *plan, const struct cell *cell, enum tie
 
 	if (bytes <= available)
 		return plan->holds[tier] ? check_watermarks(plan, cell, tier, bytes, err) : 0;
-	(void)fail_host(err, "tiers.%s asks for %s, and those nodes have %s available", key.text,
+	(void)fail_host(err, "tiers.%s asks for %s, but those nodes have %s available", key.text,
 	                units_bytes((double)bytes).text, units_bytes((double)available).text);
 	(void)with_remedy(err, "ask for less, or free some memory");
 	return settings_blame(&cell->tier_settings, key.text, err);
@@ -169,9 +169,10 @@ int plan_size_tiers(const struct plan *plan, struct plan_cell *cell, const uint6
 	}
 	plan_divide_tiers(tiers, &cell->bytes[TIER_FAST], &cell->bytes[TIER_SLOW]);
 	if (tiers->ratio && cell->bytes[TIER_FAST] < FAST_TIER_BYTES_MIN) {
-		(void)fail_input(err, "a ratio of %.60s leaves the fast tier %s, and it needs %s",
-		                 tiers->ratio, units_bytes((double)cell->bytes[TIER_FAST]).text,
-		                 units_bytes(FAST_TIER_BYTES_MIN).text);
+		(void)fail_input(
+			err, "a ratio of %.60s leaves the fast tier %s, but it needs at least %s",
+			tiers->ratio, units_bytes((double)cell->bytes[TIER_FAST]).text,
+			units_bytes(FAST_TIER_BYTES_MIN).text);
 		(void)with_remedy(err, "raise tiers.fast or tiers.slow");
 		return settings_blame(&cell->cell->tier_settings, "ratio", err);
 	}

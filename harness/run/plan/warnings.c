@@ -17,8 +17,11 @@ void plan_notice_left_out(const struct plan *plan, struct notices *notices)
 			idset_add(nodes, node->id);
 	list = idset_text(nodes);
 	if (!hwloc_bitmap_iszero(nodes))
-		notice_add(notices, "to use one that is no GPU's, name it in tiers.slow_nodes",
-		           "these nodes are left out, as a GPU's memory or of unknown kind: %s",
+		notice_add(notices,
+		           "to use such a node as slow memory, name it in tiers.slow_nodes (a "
+		           "GPU's memory cannot be used)",
+		           "these nodes are left out, because they are GPU memory or of unknown "
+		           "kind: %s",
 		           list);
 }
 
@@ -35,13 +38,15 @@ static void notice_nodes(const struct plan *plan, struct notices *notices)
 		if (tier < TIER_COUNT && plan->holds[tier])
 			others += node->anonymous_bytes;
 		if (tier == TIER_SLOW && guessed && node->socket < 0)
-			notice_add(notices, "if it is remote, choose with tiers.slow_nodes",
-			           "nothing says which socket node %d is on", node->id);
+			notice_add(notices,
+			           "if it is on another socket than the fast tier, choose the slow "
+			           "nodes with tiers.slow_nodes",
+			           "cannot tell which socket node %d is on", node->id);
 	}
 	if (others > fmax(OTHERS_SHARE * tiers, OTHERS_MIN))
-		notice_add(notices, "stop them, or ask for larger tiers",
-		           "other programs have %s on the held nodes, and what is demoted or "
-		           "swapped of that, the workload gains",
+		notice_add(notices, "stop those programs, or use larger tiers",
+		           "other programs have %s on the tiers' nodes, and if that memory is "
+		           "demoted or swapped, the workload gets more than the tier sizes",
 		           units_bytes(others).text);
 }
 
@@ -55,11 +60,12 @@ static void notice_vetoed_demotion(const struct plan *plan, struct notices *noti
 	for_each_node(node, &machine->topology)
 		if (idset_has(plan->nodes.other_slow, node->id) &&
 		    idset_has(plan->nodes.of[TIER_FAST], node->nearest_cpu_node))
-			notice_add(
-				notices, "add it to tiers.slow_nodes, or use Linux 7.0 or later",
-				"this kernel swaps instead of demoting whenever it picks node %d, "
-				"which is near the fast nodes but outside the run",
-				node->id);
+			notice_add(notices,
+			           "add that node to tiers.slow_nodes, or use Linux 7.0 or later",
+			           "this kernel swaps instead of demoting whenever it picks node "
+			           "%d as the target, because that node is near the fast nodes but "
+			           "not part of the run",
+			           node->id);
 }
 
 void plan_warnings(const struct plan *plan, const struct estimate *estimate,
@@ -81,7 +87,7 @@ void plan_warnings(const struct plan *plan, const struct estimate *estimate,
 		notice_add(notices, "add --set policy.zswap_enabled=no",
 		           "zswap is on, so every trial that swaps will be invalid");
 	if (plan->swap_bytes && limits_writes)
-		notice_add(notices, "to hold back swapping, use the policy throttled",
+		notice_add(notices, "to limit swapping, use the policy throttled",
 		           "io_max_wbps does not limit writes to swap on Linux 6.12 and later");
 	if (demotes)
 		notice_vetoed_demotion(plan, notices);
@@ -90,11 +96,11 @@ void plan_warnings(const struct plan *plan, const struct estimate *estimate,
 		           "%" PRIu64 " threads will share the run's %zu CPUs", threads,
 		           plan->nodes.cpu_count);
 	if (estimate->total.ns.least > (double)estimate_deadline_ns(plan))
-		notice_add(notices, "raise run.deadline, or go on later with --resume",
-		           "the deadline will stop the run before its end");
+		notice_add(notices, "raise run.deadline, or continue later with --resume",
+		           "the deadline will stop the run before it finishes");
 	if (estimate->total.write_bytes.most > (double)plan->profile->run.write_budget_bytes)
 		notice_add(notices, "if it does, raise run.write_budget and add --resume",
-		           "the write budget may stop the run before its end");
+		           "the write budget may stop the run before it finishes");
 	notice_nodes(plan, notices);
 	plan_notice_left_out(plan, notices);
 	if (plan->swap_bytes)

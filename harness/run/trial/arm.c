@@ -73,7 +73,8 @@ int arm_verify(const struct arming *arming, json_t *readings, struct error *err)
 
 		json_object_set_new(readings, name, reading ? doc_new_text(reading) : json_null());
 		if (!knob_holds(setting->knob, reading, setting->value))
-			return fail_host(err, "%s reads '%s', not '%s': the policy is not in force",
+			return fail_host(err,
+			                 "%s reads '%s', not '%s', so the policy is not in force",
 			                 name, reading ?: "nothing", setting->value);
 	}
 	return 0;

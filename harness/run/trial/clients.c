@@ -23,7 +23,7 @@ static int start(struct clients *clients, const char *which, const char *text, s
 	if (clients->said < 0)
 		clients->said = memfd_create("tierbench-protocol", MFD_CLOEXEC);
 	if (clients->said < 0)
-		return fail_errno(err, "cannot make a file for the %s's figures", which);
+		return fail_errno(err, "cannot create a file for the %s's metrics", which);
 	clients->which = which;
 	clients->deadline_ns =
 		clients->spec.timeout_ns ? clock_now_ns() + clients->spec.timeout_ns : UINT64_MAX;

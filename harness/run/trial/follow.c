@@ -11,8 +11,9 @@ static void withdraw_unknowns(struct trial *trial, const struct window_reply *re
 		json_object_set(doc_object(work, "why"), count, why);
 	}
 	if (reply->exited && json_object_del(trial->readings.end, "residency") == 0)
-		trial_note_unavailable(trial, "residency",
-		                       "the program had exited by the end of the window");
+		trial_note_unavailable(
+			trial, "residency",
+			"the program had exited by the end of the measurement window");
 }
 
 /* A server must be up to be filled. Any other program starts only when its setup is over. */
@@ -29,8 +30,8 @@ static int set_up(struct phases *self, struct error *err)
 	if (!self->clients.which)
 		return 0;
 	(void)fail_host(err, "the command ended while its setup was still running");
-	return with_remedy(err,
-	                   "with a load, the command is a server, and must stay in the foreground");
+	return with_remedy(err, "when workload.load is set, workload.command is a server and must "
+	                        "stay in the foreground");
 }
 
 /* The window is the program's whole life or its load's, unless it marks a beginning or an end. */

@@ -25,7 +25,7 @@ int worker_find(char **path, struct error *err)
 	if (access(*path, X_OK) == 0)
 		return 0;
 	(void)fail_errno(err, "cannot run %s", *path);
-	return with_remedy(err, "keep tierbench-worker beside tierbench");
+	return with_remedy(err, "keep tierbench-worker in the same folder as tierbench");
 }
 
 /* The user's OpenMP settings would fight ours. Waits are passive, so spinning dilutes no share. */
@@ -107,13 +107,13 @@ static int fail_died(struct worker_process *worker, const char *cgroup, struct e
 		          "data corruption: the memory at address %#" PRIx64
 		          " is poisoned (SIGBUS)",
 		          (uint64_t)worker->progress->poisoned_address);
-		return with_remedy(
-			err, "dmesg has its physical address, and the health section its node");
+		return with_remedy(err, "dmesg shows the physical address, and the report's health "
+		                        "section shows the node");
 	}
 	if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGKILL || !saw_oom_kill(worker, cgroup))
 		return fail_host(err, "the worker %s", fate);
 	(void)fail_host(err, "the worker ran out of memory and was killed");
-	return with_remedy(err, "give it more memory or swap, or lower workload.size");
+	return with_remedy(err, "give the workload more memory or swap, or lower workload.size");
 }
 
 int worker_receive(struct worker_process *worker, const char *cgroup, json_t **reply,
@@ -128,9 +128,9 @@ int worker_receive(struct worker_process *worker, const char *cgroup, json_t **r
 		error_set(err, -EIO, (enum exit_status)doc_count(message, "status"), "%s",
 		          doc_text(message, "error"));
 		if (worker->is_foreign && saw_oom_kill(worker, cgroup))
-			return with_remedy(err,
-			                   "it ran out of memory, so give it more, or set "
-			                   "workload.size or tiers.swap for a larger swap file");
+			return with_remedy(
+				err, "the program ran out of memory: enlarge the tiers, or set "
+				     "workload.size or tiers.swap to get a larger swap file");
 		return -EIO;
 	}
 	*reply = TAKE(message);

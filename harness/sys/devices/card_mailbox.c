@@ -65,8 +65,9 @@ static int submit(struct cxl_memdev *card, const struct question *question, stru
 
 	result = result ?: cxl_cmd_submit(command);
 	if (result == -ENOTTY || result == -EOPNOTSUPP) {
-		(void)fail_host(err, "the card does not offer %s", question->title);
-		return with_remedy(err, "ask its vendor for firmware that does");
+		(void)fail_host(err, "the card does not support %s", question->title);
+		return with_remedy(err,
+		                   "ask the card's vendor for firmware that supports this command");
 	}
 	if (result < 0) {
 		errno = -result;

@@ -198,7 +198,8 @@ static int check_nothing_lost(const struct card_trace *trace, struct error *err)
 	if (lost > 0) {
 		(void)fail_host(err, "%.0f trace events were lost", lost);
 		return with_remedy(
-			err, "see what floods the trace, in dmesg or rasdaemon, and run again");
+			err,
+			"check dmesg or rasdaemon for the source of so many events, and run again");
 	}
 	if (kfile_number("", "%s/tracing_on", trace->folder) == 1 &&
 	    kfile_number("", "%s/events/cxl/enable", trace->folder) == 1)
@@ -224,9 +225,8 @@ int card_check_logs_are_traced(const char *pci_address, struct error *err)
 
 	if (pci_count_own_handlers("", folder) >= EVENT_LOGS)
 		return 0;
-	(void)fail_host(err,
-	                "the kernel takes no interrupts from the card's event logs, so firmware "
-	                "may be keeping them");
+	(void)fail_host(err, "the kernel receives no interrupts from the card's event logs, so the "
+	                     "firmware may be handling the events itself");
 	return with_remedy(err,
 	                   "in the firmware's setup, give CXL memory errors to the OS (OS first)");
 }
@@ -237,7 +237,7 @@ int card_trace_poison_list(const char *name, struct error *err)
 
 	if (kfile_exists("", "%s", path))
 		return kfile_write(path, "1", err) < 0 ? with_remedy(err, "see dmesg") : 0;
-	(void)fail_host(err, "the card or the kernel does not offer Get Poison List");
+	(void)fail_host(err, "the card or the kernel does not support Get Poison List");
 	return with_remedy(err,
 	                   "use Linux 6.4 or later with cxl_mem loaded, or ask the card's vendor");
 }

@@ -68,7 +68,7 @@ static int descend(const char *root, const char *link, int depth, struct storage
 	auto_words struct words lower = { 0 };
 
 	if (!disk || depth > STACK_DEPTH_MAX)
-		return fail_host(err, "cannot follow %s to a drive", link);
+		return fail_host(err, "cannot find the drive behind %s", link);
 	kfile_glob(&lower, root, "%s/slaves/*", disk);
 	for (size_t i = 0; i < lower.count; i++)
 		TRY(descend(root, lower.items[i], depth + 1, storage, err));

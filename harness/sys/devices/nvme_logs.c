@@ -140,7 +140,7 @@ int nvme_drive_open(struct nvme_drive *drive, const char *root, const char *name
 	*drive = (struct nvme_drive){ .fd = -1 };
 	if (!text_after(name, "nvme")) {
 		(void)fail_host(err, "%s is not an NVMe drive", name);
-		return with_remedy(err, "put tiers.ssd on one");
+		return with_remedy(err, "set tiers.ssd to a folder on an NVMe drive");
 	}
 	drive->fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (drive->fd < 0) {

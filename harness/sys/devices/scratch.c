@@ -20,7 +20,7 @@ int scratch_create(const char *folder, uint64_t bytes,
 	}
 	if (*fd >= 0 && fsync(*fd) == 0)
 		return 0;
-	(void)fail_errno(err, "cannot make a data file in %s", folder);
+	(void)fail_errno(err, "cannot create a data file in %s", folder);
 	return with_remedy(err, "set tiers.ssd to a folder that you can write, on a filesystem "
 	                        "with O_DIRECT and O_TMPFILE");
 }

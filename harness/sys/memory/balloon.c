@@ -61,7 +61,9 @@ static int grow(struct locked_region *locked, uint64_t bytes, struct error *err)
 
 	/* Locked on fault, so that the threads share the faults and no page is ever evictable. */
 	if (mlock2(start, bytes, MLOCK_ONFAULT) < 0)
-		return fail_errno(err, "cannot lock a balloon on node %d", locked->node);
+		return fail_errno(err,
+		                  "cannot lock memory (a balloon) on node %d to shrink the tier",
+		                  locked->node);
 	for (size_t i = 0; i < count; i++) {
 		slices[i].start = start + i * each;
 		slices[i].end = start + MIN((i + 1) * each, bytes);
@@ -173,7 +175,8 @@ int balloon_start(struct balloon *balloon, int node, uint64_t node_bytes, size_t
 
 static int fail_dead(const struct balloon *balloon, struct error *err)
 {
-	return fail_host(err, "the balloon on node %d died", balloon->node);
+	return fail_host(err, "the balloon on node %d died, so the tier's size is not limited",
+	                 balloon->node);
 }
 
 int balloon_request(struct balloon *balloon, uint64_t available_bytes, struct error *err)
@@ -230,7 +233,7 @@ int balloon_check_placed(const struct balloon *balloon, struct error *err)
 	if (!strays)
 		return 0;
 	(void)fail_host(
-		err, "the balloon on node %d drifted: about %s of it is on other nodes",
+		err, "the balloon on node %d was moved: about %s of its memory is on other nodes",
 		balloon->node,
 		units_bytes((double)balloon->held_bytes * (double)strays / (double)count).text);
 	return with_remedy(err, "stop whatever moves other processes' memory, such as numad");

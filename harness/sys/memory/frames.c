@@ -92,7 +92,7 @@ int frames_find_unlocked(const char *root, hwloc_const_bitmap_t nodes, struct fr
 		if (!has_addresses_to_itself(&info, node))
 			return fail_host(err,
 			                 "node %d has no range of physical addresses to itself, so "
-			                 "its pages cannot be told from another node's",
+			                 "its pages cannot be distinguished from another node's",
 			                 node);
 		add_span(page_flags, span_of(&info, node), ranges);
 	}

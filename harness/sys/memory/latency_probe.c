@@ -99,13 +99,14 @@ int latency_probe(const struct topology *topology, const struct node *node, doub
 	if (!CAN_FLUSH)
 		return fail_host(err, "this architecture's caches cannot be flushed");
 	if (node->kind == NODE_GPU)
-		return fail_host(err, "GPU memory is left alone");
+		return fail_host(err, "GPU memory is not measured");
 	if (node->forbidden || node->available_bytes < ROOM_MIN)
-		return fail_host(err, "too little of it is free to this process");
+		return fail_host(err,
+		                 "too little of the node's memory is available to this process");
 	if (cpu >= 0)
 		CPU_SET_S((size_t)cpu, set_size, one);
 	if (sched_getaffinity(0, set_size, before) < 0 || sched_setaffinity(0, set_size, one) < 0)
-		return fail_host(err, "this process may use none of the CPUs near it");
+		return fail_host(err, "this process may not use any of the CPUs near the node");
 	buffer = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 	              0);
 	if (buffer == MAP_FAILED) {

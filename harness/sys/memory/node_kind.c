@@ -74,7 +74,7 @@ static void by_origin(const struct topology *topology, struct node *node)
 	else if (!node->has_cpus && !dax && cxl_claims(&topology->cxl, node->id))
 		conclude(node, NODE_CXL, "has the addresses that a CXL card's decoder maps");
 	else if (node->has_cpus && !dax && (node->bytes || node->bytes_unknown))
-		conclude(node, NODE_DRAM, "has CPUs, and was not added from a device");
+		conclude(node, NODE_DRAM, "has CPUs, and its memory was not added from a device");
 	/* Where the kernel names the device, hwloc's word is only a guess from the same facts. */
 	for (size_t i = 0; i < ARRAY_SIZE(subtypes) && !node->kind && !dax; i++)
 		if (text_after(node->subtype, subtypes[i].prefix))
@@ -88,7 +88,7 @@ static void by_firmware(const struct topology *topology, struct node *node)
 
 	if (ratio >= HBM_BANDWIDTH_RATIO && local->kind == NODE_DRAM &&
 	    !(node->latency_ns > HBM_LATENCY_RATIO * local->latency_ns))
-		conclude(node, NODE_HBM, "firmware gives it %s times the bandwidth of node %d",
+		conclude(node, NODE_HBM, "the firmware reports %s times the bandwidth of node %d",
 		         units_number(ratio).text, local->id);
 }
 
@@ -146,8 +146,8 @@ static void explain_unknown(const struct topology *topology, struct node *node)
 	if (node->tier > local->tier)
 		text_append(&facts, ", ", "in a lower tier than node %d", local->id);
 	if (node->latency_ns > local->latency_ns)
-		text_append(&facts, ", ", "slower by firmware's word");
-	conclude(node, NODE_UNKNOWN, "%s; nothing says what it is", facts);
+		text_append(&facts, ", ", "slower according to the firmware");
+	conclude(node, NODE_UNKNOWN, "%s; its kind cannot be determined", facts);
 }
 
 void topology_classify(const char *root, struct topology *topology)

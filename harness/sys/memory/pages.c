@@ -7,7 +7,7 @@
 #include "sys/kfile.h"
 
 #define NUMA_CALL_REMEDY                                                                           \
-	"it takes a NUMA kernel and, in a container, CAP_SYS_NICE and a seccomp profile that "     \
+	"this needs a NUMA kernel and, in a container, CAP_SYS_NICE and a seccomp profile that "   \
 	"allows mbind and move_pages"
 
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
@@ -66,7 +66,7 @@ int page_finder_locate(struct page_finder *finder, void **addresses, size_t coun
                        struct error *err)
 {
 	if (move_pages(finder->pid, count, addresses, NULL, places, 0) < 0) {
-		(void)fail_errno(err, "cannot ask where pages are");
+		(void)fail_errno(err, "cannot query which nodes the pages are on");
 		return with_remedy(err, NUMA_CALL_REMEDY);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -97,7 +97,7 @@ int pages_nodes(void **addresses, size_t count, int *nodes, struct error *err)
 {
 	if (!count || move_pages(0, count, addresses, NULL, nodes, 0) == 0)
 		return 0;
-	(void)fail_errno(err, "cannot ask where pages are");
+	(void)fail_errno(err, "cannot query which nodes the pages are on");
 	return with_remedy(err, NUMA_CALL_REMEDY);
 }
 

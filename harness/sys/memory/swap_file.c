@@ -63,10 +63,10 @@ int swap_check_folder(const char *root, const char *folder, uint64_t bytes, uint
 	TRY(check_filesystem(root, folder, err));
 	if (!(room < (double)bytes + (double)spare_bytes))
 		return 0;
-	(void)fail_host(err, "the swap file needs %s, with %s to spare, and %s has %s free",
+	(void)fail_host(err, "the swap file needs %s, with %s to spare, but %s has %s free",
 	                units_bytes((double)bytes).text, units_bytes((double)spare_bytes).text,
 	                folder, units_bytes(room).text);
-	return with_remedy(err, "make room, or lower workload.size or tiers.swap");
+	return with_remedy(err, "free some space, or lower workload.size or tiers.swap");
 }
 
 /* Btrfs swaps only to a file that was made no-copy-on-write while empty. Others refuse the flag. */

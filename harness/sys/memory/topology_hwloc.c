@@ -206,7 +206,7 @@ static int load_described(const char *variable, hwloc_topology_t hw, struct erro
 	if (text_equal(variable, "HWLOC_XMLFILE") &&
 	    xml_major_version(value) > HWLOC_VERSION_MAJOR) {
 		(void)fail_input(err,
-		                 "%s is in the format of hwloc %ld, and tierbench has hwloc %d",
+		                 "%s is in the format of hwloc %ld, but tierbench uses hwloc %d",
 		                 value, xml_major_version(value), HWLOC_VERSION_MAJOR);
 		return with_remedy(err, "export it with 'lstopo --export-xml-flags v2 FILE.xml'");
 	}

@@ -98,7 +98,8 @@ double cgroup_limit_bytes(const char *root, const char *cgroup)
 static int make(struct journal *journal, enum change change, const char *path, struct error *err)
 {
 	if (access(path, F_OK) == 0)
-		return fail_host(err, "the cgroup %s exists, and is not this run's", path);
+		return fail_host(
+			err, "the cgroup %s already exists, and does not belong to this run", path);
 	TRY(journal_record(journal, change, path, "", err));
 	if (mkdir(path, 0755) == 0)
 		return 0;

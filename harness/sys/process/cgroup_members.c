@@ -42,5 +42,5 @@ int cgroup_move_all(const char *from, const char *to, struct error *err)
 			if (kfile_write(target, pid, err) < 0 && err->code != -ESRCH)
 				return error_code(err);
 	}
-	return fail_host(err, "the processes of the cgroup %s will not move", from);
+	return fail_host(err, "cannot move the processes out of the cgroup %s", from);
 }

@@ -17,7 +17,7 @@ static int advise(const struct hint_target *target, const uint64_t *pages, size_
 		            length * target->page_bytes, advice) == 0)
 			*advised_bytes += length * target->page_bytes;
 		else if (errno != EINVAL && errno != EAGAIN && errno != ENOMEM)
-			return fail_errno(err, "cannot advise the kernel");
+			return fail_errno(err, "cannot give the kernel a memory hint");
 	}
 	return 0;
 }

@@ -63,8 +63,8 @@ static char *plan_cell(const void *given, const struct mechanism_site *site,
 	if (site->spec->huge_pages == HUGE_PAGES_UNSAID || site->spec->huge_pages == HUGE_PAGES_NO)
 		return NULL;
 	if (options->parameters.move)
-		return xstrdup("move_pages does not say when it moved a whole huge page, so its "
-		               "bytes could not be counted; set huge_pages = no");
+		return xstrdup("move_pages does not report when it moves a whole huge page, so the "
+		               "bytes moved could not be counted; set huge_pages = no");
 	if (options->after_use)
 		return xstrdup("MADV_COLD would split every huge page; set huge_pages = no, or "
 		               "hint_after_use = no");
@@ -96,7 +96,7 @@ static const struct timeline timeline = {
 	.title = "Hints",
 	.y_title = "bytes a second",
 	.shape = TIMELINE_RATE,
-	.lines = { { "hint_ahead_bytes", "asked for ahead", 6 },
+	.lines = { { "hint_ahead_bytes", "requested in advance", 6 },
 	           { "hint_release_bytes", "released", 7 } },
 };
 

@@ -122,12 +122,12 @@ char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *
 	while (2 * layout->shards <= most)
 		layout->shards *= 2;
 	if (managed_shard_rows(layout) >= SHARD_ROWS_MAX)
-		return xstrdup("a shard of a managed store holds fewer than 2^31 rows; raise "
-		               "workload.threads and workload.batch, for more shards");
+		return xstrdup("each shard of a managed store must have fewer than 2^31 rows; "
+		               "raise workload.threads and workload.batch to get more shards");
 	has_room = fill_with_slots(needs, 0, layout);
 	if (managed_slots(layout) >= UINT32_MAX)
-		return xstrdup("a managed store holds fewer than 2^32 rows in memory; raise "
-		               "workload.dim, or lower the tiers' sizes");
+		return xstrdup("a managed store must have fewer than 2^32 rows in memory; raise "
+		               "workload.dim, or lower the tier sizes");
 	if (has_room && layout->fast_slots + layout->slow_slots == managed_shard_rows(layout))
 		return NULL;
 	if (!fill_with_slots(needs, add_log(needs, layout), layout))
@@ -135,14 +135,15 @@ char *managed_lay_out(const struct managed_needs *needs, struct managed_layout *
 		                 "the fast tier; raise tiers.fast",
 		                 units_bytes((double)(needs->rows * MANAGED_ROW_INDEX_BYTES)).text);
 	if (managed_slots(layout) < 2 * (needs->ahead + 1) * needs->step_lookups)
-		return xasprintf("the store's memory holds %s rows, and needs twice the lookups of "
-		                 "the steps that it knows; lower "
-		                 "workload.batch, or raise tiers.fast",
-		                 units_count((double)managed_slots(layout)).text);
+		return xasprintf(
+			"the store's memory holds %s rows, but must hold twice the lookups of the "
+			"steps that it reads ahead; lower workload.batch, or raise tiers.fast",
+			units_count((double)managed_slots(layout)).text);
 	if (layout->segments < SEGMENTS_SPARE + divide_up(3 * managed_shard_rows(layout) / 2,
 	                                                  managed_segment_rows(layout)))
-		return xstrdup("a log of twice the tables leaves no room to clean it; raise "
-		               "workload.dim or workload.size, or lower managed_segment");
+		return xstrdup("the store's log, at twice the size of the tables, has no room for "
+		               "garbage collection; raise workload.dim or workload.size, or lower "
+		               "managed_segment");
 	layout->newcomers =
 		MIN(layout->newcomers, divide_up(layout->fast_slots + layout->slow_slots, 4));
 	return NULL;

@@ -173,7 +173,7 @@ static void describe(const struct managed *store, struct worker *worker)
 	if (refusal)
 		worker_facts_flag(facts, "no_io_uring",
 		                  "io_uring was refused (%s), so rows were read one at a time, and "
-		                  "none during a step; see 'tierbench doctor'",
+		                  "reads did not overlap with steps; see 'tierbench doctor'",
 		                  strerror(refusal));
 }
 

@@ -48,13 +48,13 @@ static char *plan_cell(const void *options, const struct mechanism_site *site,
 		return objection;
 	if (layout.segments && !site->has_drive)
 		return xstrdup("the rows do not all fit in memory, so the store needs a drive; set "
-		               "tiers.ssd to a folder on it");
+		               "tiers.ssd to a folder on the drive");
 
 	plan->store = schema_write(&managed_layout_schema, &layout);
 	plan->resident_bytes = managed_slots(&layout) * layout.row_bytes;
 	plan->file_bytes = managed_log_bytes(&layout);
 	plan->fills_file = plan->file_bytes;
-	words_add(&plan->remarks, "its store has %s of the rows in memory, and a log of %s",
+	words_add(&plan->remarks, "the store keeps %s of the rows in memory, and has a log of %s",
 	          units_percent(fmin((double)managed_slots(&layout) / (double)layout.rows, 1)).text,
 	          units_bytes((double)plan->file_bytes).text);
 	return NULL;
@@ -83,8 +83,8 @@ static const char *why_young(const json_t *work)
 	if (doc_count(work, "store_misses") >= doc_count(work, "store_slots") &&
 	    doc_count(work, "store_write_bytes") >= doc_count(work, "store_log_bytes"))
 		return NULL;
-	return "traffic had not settled: the store's cache had not turned over, or its log had not "
-	       "wrapped, so it writes less than it will; warm up for longer";
+	return "no steady state: the store had not yet replaced its cached rows or filled its log "
+	       "once, so its writes are understated; use a longer warm-up";
 }
 
 static const char *why_unsettled(const struct mechanism_evidence *evidence)
@@ -101,8 +101,8 @@ static const char *why_unsettled(const struct mechanism_evidence *evidence)
 		return why_young(work);
 	if (doc_count(work, "lookups") >= LEARNING_LOOKUPS_A_SLOT * doc_count(work, "store_slots"))
 		return NULL;
-	return "traffic had not settled: the store had seen too few lookups to know its hot rows; "
-	       "warm up for two lookups for each row that it has in memory";
+	return "no steady state: the store had seen too few lookups to know which rows are hot; "
+	       "warm up for at least two lookups per row that fits in memory";
 }
 
 static const struct feature feature = { "The managed store", "the policy has no managed store",

@@ -94,7 +94,7 @@ static int bring_in(struct shard *shard, uint32_t row, struct error *err)
 
 	if (victim == NOWHERE)
 		return fail_host(err, "a shard of the store cannot hold the rows of the steps that "
-		                      "it knows; lower workload.batch");
+		                      "it reads ahead; lower workload.batch");
 	if (worth(shard, *newcomer) <= worth(shard, victim))
 		victim = *newcomer;
 	*newcomer = row;

@@ -308,9 +308,9 @@ static int fail_line(const struct log *log, const char *line, size_t field, stru
 		                 fields.items[field]);
 	if (layout->is_click_log)
 		(void)with_remedy(err,
-		                  "each chosen column needs nothing or a %s id of 64 bits, as "
-		                  "UTF-8, with | between several; "
-		                  "--ids or workload.trace_ids makes ids hex, decimal or text",
+		                  "each cell of a chosen column must be empty or hold 64-bit %s "
+		                  "ids, as UTF-8, separated by |; to choose between hex, decimal "
+		                  "and text ids, use --ids or workload.trace_ids",
 		                  layout->hex ? "hex" : "decimal");
 	else if (layout->field_count == 1)
 		(void)with_remedy(

@@ -229,9 +229,10 @@ static int check_header(const struct log_layout *layout, const struct survey *su
 	if (!options->columns->count || !layout->header.count || !survey->lines ||
 	    survey->like_headers < survey->lines || names_ids(layout->header.items[0]))
 		return 0;
-	(void)fail_input(err,
-	                 "its first line may be a header or a sample, as all its cells are words");
-	return with_remedy(err, "choose the columns by their names; if it has no header, add one");
+	(void)fail_input(err, "cannot tell whether the first line is a header or a sample, because "
+	                      "all its cells are words");
+	return with_remedy(err,
+	                   "choose the columns by their names; if the file has no header, add one");
 }
 
 static int find_column(const struct log_layout *layout, const char *word, size_t *at,
@@ -313,9 +314,8 @@ static int find_click_log(struct log_layout *layout, const char *first_line, boo
 	set_forms(layout, survey, options->ids);
 	if (layout->table_count)
 		return check_header(layout, survey, options, err);
-	(void)fail_input(
-		err,
-		"its lines are neither step,table,row nor Criteo's label, 13 counts and 26 ids");
+	(void)fail_input(err, "the lines are neither step,table,row nor Criteo's format (a label, "
+	                      "13 counts and 26 ids)");
 	return with_remedy(err,
 	                   "choose the columns of ids with --columns, or workload.trace_columns");
 }

@@ -33,7 +33,7 @@ static int next_in_head(struct log *log, struct head *head, struct error *err)
 		return 1;
 	(void)fail_input(err, "a step of %s has over %d lookups", log->file.bytes.name,
 	                 STEP_LOOKUPS_MAX);
-	return with_remedy(err, "drop its step column, and set workload.batch");
+	return with_remedy(err, "remove the step column, and set workload.batch");
 }
 
 /* A table's bag is its longest run of lookups; but if the tables never start over, nothing shows
@@ -130,7 +130,7 @@ int log_shape_read(struct log_shape *shape, const char *path, const struct log_o
 
 	*shape = (struct log_shape){ .idle_table = -1 };
 	if (text_equal(path, "-") || (stat(path, &info) == 0 && !S_ISREG(info.st_mode)))
-		return fail_input(err, "%s is not a file, and each trial has to read it anew",
+		return fail_input(err, "%s is not a file that can be read again for each trial",
 		                  path);
 	TRY(log_open(&log, path, options, err));
 	shape->identity = identify(&log, options, info.st_size);

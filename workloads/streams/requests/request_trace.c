@@ -41,7 +41,7 @@ static int take_ids(struct request *request, const json_t *ids, struct error *er
 			                                       : (json_int_t)real);
 		else
 			return fail_input(
-				err, "item %zu of hash_ids is neither a whole number nor a text",
+				err, "item %zu of hash_ids is neither a whole number nor a string",
 				i + 1);
 	}
 	return 0;
@@ -55,7 +55,7 @@ static int take_number(const json_t *line, const char *key, double *value, struc
 	*value = json_is_number(member) ? json_number_value(member) : NAN;
 	if (!member || json_is_null(member) || (*value >= 0 && *value < 0x1p52))
 		return 0;
-	return fail_input(err, "%s is not a number from 0 up", key);
+	return fail_input(err, "%s is not a number of 0 or more", key);
 }
 
 static int parse_line(struct request_reader *reader, const char *line, struct error *err)
@@ -182,7 +182,7 @@ int request_trace_survey(const char *path, struct request_survey *survey, struct
 
 	*survey = (struct request_survey){ 0 };
 	if (text_equal(path, "-") || (stat(path, &info) == 0 && !S_ISREG(info.st_mode)))
-		return fail_input(err, "%s is not a file, and each trial has to read it anew",
+		return fail_input(err, "%s is not a file that can be read again for each trial",
 		                  path);
 	TRY(stream_open(&stream, err));
 	for (;; survey->requests++) {

@@ -31,7 +31,9 @@ static int check_metric(const char *name, struct error *err)
 		return 0;
 	if (!metric_find(name))
 		return fail_unknown(err, "metric", name, &known);
-	(void)fail_input(err, "%s is better neither high nor low, so it cannot gate", name);
+	(void)fail_input(err,
+	                 "%s cannot be a gated metric, because neither higher nor lower is better",
+	                 name);
 	return with_remedy(err, "see 'tierbench list metrics'");
 }
 
@@ -116,9 +118,11 @@ int gate_take_from_results(struct gate *gate, const struct results *results, str
 	for_each(named, gate->metrics, gate->metric_count) {
 		if ((*named)->better != BETTER_NEITHER)
 			continue;
-		(void)fail_input(err, "--gate: no result has a metric %s with a direction",
+		(void)fail_input(err,
+		                 "--gate: no result has a metric %s that says whether higher or "
+		                 "lower is better",
 		                 (*named)->name);
-		return with_remedy(err, "set better in [metric.%s] of their profile",
+		return with_remedy(err, "set the key better under [metric.%s] in the profile",
 		                   (*named)->source);
 	}
 	return 0;

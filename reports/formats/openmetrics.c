@@ -111,15 +111,15 @@ static bool is_proven_best(const struct summary *summary, const struct summary_c
 static void write_states(FILE *out, const struct summary *summary)
 {
 	start_family(out, "tierbench_run_exit_status",
-	             "What tierbench run exited with; 0 is success");
+	             "The exit status of tierbench run; 0 is success");
 	start_sample(out, "tierbench_run_exit_status", &summary->run);
 	fprintf(out, "} %d\n", summary_exit_status(summary));
 
-	start_family(out, "tierbench_cell_valid", "1 if every trial of the cell counted");
+	start_family(out, "tierbench_cell_valid", "1 if every trial of the cell was valid");
 	for_each(cell, summary->cells, summary->cell_count)
 		write_of_cell(out, "tierbench_cell_valid", summary, cell, cell_is_valid(cell));
 	start_family(out, "tierbench_cell_settled",
-	             "1 if the cell's traffic had settled in every trial");
+	             "1 if the cell's traffic reached a steady state in every trial");
 	for_each(cell, summary->cells, summary->cell_count)
 		write_of_cell(out, "tierbench_cell_settled", summary, cell,
 		              cell->settled == ANSWER_YES);

@@ -47,8 +47,8 @@ static void add_headline(struct document *doc, const struct diagnosis *diagnosis
 {
 	static const char *const sources[] = {
 		[SOURCE_LIVE] = "",
-		[SOURCE_SYSROOT] = ", from a copy",
-		[SOURCE_HWLOC] = ", as hwloc was told",
+		[SOURCE_SYSROOT] = ", read from a copy of its system files",
+		[SOURCE_HWLOC] = ", from a topology given to hwloc",
 	};
 	const struct platform *platform = &diagnosis->platform;
 	auto_free char *text = NULL;
@@ -60,7 +60,9 @@ static void add_headline(struct document *doc, const struct diagnosis *diagnosis
 	text_append(&text, ", ", "%.0f CPUs", platform->cpus);
 	doc->headline = document_keep(
 		doc, "%s%s%s", text, sources[diagnosis->source],
-		platform->emulated ? "; in the lab, where measured times are emulated" : "");
+		platform->emulated
+			? "; in the lab (a QEMU guest), where measured times are emulated"
+			: "");
 }
 
 static void add_node(struct table *table, const struct platform_node *node,
@@ -153,7 +155,7 @@ static void add_swap(struct document *doc, const struct diagnosis *diagnosis)
 		table_add(table, "%d", area->priority);
 	}
 	if (diagnosis->swap_is_known && !diagnosis->swap_count)
-		document_text(doc, TEXT_PARAGRAPH, "No swap is on.");
+		document_text(doc, TEXT_PARAGRAPH, "No swap is enabled.");
 }
 
 /* One line for all that share a verdict, and first for those that work. */
@@ -171,7 +173,7 @@ static void add_capabilities(struct document *doc, const char *title,
 			xasprintf("no: %s. Fix: %s", each->reason ?: "", each->remedy ?: "");
 
 		if (each->works == ANSWER_UNKNOWN)
-			grouping_add(&verdicts, "cannot be told from these files", "%s",
+			grouping_add(&verdicts, "cannot be determined from these files", "%s",
 			             each->name);
 		else if (each->works == ANSWER_NO)
 			grouping_add(&verdicts, with_reasons ? why : "no; see below", "%s",

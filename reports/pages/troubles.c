@@ -22,8 +22,9 @@ char *trouble_text(const struct trouble *trouble, const struct summary *summary)
 		                 trial_status_name(summary->cells[at].status),
 		                 summary->cells[at].reason ?: "");
 	case TROUBLE_LACKS_CELL:
-		return xasprintf("it lacks %s, or ran another workload as that than most hosts did",
-		                 trouble->model->name);
+		return xasprintf(
+			"it lacks %s, or ran it with a different workload than most hosts did",
+			trouble->model->name);
 	case TROUBLE_DID_NOTHING:
 		return xasprintf("unlike on most hosts, %s did nothing", trouble->model->name);
 	case TROUBLE_LACKS_METRIC:

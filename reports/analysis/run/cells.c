@@ -55,7 +55,7 @@ static void add_metric(struct summary_cell *cell, const struct metric *metric,
 	while (entry->values.count < cell->trials)
 		add_number(&entry->values, NAN);
 	entry->reason =
-		cell->trials ? xstrdup("the command gave it in only some of the trials") : NULL;
+		cell->trials ? xstrdup("the command reported it in only some of the trials") : NULL;
 }
 
 static void add_app_metric(struct summary_cell *cell, const char *name,

@@ -14,18 +14,18 @@ static const struct plot {
 	size_t predicted, floor, measured;
 	bool is_logarithmic;
 } main_plots[] = {
-	[BASIS_LOOKUPS] = { "Slowdown", "against DRAM alone", slowdown_label, OF(modelled_slowdown),
-	                    0, MEASURED(slowdown), true },
-	[BASIS_WORKING_SET] = { "SSD refills", "bytes a second", units_bytes,
+	[BASIS_LOOKUPS] = { "Slowdown", "relative to all data in DRAM", slowdown_label,
+	                    OF(modelled_slowdown), 0, MEASURED(slowdown), true },
+	[BASIS_WORKING_SET] = { "SSD refills", "bytes per second", units_bytes,
 	                        OF(refill_bytes_per_s) },
-	[BASIS_REQUESTS] = { "Hit share", "of requested blocks", units_percent, OF(hit_share), 0,
+	[BASIS_REQUESTS] = { "Hit rate", "of requested blocks", units_percent, OF(hit_share), 0,
 	                     MEASURED(hit_share) },
 };
 
 static const struct plot plots[] = {
-	{ "SSD writes", "bytes a lookup", units_bytes, OF(lookup.ssd_write_bytes),
+	{ "SSD writes", "bytes per lookup", units_bytes, OF(lookup.ssd_write_bytes),
 	  OF(floor_write_bytes), MEASURED(write_bytes) },
-	{ "SSD refills", "bytes a lookup", units_bytes, OF(refill_bytes), OF(floor_refill_bytes),
+	{ "SSD refills", "bytes per lookup", units_bytes, OF(refill_bytes), OF(floor_refill_bytes),
 	  MEASURED(refill_bytes) },
 	{ "Drive life", "days", units_count, OF(drive_life_days), .is_logarithmic = true },
 };
@@ -66,7 +66,8 @@ static struct chart chart_along(struct document *doc, const struct capacity *cap
 	if (doubtful_from < last) {
 		chart.shade_from = fmax(doubtful_from, 0);
 		chart.shade_to = last;
-		chart.note = "The input is too short to speak for the shaded sizes.";
+		chart.note =
+			"The input is too short for a reliable prediction at the shaded sizes.";
 	}
 	return chart;
 }
@@ -136,7 +137,8 @@ static void draw_plot(struct document *doc, const struct capacity *capacity,
 		         plot->predicted, false);
 		if (plot->floor)
 			add_line(&chart,
-			         document_keep(doc, "floor of %s", forecast->predictor->title),
+			         document_keep(doc, "least possible for %s",
+			                       forecast->predictor->title),
 			         2 * i, &forecast->curve, plot->floor, true);
 	}
 	if (plot->measured)

@@ -3,9 +3,10 @@
 #include "reports/pages/capacity/curves.h"
 #include "reports/pages/capacity/sentences.h"
 #include "reports/pages/costs.h"
+#include "reports/pages/terms.h"
 
 #define FIGURE_COLUMNS                                                                             \
-	"Slow,Cache,Hit share,In DRAM,On SSD,Writes a lookup,Refills a second,Slowdown,Drive "     \
+	"Slow tier,Cache,Hit rate,From DRAM,From SSD,Writes/lookup,Refills/s,Slowdown,Drive "      \
 	"life,Price"
 #define CURVE_ROWS_MAX 12
 
@@ -43,8 +44,9 @@ static void write_error(struct document *doc, const struct forecast *forecast)
 
 	if (error->cells)
 		document_text(doc, TEXT_NOTE,
-		              "In our %.0f measured cells of %s, predicted refills were off by at "
-		              "most %.0f%%, and writes by %.0f%%.",
+		              "Accuracy: in %.0f configurations of %s that the tierbench project "
+		              "measured, predicted SSD refills were off by at most %.0f%%, and SSD "
+		              "writes by at most %.0f%%.",
 		              (double)error->cells, forecast->predictor->title,
 		              100 * error->refills, 100 * error->writes);
 	else if (forecast->predictor->basis != BASIS_REQUESTS)
@@ -77,15 +79,16 @@ static void write_answer(struct document *doc, const struct capacity *capacity)
 	if (isfinite(capacity->forecasts->evidence_bytes) ||
 	    capacity->forecasts->curve.points->is_beyond_evidence)
 		document_text(doc, TEXT_FOOTNOTE,
-		              "* The input does not speak for this size of memory, so it is never "
-		              "recommended.");
-	document_text(doc, TEXT_NOTE, "The limits are %s; set others under [capacity].", limits);
+		              "The input is too short for a reliable prediction at a starred size, "
+		              "so such a size is never recommended.");
+	document_text(doc, TEXT_NOTE,
+	              "Requirements: %s. Change them under [capacity] in the profile.", limits);
 	write_error(doc, capacity->forecasts);
 	if (!capacity->check_command)
 		return;
 	document_text(doc, TEXT_PARAGRAPH,
-	              "To check it on hardware, as root and with TIERBENCH_SSD set to a folder on "
-	              "the drive:");
+	              "To check the prediction, run this command (on hardware: as root, with "
+	              "TIERBENCH_SSD set to a folder on the SSD):");
 	document_text(doc, TEXT_CODE, "%s", capacity->check_command);
 }
 
@@ -100,15 +103,17 @@ static void add_against(struct table *table, double measured, double error)
 
 static void write_measured(struct document *doc, const struct capacity *capacity)
 {
-	struct table table =
-		table_with("Cell,DRAM,Slow,Hit share,Predicted,Refills,Error,Writes,Error");
+	struct table table = table_with(
+		"Configuration,DRAM,Slow tier,Hit rate,Predicted,Refills,Error,Writes,Error");
 
-	document_section(doc, &(struct section){ "measured", "Measured against predicted",
-	                                         "Bytes a lookup, as measured; an error above 0 "
-	                                         "means that more was predicted.",
-	                                         DETAIL_ANSWER });
+	document_section(
+		doc, &(struct section){ "measured", "Measured against predicted",
+	                                "Refills and writes are measured SSD bytes per lookup. An "
+	                                "error above 0 means that the prediction was too high.",
+	                                DETAIL_ANSWER });
 	for_each(point, capacity->measured, capacity->measured_count) {
-		table_add(&table, "%s%s", point->cell, point->is_settled ? "" : " (not settled)");
+		table_add(&table, "%s%s", point->cell,
+		          point->is_settled ? "" : " (no steady state)");
 		table_add(&table, "%s", units_bytes((double)point->fast_bytes).text);
 		table_add(&table, "%s", units_bytes((double)point->slow_bytes).text);
 		table_add(&table, "%s", units_percent(point->measured.hit_share).text);
@@ -126,14 +131,15 @@ static void write_curves(struct document *doc, const struct capacity *capacity)
 
 	document_section(
 		doc,
-		&(struct section){ "curves",
-	                           document_keep(doc, "Along the slow tier's size, with %s of DRAM",
-	                                         units_bytes((double)question->fast_bytes).text),
-	                           isnan(capacity->forecasts->at.floor_refill_bytes)
-	                                   ? NULL
-	                                   : "A floor, which is dashed, is the least that a policy "
-	                                     "with perfect "
-	                                     "foresight could do." });
+		&(struct section){
+			"curves",
+			document_keep(doc,
+	                              "Predictions for each size of slow tier, with %s of DRAM",
+	                              units_bytes((double)question->fast_bytes).text),
+			isnan(capacity->forecasts->at.floor_refill_bytes)
+				? NULL
+				: "A dashed line in a chart is the least traffic possible: what a "
+	                          "policy that knew every future lookup would cause." });
 	capacity_draw_curves(doc, capacity);
 	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
 		const struct capacity_curve *curve = &forecast->curve;
@@ -179,25 +185,24 @@ static void write_inputs(struct document *doc, const struct capacity *capacity)
 	                                            : "tiers.fast",
 	          fast, units_bytes(fast));
 	for_each(forecast, capacity->forecasts, has_lookups ? capacity->forecast_count : 0)
-		add_input(table, "memory that holds no rows", forecast->predictor->title, 0,
+		add_input(table, "memory overhead (not data)", forecast->predictor->title, 0,
 		          units_bytes((double)forecast->overhead_bytes));
 	add_input(table, "lookups a second", question->rate_source, question->lookups_per_s,
 	          units_count(question->lookups_per_s));
-	add_input(table, "the drive's rated writes", "tiers.ssd_endurance",
+	add_input(table, "the drive's rated endurance", "tiers.ssd_endurance",
 	          question->endurance_bytes, units_bytes(question->endurance_bytes));
 	for (enum cost_kind kind = 0; has_lookups && kind < COST_KINDS; kind++)
 		if (kind != COST_POOL_LATENCY)
 			costs_table_add(table, &question->costs, kind);
 	document_text(doc, TEXT_NOTE,
-	              "Every figure is a prediction%s. A size is what the workload may use: add "
-	              "what the kernel and other programs need.",
+	              "Every figure is a prediction%s. Sizes are the memory that the workload "
+	              "itself may use, so add what the kernel and other programs need.",
 	              basis == BASIS_REQUESTS ? "" : " of the steady state");
 	if (has_lookups)
-		document_text(
-			doc, TEXT_NOTE,
-			"The slowdown is of memory time alone, so a job that also computes slows "
-			"down by less. "
-			"It assumes that promotion keeps the hottest data in DRAM, at no cost.");
+		document_text(doc, TEXT_NOTE,
+		              "The slowdown counts only the time spent on memory access, so a job "
+		              "that also computes slows down by less. The prediction assumes that "
+		              "promotion keeps the hottest data in DRAM, at no cost.");
 	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
 		for_each(note, forecast->predictor->notes.items, forecast->predictor->notes.count)
 			document_text(doc, TEXT_NOTE, "For %s: %s.", forecast->predictor->title,
@@ -216,4 +221,5 @@ void capacity_page(struct document *doc, const struct capacity *capacity)
 	write_measured(doc, capacity);
 	write_curves(doc, capacity);
 	write_inputs(doc, capacity);
+	terms_explain(doc);
 }

@@ -28,7 +28,7 @@ char *capacity_limits_text(const struct forecast *forecast)
 		text_append(&text, " and ", "a slowdown of at most %s",
 		            slowdown_label(forecast->max_slowdown).text);
 	if (!isnan(forecast->min_hit_share))
-		text_append(&text, " and ", "a hit share of at least %s",
+		text_append(&text, " and ", "a hit rate of at least %s",
 		            units_percent(forecast->min_hit_share).text);
 	if (!isnan(forecast->min_life_days))
 		text_append(&text, " and ", "a drive life of at least %s",
@@ -66,11 +66,12 @@ static void add_hits(char **text, const struct forecast *forecast,
 	auto_free char *against = NULL;
 
 	if (!given->obstacle && given->cache_bytes != prediction->cache_bytes)
-		text_append(&against, "", "%s as given", units_percent(given->hit_share).text);
+		text_append(&against, "", "%s with the sizes as given",
+		            units_percent(given->hit_share).text);
 	if (!none->obstacle && given->slow_bytes && prediction->slow_bytes)
 		text_append(&against, " and ", "%s with no slow memory",
 		            units_percent(none->hit_share).text);
-	text_append(text, " ", "With a cache of %s the hit share is predicted to be %s%s%s",
+	text_append(text, " ", "With a cache of %s the hit rate is predicted to be %s%s%s",
 	            units_bytes(prediction->cache_bytes).text,
 	            units_percent(prediction->hit_share).text, against ? ", against " : "",
 	            against ?: "");
@@ -88,7 +89,8 @@ static void add_outcome(char **text, const struct capacity *capacity,
 		            units_bytes(predictor->working_set_bytes).text);
 	else
 		text_append(text, " ",
-		            "Under %s the slowdown against DRAM alone is then predicted to be %s",
+		            "With %s, memory access is then predicted to take %s as long as with "
+		            "all data in DRAM",
 		            predictor->title, slowdown_label(prediction->modelled_slowdown).text);
 	add_life(text, &capacity->question, prediction);
 }
@@ -100,11 +102,12 @@ static char *say_what_to_buy(const struct capacity *capacity, const struct predi
 	char *text;
 
 	if (!isnan(best->price))
-		text = xasprintf("Buy %s of DRAM and %s%s slow memory, for %s.", fast.text,
-		                 best->slow_bytes ? slow.text : "no", best->slow_bytes ? " of" : "",
-		                 units_number(best->price).text);
+		text = xasprintf("Buy %s of DRAM and %s%s slow memory, at a price of %s.",
+		                 fast.text, best->slow_bytes ? slow.text : "no",
+		                 best->slow_bytes ? " of" : "", units_number(best->price).text);
 	else if (best->slow_bytes)
-		text = xasprintf("Buy %s of slow memory, beside %s of DRAM.", slow.text, fast.text);
+		text = xasprintf("Buy %s of slow memory to go with %s of DRAM.", slow.text,
+		                 fast.text);
 	else
 		text = xasprintf("Buy no slow memory: %s of DRAM is enough.", fast.text);
 	add_outcome(&text, capacity, best);
@@ -128,7 +131,7 @@ static char *say_what_cannot_be_met(const struct capacity *capacity,
 		                 slowdown_label(forecast->max_slowdown).text, fast.text, slow.text,
 		                 slowdown_label(closest->modelled_slowdown).text);
 	if (forecast->misses_hits)
-		text = xasprintf("A hit share of %s cannot be met with %s of DRAM: with %s of slow "
+		text = xasprintf("A hit rate of %s cannot be met with %s of DRAM: with %s of slow "
 		                 "memory it is predicted to be %s.",
 		                 units_percent(forecast->min_hit_share).text, fast.text, slow.text,
 		                 units_percent(closest->hit_share).text);
@@ -143,7 +146,8 @@ static char *say_what_cannot_be_met(const struct capacity *capacity,
 			"No size up to %s of DRAM and %s of slow memory is known to be enough.",
 			fast.text, slow.text);
 	if (more) {
-		text_append(&text, " ", "With %s of DRAM and %s of slow memory the limits are met",
+		text_append(&text, " ",
+		            "With %s of DRAM and %s of slow memory the requirements are met",
 		            units_bytes((double)more->fast_bytes).text,
 		            units_bytes((double)more->slow_bytes).text);
 		add_life(&text, &capacity->question, more);
@@ -160,8 +164,8 @@ char *capacity_headline(const struct capacity *capacity)
 	if (forecast->evidence_bytes < (double)capacity->data_bytes &&
 	    forecast->predictor->basis == BASIS_LOOKUPS)
 		text_set(&text,
-		         "The log is too short to speak for more than %s of memory, and the tables "
-		         "are %s. %s",
+		         "The log is too short to predict for more than %s of memory, but the "
+		         "tables take %s. %s",
 		         units_bytes(forecast->evidence_bytes).text,
 		         units_bytes((double)capacity->data_bytes).text, text);
 	return text;

@@ -2,8 +2,9 @@
 
 #include "reports/pages/changes.h"
 #include "reports/pages/charts.h"
+#include "reports/pages/terms.h"
 
-#define CHANGE_HEADING "Cell and metric,Before,After,Change,Interval,Verdict"
+#define CHANGE_HEADING "Configuration and metric,Before,After,Change,Confidence interval,Verdict"
 #define WHOLE_VALUE_MAX 40 /* characters */
 #define CASE_GROUP "tierbench.compare"
 
@@ -50,8 +51,9 @@ static void write_differences(struct document *doc, const struct comparison *com
 {
 	struct table *table;
 
-	document_section(
-		doc, &(struct section){ "differences", "What differs", .detail = DETAIL_ANSWER });
+	document_section(doc,
+	                 &(struct section){ "differences", "What differs between the two sides",
+	                                    .detail = DETAIL_ANSWER });
 	table = document_table(doc, table_with("What,Before,After"));
 	table->text_columns = table->columns;
 	for_each(difference, comparison->differences, comparison->difference_count) {
@@ -127,8 +129,8 @@ static void write_explanation(struct document *doc, const struct explanation *ex
 		            metric_label(move->metric, move->before).text,
 		            metric_label(move->metric, move->after).text);
 	}
-	document_text(doc, TEXT_ITEM, "What moved most in %s: %s.", explanation->cell->name,
-	              text ?: "no other counter, beyond its noise");
+	document_text(doc, TEXT_ITEM, "The largest other changes in %s: %s.",
+	              explanation->cell->name, text ?: "none beyond the noise");
 }
 
 static void write_method(struct document *doc, const struct comparison *comparison)
@@ -141,29 +143,33 @@ static void write_method(struct document *doc, const struct comparison *comparis
 		uses_history |= change->uses_history;
 		is_geometric |= change->geometric && change->gated;
 	}
-	document_text(
-		doc, TEXT_ITEM,
-		"Means, with each %s as a sample before and each %s after. Intervals are at "
-		"%.4g%%, which corrects for %.0f gated metrics. A change matters from %.3g%%.",
-		sample_unit_names[comparison->sides[BEFORE].unit],
-		sample_unit_names[comparison->sides[AFTER].unit], 100 * comparison->confidence,
-		(double)comparison->gated, 100 * comparison->threshold);
+	document_text(doc, TEXT_ITEM,
+	              "Figures are means. One sample is one %s before, and one %s after. "
+	              "Confidence intervals are at %.4g%%, which corrects for judging %.0f gated "
+	              "metrics at once. A change smaller than %.3g%% counts as no change.",
+	              sample_unit_names[comparison->sides[BEFORE].unit],
+	              sample_unit_names[comparison->sides[AFTER].unit],
+	              100 * comparison->confidence, (double)comparison->gated,
+	              100 * comparison->threshold);
 	if (ranked)
+		document_text(doc, TEXT_ITEM,
+		              "The run ranked its policies by %s, so that metric is judged as in "
+		              "the run's own report, at %.4g%% confidence.",
+		              ranked->move.metric->name, 100 * ranked->confidence);
+	if (uses_history)
 		document_text(
 			doc, TEXT_ITEM,
-			"The run was ranked by %s, so that is judged as in its report, at %.4g%%.",
-			ranked->move.metric->name, 100 * ranked->confidence);
-	if (uses_history)
-		document_text(doc, TEXT_ITEM,
-		              "The noise between runs is estimated from the history.");
+			"The noise between runs is estimated from the history of earlier runs.");
 	if (is_geometric)
 		document_text(doc, TEXT_ITEM,
 		              "Where trials differ by more than twofold, the means are geometric.");
 	if (!comparison->difference_count)
 		document_text(doc, TEXT_ITEM,
-		              "Kernel, knobs, hardware and profile are the same on both sides.");
+		              "The kernel, its settings, the hardware and the profile are the same "
+		              "on both sides.");
 	if (comparison->emulated)
-		document_text(doc, TEXT_ITEM, "Times are emulated, so none of them gates.");
+		document_text(doc, TEXT_ITEM,
+		              "Times are emulated, so they do not affect the verdict.");
 }
 
 static void draw_trials(struct document *doc, const struct change *change)
@@ -268,12 +274,13 @@ static void write_unjudged_app_figures(struct document *doc, const struct compar
 	document_section(doc,
 	                 &(struct section){ "app", "The program's own figures that were not judged",
 	                                    .detail = DETAIL_ANSWER });
-	table = document_table(doc, table_with("Cell and metric,Before,After,Change,Why not"));
+	table = document_table(doc,
+	                       table_with("Configuration and metric,Before,After,Change,Why not"));
 	for_each(change, comparison->changes, comparison->change_count) {
 		if (!change->move.metric->is_app || change->gated || isnan(change->delta))
 			continue;
 		table_add_move(table, change->cell->name, &change->move);
-		table_add(table, "%s", change->move.metric->better == BETTER_NEITHER ? "it has no direction" : change->reason ?: "it is not in --gate");
+		table_add(table, "%s", change->move.metric->better == BETTER_NEITHER ? "neither higher nor lower is better" : change->reason ?: "it is not in --gate");
 	}
 }
 
@@ -293,7 +300,7 @@ void compare_page(struct document *doc, const struct comparison *comparison)
 	document_section(doc, &(struct section){ "answer", .detail = DETAIL_ANSWER });
 	if (leading_change(comparison))
 		draw_trials(doc, leading_change(comparison));
-	add_changes(document_table(doc, table_with(CHANGE_HEADING ",To settle it")), comparison,
+	add_changes(document_table(doc, table_with(CHANGE_HEADING ",Needed to decide")), comparison,
 	            true);
 
 	write_unjudged_app_figures(doc, comparison);
@@ -304,7 +311,7 @@ void compare_page(struct document *doc, const struct comparison *comparison)
 	document_list(doc, TEXT_WARNING, &comparison->warnings);
 	write_differences(doc, comparison);
 
-	document_section(doc, &(struct section){ "causes", "What else moved" });
+	document_section(doc, &(struct section){ "causes", "What else changed" });
 	for_each(explanation, comparison->explanations, comparison->explanation_count)
 		write_explanation(doc, explanation);
 	draw(doc, comparison);
@@ -312,5 +319,6 @@ void compare_page(struct document *doc, const struct comparison *comparison)
 	write_method(doc, comparison);
 	add_changes(document_folded_table(doc, "Every other metric", CHANGE_HEADING), comparison,
 	            false);
+	terms_explain(doc);
 	add_cases(doc, comparison);
 }

@@ -8,28 +8,28 @@
 #include "reports/pages/troubles.h"
 
 static const char *const obstacle_texts[] = {
-	[OBSTACLE_ONE_EMULATED] = "one run is emulated and the other native",
-	[OBSTACLE_CELL_MISSING] = "the cell has gone missing",
+	[OBSTACLE_ONE_EMULATED] = "one run is emulated and the other ran on real hardware",
+	[OBSTACLE_CELL_MISSING] = "the configuration is missing from the runs after",
 	[OBSTACLE_STOPPED_ACTING] =
-		"its policy acted before, and with the same knobs now does nothing",
-	[OBSTACLE_METRIC_MISSING] = "it has gone missing",
+		"its policy was active before, but now does nothing with the same kernel settings",
+	[OBSTACLE_METRIC_MISSING] = "the metric is missing from the runs after",
 	[OBSTACLE_ONE_LOWER_BOUND] = "it is only a lower bound on one side",
 	[OBSTACLE_COSTS_DIFFER] = "the two runs have different [costs]",
 	[OBSTACLE_EMULATED_TIME] = "the time is emulated",
-	[OBSTACLE_NO_DIRECTION] = "it moved, but is better neither high nor low",
-	[OBSTACLE_ONE_TRIAL] = "one trial says nothing of the noise; run at least 5",
+	[OBSTACLE_NO_DIRECTION] = "it changed, but neither higher nor lower is better",
+	[OBSTACLE_ONE_TRIAL] = "one trial is too few to measure the noise; run at least 5",
 };
 
 /* The caller frees it. */
 static char *obstacle_text(struct obstacle obstacle, const struct result_cell *model)
 {
 	if (obstacle.kind == OBSTACLE_CELL_NOT_VALID)
-		return xasprintf("the cell is now %s: %s",
+		return xasprintf("the configuration is now %s: %s",
 		                 trial_status_name(obstacle.cell->summary->status),
 		                 obstacle.cell->summary->reason ?: "");
 	if (obstacle.kind == OBSTACLE_WORKLOADS_DIFFER)
-		return xasprintf("the workloads of %s and %s are not alike; use one profile, and "
-		                 "'run --like' for the same sizes",
+		return xasprintf("the workloads of %s and %s differ; use the same profile for "
+		                 "both, and 'run --like' to get the same sizes",
 		                 model->path, obstacle.cell->path);
 	return xstrdup(obstacle_texts[obstacle.kind]);
 }
@@ -67,7 +67,8 @@ static void describe_obstacles(struct comparison *comparison)
 	}
 	for_each(metric, comparison->idle_metrics.items, comparison->idle_metrics.count)
 		words_add(&comparison->missing,
-		          "%s is to gate, but no cell before has it, or it is an emulated time",
+		          "--gate names %s, but the baseline does not have that metric, or it is "
+		          "an emulated time",
 		          *metric);
 }
 
@@ -93,15 +94,16 @@ static void warn(struct comparison *comparison)
 	struct grouping flags = { 0 };
 
 	for_each(name, comparison->new_cells.items, comparison->new_cells.count)
-		words_add(warnings, "%s has no valid cell before to compare with.", *name);
+		words_add(warnings, "%s has no valid result in the baseline to compare with.",
+		          *name);
 	if (comparison->has_few_runs)
-		words_add(warnings,
-		          "Few runs show the noise between runs, so only a large change can be "
-		          "seen. Five or more a side, or a longer history, would show more.");
+		words_add(warnings, "Few runs are available to estimate the noise between runs, so "
+		                    "only a large change can be detected. Use five or more runs on "
+		                    "each side, or a longer history.");
 	if (comparison->is_of_two_boots)
 		words_add(warnings,
-		          "One boot is compared with another, and boots differ by more than their "
-		          "trials show, so a change may be a false alarm. Give a folder of runs "
+		          "One boot is compared with another. Results vary more between boots than "
+		          "within one, so a change may be a false alarm. Give a folder of runs "
 		          "from several boots for a side, or --history with six or more.");
 	for (enum side side = BEFORE; side < SIDES; side++)
 		for_each(run, runs[side]->items, runs[side]->count)
@@ -124,10 +126,10 @@ static char *finding_of(const struct comparison *comparison)
 	case CHANGE_NOT_COMPARABLE:
 		if (comparison->missing.count)
 			return xasprintf("Cannot pass: %s.", comparison->missing.items[0]);
-		return xstrdup("Cannot pass: there is nothing to compare, as no valid cell before "
-		               "has a gated metric; choose some with --gate.");
+		return xstrdup("Cannot pass: there is nothing to compare, because the baseline has "
+		               "no valid figure for any gated metric; choose metrics with --gate.");
 	case CHANGE_WORSE:
-		return xasprintf("Regression: %s of %s went from %s to %s. In all: %s.",
+		return xasprintf("Regression: %s of %s went from %s to %s. Metrics judged: %s.",
 		                 worst->move.metric->name, worst->cell->name,
 		                 metric_label(worst->move.metric, worst->move.before).text,
 		                 metric_label(worst->move.metric, worst->move.after).text, tally);

@@ -2,6 +2,7 @@
 
 #include "reports/pages/changes.h"
 #include "reports/pages/charts.h"
+#include "reports/pages/terms.h"
 #include "reports/pages/verdicts.h"
 
 #define ROWS_MAX 30
@@ -34,7 +35,7 @@ static void add_host(struct table *table, const struct host *host)
 	auto_free char *why = text_copy(host->reason);
 
 	if (host->outlier_count)
-		text_append(&why, "; ", "%s of %s is %s against the fleet's median",
+		text_append(&why, "; ", "%s of %s is %s from the fleet's median",
 		            host->outliers->move.metric->name, host->outliers->name,
 		            change_label(host->outliers->move.change).text);
 	add_name(table, host);
@@ -102,7 +103,7 @@ static void write_answer(struct document *doc, const struct fleet *fleet)
 	add_hosts(document_table(doc, table_with(HOST_HEADING)), fleet, MIN(count, ROWS_MAX));
 	if (count > ROWS_MAX)
 		document_text(doc, TEXT_NOTE,
-		              "These are the first %d of %zu hosts that need a look.", ROWS_MAX,
+		              "These are the first %d of %zu hosts that need attention.", ROWS_MAX,
 		              count);
 }
 
@@ -129,8 +130,8 @@ static void write_standings(struct document *doc, const struct fleet *fleet, con
 	qsort(sorted, count, sizeof(*sorted), furthest_first);
 	if (count > ROWS_MAX)
 		title = document_keep(doc, "%s: the furthest %d of %zu", title, ROWS_MAX, count);
-	table = document_titled_table(doc, title,
-	                              "Host,Cell and metric,Value,Fleet's median,Difference");
+	table = document_titled_table(
+		doc, title, "Host,Configuration and metric,Value,Fleet's median,Difference");
 	table->text_columns = 2;
 	for_each(standing, sorted, MIN(count, ROWS_MAX)) {
 		const struct move *move = &standing->move;
@@ -149,8 +150,8 @@ static void write_standings(struct document *doc, const struct fleet *fleet, con
 
 static void write_figures(struct document *doc, const struct fleet *fleet)
 {
-	struct table *table = document_titled_table(doc, "Across the fleet",
-	                                            "Cell and metric,Hosts,Lowest,Median,Highest");
+	struct table *table = document_titled_table(
+		doc, "Across the fleet", "Configuration and metric,Hosts,Lowest,Median,Highest");
 
 	for_each(figure, fleet->figures, fleet->figure_count) {
 		const struct metric *metric = figure->metric;
@@ -187,10 +188,11 @@ void fleet_page(struct document *doc, const struct fleet *fleet)
 
 	write_answer(doc, fleet);
 	write_standings(doc, fleet, "Outliers", fleet->outliers, fleet->outlier_count);
-	write_standings(doc, fleet, "The host that would hold back a synchronous job",
+	write_standings(doc, fleet, "The slowest host, which would hold back a synchronous job",
 	                fleet->stragglers, fleet->straggler_count);
 	write_figures(doc, fleet);
 	if (fleet->host_count > ROWS_MAX)
 		add_hosts(document_folded_table(doc, "Every host", HOST_HEADING), fleet, SIZE_MAX);
+	terms_explain(doc);
 	add_cases(doc, fleet);
 }

@@ -55,7 +55,7 @@ void fleet_describe(struct fleet *fleet)
 		[GRADE_MISSING] = "gave no result",
 		[GRADE_ERROR] = "did not finish",
 		[GRADE_FAIL] = "failed",
-		[GRADE_NOT_JUDGED] = "not judged",
+		[GRADE_NOT_JUDGED] = "could not be judged",
 		[GRADE_WARN] = "passed with warnings",
 		[GRADE_PASS] = "passed",
 	};

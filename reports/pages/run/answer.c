@@ -22,10 +22,10 @@ static const char *chart_title(struct document *doc, const struct run_view *run,
 {
 	bool is_slowdown = text_equal(metric->name, "modelled_slowdown");
 
-	return document_keep(doc, "%s%s: %s is better%s", metric->title,
-	                     metric->timed ? time_mark(run) : "",
-	                     metric->better == BETTER_HIGHER ? "higher" : "lower",
-	                     is_slowdown ? ", and fast memory alone would be 1" : "");
+	return document_keep(
+		doc, "%s%s: %s is better%s", metric->title, metric->timed ? time_mark(run) : "",
+		metric->better == BETTER_HIGHER ? "higher" : "lower",
+		is_slowdown ? "; 1 means as fast as with all data in fast memory" : "");
 }
 
 static void add_bars(struct document *doc, const struct run_view *run, const struct summary *shown,
@@ -71,6 +71,10 @@ static void add_figures(struct document *doc, const struct summary *shown,
 	table = document_table(doc, figures_table_of_all(shown, names));
 	if (has_winner && table_rows(table) > 1)
 		table->entries[table->columns].tone = TONE_GOOD;
+	if (words_contain(&columns, "waf_system") && figures_exist(shown, "waf_system"))
+		document_text(doc, TEXT_NOTE,
+		              "WAF (write amplification factor) is bytes physically written per "
+		              "byte that the workload wrote.");
 }
 
 static void answer_one_contest(struct document *doc, const struct run_view *run,
@@ -113,8 +117,8 @@ static void add_verdict_row(struct table *table, const struct contest *contest)
 
 static struct table answer_verdicts(const struct summary *summary, size_t most)
 {
-	struct table table =
-		table_with("Workload or point,Leader,Runner-up,Proven,Margin,Interval");
+	struct table table = table_with(
+		"Workload or sweep point,Leader,Runner-up,Proven,Lead,Confidence interval");
 
 	table.text_columns = 4;
 	for_each(contest, summary->contests, summary->contest_count)

@@ -8,7 +8,7 @@ static void add_name(struct table *table, const struct summary_cell *cell)
 		table_add(table, "%s (%s)", name_of(cell), trial_status_name(cell->status));
 	else
 		table_add(table, "%s%s", name_of(cell),
-		          cell->settled != ANSWER_YES       ? " (not settled)"
+		          cell->settled != ANSWER_YES       ? " (no steady state)"
 		          : cell_is_reference(&cell->facts) ? " (reference)"
 		                                            : "");
 }

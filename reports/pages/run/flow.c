@@ -9,9 +9,9 @@ static const struct stage {
 	{ "app_write_bytes", "Application", 7 },
 	{ "demote_bytes", "Demotion", 1 },
 	{ "promote_bytes", "Promotion", 2 },
-	{ "ssd_tiering_write_bytes", "SSD writes in the WAF", 3 },
+	{ "ssd_tiering_write_bytes", "SSD writes by tiering", 3 },
 	{ "ssd_refill_bytes", "Refills from SSD", 5 },
-	{ "nand_write_bytes", "Added by the drive (NAND; not in the WAF)", 4 },
+	{ "nand_write_bytes", "Extra flash writes inside the SSD (not in the total)", 4 },
 };
 
 #define STAGE_NAND (ARRAY_SIZE(stages) - 1)
@@ -22,9 +22,10 @@ static const struct scale {
 } scales[] = {
 	{ "app_write_bytes", " for each byte written",
 	  "Bytes written on every tier for each byte that the application wrote. The total is the "
-	  "system WAF; each part is a median of its own, so they add up to about that." },
+	  "system WAF. Each part is a separate median, so the parts may not add up to it "
+	  "exactly." },
 	{ "lookups", " for each lookup", "Bytes written on every tier for each lookup." },
-	{ NULL, "", "Bytes that tiering wrote in the window." },
+	{ NULL, "", "Bytes that tiering wrote during the measurement window." },
 };
 
 /* The same median as the table has. What the drive added is known only where its WAF is. */

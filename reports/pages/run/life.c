@@ -13,13 +13,13 @@ void life_section(struct document *doc, const struct run_view *run)
 		const struct summary_metric *life = cell_metric(cell, "drive_life_days");
 
 		if (cell->trials && life->reason)
-			words_add_once(&notes, "Drive life: n/a, as %s.", life->reason);
+			words_add_once(&notes, "Drive life: n/a, because %s.", life->reason);
 		else if (cell->trials)
 			words_add_once(&notes, "Drive life is a %s.", life->method ?: "");
 	}
 	if (run->is_emulated)
-		words_add(&notes, "* The rate is emulated; hardware writes much faster. The bytes "
-		                  "for each lookup are real.");
+		words_add(&notes, "* The write rate is emulated, and real hardware writes much "
+		                  "faster. The bytes written per lookup are real.");
 	document_section(doc, &(struct section){ "life", "Drive life",
 	                                         "A projection: how long a new drive would last if "
 	                                         "this workload ran without a break.",

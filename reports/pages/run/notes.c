@@ -4,6 +4,7 @@
 #include "reports/pages/grouping.h"
 #include "reports/pages/run/figures.h"
 #include "reports/pages/run/section.h"
+#include "reports/pages/terms.h"
 
 #define MECHANISM_NOTES_MAX 24
 #define NAMES_LISTED_MAX 6 /* of the cells or metrics that one note is about */
@@ -25,33 +26,36 @@ static void note_trials(const struct summary *summary, struct words *notes)
 	}
 	if (least < most)
 		words_add(notes,
-		          "Medians of %zu to %zu trials, over the measured window; ± is half their "
-		          "range.",
+		          "Figures are medians of %zu to %zu trials, and cover the measurement "
+		          "window only. ± is half the range from the lowest trial to the highest.",
 		          least, most);
 	else if (most > 1)
 		words_add(notes,
-		          "Medians of %zu trials, over the measured window; ± is half their range.",
+		          "Figures are medians of %zu trials, and cover the measurement window "
+		          "only. ± is half the range from the lowest trial to the highest.",
 		          most);
 	else if (most)
-		words_add(notes, "One trial each, over the measured window.");
+		words_add(notes,
+		          "Each figure is from one trial, and covers the measurement window only.");
 	if (!checksum || !*checksum)
 		return;
 	if (most > 1 && !summary->checksums_compared)
-		words_add(notes, "No checksums could be compared, as no two trials ran the same "
-		                 "number of steps.");
+		words_add(notes, "No checksums could be compared, because no two trials ran the "
+		                 "same number of steps.");
 	if (all_same && counted > 1)
-		words_add(notes, "Every cell computed the same result: checksum %s.", checksum);
+		words_add(notes,
+		          "The workload computed the same result in every configuration: checksum "
+		          "%s.",
+		          checksum);
 }
 
 static void note_ranking(const struct run_view *run, struct words *notes)
 {
 	if (run->ranked && run->policies.cell_count > run->contest_count)
 		words_add(notes,
-		          "Policies are ranked by %s. Margins are of the trials' means, as in "
-		          "'tierbench "
-		          "compare', and a winner is proven when its lead over every rival is "
-		          "beyond 2%% "
-		          "with %.4g%% confidence.",
+		          "Policies are ranked by %s. A winner is proven when it leads every other "
+		          "policy by more than 2%%, with %.4g%% confidence. Leads are computed "
+		          "from the means of the trials, as in 'tierbench compare'.",
 		          run->ranked->name, 100 * (1 - contest_alpha(&run->summary->run)));
 }
 
@@ -84,13 +88,14 @@ static void note_floor(const struct summary *summary, struct words *notes)
 		is_sampled |= floor && (floor->row.one_in > 1 || floor->page.one_in > 1);
 	}
 	if (has_rows)
-		words_add(notes, "A policy that moves rows is set against the floor by row, and "
-		                 "any other against that by page.");
+		words_add(notes, "A policy that moves single rows is compared with the traffic "
+		                 "floor for moving rows. Other policies are compared with the "
+		                 "floor for moving whole pages.");
 	if (has_floor)
 		words_add(notes,
-		          "The floor is computed%s, not measured. It starts with the best contents "
-		          "that memory could have, so a short window's is low, and one of 0 gives "
-		          "no ratio.",
+		          "The traffic floor is computed%s, not measured. It assumes that memory "
+		          "starts with the best possible contents, so a short measurement window "
+		          "gives a low floor. If the floor is 0, no ratio to it is shown.",
 		          is_sampled ? " from a sample of the rows and pages" : "");
 }
 
@@ -106,7 +111,8 @@ static void note_probes(const struct summary *summary, struct words *notes)
 	}
 	if (timing)
 		words_add(notes,
-		          "A probe's percentiles are of single loads, interrupts and all. Each %s.",
+		          "A probe's percentiles are of single memory loads, including any "
+		          "interrupts. Each %s.",
 		          timing);
 }
 
@@ -115,9 +121,9 @@ static void note_early_promotion(const struct summary_cell *cell, struct groupin
 {
 	const struct numbers *promoted = &cell->whole_trial.promote_bytes;
 	auto_sample struct sample whole = sample_of(promoted->items, promoted->count);
-	auto_free char *note =
-		xasprintf("promoted %s over a whole trial, but none in the window (medians)",
-	                  units_bytes(sample_median(&whole)).text);
+	auto_free char *note = xasprintf("promoted %s over a whole trial, but nothing during the "
+	                                 "measurement window (medians)",
+	                                 units_bytes(sample_median(&whole)).text);
 
 	if (cell_median(cell, "promote_bytes") == 0 && sample_median(&whole) > 0)
 		grouping_add(grouping, note, "%s", name_of(cell));
@@ -128,7 +134,7 @@ static void note_metric(const struct summary *policies, const struct metric *met
 {
 	for_each(cell, policies->cells, policies->cell_count) {
 		const struct summary_metric *entry = cell_metric(cell, metric->name);
-		auto_free char *absence = xasprintf("n/a, as %s", entry->reason ?: "");
+		auto_free char *absence = xasprintf("n/a, because %s", entry->reason ?: "");
 
 		/* How accesses were timed is detail, which the table of every metric has. */
 		bool is_of_accesses = metric->quantile > 0 && metric->histogram == HISTOGRAM_ACCESS;
@@ -167,10 +173,10 @@ static void note_cost(const struct run_view *run, struct words *notes)
 	if (isnan(share))
 		return;
 	if (!isnan(lost))
-		losses = xasprintf(", and lost %s%.0f samples a trial", lost > 0 ? "up to " : "",
+		losses = xasprintf(", and lost %s%.0f samples per trial", lost > 0 ? "up to " : "",
 		                   lost);
-	words_add(notes, "The collectors used up to %s of %s core%s.", units_percent(share).text,
-	          run->is_emulated ? "an emulated" : "a", losses ?: "");
+	words_add(notes, "Taking the measurements used up to %s of %s core%s.",
+	          units_percent(share).text, run->is_emulated ? "an emulated" : "a", losses ?: "");
 }
 
 void notes_section(struct document *doc, const struct run_view *run)
@@ -189,13 +195,11 @@ void notes_section(struct document *doc, const struct run_view *run)
 
 	document_section(doc, &(struct section){ "notes", "How to read the figures",
 	                                         .detail = DETAIL_REMARK });
-	doc->detail = DETAIL_FULL;
-	if (run->policies.cell_count)
-		document_text(
-			doc, TEXT_NOTE,
-			"WAF is write amplification: bytes physically written for each byte that "
-			"the application wrote, on all tiers (system) or on the drive alone "
-			"(SSD).");
-	doc->detail = DETAIL_REMARK;
 	document_list(doc, TEXT_NOTE, &notes);
+}
+
+void terms_section(struct document *doc, const struct run_view *run)
+{
+	(void)run;
+	terms_explain(doc);
 }

@@ -56,12 +56,11 @@ static void add_heat_maps(struct document *doc, const struct summary *policies)
 			continue;
 		if (!drawn++) {
 			document_text(doc, TEXT_HEADING, "Where hot, warm and cold rows sit");
-			document_text(doc, TEXT_PARAGRAPH,
-			              "At the end of each cell's first trial. A hot row was used "
-			              "at least "
-			              "8 times as often as the average one, and a cold row less "
-			              "than half "
-			              "as often.");
+			document_text(
+				doc, TEXT_PARAGRAPH,
+				"The tier that held each group of rows at the end of the first "
+			        "trial. A hot row was used at least 8 times as often as the "
+			        "average row, and a cold row less than half as often.");
 		}
 		document_table(doc, heat_map_of(policies, cell));
 	}
@@ -75,7 +74,7 @@ static void explain_recovery(struct document *doc, const struct summary *policie
 		const struct summary_metric *recovery = cell_metric(cell, "recovery_ns");
 
 		if (cell->trials && recovery->reason && recovery->samples > 0)
-			words_add(&notes, "%s has no recovery time, as %s.", name_of(cell),
+			words_add(&notes, "%s has no recovery time, because %s.", name_of(cell),
 			          recovery->reason);
 	}
 	document_list(doc, TEXT_NOTE, &notes);
@@ -86,12 +85,14 @@ static void add_model(struct document *doc, const struct summary *policies)
 	const struct model_costs *costs = policies->run.costs;
 	struct table *table;
 
-	document_section(doc, &(struct section){
-				      "model", "The model's inputs",
-				      "Modelled slowdown is a model, not a measurement. It charges "
-				      "each lookup its tier's latency and each byte moved its time "
-				      "at a bandwidth, and divides by the fast tier's latency. "
-				      "Set these under [costs]." });
+	document_section(doc,
+	                 &(struct section){
+				 "model", "Inputs of the modelled slowdown",
+				 "Modelled slowdown is an estimate, not a measurement. Each lookup "
+	                         "costs the latency of the tier that served it, and each byte "
+	                         "moved costs time at the bandwidth below. The cost per lookup is "
+	                         "then divided by the fast tier's latency. To use your own "
+	                         "hardware's values, set them under [costs] in the profile." });
 	table = document_table(doc, costs_table());
 	for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
 		if (cost_is_latency(kind)
@@ -115,12 +116,13 @@ void placement_section(struct document *doc, const struct run_view *run)
 	text_append(&names, " ",
 	            "best_fast_access_share pingpong_bytes recovery_ns modelled_slowdown");
 	document_section(
-		doc, &(struct section){
-			     "placement", "Placement",
-			     "The share of lookups that each tier served. The best fixed placement "
-			     "keeps the window's most used pages in the fast tier throughout. "
-			     "Ping-pong is an estimate of the data that moved between memory "
-			     "tiers and back." });
+		doc,
+		&(struct section){
+			"placement", "Placement",
+			"The share of lookups that each tier served. For comparison, the best "
+	                "fixed placement is the share that the fast tier would have served if it "
+	                "had held the most used pages all the time. Ping-pong is an estimate of "
+	                "the data that moved to another memory tier and back again." });
 	document_table(doc, figures_table(policies, names));
 	explain_recovery(doc, policies);
 	add_heat_maps(doc, policies);

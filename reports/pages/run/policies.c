@@ -10,7 +10,8 @@ void policies_section(struct document *doc, const struct run_view *run)
 
 	if (run->contest_count > 1) {
 		document_section(doc,
-		                 &(struct section){ "verdicts", "The answer at each point",
+		                 &(struct section){ "verdicts",
+		                                    "The result for each workload and sweep point",
 		                                    .detail = DETAIL_FULL, .is_folded = true });
 		for_each(finding, policies->findings, policies->finding_count) {
 			if (contest == SIZE_MAX || finding->contest > contest) {

@@ -20,19 +20,20 @@ static char *describe(const struct locality_facts *seen, const struct numbers *a
 	double worst = 0;
 
 	if (seen->windows)
-		text_append(&note, " ", "That is the last whole window of a trial.");
+		text_append(&note, " ",
+		            "These counts are from the last complete reuse window of a trial.");
 	else
 		text_append(&note, " ",
-		            "That is a whole trial, but only part of a window of %s, so it shows "
-		            "less reuse.",
+		            "The whole trial was shorter than one reuse window of %s lookups, so "
+		            "it shows less reuse.",
 		            units_count((double)seen->reuse_window).text);
 	for (size_t bin = 0; bin < asked->count; bin++)
 		worst = fmax(worst, fabs(number_at(whole, bin) - asked->items[bin]));
 	if (asked->count)
-		text_append(
-			&note, " ",
-			"Over the whole window, every share is within %.4f of what was asked for.",
-			ceil(worst * 1e4) / 1e4);
+		text_append(&note, " ",
+		            "Over a complete reuse window, every share is within %.4f of what was "
+		            "asked for.",
+		            ceil(worst * 1e4) / 1e4);
 	return note;
 }
 
@@ -43,7 +44,7 @@ static void add_chart(struct document *doc, const struct summary_cell *cell, con
 	auto_free char *note = describe(seen, asked);
 	struct chart chart = {
 		.title = title && *title ? title : "Reuse",
-		.x_title = "times a row is used in the window",
+		.x_title = "times a row is used in a reuse window",
 		.y_title = "share of lookups",
 		.format = units_percent,
 		.points = MIN(seen->reuse_shares.count, CHART_POINTS_MAX),
@@ -62,8 +63,7 @@ static void add_chart(struct document *doc, const struct summary_cell *cell, con
 	}
 	add_shares(&chart, &seen->reuse_shares, "seen", 0);
 	if (seen->whole_window)
-		add_shares(&chart, &seen->whole_window->reuse_shares, "the stream's whole window",
-		           1);
+		add_shares(&chart, &seen->whole_window->reuse_shares, "a complete reuse window", 1);
 	document_chart(doc, &chart);
 }
 
@@ -73,12 +73,13 @@ void reuse_section(struct document *doc, const struct run_view *run)
 	const struct finding *finding = run->policies.findings;
 	size_t drawn = 0;
 
-	document_section(doc,
-	                 &(struct section){ "reuse", "The access stream",
-	                                    "How often rows were reused, counted from the lookups "
-	                                    "that ran. The default shares of the reuse "
-	                                    "distribution are from Meta's published dlrm_datasets.",
-	                                    DETAIL_FULL });
+	document_section(
+		doc, &(struct section){ "reuse", "The workload's access pattern",
+	                                "How often the workload used the same row again, counted "
+	                                "from the lookups that ran. Reuse is counted over a fixed "
+	                                "number of lookups, the reuse window. The default reuse "
+	                                "distribution is from Meta's published dlrm_datasets.",
+	                                DETAIL_FULL });
 	for_each_group(first, &run->policies) {
 		size_t size = summary_group_size(&run->policies, first), c = 0;
 

@@ -34,6 +34,7 @@
 	SECTION(notes)                                                                             \
 	SECTION(all_metrics)                                                                       \
 	SECTION(setup)                                                                             \
+	SECTION(terms)                                                                             \
 	SECTION(cases)
 
 /* One trial of each of the first cells. A brief report has none. */

@@ -25,7 +25,7 @@ static const char *role_of(const struct run_tiers *tiers, int node)
 	for_each_tier(tier)
 		if (node_ids_contain(&tiers->nodes[tier], node))
 			return roles[tier];
-	return node_ids_contain(&tiers->accelerator_nodes, node) ? "tier 0" : "outside the run";
+	return node_ids_contain(&tiers->accelerator_nodes, node) ? "tier 0" : "not used by the run";
 }
 
 static void add_node(struct table *facts, const struct run_tiers *tiers,
@@ -38,7 +38,7 @@ static void add_node(struct table *facts, const struct run_tiers *tiers,
 	if (!isnan(node->tier))
 		text_append(&text, ", ", "kernel tier %.0f", node->tier);
 	if (!isnan(node->firmware_latency_ns))
-		text_append(&text, "; ", "firmware claims %s and %s/s",
+		text_append(&text, "; ", "the firmware advertises %s and %s/s",
 		            units_duration(node->firmware_latency_ns).text,
 		            units_bytes(node->firmware_bandwidth_bytes_per_s).text);
 	table_add(facts, "Node %d", node->id);
@@ -57,7 +57,9 @@ static void add_machine(struct table *facts, const struct platform *platform,
 	for_each(node, platform->nodes, platform->node_count)
 		add_node(facts, tiers, node);
 	if (tiers->named_by_user)
-		ADD_FACT(facts, "Tiers", "The profile named their nodes; they were not detected.");
+		ADD_FACT(facts, "Tiers",
+		         "The profile named each tier's nodes, instead of leaving tierbench to "
+		         "detect them.");
 	for_each(card, platform->cards, platform->card_count)
 		ADD_FACT(facts, "CXL device", "%s: serial %s, firmware %s", card->name ?: "",
 		         or_unknown(card->serial), or_unknown(card->firmware));
@@ -93,7 +95,7 @@ static char *describe_policy(const struct summary_cell *cell)
 
 	if (facts->description && *facts->description)
 		text = xasprintf("%s.\n", facts->description);
-	text_append(&text, "", "Knobs as read back: %s. Placement: %s%s%s.\n", knobs,
+	text_append(&text, "", "Kernel settings, as read back: %s. Placement: %s%s%s.\n", knobs,
 	            placement_schema.names[facts->placement], facts->weights ? " " : "",
 	            facts->weights ?: "");
 	text_append(&text, "", "%s on %s fast + %s slow",
@@ -111,7 +113,7 @@ static char *describe_policy(const struct summary_cell *cell)
 	if (cell->input_method)
 		text_append(&text, "; ", "input by %s", cell->input_method);
 	if (cell->isa)
-		text_append(&text, "; ", "%s kernels", cell->isa);
+		text_append(&text, "; ", "%s vector code", cell->isa);
 	if (has_checksum)
 		text_append(&text, "; ", "checksum %s after %.0f steps", cell->checksum,
 		            cell->checksum_steps);
@@ -136,7 +138,7 @@ static char *describe_probe(const struct summary_cell *cell)
 		                 huge_pages_name(spec->huge_pages));
 	text_append(&text, "; ", "threads: %" PRIu64, spec->threads);
 	if (cell->isa)
-		text_append(&text, "; ", "%s kernels", cell->isa);
+		text_append(&text, "; ", "%s vector code", cell->isa);
 	return text;
 }
 
@@ -150,7 +152,7 @@ static void add_cells(struct table *facts, const struct summary *summary)
 
 		ADD_FACT(facts, name_of(cell), "%s.", text);
 	}
-	ADD_FACT(facts, "Before the run", "%s", found);
+	ADD_FACT(facts, "Settings before the run", "%s", found);
 }
 
 static void add_profile(struct document *doc, json_t *settings)
@@ -176,8 +178,8 @@ void setup_section(struct document *doc, const struct run_view *run)
 	if (facts->profile.description && *facts->profile.description)
 		document_text(doc, TEXT_PARAGRAPH, "%s.", facts->profile.description);
 	add_machine(start_facts(doc, "Machine"), &facts->platform, &facts->tiers);
-	add_cells(start_facts(doc,
-	                      run->policies.cell_count ? "Policies and knobs" : "Probes and knobs"),
+	add_cells(start_facts(doc, run->policies.cell_count ? "Policies and kernel settings"
+	                                                    : "Probes and kernel settings"),
 	          run->summary);
 	document_text(doc, TEXT_HEADING, "Command");
 	document_text(doc, TEXT_CODE, "%s", facts->command ?: "");

@@ -170,7 +170,8 @@ static void add_sweep(struct document *doc, const struct run_view *run, const st
 
 	if (across->values.count > most || (down && down->values.count > most))
 		document_text(doc, TEXT_NOTE,
-		              "Only the first %zu values of a key are drawn. The tables have all.",
+		              "Only the first %zu values of a setting are drawn. The tables have "
+		              "them all.",
 		              most);
 	for_each(name, metrics->items, metrics->count) {
 		const struct metric *metric = summary_find_metric(&run->policies, *name);
@@ -220,11 +221,12 @@ void sweeps_section(struct document *doc, const struct run_view *run)
 	choose_metrics(run->policies.run.tiers.nodes[TIER_SLOW].count ? MAIN_METRICS : "waf_system",
 	               &first, &all);
 	choose_metrics(OTHER_METRICS, &rest, &all);
-	document_section(doc,
-	                 &(struct section){ "sweep", "The sweep",
-	                                    "Medians, with each key's values evenly spaced in the "
-	                                    "profile's order.",
-	                                    DETAIL_FULL });
+	document_section(
+		doc, &(struct section){ "sweep", "The sweep",
+	                                "How the results change with each swept setting. Points "
+	                                "are medians. The values of a setting are evenly spaced "
+	                                "along the axis, in the order that the profile lists them.",
+	                                DETAIL_FULL });
 	add_sweeps(doc, run, &sweeps, &first, false);
 	document_section(doc, &(struct section){ "sweep-more", "The sweep in other metrics", NULL,
 	                                         DETAIL_FULL, true });

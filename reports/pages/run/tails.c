@@ -32,11 +32,13 @@ static void add_charts(struct document *doc, const struct run_view *run)
 			by_point ? text_after(name_of(first), first->facts.policy ?: "") ?: "" : "";
 
 		if (!by_point && policies->cell_count > CHART_SERIES_MAX)
-			point = document_keep(doc, ", cells %zu to %zu", at + 1, at + count);
+			point = document_keep(doc, ", configurations %zu to %zu", at + 1,
+			                      at + count);
 		add_chart(doc, run, first, count, "step_p99_ns",
-		          document_keep(doc, "A whole step%s", point));
+		          document_keep(doc, "Time of a whole step%s", point));
 		add_chart(doc, run, first, count, "access_p99_ns",
-		          document_keep(doc, "One row access, faults included%s", point));
+		          document_keep(doc, "Time of one row access, including page faults%s",
+		                        point));
 		at += count;
 	}
 }
@@ -83,22 +85,24 @@ void tails_section(struct document *doc, const struct run_view *run)
 	if (!run->policies.cell_count)
 		return;
 	document_section(
-		doc,
-		&(struct section){ "tails", "Latency tails",
-	                           "The curves pool all trials, and the table has the median of "
-	                           "their percentiles. A percentile needs ten samples beyond it.",
-	                           DETAIL_FULL });
+		doc, &(struct section){ "tails", "Tail latency",
+	                                "The curves combine the samples of all trials. The table "
+	                                "has the median of the trials' percentiles. A percentile "
+	                                "is shown only if at least ten samples lie above it.",
+	                                DETAIL_FULL });
 	add_charts(doc, run);
 	document_table(doc,
 	               figures_table(&run->policies, "step_p50_ns step_p99_ns step_p999_ns "
 	                                             "access_p50_ns access_p99_ns access_p999_ns"));
 	if (!has_a_projection(&run->policies, 0))
 		return;
-	document_text(doc, TEXT_HEADING, "Synchronous SGD");
-	document_text(doc, TEXT_PARAGRAPH,
-	              "A projection: the mean step time of a job that waits for its slowest "
-	              "worker, and its ratio to one worker's. It assumes that workers' steps are "
-	              "independent draws from those measured here, and that communication and any "
-	              "throttle's rests are free. N workers need 10 N measured steps.");
+	document_text(doc, TEXT_HEADING, "Projected step time in synchronous training");
+	document_text(
+		doc, TEXT_PARAGRAPH,
+		"In synchronous training, every step waits for the slowest worker. The table "
+	        "projects the mean step time of such a job and, in brackets, its ratio to the step "
+	        "time of a single worker. It assumes that each worker's step times are independent "
+	        "samples of those measured here, and that communication and any throttling pauses "
+	        "take no time. A projection for N workers needs 10 × N measured steps.");
 	document_table(doc, stragglers_of(&run->policies));
 }

@@ -10,7 +10,7 @@ static const struct timeline common[] = {
 	    { "slow_access_share", "slow tier", 1 },
 	    { "pool_access_share", "pool", 4 },
 	    { "ssd_access_share", "SSD", 3 } } },
-	{ "Residency",
+	{ "Memory in each tier",
 	  "workload memory",
 	  TIMELINE_LEVEL,
 	  { { "resident_fast_bytes", "fast tier", 0 },
@@ -18,24 +18,24 @@ static const struct timeline common[] = {
 	    { "resident_pool_bytes", "pool", 4 },
 	    { "swapped_bytes", "swap", 3 } } },
 	{ "Working set",
-	  "touched within a round",
+	  "memory touched per sampling round",
 	  TIMELINE_LEVEL,
 	  { { "working_set_bytes", "working set", 2 } } },
 	{ "Migration",
-	  "bytes a second",
+	  "bytes per second",
 	  TIMELINE_RATE,
 	  { { "demote_bytes", "demotion", 1 }, { "promote_bytes", "promotion", 2 } } },
 	{ "Swap",
-	  "bytes a second",
+	  "bytes per second",
 	  TIMELINE_RATE,
 	  { { "swap_out_bytes", "out", 3 }, { "swap_in_bytes", "in", 5 } } },
-	{ "Pressure (PSI)",
+	{ "Pressure stalls (PSI)",
 	  "share of time stalled",
 	  TIMELINE_SHARE,
 	  { { "psi_memory_some_share", "memory", 4 }, { "psi_io_some_share", "I/O", 7 } } },
 };
 
-static const struct timeline batches = { "Batches lost before use",
+static const struct timeline batches = { "Input batches evicted before use",
 	                                 "share of their pages",
 	                                 TIMELINE_SHARE,
 	                                 { { "batch_demoted_share", "demoted", 1 },
@@ -162,7 +162,7 @@ void timelines_section(struct document *doc, const struct run_view *run)
 	if (!run->policies.cell_count)
 		return;
 	if (run->summary->cell_count > CHARTED_MAX)
-		rest = xasprintf(" These are the first %d cells of %zu.", CHARTED_MAX,
+		rest = xasprintf(" These are the first %d configurations of %zu.", CHARTED_MAX,
 		                 run->summary->cell_count);
 	document_section(doc, &(struct section){ "time", "Over time", .detail = DETAIL_FULL });
 	for (size_t i = 0; i < run->histories.count; i++)
@@ -172,8 +172,9 @@ void timelines_section(struct document *doc, const struct run_view *run)
 	if (panels.count)
 		document_text(
 			doc, TEXT_PARAGRAPH,
-			"One trial of each cell, on shared scales: the fill, the warm-up, and the "
-			"measured window, which is shaded. What stayed at 0 is not drawn.%s",
+			"One trial of each configuration, drawn on the same scales. The workload "
+		        "creates its data, warms up, and is then measured; the measurement window "
+		        "is shaded. A chart that stayed at 0 is left out.%s",
 			rest ?: "");
 	for_each(panel, panels.items, panels.count) {
 		if (panel == panels.items || panel->trial != panel[-1].trial)

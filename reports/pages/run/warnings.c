@@ -18,7 +18,7 @@ static void warn_of_run(struct document *doc, const struct run_facts *facts)
 		document_text(
 			doc, TEXT_WARNING,
 			"The run was resumed on %s%s, so its trials did not all run back to back.",
-			resumption->started ?: "", same_boot ? "" : ", in another boot");
+			resumption->started ?: "", same_boot ? "" : ", after a reboot");
 	}
 }
 
@@ -45,7 +45,7 @@ static const char *why_idle(const struct summary_cell *cell)
 	if (facts->spec.bytes && facts->spec.bytes <= cell_memory_bytes(facts) &&
 	    !json_object_size(facts->controllers) && moved_nothing(&cell->whole_trial))
 		return "nothing was moved or swapped, because the tables fit in memory";
-	return "the policy was on, but had nothing to do";
+	return "the policy was enabled, but never had to act";
 }
 
 static void warn_of_cells(struct document *doc, const struct run_view *run)
@@ -89,7 +89,7 @@ static void add_reason(struct document *doc, const struct run_view *run, const s
 		const char *message = text_after(text_after(reason, name_of(cell)) ?: "", ": ");
 
 		if (result->has_cell && message) {
-			grouping_add(reasons, message, "the check %s, of %s", name,
+			grouping_add(reasons, message, "the check %s, for %s", name,
 			             probe_title(doc, run, cell));
 			return;
 		}
@@ -97,7 +97,7 @@ static void add_reason(struct document *doc, const struct run_view *run, const s
 	grouping_add(reasons, reason, "the check %s", name);
 }
 
-/* Those have a section of their own, above. */
+/* What a card reported has a section of its own, above. */
 static bool is_cards_finding(const struct check *check)
 {
 	for_each(result, check->results, check->result_count)
@@ -144,20 +144,20 @@ static void list_cliffs(struct document *doc, const struct cliff *cliffs, size_t
 	for_each(cliff, cliffs, count)
 		document_text(doc, TEXT_LINE, "%s%s%s: %s.", one_workload ? "" : cliff->workload ?: "",
 		              one_workload ? "" : ", ", cliff->name, cliff->text);
-	document_text(
-		doc, TEXT_NOTE,
-		"Thrashing is a page read back from the drive for each 100 lookups, or more.");
+	document_text(doc, TEXT_NOTE,
+	              "Thrashing means that at least one page is read back from the SSD for every "
+	              "100 lookups.");
 }
 
 static void note_limits(const struct run_facts *facts, struct words *notes)
 {
 	if (facts->tiers.accelerator_is_stand_in)
-		words_add(notes,
-		          "Tier 0 is a stand-in, in the fast nodes' memory: the misses that the "
-		          "host sees are real, but the time of a hit is not an accelerator's.");
+		words_add(notes, "Tier 0 (accelerator memory) is simulated in the fast tier's "
+		                 "DRAM. The misses that reach the host are real, but a hit does "
+		                 "not take the time that it would on an accelerator.");
 	if (facts->observed)
-		words_add(notes, "The job was only observed. Migration, swap and the drive's "
-		                 "figures are the whole machine's, whoever caused them.");
+		words_add(notes, "The job was only observed. The migration, swap and SSD figures "
+		                 "cover the whole machine, including other programs.");
 }
 
 static void note_log(const char *log, const struct summary_metric *ratio, double most,
@@ -166,13 +166,16 @@ static void note_log(const char *log, const struct summary_metric *ratio, double
 	bool is_trusted = ratio->median >= 1 - TRUSTED_ERROR && ratio->median <= most;
 
 	if (isnan(ratio->median))
-		words_add(notes, "%s could not be calibrated, as %s.", log, ratio->reason ?: "");
+		words_add(notes, "%s could not be calibrated, because %s.", log,
+		          ratio->reason ?: "");
 	else
-		words_add(notes, "%s %s be trusted on this drive: it counted %s of a known amount.",
+		words_add(notes,
+		          "%s %s be trusted on this drive: it counted %s of the bytes that a test "
+		          "wrote.",
 		          log, is_trusted ? "can" : "cannot", units_percent(ratio->median).text);
 }
 
-/* What the run itself limits or settles, beyond any one cell's figures. */
+/* Remarks on the whole run: its limits, and whether the drive's logs can be trusted. */
 static void add_remarks(struct document *doc, const struct summary *summary)
 {
 	auto_words struct words notes = { 0 };

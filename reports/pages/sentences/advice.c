@@ -11,22 +11,27 @@
 static const struct phrase {
 	const char *metric, *verb, *better, *worse;
 	const char *unit; /* follows a figure */
+	const char *noun; /* the metric in plain words, as in "tied in <noun>" */
 } phrases[] = {
 	{ "lookups_per_s", "does", "more lookups a second", "fewer lookups a second",
-	  " lookups a second" },
-	{ "modelled_slowdown", "by the model spends", "less time on memory", "more time on memory",
-	  " times the memory time of fast memory alone, by the model" },
-	{ "kv_modelled_wait_ns", "is modelled to make a request wait", "less", "longer",
-	  " of waiting for a request's prompt, by the model" },
-	{ "kv_hit_share", "has", "more hits", "fewer hits", " of requested blocks are hits" },
+	  " lookups a second", "speed" },
+	{ "modelled_slowdown", "is estimated to spend", "less time on memory access",
+	  "more time on memory access",
+	  " times as long on memory access as with all data in fast memory (an estimate)",
+	  "modelled slowdown" },
+	{ "kv_modelled_wait_ns", "is estimated to make a request wait", "less", "longer",
+	  " of waiting for a request's prompt (an estimate)", "modelled waiting time" },
+	{ "kv_hit_share", "has", "more cache hits", "fewer cache hits",
+	  " of requested blocks are cache hits", "cache hit rate" },
 	{ "waf_system", "writes", "less", "more",
-	  " bytes of physical writes for each byte that the workload wrote" },
+	  " bytes physically written for each byte that the workload wrote",
+	  "write amplification" },
 	{ "ssd_write_bytes_per_lookup", "writes", "less to the SSD", "more to the SSD",
-	  " written to the SSD for each lookup" },
+	  " written to the SSD for each lookup", "SSD writes per lookup" },
 	{ "ssd_refill_bytes_per_lookup", "reads back", "less from the SSD", "more from the SSD",
-	  " read back from the SSD for each lookup" },
-	{ "swap_out_bytes", "swaps out", "less", "more", " swapped out" },
-	{ "window_ns", "takes", "less time", "more time", " from start to end" },
+	  " read back from the SSD for each lookup", "SSD refills per lookup" },
+	{ "swap_out_bytes", "swaps out", "less", "more", " swapped out", "bytes swapped out" },
+	{ "window_ns", "takes", "less time", "more time", " from start to end", "run time" },
 };
 
 static const struct phrase *phrase_of(const struct metric *metric)
@@ -35,6 +40,13 @@ static const struct phrase *phrase_of(const struct metric *metric)
 		if (text_equal(phrase->metric, metric->name))
 			return phrase;
 	return NULL;
+}
+
+static const char *noun_of(const struct metric *metric)
+{
+	const struct phrase *phrase = phrase_of(metric);
+
+	return phrase ? phrase->noun : metric->name;
 }
 
 struct label margin_label(double share)
@@ -146,7 +158,7 @@ static char *tradeoff_text(const struct contest *contest)
 		text_append(duel->is_lost ? &losses : &wins, ", and ", "%s %s", comparison, rival);
 	}
 	if (losses)
-		return xasprintf("The cost: it %s.", losses);
+		return xasprintf("The trade-off: it %s.", losses);
 	return wins ? xasprintf("It also %s.", wins) : NULL;
 }
 
@@ -159,8 +171,9 @@ static struct advice advise_winner(const struct contest *contest, const char *le
 		xasprintf("Best: %s, which %s the runner-up, %s", leader, comparison, runner_up);
 
 	if (isfinite(duel->low + duel->high))
-		text_append(&answer, " ", "(%.4g%% interval: %s to %s)", 100 * contest->confidence,
-		            margin_label(duel->low).text, margin_label(duel->high).text);
+		text_append(&answer, " ", "(%.4g%% confidence interval: %s to %s)",
+		            100 * contest->confidence, margin_label(duel->low).text,
+		            margin_label(duel->high).text);
 	text_append(&answer, "", ".");
 	return (struct advice){ answer, tradeoff_text(contest) };
 }
@@ -173,7 +186,10 @@ static bool has_tie(const struct contest *contest)
 	return false;
 }
 
-/* Where only the older test of a record without an objective finds a tie, it is the first two. */
+/*
+ * The leader and each rival that it has not beaten. A record without an objective has a second
+ * test; if only that test finds a tie, the tie is between the leader and the runner-up.
+ */
 static char *tied_text(const struct contest *contest, const char *leader)
 {
 	auto_words struct words names = { 0 };
@@ -195,13 +211,12 @@ static char *more_trials_text(const struct contest *contest)
 	double more = contest_more_trials(contest);
 
 	if (contest->cells[0]->settled != ANSWER_YES)
-		return xstrdup("The leader's traffic had not settled, so lengthen the warm-up "
-		               "before adding trials.");
+		return xstrdup("The leading policy had not reached a steady state, so lengthen the "
+		               "warm-up before adding trials.");
 	if (isnan(more))
-		return xstrdup(
-			"More trials are unlikely to decide it; longer windows would lower the "
-			"noise.");
-	return xasprintf("About %.0f more trial%s of each would decide it.", more,
+		return xstrdup("More trials are unlikely to break the tie; longer trials "
+		               "(run.duration) would lower the noise.");
+	return xasprintf("About %.0f more trial%s of each policy should decide it.", more,
 	                 more == 1 ? "" : "s");
 }
 
@@ -209,7 +224,7 @@ static struct advice advise_stand_in(const struct summary *summary, const struct
                                      const char *leader)
 {
 	const char *objective = summary->run.profile.objective,
-		   *why = "this version has no such metric";
+		   *why = "this version of tierbench has no such metric";
 	const struct metric *wanted = objective_first_choice(contest->cells[0], objective);
 
 	for_each(cell, contest->cells, wanted ? contest->cell_count : 0) {
@@ -219,9 +234,11 @@ static struct advice advise_stand_in(const struct summary *summary, const struct
 			why = figure->emulated ? "times are emulated" : figure->reason;
 	}
 	return (struct advice){
-		xasprintf("No winner is proven, as the objective (%s) could not be measured: %s.",
+		xasprintf("No winner is proven, because the objective (%s) could not be measured: "
+		          "%s.",
 		          objective, why),
-		xasprintf("By %s instead, %s comes first.", contest->metric->name, leader),
+		xasprintf("Ranked by %s instead, %s comes first.", noun_of(contest->metric),
+		          leader),
 	};
 }
 
@@ -231,8 +248,9 @@ static const char *aim_of(const struct summary *summary, const struct contest *c
 	const char *objective = summary->run.profile.objective;
 
 	if (!objective)
-		return text_equal(contest->metric->name, "lookups_per_s") ? "speed"
-		                                                          : contest->metric->name;
+		return noun_of(contest->metric);
+	if (text_equal(objective, "tail"))
+		return "tail latency";
 	return text_equal(objective, "speed") && summary->run.platform.emulated ? "modelled speed"
 	                                                                        : objective;
 }
@@ -250,17 +268,17 @@ static struct advice advise_leader(const struct summary *summary, const struct c
 		return (struct advice){ xasprintf("Under the %s policy: %s.", leader, figure),
 			                contest->cells[0]->settled == ANSWER_YES
 			                        ? NULL
-			                        : xstrdup("Its traffic had not settled.") };
+			                        : xstrdup("It had not reached a steady state.") };
 	case DOUBT_CORRUPTION:
-		return (struct advice){ xstrdup("No winner is proven, as data was corrupted.") };
+		return (struct advice){ xstrdup(
+			"No winner is proven, because data was corrupted.") };
 	case DOUBT_STAND_IN:
 		return advise_stand_in(summary, contest, leader);
 	case DOUBT_ONE_TRIAL:
-		return (struct advice){
-			xasprintf("No winner is proven: %s leads in %s, but one trial is too few.",
-			          leader, aim),
-			xstrdup("Set run.trials to 3 or more, or to auto.")
-		};
+		return (struct advice){ xasprintf("No winner is proven: %s leads in %s, but one "
+			                          "trial is too few to measure the noise.",
+			                          leader, aim),
+			                xstrdup("Set run.trials to 3 or more, or to auto.") };
 	case DOUBT_NOISE:
 		return (struct advice){ xasprintf("No winner is proven: %s are tied in %s.", tied,
 			                          aim),
@@ -271,10 +289,10 @@ static struct advice advise_leader(const struct summary *summary, const struct c
 			                          tied, 100 * GATE_THRESHOLD_DEFAULT, aim),
 			                xstrdup("More trials would not change that.") };
 	case DOUBT_UNSETTLED:
-		return (struct advice){ xasprintf("No winner is proven: %s leads in %s, but its "
-			                          "traffic had not settled.",
+		return (struct advice){ xasprintf("No winner is proven: %s leads in %s, but had "
+			                          "not reached a steady state.",
 			                          leader, aim),
-			                xstrdup("Run it again with a longer warm-up.") };
+			                xstrdup("Run again with a longer warm-up.") };
 	default:
 		return advise_winner(contest, leader);
 	}
@@ -284,8 +302,9 @@ struct advice advice_on_contest(const struct summary *summary, const struct cont
 {
 	if (contest->metric)
 		return advise_leader(summary, contest);
-	return (struct advice){ xstrdup(contest->cell_count ? "There is no figure to compare."
-		                                            : "No cell gave a valid result.") };
+	return (struct advice){ xstrdup(
+		contest->cell_count ? "The policies have no metric in common to rank them by."
+				    : "No policy gave a valid result.") };
 }
 
 /* "tpp at 4 and demote at 1", of the contests whose winner is proven, or else of the others. */
@@ -317,7 +336,7 @@ static struct advice advise_on_many(const struct summary *summary, const struct 
 	auto_free char *leaders = leaders_text(summary, false);
 	const struct span span = span_of_valid_cells(summary, ranked->metric->name);
 	auto_free char *range = figure_text(ranked->metric, span.low, span.high);
-	const char *aim = ranked->is_stand_in ? ranked->metric->name : aim_of(summary, ranked);
+	const char *aim = ranked->is_stand_in ? noun_of(ranked->metric) : aim_of(summary, ranked);
 	size_t unproven = count;
 
 	for_each(contest, summary->contests, summary->contest_count)
@@ -333,9 +352,10 @@ static struct advice advise_on_many(const struct summary *summary, const struct 
 		return (struct advice){
 			xasprintf("No winner is proven at any of %zu workloads or sweep points%s.",
 			          count,
-			          ranked->doubt == DOUBT_ONE_TRIAL ? ", as one trial is too few"
-			                                           : ""),
-			xasprintf("In the lead in %s: %s of them.", aim, leaders)
+			          ranked->doubt == DOUBT_ONE_TRIAL
+			                  ? ", because one trial is too few"
+			                  : ""),
+			xasprintf("Leading in %s: %s of them.", aim, leaders)
 		};
 	return (struct advice){ xasprintf("Over %zu workloads or sweep points: %s.", count,
 		                          range) };
@@ -353,7 +373,7 @@ struct advice advice_on_run(const struct summary *summary)
 		shown = shown && shown->metric ? shown : contest;
 	}
 	if (!shown)
-		return (struct advice){ xstrdup("No cell gave a valid result.") };
+		return (struct advice){ xstrdup("No policy gave a valid result.") };
 	return count > 1 && shown->metric ? advise_on_many(summary, shown, count)
 	                                  : advice_on_contest(summary, shown);
 }

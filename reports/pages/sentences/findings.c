@@ -43,10 +43,11 @@ static char *headline_of_probes(const struct summary *summary)
 		{ "latency_ns", "idle latency" },
 		{ "bandwidth_bytes_per_s", "bandwidth" },
 		{ "loaded_latency_ns", "latency at full load" },
-		{ "storm_p99_ns", "P99 in a migration storm" },
-		{ "verified_bytes", "no mismatch in" },
-		{ "ssd_bytes_per_s", "the drive's throughput" },
-		{ "smart_ratio", "SMART's count over a known amount" },
+		{ "storm_p99_ns", "P99 latency during heavy page migration" },
+		{ "verified_bytes", "no data errors in" },
+		{ "ssd_bytes_per_s", "SSD throughput" },
+		{ "smart_ratio",
+		  "ratio of the SSD's own write count (SMART) to the bytes written" },
 	};
 	auto_free char *text = NULL;
 
@@ -57,7 +58,7 @@ static char *headline_of_probes(const struct summary *summary)
 			text_append(&text, "; ", "%s %s", figure->what, span);
 	}
 	return text ? xasprintf("Measured: %s.", text)
-	            : xstrdup("No probe gave a figure that speaks of hardware.");
+	            : xstrdup("No probe gave a valid measurement of real hardware.");
 }
 
 /* If a card was tested, what is known of it is worth saying all the same. */
@@ -131,7 +132,7 @@ static char *failed_checks_text(const struct summary *summary)
 		}
 	}
 	if (count > 1)
-		return xasprintf("%zu checks failed, the first being %s (%s)", count,
+		return xasprintf("%zu checks failed, starting with %s (%s)", count,
 		                 first->planned.name ?: "", first->judgement.reason ?: "");
 	return first ? xasprintf("The check %s failed (%s)", first->planned.name ?: "",
 	                         first->judgement.reason ?: "")
@@ -150,9 +151,10 @@ static char *unfinished_text(const struct summary *summary)
 		count += cell_has_failed(cell);
 	}
 	if (count > 1)
-		return xasprintf("%zu cells are invalid or aborted, and do not count", count);
-	return first ? xasprintf("The cell %s is %s, and does not count", first->facts.name ?: "",
-	                         trial_status_name(first->status))
+		return xasprintf("%zu configurations are invalid or aborted, and do not count",
+		                 count);
+	return first ? xasprintf("The configuration %s is %s, and does not count",
+	                         first->facts.name ?: "", trial_status_name(first->status))
 	             : NULL;
 }
 

@@ -8,7 +8,7 @@ static const struct {
 	enum card_ailment ailment;
 	const char *text;
 } ailments[] = {
-	{ AILMENT_NEEDS_REPLACEMENT, "a need to be replaced" },
+	{ AILMENT_NEEDS_REPLACEMENT, "a need for replacement" },
 	{ AILMENT_MEDIA_LOST, "media that are not ready or are losing data" },
 	{ AILMENT_LIFE_CRITICAL, "critical wear" },
 	{ AILMENT_TEMPERATURE_CRITICAL, "a critical temperature" },
@@ -51,7 +51,7 @@ static void add_figures(char **text, const struct card_finding *finding)
 static char *name_event(const struct card_event *event)
 {
 	static const char *const nouns[] = {
-		[CARD_EVENT_OTHER] = "event of another kind",
+		[CARD_EVENT_OTHER] = "event of an unrecognised kind",
 		[CARD_EVENT_MEDIA] = "media error",
 		[CARD_EVENT_DRAM] = "DRAM error",
 		[CARD_EVENT_MODULE] = "change of health",

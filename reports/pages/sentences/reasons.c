@@ -4,34 +4,37 @@
 
 /* The causes that come with no figures. */
 static const char *const fixed_reasons[CAUSE_COUNT] = {
-	[CAUSE_UNKNOWN_METRIC] = "this version has no such metric",
-	[CAUSE_NO_DRAM_PROBE] =
-		"the run has no such cell on local DRAM; set its memory_node to all",
-	[CAUSE_NO_DRAM_POLICY] = "the run has no such cell on local DRAM; add the policy fast-only",
+	[CAUSE_UNKNOWN_METRIC] = "this version of tierbench has no such metric",
+	[CAUSE_NO_DRAM_PROBE] = "this probe was not run on local DRAM, so there is nothing to "
+	                        "compare with; set its memory_node to all",
+	[CAUSE_NO_DRAM_POLICY] = "this workload was not run on local DRAM, so there is nothing to "
+	                         "compare with; add the policy fast-only",
 	[CAUSE_DRAM_FIGURE_UNFIT] = "the figure on local DRAM is 0 or only a lower bound",
 	[CAUSE_NO_FIRMWARE_FIGURE] = "the firmware advertises no such figure",
-	[CAUSE_NOT_NEAREST_CPUS] = "firmware speaks only of a node as probed from its nearest CPUs",
+	[CAUSE_NOT_NEAREST_CPUS] = "the firmware's figure applies only to a node's nearest CPUs, "
+	                           "and this probe ran on others",
 	[CAUSE_ONLY_LOWER_BOUND] = "the figure is only a lower bound",
-	[CAUSE_ALL_SKIPPED] = "every cell that it covers was skipped",
+	[CAUSE_ALL_SKIPPED] = "every configuration that the check covers was skipped",
 	[CAUSE_NO_FAST_PROBED] = "no fast memory was probed",
 	[CAUSE_NO_SLOW_PROBED] = "no slow memory was probed",
 
 	[CAUSE_ABSENT_ON_RESUME] = "it was absent when the run was resumed",
-	[CAUSE_KILLED_BEFORE_READING] = "the run was killed before it was read again",
+	[CAUSE_KILLED_BEFORE_READING] = "the run was killed before the final reading",
 	[CAUSE_UNREAD_AFTER] = "it could not be read after the run",
 	[CAUSE_COUNT_RESET] = "the count was reset during the run",
-	[CAUSE_NOT_WATCHED] = "nothing watched it",
-	[CAUSE_LINK_BEST_UNKNOWN] =
-		"its best is not known; set device.link_speed and device.link_width",
+	[CAUSE_NOT_WATCHED] = "it was not monitored",
+	[CAUSE_LINK_BEST_UNKNOWN] = "the link's expected speed or width is not known; set "
+	                            "device.link_speed and device.link_width",
 
-	[CAUSE_CAPACITY_UNKNOWN] = "its size, or its cards', is not known; set device.capacity",
-	[CAUSE_NO_CARD] = "the platform shows no card behind it",
-	[CAUSE_NO_SERIAL] = "it shows no serial",
+	[CAUSE_CAPACITY_UNKNOWN] =
+		"the size of the node or of its cards is not known; set device.capacity",
+	[CAUSE_NO_CARD] = "the system reports no CXL card for this node",
+	[CAUSE_NO_SERIAL] = "it reports no serial number",
 	[CAUSE_SERIAL_NOT_SEEN] = "no card that was probed has this serial",
 	[CAUSE_NO_COUNTER] = "no such counter was read",
 
 	[CAUSE_NO_SLOW_TIER] = "this machine has no slow memory tier",
-	[CAUSE_EMULATED] = "it ran in the lab, on emulated hardware",
+	[CAUSE_EMULATED] = "it ran in the lab (a QEMU guest), on emulated hardware",
 };
 
 struct label check_label(const struct check *check, double value)
@@ -60,8 +63,8 @@ static char *beyond_limit(const struct check *check, const struct judgement *jud
 {
 	static const char *const references[] = {
 		[REFERENCE_NONE] = "",
-		[REFERENCE_DRAM] = " local DRAM's",
-		[REFERENCE_FIRMWARE] = " the firmware's",
+		[REFERENCE_DRAM] = " that of local DRAM",
+		[REFERENCE_FIRMWARE] = " the firmware's figure",
 	};
 
 	return xasprintf(
@@ -90,9 +93,10 @@ static char *reason_for(const struct summary *summary, const struct judgement *j
 	case CAUSE_EARLIER_ERRORS:
 		return xasprintf("%.0f from before the run", found);
 	case CAUSE_NEW_WARNING:
-		return xasprintf("%#04x came on", (unsigned int)found);
+		return xasprintf("warning bits %#04x were set during the run", (unsigned int)found);
 	case CAUSE_EARLIER_WARNING:
-		return xasprintf("%#04x was on before the run too", (unsigned int)found);
+		return xasprintf("warning bits %#04x were already set before the run",
+		                 (unsigned int)found);
 	case CAUSE_LINK_DOWN:
 		return xasprintf("the link went down %s", occasion ?: "during the run");
 	case CAUSE_LINK_DEGRADED:
@@ -105,9 +109,9 @@ static char *reason_for(const struct summary *summary, const struct judgement *j
 		return xasprintf("it has %s, where %s is expected", units_bytes(found).text,
 		                 units_bytes(expected).text);
 	case CAUSE_CARD_UNCERTAIN:
-		return xasprintf("nothing says whether it is the card in node %.0f", found);
+		return xasprintf("it is not known whether this is the card in node %.0f", found);
 	case CAUSE_WRONG_SERIAL:
-		return xasprintf("its serial, %s, is not one that is expected", recorded);
+		return xasprintf("its serial, %s, is not among the expected serials", recorded);
 
 	case CAUSE_CORRUPTION:
 		return xstrdup(summary->corruption);
@@ -140,8 +144,8 @@ static char *reason_in_check(const struct summary *summary, const struct check *
 		return beyond_limit(check, judgement, judgement->recorded);
 	case CAUSE_BEYOND_BUT_MAYBE_FAR:
 		return beyond_limit(check, judgement,
-		                    "nothing says that these are its nearest CPUs; name their node "
-		                    "with tiers.fast_nodes");
+		                    "the probe may not have run on the memory's nearest CPUs; name "
+		                    "their node with tiers.fast_nodes");
 	default:
 		return reason_for(summary, judgement);
 	}

@@ -3,19 +3,19 @@
 static void describe_cell(const struct summary *summary, struct summary_cell *cell)
 {
 	if (cell->was_cut_off)
-		text_set(&cell->reason, "its first trial never ended; --format series-csv has its "
-		                        "samples until then");
+		text_set(&cell->reason, "its first trial never ended; 'report --format series-csv' "
+		                        "shows the samples taken until then");
 	else if (cell->status == TRIAL_ABORTED && !cell->has_begun)
 		cell->reason =
 			xstrdup(summary->was_killed ? "the run left no record of this cell"
 		                                    : "the run stopped before this cell began");
 	for_each(entry, cell->metrics.items, cell->metrics.count)
 		if (!entry->values.count)
-			entry->reason = xstrdup("the cell has no valid trial");
+			entry->reason = xstrdup("the configuration has no valid trial");
 	for_each(projection, cell->projections, cell->projection_count) {
 		if (projection->is_behind)
-			projection->reason = xstrdup(
-				"its step times are a growing backlog, not independent draws");
+			projection->reason = xstrdup("the workload fell behind its set rate, so "
+			                             "its step times are not independent samples");
 		else if (isnan(projection->step_ns))
 			projection->reason =
 				xasprintf("it needs %.0f measured steps, and there are %.0f",
@@ -46,15 +46,18 @@ static char *cliff_text(const struct cliff *cliff)
 	       thrashing_percent = 100 * cliff->thrashing_bytes / cliff->memory_bytes;
 
 	if (isnan(cliff->quiet_bytes) && isnan(cliff->thrashing_bytes))
-		return xstrdup("no size gave a valid figure, so no cliff can be found");
+		return xstrdup("no size gave a valid figure, so the size at which thrashing starts "
+		               "is not known");
 	if (isnan(cliff->thrashing_bytes))
-		return xasprintf("no thrashing up to %s, which is %.0f%% of its memory", quiet.text,
-		                 quiet_percent);
+		return xasprintf("no thrashing up to %s, which is %.0f%% of the workload's memory",
+		                 quiet.text, quiet_percent);
 	if (isnan(cliff->quiet_bytes))
-		return xasprintf("thrashing already at %s, which is %.0f%% of its memory",
-		                 thrashing.text, thrashing_percent);
-	return xasprintf("thrashing starts between %s and %s, or %.0f%% and %.0f%% of its memory",
-	                 quiet.text, thrashing.text, quiet_percent, thrashing_percent);
+		return xasprintf(
+			"thrashing already at %s, which is %.0f%% of the workload's memory",
+			thrashing.text, thrashing_percent);
+	return xasprintf(
+		"thrashing starts between %s and %s, or %.0f%% and %.0f%% of the workload's memory",
+		quiet.text, thrashing.text, quiet_percent, thrashing_percent);
 }
 
 void sentences_write(struct summary *summary)

@@ -7,8 +7,8 @@
 #include "model/summary/summary.h"
 
 #define EMULATED_NOTICE                                                                            \
-	"Times are emulated: this ran in the lab, where counts and bytes are real, but times, "    \
-	"and the rates that follow from them, say nothing of hardware."
+	"Times are emulated: this ran in the lab, a QEMU guest. Counts and bytes are real, but "   \
+	"times and rates say nothing about real hardware."
 
 /* For a summary that has just been analysed, while its record is still open. */
 void sentences_write(struct summary *summary);

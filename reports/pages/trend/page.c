@@ -2,12 +2,13 @@
 
 #include "reports/pages/changes.h"
 #include "reports/pages/charts.h"
+#include "reports/pages/terms.h"
 #include "reports/pages/verdicts.h"
 
 #define NIGHTS_SHOWN 14
 #define NIGHTS_IN_ANSWER 5
 #define BINS (CHART_POINTS_MAX - NIGHTS_SHOWN)
-#define NIGHT_HEADING "Run,Started,Kernel,Label,Verdict,Written"
+#define NIGHT_HEADING "Run,Started,Kernel,Label,Verdict,SSD writes"
 
 static void write_warnings(struct document *doc, const struct trend *trend)
 {
@@ -29,8 +30,8 @@ static void set_expiry(struct document *doc, const struct trend *trend)
 		return;
 	doc->expiry.time_s = trend->overdue_at_s;
 	doc->expiry.notice = document_keep(doc,
-	                                   "The next night is overdue: the last began on %.10s. "
-	                                   "See whether the runs are still being started.",
+	                                   "The next nightly run is overdue: the last began on "
+	                                   "%.10s. Check that the runs are still being started.",
 	                                   started);
 	if ((double)time(NULL) >= trend->overdue_at_s)
 		document_text(doc, TEXT_WARNING, "%s", TAKE(doc->expiry.notice));
@@ -41,7 +42,7 @@ static void write_wear(struct document *doc, const struct wear *wear)
 	auto_free char *text = NULL;
 
 	if (isnan(wear->written_bytes)) {
-		document_text(doc, TEXT_ITEM, "Wear: no run recorded its writes.");
+		document_text(doc, TEXT_ITEM, "SSD wear: no run recorded its writes.");
 		return;
 	}
 	text = xasprintf("%s was written during these runs", units_bytes(wear->written_bytes).text);
@@ -51,7 +52,7 @@ static void write_wear(struct document *doc, const struct wear *wear)
 	if (wear->nights_unknown)
 		text_append(&text, "; ", "%.0f of them did not record their writes",
 		            (double)wear->nights_unknown);
-	document_text(doc, TEXT_ITEM, "Wear: %s.", text);
+	document_text(doc, TEXT_ITEM, "SSD wear: %s.", text);
 }
 
 /* Wherever a night is named, the name leads to its report, and a second link to its comparison. */
@@ -85,8 +86,10 @@ static void write_drifts(struct document *doc, const struct trend *trend)
 {
 	struct table *table;
 
-	document_section(doc, &(struct section){ "drift", "Drift", .detail = DETAIL_ANSWER });
-	table = document_table(doc, table_with("Cell and metric,Then,Now,Change,Verdict,Against"));
+	document_section(doc,
+	                 &(struct section){ "drift", "Drift over time", .detail = DETAIL_ANSWER });
+	table = document_table(
+		doc, table_with("Configuration and metric,Then,Now,Change,Verdict,Compared with"));
 	for_each(drift, trend->drifts, trend->drift_count) {
 		table_add_move(table, drift->cell->name, &drift->move);
 		table_add_change_verdict(table, drift->move.verdict);
@@ -171,8 +174,8 @@ static void set_nights(struct document *doc, const struct trend *trend, struct c
 		return;
 	chart->shade_from = BINS;
 	chart->shade_to = chart->x[chart->points - 1];
-	chart->x_title =
-		document_keep(doc, "night: medians, then the latest %d singly", NIGHTS_SHOWN);
+	chart->x_title = document_keep(doc, "night (older ones as medians, then the latest %d)",
+	                               NIGHTS_SHOWN);
 }
 
 static double median_between(const struct series *series, size_t start, size_t end)
@@ -196,7 +199,7 @@ static void draw_series(struct document *doc, const struct trend *trend,
 	            "night", series->metric);
 	set_nights(doc, trend, &chart);
 	if (series->level_count) {
-		y = chart_add_series(&chart, "level", 3);
+		y = chart_add_series(&chart, "typical level", 3);
 		for (size_t i = 0; i < chart.points; i++)
 			for_each(level, series->levels, series->level_count)
 				if (level->night < first_of(trend, i + 1))
@@ -217,7 +220,7 @@ static void draw_series(struct document *doc, const struct trend *trend,
 
 static void draw_wear(struct document *doc, const struct trend *trend)
 {
-	struct chart chart = { "What these runs wrote", "night", "so far, to all drives",
+	struct chart chart = { "SSD writes by these runs", "night", "running total, all drives",
 		               units_bytes, .binary = true };
 	double *y = chart_add_series(&chart, "written", 1), sum = 0;
 
@@ -276,9 +279,11 @@ static void write_answer(struct document *doc, const struct trend *trend)
 		draw_series(doc, trend, leading_series(trend));
 	if (trend->change_point_count)
 		add_change_points(
-			document_table(doc,
-		                       table_with("First changed run,Its kernel,Kernel before,Cell "
-		                                  "and metric,Before,After,Change,Verdict")),
+			document_table(
+				doc,
+				table_with(
+					"First changed run,Its kernel,Kernel before,Configuration "
+		                        "and metric,Before,After,Change,Verdict")),
 			trend);
 	else
 		add_nights(document_table(doc, table_with(NIGHT_HEADING)),
@@ -306,4 +311,5 @@ void trend_page(struct document *doc, const struct trend *trend)
 	           trend->nights + earlier, latest);
 	add_nights(document_folded_table(doc, "Earlier nights", NIGHT_HEADING), trend->nights,
 	           earlier);
+	terms_explain(doc);
 }

@@ -10,15 +10,16 @@ static void describe_series(struct trend *trend, const struct series *series)
 
 	if (series->has_other_workloads)
 		words_add_once(&trend->warnings,
-		               "Some nights ran another workload as %s, and are left out of its "
-		               "figures.",
+		               "Some nights ran %s with a different workload, and are left out of "
+		               "its figures.",
 		               name);
 	if (series->stopped_at)
 		words_add_once(series->is_expected ? &trend->stopped : &trend->warnings,
 		               "%s of %s has had no figure since %s.", series->metric->name, name,
 		               text_last_part(series->stopped_at->path));
 	if (series->is_unlike_baseline)
-		words_add_once(&trend->warnings, "The baseline has nothing like %s.", name);
+		words_add_once(&trend->warnings,
+		               "The baseline has no configuration that matches %s.", name);
 }
 
 static char *step_text(const struct change_point *step)
@@ -34,8 +35,8 @@ static char *rest_text(const struct trend *trend)
 
 	if (trend->standing_count > 1)
 		text_append(&text, "", " %zu more %s.", trend->standing_count - 1,
-		            trend->standing_count == 2 ? "regression still stands"
-		                                       : "regressions still stand");
+		            trend->standing_count == 2 ? "regression remains"
+		                                       : "regressions remain");
 	if (trend->recovered_count)
 		text_append(&text, "", " %zu %s since recovered.", trend->recovered_count,
 		            trend->recovered_count == 1 ? "other has" : "others have");
@@ -59,14 +60,13 @@ static char *worst_move(const struct trend *trend)
 		return xasprintf("%s; the first bad run is %s, on Linux %s.%s", what,
 		                 text_last_part(step->run), step->kernel, rest);
 	if (step)
-		return xasprintf("No regression still stands. %s in %s, and has since recovered%s.",
+		return xasprintf("No regression remains. %s in %s, and has since recovered%s.",
 		                 what, text_last_part(step->run),
 		                 trend->recovered_count > 1 ? ", as have the others" : "");
 	if (trend->has_enough_nights)
-		return xasprintf("No change for the worse was found in %zu nights.",
-		                 trend->night_count);
+		return xasprintf("No regression was found in %zu nights.", trend->night_count);
 	return xasprintf("Too soon to tell: a trend needs %d nights with the same workload and a "
-	                 "gated metric.",
+	                 "metric to judge.",
 	                 STEPS_POINTS_MIN);
 }
 
@@ -109,7 +109,8 @@ void trend_describe(struct trend *trend, const char *baseline_problem)
 		words_add(&trend->warnings, "The nights are from several hosts, whose differences "
 		                            "will look like changes.");
 	if (baseline_problem)
-		words_add(&trend->warnings, "No drift was measured from the baseline: %s.",
+		words_add(&trend->warnings,
+		          "The nights could not be compared with the baseline: %s.",
 		          baseline_problem);
 
 	if (trend->stopped.count)

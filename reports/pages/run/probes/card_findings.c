@@ -35,7 +35,7 @@ static void add_address(struct table *table, double address)
 static void add_table(struct document *doc, const struct row *rows, size_t count)
 {
 	struct table *table = document_table(
-		doc, table_with("Card,Verdict,It reported,Device address,Host address,Time,Trial"));
+		doc, table_with("Card,Verdict,Event,Device address,Host address,Time,Trial"));
 
 	for_each(row, rows, count) {
 		const struct card_entry *entry = &row->finding->entry;
@@ -83,7 +83,7 @@ void card_findings_section(struct document *doc, const struct run_view *run)
 	document_section(doc, &(struct section){ "card-findings",
 	                                         "What the cards reported during the run" });
 	add_table(doc, new_rows, new_count);
-	document_section(doc,
-	                 &(struct section){ "card-history", "What the cards had before the run" });
+	document_section(doc, &(struct section){ "card-history",
+	                                         "What the cards had logged before the run" });
 	add_table(doc, old_rows, old_count);
 }

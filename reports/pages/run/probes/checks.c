@@ -3,7 +3,7 @@
 #include "reports/pages/sentences/sentences.h"
 #include "reports/pages/verdicts.h"
 
-#define HEADING "Check,Verdict,Value,Warns,Fails,Margin to failing"
+#define HEADING "Check,Verdict,Value,Warns if,Fails if,Margin to failing"
 
 static void add_limits(struct table *table, const struct check *check, double low, double high)
 {
@@ -42,7 +42,7 @@ static void add_row(struct table *table, const struct check *check,
 		table_add(table, "%s", result->found ?: "n/a");
 	add_limits(table, check, planned->warn_min, planned->warn_max);
 	if (result->wanted)
-		table_add(table, "unless %s", result->wanted);
+		table_add(table, "not %s", result->wanted);
 	else
 		add_limits(table, check, planned->min, planned->max);
 	add_margin(table, check, result);
@@ -102,7 +102,7 @@ void checks_section(struct document *doc, const struct run_view *run)
 
 	if (!summary->qualification && run->policies.cell_count)
 		return;
-	document_section(doc, &(struct section){ "checks", "Every check on each subject",
+	document_section(doc, &(struct section){ "checks", "Every check in detail",
 	                                         .detail = summary->qualification ? DETAIL_MAIN
 	                                                                          : DETAIL_FULL });
 	table = document_table(doc, table_with(HEADING));

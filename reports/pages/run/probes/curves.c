@@ -122,7 +122,7 @@ static void draw_loaded(struct chart *chart, struct waiting left, struct documen
 static void draw_idle(struct chart *chart, struct waiting left, struct document *doc,
                       const struct run_view *run)
 {
-	chart_start_tails(chart, "Single loads, when idle", run->is_emulated);
+	chart_start_tails(chart, "Latency of single memory loads, when idle", run->is_emulated);
 	for_each(cell, left.cells, MIN(left.count, CHART_SERIES_MAX)) {
 		chart_add_pooled(chart, cell_metric(*cell, "access_p99_ns"),
 		                 probe_title(doc, run, *cell), chart->series_count);
@@ -138,11 +138,11 @@ static void draw_storm(struct chart *chart, struct waiting left, struct document
 	chart_start_tails(chart,
 	                  title_of(doc, run, cell,
 	                           cell->facts.spec.huge_pages == HUGE_PAGES_YES
-	                                   ? "Loads while huge pages migrate"
-	                                   : "Loads while pages migrate"),
+	                                   ? "Load latency while huge pages migrate"
+	                                   : "Load latency while pages migrate"),
 	                  run->is_emulated);
-	chart_add_pooled(chart, cell_metric(cell, "access_p99_ns"), "quiet", 0);
-	chart_add_pooled(chart, cell_metric(cell, "storm_p99_ns"), "in a migration storm", 3);
+	chart_add_pooled(chart, cell_metric(cell, "access_p99_ns"), "no migration", 0);
+	chart_add_pooled(chart, cell_metric(cell, "storm_p99_ns"), "heavy migration", 3);
 }
 
 /* Draws the cells that have the metric. */
@@ -167,7 +167,8 @@ static void add_charts(struct document *doc, const struct run_view *run, const c
 
 void curves_section(struct document *doc, const struct run_view *run)
 {
-	document_section(doc, &(struct section){ "curves", "Curves", .detail = DETAIL_FULL });
+	document_section(doc, &(struct section){ "curves", "Bandwidth and latency curves",
+	                                         .detail = DETAIL_FULL });
 	add_charts(doc, run, "bandwidth_bytes_per_s", draw_bandwidth);
 	add_charts(doc, run, "loaded_latency_ns", draw_loaded);
 	add_charts(doc, run, "latency_ns", draw_idle);

@@ -7,11 +7,11 @@ static void identify_region(struct document *doc, const struct region *region,
 	const char *caveat = "";
 
 	if (region->is_uncertain)
-		caveat = "; nothing says which of those cards it is";
+		caveat = "; it is not known which of those cards provides the node";
 	else if (region->card_count > 1)
 		caveat = "; its cards are interleaved, so they are judged together";
 	else if (!region->card_count)
-		caveat = "; the platform shows no card behind it";
+		caveat = "; the system reports no CXL card for this node";
 	document_text(doc, TEXT_LINE, "Under test: %s, %s, as %s memory%s.", region->name,
 	              units_bytes(region->bytes).text,
 	              device->attachment == DEVICE_SWITCHED ? "switched" : "direct-attached",
@@ -51,15 +51,15 @@ void hardware_section(struct document *doc, const struct run_view *run)
 	for_each(card, platform->cards, platform->card_count)
 		document_text(
 			doc, TEXT_LINE,
-			"Card %s at %s: serial %s, firmware %s, %s, link %s, at best %s, in a slot "
-			"of %s.%s",
+			"Card %s at %s: serial %s, firmware %s, %s, link %s (the card supports %s, "
+		        "the slot %s).%s",
 			card->name ?: "", or_unknown(card->pci_address), or_unknown(card->serial),
 			or_unknown(card->firmware), units_bytes(card->ram_bytes).text,
 			link_label(&card->negotiated_link).text,
 			link_label(&card->capable_link).text, link_label(&card->slot_link).text,
 			is_tested(card, qualification) ? ""
-						       : " It is in no node that was probed, "
-							 "so the verdict is not about it.");
+						       : " Its memory was not tested, so the "
+		                                         "verdict does not cover this card.");
 	for_each(drive, summary->run.tiers.drives, summary->run.tiers.drive_count)
 		document_text(doc, TEXT_LINE, "Drive %s: model %s, serial %s, firmware %s.",
 		              drive->name ?: "", or_unknown(drive->model),

@@ -67,7 +67,7 @@ static void add_watchers(struct document *doc, const struct summary *summary)
 	for (enum health_kind kind = HEALTH_UNKNOWN + 1; kind < HEALTH_KINDS; kind++) {
 		for_each(counter, summary->health, summary->health_count)
 			if (counter->kind == kind && counter->watched_by)
-				words_add_once(&lines, "%s, of %s: watched by %s.",
+				words_add_once(&lines, "%s, of %s: monitored by %s.",
 				               health_kind_names[kind],
 				               kind == HEALTH_POISON ? "the machine"
 				                                     : counter->subject,
@@ -78,8 +78,8 @@ static void add_watchers(struct document *doc, const struct summary *summary)
 	}
 	if (left_out)
 		words_add(&lines,
-		          "Not in this run's device.health, so the verdict does not vouch for "
-		          "them: %s.",
+		          "The verdict does not cover these sources, because the profile's "
+		          "device.health leaves them out: %s.",
 		          left_out);
 	document_list(doc, TEXT_ITEM, &lines);
 }
@@ -93,7 +93,7 @@ void health_section(struct document *doc, const struct run_view *run)
 		is_shown |= health_is_faulty(counter);
 	if (!is_shown)
 		return;
-	document_section(doc, &(struct section){ "health", "Health, and what watched it" });
+	document_section(doc, &(struct section){ "health", "Error counters and health" });
 	add_counters(doc, summary);
 	for_each(counter, summary->health, summary->health_count)
 		if (counter->vitals)

@@ -92,10 +92,10 @@ void matrices_section(struct document *doc, const struct run_view *run)
 {
 	add_matrix(doc, run, "latency_ns");
 	if (add_matrix(doc, run, "bandwidth_bytes_per_s"))
-		document_text(
-			doc, TEXT_NOTE,
-			"To compare with Intel MLC: read, 2:1 and 1:1 are its all-reads, 2:1 and "
-			"1:1 mixes, and nt-write its non-temporal writes. An ordinary write "
-			"first reads its line, which MLC counts and we do not, so twice our "
-			"write is its 1:1.");
+		document_text(doc, TEXT_NOTE,
+		              "To compare with Intel MLC (Memory Latency Checker): the patterns "
+		              "read, 2:1 and 1:1 match MLC's all-reads, 2:1 and 1:1 mixes, and "
+		              "nt-write matches its non-temporal writes. An ordinary write first "
+		              "reads its cache line. MLC counts that read and tierbench does not, "
+		              "so double the figure for write to compare it with MLC's 1:1.");
 }

@@ -68,7 +68,7 @@ def test_a_long_log_is_sampled_and_a_short_one_is_called_so(tb):
     assert "one in 8" in tb("capacity", tb.write("p.ini", logged), "--verbose").stdout
     assert predict(tb, logged)["at"]["ssd_access_share"] == pytest.approx(predict(tb, generated)["at"]["ssd_access_share"], abs=0.02)
     short = predict(tb, logged, "--set=capacity.log_lookups=9000", "--set=capacity.max_slowdown=1000")
-    assert short["finding"].startswith("The log is too short to speak for more than") and short["at"]["beyond_evidence"]
+    assert short["finding"].startswith("The log is too short to predict for more than") and short["at"]["beyond_evidence"]
     assert short["recommended"]["ssd_access_share"] == 0
 
 

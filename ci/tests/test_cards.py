@@ -129,8 +129,8 @@ def event(kind, log=None, **fields):
     (event("dram", "fatal"), "fail", "a DRAM error in its fatal log, at device address 0x40, at 2026-01-31T12:00:00Z, during slow, trial 1"),
     (event("general-media", "failure", more=900), "fail", "and then 900 more like it"),
     (event("dram", "warning", uncorrectable=True), "warn", "an uncorrectable DRAM error in its warning log"),
-    (event("other", "warning"), "warn", "an event of another kind"),
-    (event("other", "unheard-of"), "warn", "an event of another kind"),
+    (event("other", "warning"), "warn", "an event of an unrecognised kind"),
+    (event("other", "unheard-of"), "warn", "an event of an unrecognised kind"),
     (event("dram", "informational"), "pass", None),
     (event("dram", "informational", uncorrectable=True), "warn", "informational log"),
     (event("overflow", "informational"), "pass", None),
@@ -139,7 +139,7 @@ def event(kind, log=None, **fields):
     (event("protocol", "failure"), "fail", "an uncorrectable CXL protocol error"),
     (event("poison", bytes=64), "fail", "64 B of poisoned memory"),
     (event("poison", bytes=64, before_run=True), "warn", "from before the run"),
-    (answer("memory-module", "informational", status=4), "fail", "a need to be replaced"),
+    (answer("memory-module", "informational", status=4), "fail", "a need for replacement"),
     (answer(temperature_c=74), "pass", None),
     (answer(temperature_c=75), "warn", "a temperature past its warning level (3% of its life used, 75 °C)"),
     (answer(temperature_c=85), "fail", "a critical temperature"),
@@ -163,7 +163,7 @@ def test_each_report_of_a_card_decides_the_verdict(host, logs, entry, verdict, p
 
 @pytest.mark.parametrize("change, phrase", [
     (lambda host, log: log["event_logs"].update(gap="5 trace events were lost; run again"), "5 trace events were lost; run again"),
-    (lambda host, log: log.pop("poison_list"), "nothing watched it"),
+    (lambda host, log: log.pop("poison_list"), "it was not monitored"),
     (lambda host, log: host.manifest["health"][0].pop("after"), "was killed"),
     (lambda host, log: host.manifest["health"].append({"before": host.before, "after": host.after}), "absent when the run was resumed"),
     (lambda host, log: host.manifest["health"][0].pop("cards"), "no such counter was read")])
@@ -186,7 +186,7 @@ def test_a_card_keeps_its_findings_when_a_reboot_renames_it(host, logs):
 
 def test_a_fault_counts_though_its_source_was_not_asked_for(host, logs):
     host.manifest["device"]["health"].update({"cxl-events": False})
-    assert "does not vouch for them: cxl-events, poison, smart" in " ".join(host.report("--verbose").split())
+    assert "does not cover these sources, because the profile's device.health leaves them out: cxl-events, poison, smart" in " ".join(host.report("--verbose").split())
     logs[0]["entries"].append(event("dram", "fatal"))
     assert host.summary()["qualification"]["verdict"] == "fail"
 

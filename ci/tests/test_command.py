@@ -136,7 +136,7 @@ def test_observe_records_every_thread_and_leaves_the_job_alone(checked, job):
     cell = summary["cells"][0]
     assert job.poll() is None and summary["observed"] and summary["tiers"]["swap_bytes"] == 0
     assert cell["status"] == "valid" and median(cell, "window_ns") >= 1e9 and median(cell, "file_write_bytes") == 0
-    assert "type = command" in cell["metrics"]["waf_system"]["reason"] and "whole machine's" in " ".join(text.split())
+    assert "type = command" in cell["metrics"]["waf_system"]["reason"] and "cover the whole machine" in " ".join(text.split())
     assert median(cell, "minor_faults") is None or median(cell, "minor_faults") >= (1 << 20) / os.sysconf("SC_PAGESIZE")
 
 

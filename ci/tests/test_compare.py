@@ -79,12 +79,12 @@ def test_the_trials_that_it_asks_for_would_settle_it(tb, draw):
 
 
 @pytest.mark.parametrize("change, words", [
-    (lambda doc: doc["cells"].pop(), "d: the cell has gone missing"),
+    (lambda doc: doc["cells"].pop(), "d: the configuration is missing from the runs after"),
     (lambda doc: doc["cells"][0].update(status="skipped", reason="no slow tier"), "now skipped: no slow tier"),
-    (lambda doc: doc["cells"][0]["metrics"].update(waf_ssd={"median": None, "reason": "no drive"}), "gone missing: no drive"),
-    (lambda doc: doc["cells"][0].update(workload_id="2"), "not alike"),
+    (lambda doc: doc["cells"][0]["metrics"].update(waf_ssd={"median": None, "reason": "no drive"}), "the metric is missing from the runs after: no drive"),
+    (lambda doc: doc["cells"][0].update(workload_id="2"), "differ; use the same profile for both"),
     (lambda doc: doc["cells"][0].update(acted=False), "now does nothing"),
-    (lambda doc: doc["platform"].update(emulated=True), "emulated and the other native")])
+    (lambda doc: doc["platform"].update(emulated=True), "emulated and the other ran on real hardware")])
 def test_what_cannot_be_compared_never_passes(checked, draw, change, words):
     before, after = summary(draw), summary(draw)
     before["cells"][0]["knobs"] = after["cells"][0]["knobs"] = {"demotion_enabled": "true"}
@@ -130,7 +130,7 @@ def test_every_format_gives_the_differences_and_the_counters_that_moved(checked,
     shown = {name: checked("compare", "a.json", "b.json", "--format", name, "--verbose", status=1).stdout for name in ("text", "markdown", "html", "json", "junit")}
     for name in "text", "markdown", "html":
         text = shown[name].replace("\\", "")
-        assert text.index("b: waf_ssd") < text.index("knob swappiness") < text.index("What moved most in b: swap_out_bytes from")
+        assert text.index("b: waf_ssd") < text.index("knob swappiness") < text.index("The largest other changes in b: swap_out_bytes from")
     assert "6.13<b>" not in shown["html"]
     result = json.loads(shown["json"])
     assert [each["what"] for each in result["differences"]] == ["kernel", "knob swappiness"]
@@ -212,4 +212,4 @@ def test_neither_few_boots_nor_a_wild_trial_hides_a_large_regression(checked, dr
     after, values = summary(draw), [2e7 * factor for factor in (2, 2, 2, 3, 2, 2, 2, 2, 2, 8)]
     after["cells"][1]["metrics"]["step_p99_ns"] = metric(values)
     assert entry(compare(checked, summary(draw), after, status=1))["after"] == pytest.approx(statistics.geometric_mean(values))
-    assert "latency_ns is to gate" in compare(checked, summary(draw), summary(draw), "--gate=waf_ssd,latency_ns", status=3)["finding"]
+    assert "--gate names latency_ns, but the baseline does not have that metric" in compare(checked, summary(draw), summary(draw), "--gate=waf_ssd,latency_ns", status=3)["finding"]

@@ -188,7 +188,7 @@ def test_the_slow_tier_that_would_meet_the_drives_rating(checked):
     cell = json.loads(checked("report", folder, "--format=json").stdout)["cells"][0]
     assert median(cell, "slow_bytes_for_rating") == pytest.approx(275 * MIB - cell["fast_bytes"])
     assert cell["metrics"]["slow_bytes_for_rating"]["lower_bound"]
-    assert "What more memory would buy" in checked("report", folder, "--format=html").stdout
+    assert "How more memory would reduce SSD traffic" in checked("report", folder, "--format=html").stdout
 
 
 def test_it_starts_in_its_steady_state(tb, ssd):

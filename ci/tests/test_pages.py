@@ -135,7 +135,7 @@ def test_a_run_shows_placement_and_the_model(show):
     select = show("run")
     assert texts(select("#policies tbody th")) == ["busy", "half", "idle"]
     assert texts(select("#placement .heat tbody tr")[0].find_elements(By.CSS_SELECTOR, "*")) == ["hot: 1.00% of rows, 70.0% of lookups", "90%", "10%", "0%"]
-    assert texts(select("#time figcaption")).count("Lookups served by") == 3 and "is a model" in select("#model")[0].text
+    assert texts(select("#time figcaption")).count("Lookups served by") == 3 and "is an estimate, not a measurement" in select("#model")[0].text
 
 
 def test_a_prediction_draws_what_was_measured(show):
@@ -157,7 +157,7 @@ def test_a_large_sweep_is_small_multiples_with_its_detail_folded(browser, show):
 def test_a_qualification_says_which_node_is_the_card(show):
     select = show("qualification")
     assert {"something was odd. Applies to loaded, pattern=read on node 1 (the card).",
-            "latency_ns is 320 ns, above 300 ns. Applies to the check absolute, of loaded, pattern=read on node 1 (the card)."} <= set(texts(select("#warnings li")))
+            "latency_ns is 320 ns, above 300 ns. Applies to the check absolute, for loaded, pattern=read on node 1 (the card)."} <= set(texts(select("#warnings li")))
     assert select("#warnings li")[0].value_of_css_property("list-style-type") == "disc"
     assert "Latency under read load: node 1 (the card), from node 0" in texts(select("#curves figcaption"))
     margins = {row.text.split()[0]: row.text.split()[-1] for row in select("#answer tbody tr")}
@@ -168,7 +168,7 @@ def test_a_comparison_names_the_cell_and_marks_the_changed_word(show):
     select = show("comparison", 390)
     assert texts(select("#warnings li")) == ["traffic had not settled. Applies to tpp (before); tpp (after)."]
     assert texts(select("mark")) == ["mitigations=auto", "mitigations=off"] and "crashkernel" not in select("#differences")[0].text
-    assert all(cell.rect["width"] > 330 for cell in select("#differences td")) and "To settle it" not in texts(select("#answer th"))
+    assert all(cell.rect["width"] > 330 for cell in select("#differences td")) and "Needed to decide" not in texts(select("#answer th"))
 
 
 def test_a_fleet_names_marks_and_links_its_slow_host(browser, show):

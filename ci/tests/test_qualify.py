@@ -126,7 +126,7 @@ def both(host, counter, **fields):
 @pytest.mark.parametrize("verdict, phrase, change", [
     ("warn", "latency_ns is 350 ns, above 300 ns", lambda host: latency(host, 1, 350)),
     ("fail", "latency_ns is 401 ns, above 400 ns", lambda host: latency(host, 1, 401)),
-    ("fail", "is 5.00× local DRAM's, above 4.00×", lambda host: latency(host, 0, 50)),
+    ("fail", "is 5.00× that of local DRAM, above 4.00×", lambda host: latency(host, 0, 50)),
     ("warn", "is 2.50× the firmware's", lambda host: host.node.update(firmware_latency_ns=100)),
     ("not-judged", "advertises no such figure", lambda host: host.node.update(firmware_latency_ns=None)),
     ("not-judged", "did none|not the latency probe", lambda host: host.trials[1].update(probe={})),
@@ -136,8 +136,8 @@ def both(host, counter, **fields):
     ("fail", "it has 128 GiB, where 256 GiB is expected", lambda host: host.node.update(bytes=128 * GIB)),
     ("fail", "mem1: its serial, 0x99, is not", lambda host: host.cards[1].update(serial="0x99")),
     ("fail", "4D5E6F: no card that was probed has this serial", lambda host: host.cards.pop()),
-    ("not-judged", "it shows no serial", lambda host: host.cards[1].update(serial=None)),
-    ("not-judged", "shows no card behind it", lambda host: host.cards.clear()),
+    ("not-judged", "it reports no serial number", lambda host: host.cards[1].update(serial=None)),
+    ("not-judged", "reports no CXL card for this node", lambda host: host.cards.clear()),
     ("warn", f"{CORRECTED} (serial 0x1a2b3c), in node 1 (mem0 + mem1): 2 new", lambda host: host.after[CORRECTED].update(value=42)),
     ("fail", f"{FATAL} (serial 0x4d5e6f), in node 1 (mem0 + mem1): 1 new", lambda host: host.after[FATAL].update(value=1)),
     ("not-judged", "firmware has AER", lambda host: both(host, FATAL, value=None, why="firmware has AER")),
@@ -150,18 +150,18 @@ def both(host, counter, **fields):
     ("not-judged", "it fits the cache", lambda host: host.trials[1]["flags"].update(cached="it fits the cache")),
     ("not-judged", "above 400 ns, but base pages", lambda host: (
         latency(host, 1, 450), host.trials[1]["flags"].update(few_huge_pages="base pages"))),
-    ("not-judged", "its nearest CPUs", lambda host: (
+    ("not-judged", "the memory's nearest CPUs", lambda host: (
         latency(host, 1, 450), host.node.update(socket=None), host.manifest["tiers"].update(fast_nodes=[0, 2]))),
     ("fail", "it has 128 GiB, where 256", lambda host: (host.node.update(bytes=128 * GIB), host.manifest["device"].pop("capacity_bytes"))),
     ("not-judged", "a trial hung", lambda host: host.manifest.update(resumed=[{"stopped_by": "watchdog"}])),
     ("pass", f"Hardware faults: {FATAL} (serial 0x4d5e6f): 1 new", lambda host: (
         host.cards[1].update(nodes=[2]), host.after[FATAL].update(value=1), host.manifest["device"].pop("serials"), host.before.pop(WIDTH),
         host.manifest["device"]["health"].update(link=False))),
-    ("not-judged", "nothing says whether it is the card in node 1", lambda host: (
+    ("not-judged", "it is not known whether this is the card in node 1", lambda host: (
         [card.update(nodes=[1, 2]) for card in host.cards], host.manifest["device"]["serials"].pop())),
     ("pass", "passed every check", lambda host: host.node.update(bytes=250 * GIB)),
     ("fail", "it has 249 GiB", lambda host: host.node.update(bytes=249 * GIB)),
-    ("not-judged", "its size, or its cards', is not known", lambda host: host.node.update(bytes=None)),
+    ("not-judged", "the size of the node or of its cards is not known", lambda host: host.node.update(bytes=None)),
     ("not-judged", "the figure on local DRAM is 0", lambda host: latency(host, 0, 0)),
     ("not-judged", "set its memory_node to all", lambda host: host.manifest["cells"][0].update(workload="another")),
     ("not-judged", "above 400 ns, but others ran", lambda host: (latency(host, 1, 450), host.trials[1]["flags"].update(busy="others ran"))),
@@ -169,7 +169,7 @@ def both(host, counter, **fields):
     ("fail", "above 400 ns.", lambda host: (latency(host, 1, 450), host.trials[1]["flags"].update(cached="it fits the cache"))),
     ("fail", "slow: a bit flipped", lambda host: host.trials[1].update(status="aborted", corrupt=True, reason="a bit flipped")),
     ("fail", "down-trained to 8, where 16 is expected", lambda host: both(host, WIDTH, best=16)),
-    ("not-judged", "its best is not known", lambda host: both(host, WIDTH, best=None)),
+    ("not-judged", "the link's expected speed or width is not known", lambda host: both(host, WIDTH, best=None)),
     ("not-judged", "absent when the run was resumed", lambda host: host.manifest["health"].append({"before": {}, "after": {}})),
     ("not-judged", "could not be read after the run", lambda host: host.after.pop(FATAL)),
     ("not-judged", "no such counter was read", lambda host: host.manifest["device"]["health"].update(edac=True)),
@@ -183,7 +183,7 @@ def test_each_fault_decides_the_verdict(host, verdict, phrase, change):
 
 
 @pytest.mark.parametrize("before, after, verdict, reason", [
-    (0, 0, "pass", None), (2, 0, "pass", None), (2, 6, "fail", "0x04 came on"), (6, 2, "warn", "0x02 was on before the run too")])
+    (0, 0, "pass", None), (2, 0, "pass", None), (2, 6, "fail", "0x04 were set during the run"), (6, 2, "warn", "0x02 were already set before the run")])
 def test_a_drive_fails_only_for_a_warning_that_came_on(host, before, after, verdict, reason):
     for reading, value in (host.before, before), (host.after, after):
         reading["Critical warnings of nvme0n1"] = {"kind": "smart", "subject": "nvme0n1", "value": value, "is_state": True}

@@ -42,8 +42,9 @@ def test_speed_is_the_default_and_doing_nothing_does_not_win(checked):
     assert [advice[key] * sum(second) / 3 for key in ("low", "margin", "high")] == pytest.approx([gap - half_width, gap, gap + half_width])
     [writes] = advice["other_objectives"]
     assert (writes["objective"], writes["against"], writes["is_loss"]) == ("writes", "idle", True) and writes["margin"] < 0
-    assert re.fullmatch(r"Best: busy, which by the model spends 39% less time on memory than the runner-up, half \(95% interval: 3.% to 4.%\)\. "
-                        r"The cost: it writes 6\.9% more than idle\.", checked.summary["finding"])
+    assert re.fullmatch(r"Best: busy, which is estimated to spend 39% less time on memory access than the runner-up, half "
+                        r"\(95% confidence interval: 3.% to 4.%\)\. "
+                        r"The trade-off: it writes 6\.9% more than idle\.", checked.summary["finding"])
 
 
 @pytest.mark.parametrize("objective, emulated, metric, winner", [
@@ -55,11 +56,11 @@ def test_the_objective_chooses_what_is_ranked(checked, objective, emulated, metr
 
 
 @pytest.mark.parametrize("cells, objective, doubt, words", [
-    ([("a", {}, three(0.9, unsettled=True)), ("b", {}, three(0.2))], "speed", "unsettled", "a leads in modelled speed, but its traffic had not settled"),
+    ([("a", {}, three(0.9, unsettled=True)), ("b", {}, three(0.2))], "speed", "unsettled", "a leads in modelled speed, but had not reached a steady state"),
     ([("a", {}, three(0.9)[:1]), ("b", {}, three(0.2))], "speed", "one-trial", "one trial is too few"),
     ([("a", {}, three(0.5, 0.0001)), ("b", {}, three(0.501, 0.0001))], "speed", "equal", "b and a are within 2% of each other"),
     (POLICIES, "tail", "objective-not-measured", "(tail) could not be measured: times are emulated"),
-    (POLICIES[:1], "speed", "no-rival", "Under the idle policy: 2.60 times the memory time"),
+    (POLICIES[:1], "speed", "no-rival", "Under the idle policy: 2.60 times as long on memory access"),
 ])
 def test_what_keeps_a_leader_from_being_proven(checked, cells, objective, doubt, words):
     advice = finding_of(checked, cells, objective=objective)["recommendation"]
@@ -72,7 +73,7 @@ def test_a_tie_says_how_many_more_trials_would_decide(checked):
     # The gap is 0.2, the threshold 0.04, and each side's deviation 0.12.
     needed = next(n for n in range(3, 99) if scipy.stats.t.isf(0.025, 2 * n - 2) * 0.12 * (2 / n) ** 0.5 < 0.16)
     assert advice["more_trials"] == needed - 3
-    assert checked.summary["finding"] == f"No winner is proven: a and b are tied in modelled speed. About {needed - 3} more trials of each would decide it."
+    assert checked.summary["finding"] == f"No winner is proven: a and b are tied in modelled speed. About {needed - 3} more trials of each policy should decide it."
 
 
 def test_a_sweep_of_a_knob_names_its_best_value(checked):

@@ -166,7 +166,7 @@ def test_the_page_in_a_browser(browser, tb):
     assert select("h1")[0].text == summary["finding"]
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert [section.get_attribute("id") for section in select("section")] == [
-        "policies", "warnings", "speed", "bytes", "time", "tails", "life", "reuse", "cpu", "notes", "setup"]
+        "policies", "warnings", "speed", "bytes", "time", "tails", "life", "reuse", "cpu", "notes", "setup", "terms"]
     for cell, row, bar in zip(summary["cells"], select("#policies tbody tr"), select("#bytes .bar")):
         assert row.text.startswith(cell["policy"]) and f"{median(cell, 'waf_system'):.2f}" in row.text
         widths = [part.rect["width"] for part in bar.find_elements(By.TAG_NAME, "i")]

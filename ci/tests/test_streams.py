@@ -53,7 +53,7 @@ def test_a_step_is_timed_from_its_intended_start(tb):
     # No step is done in 100 ns, so each waits for all before it: the median, for half the window.
     cell = tb.run(SHORT + ZIPF + "rate = 1e7", "--set=run.steps=2000")["cells"][0]
     assert "behind" in cell["flags"] and median(cell, "step_p50_ns") > 100 * median(cell, "window_ns") / 2000
-    assert "backlog" in cell["sync_sgd_projection"][0]["reason"]
+    assert "fell behind its set rate" in cell["sync_sgd_projection"][0]["reason"]
     assert median(cell, "step_p99_ns") <= 1.01 * median(cell, "window_ns")
 
 

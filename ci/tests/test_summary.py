@@ -29,7 +29,7 @@ def checked_by(tool, **check):
     ({"warn_max": 2, "max": 5}, "warn", 0.5, "waf_system is 2.50, above 2.00"),
     ({"warn_min": 5}, "warn", -0.5, "waf_system is 2.50, below 5.00"),
     ({"max": 0}, "fail", None, "waf_system is 2.50, above 0"),
-    ({"relative_to": "dram", "max": 0.4}, "fail", -0.25, "waf_system is 0.50× local DRAM's, above 0.40×"),
+    ({"relative_to": "dram", "max": 0.4}, "fail", -0.25, "waf_system is 0.50× that of local DRAM, above 0.40×"),
 ])
 def test_a_check_holds_the_median_to_its_limits(checked, check, verdict, margin, reason):
     result = checked_by(checked, **check)
@@ -46,7 +46,7 @@ def test_a_lower_bound_proves_only_that_a_figure_is_high(checked, check, verdict
 
 def test_a_check_of_an_unknown_metric_does_not_pass(checked):
     assert checked_by(checked, metric="nonesuch", max=1) == {
-        "subject": "swap-only", "cell": 0, "value": None, "verdict": "not-judged", "reason": "swap-only: this version has no such metric"}
+        "subject": "swap-only", "cell": 0, "value": None, "verdict": "not-judged", "reason": "swap-only: this version of tierbench has no such metric"}
 
 
 @pytest.mark.parametrize("gap, is_ranked", [(0.28, False), (0.36, True)])
@@ -80,7 +80,7 @@ def test_one_failed_trial_marks_its_cell_and_leaves_its_figures(checked):
     assert [(cell["status"], cell.get("reason"), cell["trials"]) for cell in summary["cells"]] == [
         ("aborted", "it hung", 2), ("valid", None, 3), ("aborted", "the run left no record of this cell", 0)]
     assert summary["cells"][0]["metrics"]["waf_system"]["values"] == pytest.approx([2, 3])
-    assert summary["cells"][2]["metrics"]["waf_system"] == {"unit": "ratio", "median": None, "values": [], "reason": "the cell has no valid trial"}
+    assert summary["cells"][2]["metrics"]["waf_system"] == {"unit": "ratio", "median": None, "values": [], "reason": "the configuration has no valid trial"}
     assert summary["findings"][0]["ranking"] == [["demote"]]
 
 

@@ -32,10 +32,10 @@ def swept(tool, points):
 
 
 @pytest.mark.parametrize("pages, quiet, thrashing, words", [
-    ({48: 0, 96: 0.005, 120: 0.02, 192: 0.3}, 96, 120, "starts between 96.0 MiB and 120 MiB, or 100% and 125% of its memory"),
+    ({48: 0, 96: 0.005, 120: 0.02, 192: 0.3}, 96, 120, "starts between 96.0 MiB and 120 MiB, or 100% and 125% of the workload's memory"),
     ({192: 0.3, 48: 0.02, 96: 0, 120: None}, 96, 192, "starts between 96.0 MiB and 192 MiB"),
     ({48: 0, 96: 0}, 96, None, "no thrashing up to 96.0 MiB"), ({120: 0.1, 192: 0.3}, None, 120, "already at 120 MiB"),
-    ({48: None, 96: None}, None, None, "no cliff can be found"),
+    ({48: None, 96: None}, None, None, "the size at which thrashing starts is not known"),
 ])
 def test_the_cliff_is_bracketed(checked, pages, quiet, thrashing, words):
     folder = swept(checked, [({"workload.size": f"{size}M"}, size, value) for size, value in pages.items()])
@@ -67,4 +67,4 @@ def test_the_slowest_of_many_agrees_with_a_simulation(checked):
         assert entry["step_ns"] == pytest.approx(simulated, rel=0.05) and entry["emulated"]
         assert entry["slowdown"] == pytest.approx(simulated / 11.8, rel=0.05)
     assert (refused["workers"], refused["step_ns"]) == (4096, None) and "needs 40960 measured steps, and there are 6000" in refused["reason"]
-    assert "independent draws" in checked("report", folder, "--format=html").stdout
+    assert "independent samples of those measured here" in checked("report", folder, "--format=html").stdout

@@ -67,7 +67,7 @@ def test_nights_that_stop_or_differ_hide_nothing(checked):
     save(checked, "nights/odd.json", odd)
     checked.write("nights/baseline/summary.json", "{")
     found = trend(checked, status=3)
-    assert found["verdict"] == "fail" and "no figure since odd.json" in found["finding"] and "No drift" in found["warnings"][-1]
+    assert found["verdict"] == "fail" and "no figure since odd.json" in found["finding"] and "could not be compared with the baseline" in found["warnings"][-1]
 
 
 def test_a_figure_between_two_buckets_has_no_steps(tb):
@@ -141,7 +141,7 @@ def test_the_worst_regression_that_still_stands_leads(checked):
         save(checked, f"nights/n{day}/summary.json", summary(draw, day, scale, 0, 0.005, trials=1, policies="a"))
     found = trend(checked)
     assert found["finding"].startswith("lookups_per_s of a got worse") and "the first bad run is n16" in found["finding"]
-    assert found["finding"].endswith("1 more regression still stands. 1 other has since recovered.")
+    assert found["finding"].endswith("1 more regression remains. 1 other has since recovered.")
     assert [(point["metric"], point["night"]) for point in found["change_points"] if point["recovered"]] == [("access_p99_ns", 20)]
     alone = trend(checked, "--gate=access_p99_ns")
     assert alone["verdict"] == "pass" and "in n20, and has since recovered" in alone["finding"]
@@ -167,7 +167,7 @@ def test_a_dashboard_says_when_its_next_night_is_overdue(browser, tb):
     clock = browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": "{ const later = Date.now() + 4 * 864e5; Date.now = () => later; }"})
     browser.refresh()
     browser.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", clock)
-    assert "The next night is overdue" in browser.find_element(By.TAG_NAME, "body").text
+    assert "The next nightly run is overdue" in browser.find_element(By.TAG_NAME, "body").text
 
 
 def test_wear_and_too_few_nights(checked):
@@ -175,7 +175,7 @@ def test_wear_and_too_few_nights(checked):
         save(checked, f"nights/{day}.json", {**summary(random.Random(day), day), "written_bytes": 10 ** 12,
                                              "tiers": {"ssd_endurance_bytes": 10 ** 15, "drives": [{}]}})
     assert trend(checked)["verdict"] == "not-judged" and trend(checked)["wear"]["written_bytes"] == 3e12
-    assert "0.3" in checked("trend", "nights").stdout.split("Wear")[1].split("% of the drive's")[0]
+    assert "0.3" in checked("trend", "nights").stdout.split("SSD wear")[1].split("% of the drive's")[0]
     assert "no result" in checked("trend", "nowhere", status=2).stderr
 
 

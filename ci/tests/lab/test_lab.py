@@ -68,6 +68,6 @@ def test_an_interrupt_reaches_the_guest_and_the_run_resumes(tb):
     assert run.returncode == 3 and "interrupted" in tb.load("o, ut/summary.json")["reason"]
     done = tb(*command, "--resume")
     summary = tb.load("o, ut/summary.json")
-    assert "1 trial left of 2" in done.stderr and "in another boot" in done.stdout
+    assert "1 trial left of 2" in done.stderr and "after a reboot" in done.stdout
     assert (summary["status"], summary["cells"][0]["trials"], summary["label"]) == ("complete", 2, label)
     assert "reboot" not in summary["platform"]["kernel_cmdline"]

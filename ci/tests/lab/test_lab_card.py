@@ -153,7 +153,7 @@ def test_old_poison_is_listed_apart_and_only_warns(sick):
     poison = source(summary, SICK, "cxl-poison")
     assert [verdicts(summary)[name] for name in CARD_CHECKS[:2]] == ["pass", "warn"]
     assert poison["new"] == 0 and [(each["before_run"], each["bytes"]) for each in poison["findings"]] == [(True, 128)]
-    assert "What the cards had before the run" in sick.text("later/report.html")
+    assert "What the cards had logged before the run" in sick.text("later/report.html")
 
 
 def test_no_pass_is_claimed_for_protocol_errors_that_a_mask_may_hide(healthy):

@@ -1,5 +1,6 @@
 """What the reports make of a sweep, and the projection for synchronous SGD."""
 
+import html
 import copy
 import random
 import re
@@ -42,7 +43,7 @@ def test_the_cliff_is_bracketed(checked, pages, quiet, thrashing, words):
     [cliff] = summary_of(checked, folder)["cliffs"]
     assert (cliff["quiet_bytes"], cliff["thrashing_bytes"]) == (quiet and quiet * MIB, thrashing and thrashing * MIB)
     for form in "text", "markdown", "html":
-        assert words in " ".join(checked("report", folder, "--format", form).stdout.split())
+        assert words in " ".join(html.unescape(checked("report", folder, "--format", form).stdout).split())
 
 
 def test_two_keys_give_lines_and_heat_maps(checked):

@@ -1,5 +1,7 @@
 #include "reports/pages/grouping.h"
 
+#include <ctype.h>
+
 #define WARNED_OF_MAX 4 /* subjects that a warning names */
 
 static struct shared_message *find_or_add(struct grouping *grouping, const char *text)
@@ -27,6 +29,10 @@ static void finish(struct grouping *grouping, bool are_warnings, size_t most, st
 		auto_free char *list =
 			words_join_first(&message->subjects, are_warnings ? "; " : ", ", most);
 
+		/* Any other first word may be a name, such as latency_ns, which keeps its case. */
+		if (are_warnings &&
+		    (!strncmp(message->text, "the ", 4) || !strncmp(message->text, "a ", 2)))
+			message->text[0] = (char)toupper(message->text[0]);
 		if (are_warnings)
 			words_add(lines, "%s. Applies to %s.", message->text, list);
 		else

@@ -22,14 +22,15 @@ char *trouble_text(const struct trouble *trouble, const struct summary *summary)
 		                 trial_status_name(summary->cells[at].status),
 		                 summary->cells[at].reason ?: "");
 	case TROUBLE_LACKS_CELL:
-		return xasprintf(
-			"it lacks %s, or ran it with a different workload than most hosts did",
-			trouble->model->name);
+		return xasprintf("its configuration %s is missing, or has a different workload "
+		                 "than on most hosts",
+		                 trouble->model->name);
 	case TROUBLE_DID_NOTHING:
-		return xasprintf("unlike on most hosts, %s did nothing", trouble->model->name);
+		return xasprintf("the policy of %s never acted here, but did on most hosts",
+		                 trouble->model->name);
 	case TROUBLE_LACKS_METRIC:
-		return xasprintf("unlike on most hosts, %s has no %s", trouble->model->name,
-		                 trouble->metric->name);
+		return xasprintf("%s has no figure for %s here, but has one on most hosts",
+		                 trouble->model->name, trouble->metric->name);
 	default:
 		return NULL;
 	}

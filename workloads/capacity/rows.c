@@ -176,10 +176,11 @@ static int rehearse(struct row_model *model, const struct history *history, stru
 static void note_method(struct predictor *predictor, const struct history *history,
                         const char *units)
 {
-	auto_free char *sample = history->scale > 1
-	                                 ? xasprintf("one in %s of its %s",
-	                                             units_count(round(history->scale)).text, units)
-	                                 : xasprintf("all its %s", units);
+	auto_free char *sample =
+		round(history->scale) > 1
+			? xasprintf("one in %s of its %s", units_count(round(history->scale)).text,
+	                            units)
+			: xasprintf("%s its %s", history->scale > 1 ? "most of" : "all", units);
 
 	if (history->log_lookups)
 		words_add(&predictor->notes,

@@ -130,16 +130,18 @@ static void write_curves(struct document *doc, const struct capacity *capacity)
 	const struct capacity_question *question = &capacity->question;
 
 	document_section(
-		doc,
-		&(struct section){
-			"curves",
-			document_keep(doc,
-	                              "Predictions for each size of slow tier, with %s of DRAM",
-	                              units_bytes((double)question->fast_bytes).text),
-			isnan(capacity->forecasts->at.floor_refill_bytes)
-				? NULL
-				: "A dashed line in a chart is the least traffic possible: what a "
-	                          "policy that knew every future lookup would cause." });
+		doc, &(struct section){
+			     "curves",
+			     document_keep(
+				     doc, "Predictions for each size of slow tier, with %s of DRAM",
+				     units_bytes((double)question->fast_bytes).text) });
+	/* Only a full document has charts. */
+	doc->detail = DETAIL_FULL;
+	if (!isnan(capacity->forecasts->at.floor_refill_bytes))
+		document_text(doc, TEXT_PARAGRAPH,
+		              "A dashed line is the least traffic possible: what a policy that "
+		              "knew every future lookup would cause.");
+	doc->detail = DETAIL_MAIN;
 	capacity_draw_curves(doc, capacity);
 	for_each(forecast, capacity->forecasts, capacity->forecast_count) {
 		const struct capacity_curve *curve = &forecast->curve;

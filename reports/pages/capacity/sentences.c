@@ -51,10 +51,10 @@ static void add_life(char **text, const struct capacity_question *question,
 	else if (!isnan(lookups) && isnan(prediction->hit_share))
 		text_append(text, ", ",
 		            "and the drive lasts five years at up to %s lookups a second; set "
-		            "capacity.rate to yours.",
+		            "capacity.rate to your own rate.",
 		            units_count(round(lookups / (5 * DAYS_A_YEAR * SECONDS_A_DAY))).text);
 	else
-		text_append(text, "; ", "for the drive's life, set %s.",
+		text_append(text, "; ", "to predict the drive's life, set %s.",
 		            isnan(question->endurance_bytes) ? "tiers.ssd_endurance"
 		                                             : "capacity.rate");
 }

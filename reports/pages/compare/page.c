@@ -162,7 +162,8 @@ static void write_method(struct document *doc, const struct comparison *comparis
 			"The noise between runs is estimated from the history of earlier runs.");
 	if (is_geometric)
 		document_text(doc, TEXT_ITEM,
-		              "Where trials differ by more than twofold, the means are geometric.");
+		              "Where trials differ by more than a factor of two, the geometric "
+		              "mean is used.");
 	if (!comparison->difference_count)
 		document_text(doc, TEXT_ITEM,
 		              "The kernel, its settings, the hardware and the profile are the same "

@@ -134,7 +134,9 @@ static char *finding_of(const struct comparison *comparison)
 		                 metric_label(worst->move.metric, worst->move.before).text,
 		                 metric_label(worst->move.metric, worst->move.after).text, tally);
 	case CHANGE_INCONCLUSIVE:
-		return xasprintf("No regression was shown, but none is ruled out: %s.", tally);
+		return xasprintf(
+			"No regression was shown, but none is ruled out. Metrics judged: %s.",
+			tally);
 	default:
 		return xasprintf("No regression: %s.", tally);
 	}

@@ -35,7 +35,7 @@ static void add_host(struct table *table, const struct host *host)
 	auto_free char *why = text_copy(host->reason);
 
 	if (host->outlier_count)
-		text_append(&why, "; ", "%s of %s is %s from the fleet's median",
+		text_append(&why, "; ", "%s of %s differs from the fleet's median by %s",
 		            host->outliers->move.metric->name, host->outliers->name,
 		            change_label(host->outliers->move.change).text);
 	add_name(table, host);

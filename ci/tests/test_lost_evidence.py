@@ -61,7 +61,7 @@ def test_a_live_run_cannot_be_resumed(tb):
     tb.write("p.ini", "[run]\npolicies = default\ntrials = 1\ncollectors = unprivileged\n[workload]\ntype = command\ncommand = sh try.sh\n")
     tb.write("try.sh", f"[ -e refusal ] || TIERBENCH_LOCK=other$$ {tb.program} run p.ini -o out --resume 2>refusal; echo $? >status")
     tb("run", "p.ini", "-o", "out")
-    assert tb.text("status") == "3\n" and "the run in out is still going" in tb.text("refusal")
+    assert tb.text("status") == "3\n" and "the run in out is still in progress" in tb.text("refusal")
 
 
 COMMAND = "[run]\npolicies = default\ntrials = 3\ncollectors = unprivileged\n[workload]\ntype = command\ncommand = sh job.sh\n"

@@ -183,7 +183,7 @@ def test_each_fault_decides_the_verdict(host, verdict, phrase, change):
 
 
 @pytest.mark.parametrize("before, after, verdict, reason", [
-    (0, 0, "pass", None), (2, 0, "pass", None), (2, 6, "fail", "0x04 were set during the run"), (6, 2, "warn", "0x02 were already set before the run")])
+    (0, 0, "pass", None), (2, 0, "pass", None), (2, 6, "fail", "warning bits 0x04 were set during the run"), (6, 2, "warn", "warning bits 0x02 were already set before the run")])
 def test_a_drive_fails_only_for_a_warning_that_came_on(host, before, after, verdict, reason):
     for reading, value in (host.before, before), (host.after, after):
         reading["Critical warnings of nvme0n1"] = {"kind": "smart", "subject": "nvme0n1", "value": value, "is_state": True}

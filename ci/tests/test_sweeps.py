@@ -1,7 +1,7 @@
 """What the reports make of a sweep, and the projection for synchronous SGD."""
 
-import html
 import copy
+import html
 import random
 import re
 import statistics

@@ -209,7 +209,7 @@ def test_the_fleet_view(checked):
     assert '"h1"' not in checked("report", "fleet", "--redact", "--format=json").stdout
     assert "Of 2 hosts, 1 passed, 1 failed" in checked("report", "fleet/h0", "fleet/h2").stdout
     for last, status in ("h9", 0), ("h2", 1), ("h6", 3), ("h5", 3):
-        assert ("1 not judged" in checked("report", "fleet/h0", "fleet/h8", f"fleet/{last}", "--strict", status=status).stdout) == (last == "h6")
+        assert ("1 could not be judged" in checked("report", "fleet/h0", "fleet/h8", f"fleet/{last}", "--strict", status=status).stdout) == (last == "h6")
 
 
 def test_skipping_most_of_a_real_summary_changes_no_figure(checked):

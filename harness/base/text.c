@@ -73,11 +73,16 @@ char *text_shell_quote(const char *text)
 	return quoted;
 }
 
-void words_add(struct words *words, const char *format, ...)
+void words_take(struct words *words, char *text)
 {
 	words->items = must(reallocarray(words->items, words->count + 2, sizeof(char *)));
-	words->items[words->count++] = FORMATTED(format);
+	words->items[words->count++] = text;
 	words->items[words->count] = NULL;
+}
+
+void words_add(struct words *words, const char *format, ...)
+{
+	words_take(words, FORMATTED(format));
 }
 
 void words_add_once(struct words *words, const char *format, ...)

@@ -56,6 +56,8 @@ struct words {
 	size_t count;
 };
 
+/* The words then own the text, and will free it. */
+void words_take(struct words *words, char *text);
 PRINTF(2) void words_add(struct words *words, const char *format, ...);
 /* The same, unless exactly that text is there already. */
 PRINTF(2) void words_add_once(struct words *words, const char *format, ...);

@@ -10,9 +10,11 @@
 #define CRITEO_FIRST_ID 14
 
 /* What a trace's columns are usually called, best first. */
-#define STEP_NAMES "step #step step_id global_step batch batch_id batch_idx iteration iter"
-#define TABLE_NAMES "table #table table_id table_idx"
-#define ROW_NAMES "row #row row_id row_idx"
+#define STEP_NAMES                                                                                 \
+	TEXTS("step", "#step", "step_id", "global_step", "batch", "batch_id", "batch_idx",         \
+	      "iteration", "iter")
+#define TABLE_NAMES TEXTS("table", "#table", "table_id", "table_idx")
+#define ROW_NAMES TEXTS("row", "#row", "row_id", "row_idx")
 
 #define TITLE_LINES_MAX 20
 #define COLUMNS_NAMED_MAX 60
@@ -24,8 +26,9 @@
 
 void log_layout_split(const struct log_layout *layout, const char *line, struct words *fields)
 {
-	auto_free char *stops = xasprintf("%s\n", layout->separators);
+	char stops[sizeof(layout->separators) + 1] = "\n";
 
+	memcpy(stops + 1, layout->separators, sizeof(layout->separators));
 	line = text_after(line, "\xef\xbb\xbf") ?: line;
 	/* numpy writes its header as a comment. */
 	line = text_after(line, "# ") ?: line;
@@ -38,7 +41,7 @@ void log_layout_split(const struct log_layout *layout, const char *line, struct 
 			start++;
 		while (end > start && strchr(" \"\r", end[-1]))
 			end--;
-		words_add(fields, "%.*s", (int)(end - start), start);
+		words_take(fields, must(strndup(start, (size_t)(end - start))));
 		more = *line && *line != '\n';
 	}
 }
@@ -57,13 +60,10 @@ static size_t position_of(const struct words *names, const char *name)
 	return at;
 }
 
-/* Of the first of `usual`, which are separated by spaces, that `names` has. */
-static size_t position_of_any(const struct words *names, const char *usual)
+/* Of the first of `usual` that `names` has. */
+static size_t position_of_any(const struct words *names, const char *const *usual, size_t count)
 {
-	auto_words struct words each = { 0 };
-
-	words_split(&each, usual, ' ');
-	for_each(name, each.items, each.count)
+	for_each(name, usual, count)
 		if (position_of(names, *name) < names->count)
 			return position_of(names, *name);
 	return names->count;
@@ -81,11 +81,14 @@ static void set_field_count(struct log_layout *layout, size_t count)
 /* A data frame's export may have other columns, and these in any order. */
 static bool take_lookup_header(struct log_layout *layout, const struct words *names)
 {
-	size_t step = position_of_any(names, STEP_NAMES),
-	       table = position_of_any(names, TABLE_NAMES), row = position_of_any(names, ROW_NAMES);
+	size_t table = position_of_any(names, TABLE_NAMES), row, step;
 
-	if (table == names->count || row == names->count)
+	if (table == names->count)
 		return false;
+	row = position_of_any(names, ROW_NAMES);
+	if (row == names->count)
+		return false;
+	step = position_of_any(names, STEP_NAMES);
 	set_field_count(layout, names->count);
 	layout->fields[table] = FIELD_TABLE;
 	layout->fields[row] = FIELD_ROW;
@@ -96,18 +99,24 @@ static bool take_lookup_header(struct log_layout *layout, const struct words *na
 	return true;
 }
 
+static bool skips_fields(struct log_layout *layout, const char *line, const struct words *fields)
+{
+	bool same = true;
+
+	if (!layout->is_click_log)
+		return is_blank(line) || take_lookup_header(layout, fields) ||
+		       text_after(line, "# ");
+	for (size_t i = 0; i < fields->count && i < layout->header.count; i++)
+		same &= text_equal(fields->items[i], layout->header.items[i]);
+	return is_blank(line) || (same && fields->count == layout->header.count);
+}
+
 bool log_layout_skips(struct log_layout *layout, const char *line)
 {
 	auto_words struct words fields = { 0 };
-	bool same = true;
 
 	log_layout_split(layout, line, &fields);
-	if (!layout->is_click_log)
-		return is_blank(line) || take_lookup_header(layout, &fields) ||
-		       text_after(line, "# ");
-	for (size_t i = 0; i < fields.count && i < layout->header.count; i++)
-		same &= text_equal(fields.items[i], layout->header.items[i]);
-	return is_blank(line) || (same && fields.count == layout->header.count);
+	return skips_fields(layout, line, &fields);
 }
 
 /* C7, cat_7 or sparse_7, as the usual conversions of Criteo's logs name them. */
@@ -184,7 +193,7 @@ static void survey_lines(struct log_layout *layout, const char *line, struct sur
 		auto_words struct words fields = { 0 };
 
 		log_layout_split(layout, line, &fields);
-		if (log_layout_skips(layout, line))
+		if (skips_fields(layout, line, &fields))
 			continue;
 		survey->widest = MAX(survey->widest, fields.count);
 		survey->lines++;

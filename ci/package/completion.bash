@@ -14,7 +14,7 @@ _tierbench() {
 		words="$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p') --help"
 	else
 		case $previous in
-		--format) words=$("$program" "$command" --help | sed -n 's/^  --format NAME *\([^.]*\).*/\1/p' | sed 's/,\| or\b//g') ;;
+		--format) words=$("$program" "$command" --help | tr -s ' \n' ' ' | sed -n 's/.* --format NAME [^:]*: \([^.]*\).*/\1/p' | sed 's/,\| or\b//g') ;;
 		--gate) words=$(_tierbench_listed "$program" metrics) ;;
 		--set)
 			words=$(_tierbench_listed "$program" options | grep -v '[A-Z]' | sed 's/$/=/')

@@ -58,7 +58,7 @@ def test_this_machine_and_its_capture_agree(checked):
     for key in "nodes", "can_demote", "swap", "drives", "cxl_devices":
         assert replay[key] == live[key], key
     assert replay["counters"]["vmstat"] == live["counters"]["vmstat"] != {}
-    assert "nothing is overwritten" in checked("doctor", "--capture", "moved [1]", status=2).stderr
+    assert "will not overwrite it" in checked("doctor", "--capture", "moved [1]", status=2).stderr
 
 
 def test_a_healthy_machine(checked):

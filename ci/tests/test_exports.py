@@ -73,7 +73,7 @@ def test_promtool_accepts_every_metric(checked):
 
 def test_an_unknown_extension_is_plain_text_with_a_warning(checked):
     folder = checked.copy_fixture()
-    assert ".pdf is no format's extension" in checked("report", folder, "-o", "x.pdf").stderr and "System WAF" in checked.text("x.pdf")
+    assert "no format has the extension .pdf" in checked("report", folder, "-o", "x.pdf").stderr and "System WAF" in checked.text("x.pdf")
     assert not checked("report", folder, "-o", "x.txt").stderr and not checked("report", folder, "-o", "./plain").stderr
 
 
@@ -81,7 +81,7 @@ def test_a_terminal_gets_thirty_lines_and_verbose_the_rest(checked):
     folder = run_of(checked, [(policy, {"workload.batch": batch}, three(0.5, unsettled=True)[:1]) for batch in range(40) for policy in "ab"])
     edit(folder, "manifest.json", lambda manifest: manifest.update(notices=[f"notice {i} " + "long " * 30 for i in range(40)]))
     short, whole = (checked("report", folder, *flags).stdout for flags in ([], ["--verbose"]))
-    assert len(short.splitlines()) <= 30 and "more rows" in short and "Times are emulated" in short and short.endswith("Add --verbose for the rest.\n")
+    assert len(short.splitlines()) <= 30 and "more rows" in short and "Times are emulated" in short and short.endswith("Add --verbose for the full report.\n")
     assert "b, batch=39" in whole and "notice 39" in whole and "--verbose" not in whole
     json.dump(summary_of(checked, folder), (checked.folder / "s.json").open("w"))
     assert len(checked("compare", folder, "s.json").stdout.splitlines()) <= 30

@@ -54,6 +54,7 @@ def test_any_flag_for_the_guest_implies_lab(tb):
     ("run quick --lab-kerne 6.1", "did you mean '--lab-kernel'?"), ("run quick --hel", "unknown option '--hel'"),
     ("run quick --YES", "unknown option '--YES'"), ("run quick --=x", "unknown option '--'"), ("run quick ---yes", "unknown option '---yes'"),
     ("run quick -x", "unknown option '-x'"), ("run quick -:", "unknown option '-:'"), ("run quick -dry-run", "unknown option '-d'"),
+    ("doctor --format json", "unknown option '--format'; see 'tierbench doctor --help'"),
     ("restore --force", "unknown option '--force'"), ("report . --lab-cpus 2", "unknown option '--lab-cpus'"),
     ("run quick -yes", "-y takes no value"), ("run quick --yes=no", "--yes takes no value"), ("run quick --yes=", "--yes takes no value"),
     ("run quick -o", "-o needs a value; see 'tierbench run --help'"), ("run quick --label", "--label needs a value"),

@@ -47,4 +47,4 @@ def test_an_interrupted_fleet_stops_its_runs_cleanly(tb):
     done = in_cluster(tb, """fleet --any-machine --program "$PWD/on-node" --parallel 1 'n[1-2]' out long.ini &
         until [ -e started ] || ! kill -0 $!; do sleep 0.1; done; kill -TERM $!; wait $!""")
     assert done.returncode == 3, done.stderr
-    assert tb.load("out/n1/summary.json")["status"] == "partial" and "before its turn" in tb.text("out/n2/failure.txt")
+    assert tb.load("out/n1/summary.json")["status"] == "partial" and "before this node's turn" in tb.text("out/n2/failure.txt")

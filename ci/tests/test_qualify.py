@@ -264,7 +264,7 @@ def test_a_host_named_like_a_keyword_keeps_its_verdict(host):
 
 def test_a_run_can_redact_its_own_reports(tb):
     assert tb.run(PROFILE, "--redact")["platform"]["hostname"].startswith("redacted")
-    assert "raw record beside it is not redacted" in tb.last.stdout
+    assert "raw record in the same folder is not redacted" in tb.last.stdout
 
 
 def test_a_stored_comparison_of_policies_exports(tb):

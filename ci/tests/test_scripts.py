@@ -114,7 +114,7 @@ def test_git_bisect_finds_the_commit(tb):
     (tb.folder / "job.sh").chmod(0o666)
     done = shell(f"cd tree; git bisect start HEAD HEAD~7; git bisect run {tb.program.with_name('bisect')} --gate step_p99_ns "
                  "--prepare 'sh build && cp next ../job.sh' ../result1 ../job.ini --set run.trials=2")
-    assert re.search("is the first bad commit.*change 5", done.stdout, re.S) and "could not be prepared" in done.stderr
+    assert re.search("is the first bad commit.*change 5", done.stdout, re.S) and "the --prepare command failed" in done.stderr
 
 
 def test_bisect_on_another_host_and_where_it_cannot_tell(tb):
@@ -126,8 +126,8 @@ def test_bisect_on_another_host_and_where_it_cannot_tell(tb):
     bisect("--release", "uname -r", status=0)
     assert json.loads(next(tb.folder.glob("tierbench-bisect/*/summary.json")).read_text())["label"] == "it's $HOME"
     assert "not on Linux 9.9" in bisect("--release", "echo 9.9", status=125)
-    assert "did not run" in bisect("--via", "false", status=125)
-    assert "refused its input" in bisect(trials="many", status=128)
+    assert "produced no result" in bisect("--via", "false", status=125)
+    assert "rejected the profile or an option" in bisect(trials="many", status=128)
     assert "nothing can be judged" in tb("--gate=latency_ns", "result1", "job.ini", script="bisect", status=128).stderr
     tb.environment["TMPDIR"] = "/nowhere"
     bisect(status=128)
@@ -195,7 +195,7 @@ def test_the_command_is_the_script_and_the_last_way_to_pin_counts(tb):
     assert re.search(r"^run --yes --set run.trials=10 --require-slow-tier --pin-also --help -o store/\S+ -- quick$", tb.text("calls"), re.M)
     assert tb("--pin", "--pin-also", "store", "quick", script="nightly").stderr.startswith("nightly: ")
     assert len(list(tb.folder.glob("store/baseline/*"))) == 2
-    assert tb("--help", script="nightly").stdout == tb("nightly", "--help").stdout.replace("tierbench nightly", "nightly")
+    assert tb("--help", script="nightly").stdout == tb("nightly", "--help").stdout.replace("tierbench nightly", "nightly", 1)
 
 
 def test_a_program_that_is_not_there_is_no_verdict(tb):

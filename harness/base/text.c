@@ -159,7 +159,7 @@ char *words_shell_command(const struct words *words)
 	return words_join(&quoted, " ");
 }
 
-static size_t edit_distance(const char *a, const char *b)
+size_t text_edit_distance(const char *a, const char *b)
 {
 	size_t length = strlen(b);
 	auto_free size_t *row = xcalloc(length + 1, sizeof(*row));
@@ -187,7 +187,7 @@ const char *words_nearest(const struct words *words, const char *text)
 	size_t least = SIZE_MAX;
 
 	for (size_t i = 0; i < words->count; i++) {
-		size_t distance = edit_distance(text, words->items[i]);
+		size_t distance = text_edit_distance(text, words->items[i]);
 
 		if (distance < least) {
 			least = distance;

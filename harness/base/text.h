@@ -44,6 +44,8 @@ PRINTF(3) void text_append(char **text, const char *separator, const char *forma
 
 /* The text as one word of a shell command. The caller frees it. */
 char *text_shell_quote(const char *text);
+/* How many characters must be added, removed or replaced to turn a into b, ignoring case. */
+size_t text_edit_distance(const char *a, const char *b);
 
 /* Cuts a buffer into its non-empty lines, destroying it. */
 #define for_each_line(line, buffer)                                                                \

@@ -65,7 +65,7 @@ static int take_tiers(struct capacity_question *question, const struct cell *cel
 		cell->tiers.ssd_endurance_bytes ? (double)cell->tiers.ssd_endurance_bytes : NAN;
 	if (!other)
 		return 0;
-	(void)fail_input(err, "capacity knows only a fast and a slow tier");
+	(void)fail_input(err, "capacity can only model a fast and a slow tier");
 	(void)with_remedy(err, "remove tiers.%s", other);
 	return settings_blame(&cell->tier_settings, other, err);
 }
@@ -157,10 +157,11 @@ static int add_measured(struct inquiry *self, const struct summary *summary,
 			continue;
 		if (!is_main && (!last || !has_same_workload(cell, last))) {
 			if (++made > OTHER_WORKLOADS_MAX) {
-				(void)fail_input(err,
-				                 "it has more than %d other workloads and sweep "
-				                 "points, and each takes seconds",
-				                 OTHER_WORKLOADS_MAX);
+				(void)fail_input(
+					err,
+					"it has more than %d other workloads and sweep points, and "
+					"predicting them all would take too long",
+					OTHER_WORKLOADS_MAX);
 				return with_remedy(
 					err,
 					"choose one workload with --workload, or give the profile");
@@ -242,7 +243,8 @@ static int ask_of_result(struct inquiry *self, struct error *err)
 	     cell < summary->cells + summary->cell_count && !can_be_predicted(self, cell);)
 		cell++;
 	if (cell == summary->cells + summary->cell_count)
-		return fail_input(err, "%s has no valid cell of %s on just a fast and a slow tier",
+		return fail_input(err,
+		                  "%s has no valid cell that ran %s on just a fast and a slow tier",
 		                  path, self->workload ?: "a workload");
 	take_from_run(self, &summary->run, cell);
 	if (predictors_of_cell(&self->predictors, cell, &self->capacity.question.options, err) <
@@ -299,11 +301,13 @@ static int capacity(const struct command *command, char **argv, struct error *er
 	CLEANUP(document_free) struct document doc = { 0 };
 	struct output output = { 0 };
 	const struct flag flags[] = {
-		{ "set", "SECTION.KEY=VALUE", "Overrides a key of the profile; may be repeated",
+		{ "set", "SECTION.KEY=VALUE",
+		  "Override a key of the profile; may be repeated. 'tierbench list options' shows "
+		  "the keys",
 		  .values = &self.sets },
-		{ "workload", "NAME", "Which of the workloads. Default: the first",
+		{ "workload", "NAME", "Use this workload, if there are several. Default: the first",
 		  .value = &self.workload },
-		{ "lab-sizes", NULL, "Use the profile's [lab.*] sizes",
+		{ "lab-sizes", NULL, "Use the smaller sizes in the profile's [lab.*] sections",
 		  .present = &self.lab_sizes },
 		OUTPUT_FLAGS(output, "text, markdown, json or html"),
 		{ 0 },
@@ -329,7 +333,7 @@ static int capacity(const struct command *command, char **argv, struct error *er
 	capacity_forecast(&self.capacity, &self.predictors, self.first_predictor);
 	if (question->options.min_life_ns && isnan(self.capacity.forecasts->min_life_days)) {
 		(void)fail_input(err, "capacity.min_life cannot be judged without the drive's "
-		                      "endurance and a rate");
+		                      "endurance and a lookup rate");
 		return with_remedy(err, "set %s",
 		                   isnan(question->endurance_bytes) ? "tiers.ssd_endurance"
 		                                                    : "capacity.rate");
@@ -342,12 +346,20 @@ static int capacity(const struct command *command, char **argv, struct error *er
 }
 
 const struct command capacity_command = {
-	"capacity", "PROFILE|RESULT [OPTION...]",
-	"Predict how much slow memory to buy, the slowdown and the drive's life, without the "
-	"hardware",
-	capacity,
-	"Give the host with tiers.fast, and limits with capacity.max_slowdown and "
-	"capacity.min_life. For example:\n"
-	"  tierbench capacity meltdown --set workload.size=1TiB --set tiers.fast=256GiB \\\n"
-	"    --set tiers.ssd_endurance=1DWPD --set tiers.ssd_capacity=3.84TB --set capacity.rate=5M"
+	.name = "capacity",
+	.usage = "PROFILE|RESULT [OPTION...]",
+	.summary = "Predict how much slow memory a workload needs, without the hardware",
+	.description =
+		"Models the workload of a profile or of an earlier result, and predicts its "
+		"slowdown and the SSD's life for each size of slow tier. It recommends the "
+		"smallest size that meets your limits. Give the host's DRAM with tiers.fast, and "
+		"your limits with capacity.max_slowdown and capacity.min_life.",
+	.examples =
+		"# How much slow memory do 1 TiB of tables need, on a host with 256 GiB of DRAM?\n"
+		"tierbench capacity meltdown --set workload.size=1TiB --set tiers.fast=256GiB\n"
+		"# Also predict the life of a 3.84 TB drive, at 5 million lookups per second.\n"
+		"tierbench capacity meltdown --set workload.size=1TiB --set tiers.fast=256GiB \\\n"
+		"  --set tiers.ssd_endurance=1DWPD --set tiers.ssd_capacity=3.84TB --set "
+		"capacity.rate=5M\n",
+	.run = capacity,
 };

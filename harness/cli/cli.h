@@ -16,12 +16,15 @@ struct flag {
 };
 
 struct command {
-	const char *name, *usage, *help;
+	const char *name, *usage;
+	/* For --help. The summary is one line with no full stop; it also titles the manual page. */
+	const char *summary, *description;
+	const char *exit_statuses; /* may be NULL */
+	const char *examples;      /* lines of shell, with comments */
 	/* Returns an exit status, or a negative errno and `err`. argv[0] is the command's name. */
 	int (*run)(const struct command *self, char **argv, struct error *err);
-	const char *notes; /* if not NULL, the last paragraph of --help */
-	int error_status;  /* if not 0, the exit status of any error */
-	char title[64];    /* how the user called it, such as "tierbench run"; main() fills it in */
+	int error_status; /* if not 0, the exit status of any error */
+	char title[64];   /* how the user called it, such as "tierbench run"; main() fills it in */
 };
 
 extern const struct command doctor_command, run_command, observe_command, report_command,
@@ -47,6 +50,10 @@ struct cli_request {
 int cli_parse(const struct command *command, char **argv, const struct cli_request *request,
               struct error *err);
 
+/* Prints the parts of --help. Completion and the manual pages depend on the layout. */
+void help_print_command(const struct command *command, const struct flag *flags, size_t count);
+void help_print_examples(FILE *out, const char *examples);
+
 /* How the user wants a run's end to be reported. */
 struct finish_options {
 	bool redacts, is_verbose, is_strict;
@@ -55,8 +62,9 @@ struct finish_options {
 #define STRICT_FLAG(target)                                                                        \
 	{                                                                                          \
 		"strict", NULL,                                                                    \
-			"Exit 0 only for a qualified card or, without a [device] section, if "     \
-			"every check was judged and no hardware failed; no verdict exits 3",       \
+			"Exit 0 only if the card qualified or, for a profile without a [device] "  \
+			"section, if every check was judged and no hardware failed. Exit 3 if "    \
+			"there is no verdict",                                                     \
 			.present = &(target)                                                       \
 	}
 

@@ -50,18 +50,22 @@ static int compare(const struct command *self, char **argv, struct error *err)
 	struct output output = { 0 };
 	bool only_checks = false;
 	const struct flag flags[] = {
-		{ "policies", "A,B", "Compare policy B, after, against policy A, before",
+		{ "policies", "A,B",
+		  "Compare two policies, with A as the baseline and B as the candidate",
 		  .value = &choice.policies },
-		{ "points", "KEY=A,B", "Likewise for two values of a swept key; may be repeated",
+		{ "points", "KEY=A,B",
+		  "Compare two values of a swept key, with A as the baseline; may be repeated",
 		  .values = &choice.points },
 		GATE_FLAGS(gated, threshold),
 		{ "history", "DIR",
-		  "A folder of earlier results, from which to take the noise between runs",
+		  "Estimate the noise between runs from the earlier results in this folder",
 		  .value = &history },
-		{ "strict", NULL, "Exit 3 if a gated metric is inconclusive",
+		{ "strict", NULL,
+		  "Exit 3 if the trials are too noisy to tell whether a gated metric changed",
 		  .present = &request.is_strict },
 		{ "check-options", NULL,
-		  "Check the other options, and stop; for scripts, before a long run",
+		  "Only check that the other options are valid. A script can do this before a long "
+		  "run",
 		  .present = &only_checks },
 		OUTPUT_FLAGS(output, "text, markdown, json, junit or html"),
 		{ 0 },
@@ -99,6 +103,22 @@ static int compare(const struct command *self, char **argv, struct error *err)
 }
 
 const struct command compare_command = {
-	"compare", "BEFORE AFTER | DIR --policies A,B | DIR --points KEY=A,B [OPTION...]",
-	"Say what changed; a side is a result folder, a summary.json or a folder of those", compare
+	.name = "compare",
+	.usage = "BEFORE AFTER | DIR --policies A,B | DIR --points KEY=A,B [OPTION...]",
+	.summary = "Compare two results, two policies or two values of a setting",
+	.description =
+		"Says whether each metric got better, got worse or stayed the same, allowing for "
+		"the noise between trials. BEFORE and AFTER are each a result folder, a "
+		"summary.json file, or a folder that contains several of those. To compare within "
+		"a single result, give its folder with --policies or --points.",
+	.exit_statuses = "0 if no gated metric got worse, 1 if one did, 2 for bad input, 3 if the "
+			 "results cannot be compared, and 4 for data corruption.",
+	.examples = "# Run a profile before and after a change, and compare the two.\n"
+		    "tierbench run quick -o before\n"
+		    "tierbench run quick --like before -o after\n"
+		    "tierbench compare before after\n"
+		    "# Let only throughput decide, ignore changes under 5%, and write Markdown.\n"
+		    "tierbench compare before after --gate lookups_per_s --threshold 5% -o "
+		    "comparison.md\n",
+	.run = compare,
 };

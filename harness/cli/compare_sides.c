@@ -5,10 +5,9 @@
 
 static int fail_no_sides(struct error *err)
 {
-	(void)fail_input(err, "there must be two sides");
-	return with_remedy(err,
-	                   "give BEFORE and AFTER; or one folder, no --history, and --policies "
-	                   "A,B or --points KEY=A,B with two different values");
+	(void)fail_input(err, "a comparison needs two sides");
+	return with_remedy(err, "give BEFORE and AFTER, or give one folder (without --history) and "
+	                        "two different values in --policies A,B or --points KEY=A,B");
 }
 
 int side_choice_check(struct side_choice *choice, size_t folder_count, bool has_history,

@@ -42,13 +42,15 @@ static int examine(const char *root, const struct words *sets, struct diagnosis 
 static int check_capture(const char *folder, struct error *err)
 {
 	if (topology_foreign_variable()) {
-		(void)fail_input(err, "--capture saves kernel files, and %s stands in for them",
+		(void)fail_input(err,
+		                 "--capture cannot save this machine's kernel files while %s is "
+		                 "set, because that replaces them",
 		                 topology_foreign_variable());
 		return with_remedy(err, "unset it");
 	}
 	if (file_is_unused(folder))
 		return 0;
-	(void)fail_input(err, "%s already exists, and nothing is overwritten", folder);
+	(void)fail_input(err, "%s already exists, and tierbench will not overwrite it", folder);
 	return with_remedy(err, "name a new folder with --capture");
 }
 
@@ -58,14 +60,19 @@ static int doctor(const struct command *self, char **argv, struct error *err)
 	auto_words struct words sets = { 0 };
 	bool as_json = false;
 	const struct flag flags[] = {
-		{ "json", NULL, "Print all of it as JSON, with the raw counters",
+		{ "json", NULL, "Print the findings as JSON, with the raw counters",
 		  .present = &as_json },
-		{ "sysroot", "DIR", "Examine a copy of /proc and /sys, whole or partial",
+		{ "sysroot", "DIR",
+		  "Examine a full or partial copy of /proc and /sys in this folder, instead of "
+		  "this machine",
 		  .value = &sysroot },
-		{ "capture", "DIR", "Also save the kernel files that were read, for --sysroot",
+		{ "capture", "DIR",
+		  "Also save the kernel files that were read to this folder, for later use with "
+		  "--sysroot",
 		  .value = &capture },
 		{ "set", "SECTION.KEY=VALUE",
-		  "As for run, such as tiers.slow_nodes=2 or tiers.ssd=DIR", .values = &sets },
+		  "Set a profile key, such as tiers.slow_nodes=2 or tiers.ssd=DIR; may be repeated",
+		  .values = &sets },
 		{ 0 },
 	};
 	auto_words struct words operands = { 0 };
@@ -95,6 +102,16 @@ static int doctor(const struct command *self, char **argv, struct error *err)
 }
 
 const struct command doctor_command = {
-	"doctor", "[OPTION...]",
-	"Say whether this machine can tier, and why not; it changes nothing", doctor
+	.name = "doctor",
+	.usage = "[OPTION...]",
+	.summary = "Check whether this machine is ready for memory tiering",
+	.description = "Shows the machine's memory nodes and tiers, which policies it can run, and "
+		       "which counters tierbench can read. If something is missing, it says why "
+		       "and what to do. It changes nothing, and it does not need root.",
+	.examples = "# Check this machine.\n"
+		    "tierbench doctor\n"
+		    "# Save the kernel's files, and examine them later or on another machine.\n"
+		    "tierbench doctor --capture snapshot\n"
+		    "tierbench doctor --sysroot snapshot --json\n",
+	.run = doctor,
 };

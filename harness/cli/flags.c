@@ -36,11 +36,12 @@ static void add_lab_flags(struct parser *parser, struct lab *lab)
 
 	*APPEND(parser->flags, parser->count) =
 		(struct flag){ LAB_PREFIX "share", "DIR",
-		               "Another host folder that the guest may write",
+		               "Let the guest write to this host folder too; may be repeated",
 		               .values = &lab->shares };
 	*APPEND(parser->flags, parser->count) =
 		(struct flag){ LAB_PREFIX "qemu-arg", "ARG",
-		               "One more word for QEMU's command line", .values = &lab->qemu_args };
+		               "Add an argument to QEMU's command line; may be repeated",
+		               .values = &lab->qemu_args };
 
 	while (lab_options[rows].name)
 		rows++;
@@ -57,7 +58,8 @@ static void add_lab_flags(struct parser *parser, struct lab *lab)
 			               .value = &parser->lab_values[i] };
 	}
 	words_add(&parser->texts,
-	          "A fault to make when the first trial starts; may be repeated: %s", faults);
+	          "Inject a fault when the first trial starts; may be repeated. The kinds are: %s",
+	          faults);
 	*APPEND(parser->flags, parser->count) =
 		(struct flag){ LAB_PREFIX "inject", "KIND", parser->texts.items[2 * rows],
 		               .values = &lab->faults };
@@ -92,41 +94,45 @@ static void parser_init(struct parser *parser, const struct cli_request *request
 	parser->options[parser->count] = (struct option){ "help", optional_argument, .val = 'h' };
 }
 
-static void print_help(const struct command *command, const struct parser *parser)
+/* Whether `typed` is the start of the flag, or the flag with a slip or two. */
+static bool is_close(const char *typed, const char *flag)
 {
-	printf("Usage: %s %s\n%s.\n%s", command->title, command->usage, command->help,
-	       parser->count ? "\n" : "");
-	for_each(flag, parser->flags, parser->count) {
-		auto_free char *left = flag->letter ? xasprintf("-%c, ", flag->letter) : NULL;
+	size_t letters = strlen(typed + strspn(typed, "-"));
+	size_t slips = text_edit_distance(typed, flag);
 
-		text_append(&left, "", "--%s", flag->name);
-		if (flag->value_name)
-			text_append(&left, " ", "%s", flag->value_name);
-		printf("  %-26s %s\n", left, flag->help);
+	return (letters >= 3 && text_after(flag, typed)) || (slips <= 2 && 2 * slips < letters);
+}
+
+static int fail_unknown_flag(const struct command *command, const struct parser *parser,
+                             const char *typed, struct error *err)
+{
+	auto_words struct words close = { 0 };
+
+	for (const struct option *option = parser->options; option->name; option++) {
+		auto_free char *flag = xasprintf("--%s", option->name);
+
+		if (is_close(typed, flag))
+			words_add(&close, "%s", flag);
 	}
-	if (command->notes)
-		printf("\n%s\n", command->notes);
+	(void)fail_unknown(err, "option", typed, &close);
+	return close.count ? error_code(err) : with_remedy(err, "see '%s --help'", command->title);
 }
 
 /*
  * Finds which of the options has this code. getopt_long() also matches an abbreviation, which is
  * refused here: the next flag to be added could make it ambiguous, and so break a user's script.
  */
-static int find_option(const struct parser *parser, int code, const char *typed, size_t *index,
-                       struct error *err)
+static bool find_option(const struct parser *parser, int code, const char *typed, size_t *index)
 {
 	const char *name = text_after(typed, "--");
-	auto_words struct words known = { 0 };
 
 	for (*index = 0; *index <= parser->count; ++*index) {
 		const struct option *option = &parser->options[*index];
 
 		if (option->val == code && (!name || text_equal(name, option->name)))
-			return 0;
+			return true;
 	}
-	for_each(flag, parser->flags, parser->count)
-		words_add(&known, "--%s", flag->name);
-	return fail_unknown(err, "option", typed, &known) ?: -EINVAL;
+	return false;
 }
 
 static void set_flag(const struct flag *flag, const char *value)
@@ -149,7 +155,8 @@ static int take_flag(const struct command *command, const struct cli_request *re
 	const char *value = code == ':' ? NULL : optarg;
 	size_t index;
 
-	TRY(find_option(parser, code == ':' ? optopt : code, typed, &index, err));
+	if (!find_option(parser, code == ':' ? optopt : code, typed, &index))
+		return fail_unknown_flag(command, parser, typed, err);
 	if (parser->options[index].has_arg == optional_argument && value)
 		return fail_input(err, "%s takes no value", typed);
 	if (parser->options[index].has_arg == required_argument && (!value || !*value)) {
@@ -157,7 +164,7 @@ static int take_flag(const struct command *command, const struct cli_request *re
 		return with_remedy(err, "see '%s --help'", command->title);
 	}
 	if (index >= parser->count) { /* --help */
-		print_help(command, parser);
+		help_print_command(command, parser->flags, parser->count);
 		return CLI_DONE;
 	}
 	set_flag(&parser->flags[index], value);

@@ -25,10 +25,10 @@ int cli_recover(FILE *out, struct error *err)
 
 	TRY(journal_recover(&recovery, err));
 	if (recovery.undone)
-		fprintf(out, "Undid %zu change%s that a killed run had left.\n", recovery.undone,
-		        recovery.undone == 1 ? "" : "s");
+		fprintf(out, "Undid %zu change%s that a killed run had left behind.\n",
+		        recovery.undone, recovery.undone == 1 ? "" : "s");
 	if (recovery.stale)
-		fprintf(out, "Dropped %zu change%s that a reboot had undone.\n", recovery.stale,
-		        recovery.stale == 1 ? "" : "s");
+		fprintf(out, "Skipped %zu change%s that a reboot had already undone.\n",
+		        recovery.stale, recovery.stale == 1 ? "" : "s");
 	return recovery.undone || recovery.stale;
 }

@@ -15,7 +15,16 @@ static int lab(const struct command *self, char **argv, struct error *err)
 }
 
 const struct command lab_command = {
-	"lab", "[OPTION...] -- COMMAND...",
-	"Run a command as root in the guest, on the host's files; it may write here and in /tmp",
-	lab
+	.name = "lab",
+	.usage = "[OPTION...] -- COMMAND...",
+	.summary = "Run any command in a QEMU guest with emulated memory tiers",
+	.description = "Boots the lab, a guest with an emulated slow tier and NVMe drive, and runs "
+		       "COMMAND in it as root. The guest sees the host's files, and can write to "
+		       "the current folder and to /tmp. You do not need root on the host. To run a "
+		       "profile in the lab, use 'tierbench run PROFILE --lab' instead.",
+	.examples = "# Look at the guest's memory zones.\n"
+		    "tierbench lab -- cat /proc/zoneinfo\n"
+		    "# Boot another kernel.\n"
+		    "tierbench lab --lab-kernel 6.1 -- uname -r\n",
+	.run = lab,
 };

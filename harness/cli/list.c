@@ -186,6 +186,18 @@ static int list(const struct command *self, char **argv, struct error *err)
 	return fail_unknown(err, "topic", operands.items[0], &known);
 }
 
-const struct command list_command = { "list",
-	                              "profiles|policies|workloads|metrics|options|collectors",
-	                              "List what is built in", list };
+const struct command list_command = {
+	.name = "list",
+	.usage = "profiles|policies|workloads|metrics|options|collectors",
+	.summary = "List the built-in profiles, policies, workloads, metrics, keys or collectors",
+	.description =
+		"Prints a table with a description of each item. Profiles are ready-made "
+		"experiments, policies are tiering configurations, and workloads are the programs "
+		"that use the memory. Metrics are the figures in a report, options are the keys "
+		"that a profile or --set can use, and collectors are the sources of counters.",
+	.examples = "# See which experiments are built in.\n"
+		    "tierbench list profiles\n"
+		    "# Look up the keys of the [tiers] section.\n"
+		    "tierbench list options --markdown | grep '^| tiers'\n",
+	.run = list,
+};

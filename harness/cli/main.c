@@ -7,23 +7,48 @@
 /* A script that stands for one command, such as tierbench-nightly, gives its own name in this. */
 #define SCRIPT_NAME_VARIABLE "TIERBENCH_SCRIPT"
 
-static const struct command *const commands[] = {
-	&doctor_command, &run_command,      &observe_command, &report_command,  &compare_command,
-	&trend_command,  &capacity_command, &nightly_command, &bisect_command,  &fleet_command,
-	&trace_command,  &list_command,     &lab_command,     &restore_command,
+/* In the order of --help. A heading starts a group. */
+static const struct {
+	const struct command *command;
+	const char *heading;
+} commands[] = {
+	{ &doctor_command, "Get started" },
+	{ &list_command },
+	{ &run_command, "Measure" },
+	{ &observe_command },
+	{ &lab_command },
+	{ &restore_command },
+	{ &report_command, "Read results" },
+	{ &compare_command },
+	{ &trend_command },
+	{ &capacity_command, "Plan a purchase or study a workload" },
+	{ &trace_command },
+	{ &nightly_command, "Automate" },
+	{ &bisect_command },
+	{ &fleet_command },
 };
 
 static void print_usage(FILE *out)
 {
 	fputs("Usage: tierbench COMMAND [ARGUMENT...]\n"
-	      "Measures write amplification, TLB-flush share and tail latency under Linux memory "
-	      "tiering.\n\n",
+	      "Benchmark Linux memory tiering across DRAM, CXL memory and an SSD.\n\n"
+	      "tierbench runs a workload under several tiering policies, and compares their speed, "
+	      "tail latency\n"
+	      "and write amplification. For a command's options and examples, run 'tierbench "
+	      "COMMAND --help'.\n",
 	      out);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->help);
-	fputs("\nTry 'tierbench doctor', 'tierbench run quick', 'tierbench run meltdown --lab' or "
-	      "'tierbench COMMAND --help'.\n",
-	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (commands[i].heading)
+			fprintf(out, "\n%s:\n", commands[i].heading);
+		fprintf(out, "  %-8s  %s\n", commands[i].command->name,
+		        commands[i].command->summary);
+	}
+	help_print_examples(out, "# Check whether this machine is ready for tiering.\n"
+	                         "tierbench doctor\n"
+	                         "# Run a short check that works anywhere, without root.\n"
+	                         "tierbench run quick\n"
+	                         "# Compare four policies in a QEMU guest, with no CXL hardware.\n"
+	                         "tierbench run meltdown --lab\n");
 }
 
 /* Returns an exit status, or a negative errno. `*command` becomes the one that was named. */
@@ -41,13 +66,13 @@ static int dispatch(char **argv, const char *script, struct command *command, st
 		return STATUS_OK;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (text_equal(argv[0], commands[i]->name)) {
-			*command = *commands[i];
+		if (text_equal(argv[0], commands[i].command->name)) {
+			*command = *commands[i].command;
 			snprintf(command->title, sizeof(command->title),
 			         script ? "%s" : "tierbench %s", script ?: command->name);
 			return command->run(command, argv, err);
 		}
-		words_add(&known, "%s", commands[i]->name);
+		words_add(&known, "%s", commands[i].command->name);
 	}
 	return fail_unknown(err, "command", argv[0], &known);
 }

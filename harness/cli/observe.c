@@ -34,28 +34,33 @@ static int observe(const struct command *self, char **argv, struct error *err)
 	const char *pid = NULL, *cgroup = NULL, *duration = NULL;
 	bool measures_working_set = false;
 	const struct flag flags[] = {
-		{ "pid", "PID", "The job is this process and its descendants", .value = &pid },
+		{ "pid", "PID", "Observe this process and its descendants", .value = &pid },
 		{ "cgroup", "PATH",
-		  "The job is this cgroup, as /proc/PID/cgroup names it or as its folder",
+		  "Observe this cgroup. Give its path as in /proc/PID/cgroup, or its folder under "
+		  "/sys/fs/cgroup",
 		  .value = &cgroup },
-		{ "duration", "TIME", "Default: until the job ends, or an interrupt",
+		{ "duration", "TIME",
+		  "How long to observe, such as 10m. Default: until the job ends or you press "
+		  "Ctrl-C",
 		  .value = &duration },
 		{ "working-set", NULL,
 		  "Also measure the job's working set. This clears the accessed bits of its pages",
 		  .present = &measures_working_set },
 		{ "output", "DIR",
-		  "The result folder, which must be new or empty. Default: results/observe-TIME",
+		  "Write the result to this folder, which must be new or empty. Default: "
+		  "results/observe-TIME",
 		  'o', .value = &args.output },
 		{ "set", "SECTION.KEY=VALUE",
-		  "As for run, such as tiers.ssd=DIR or run.interval=5s", .values = &args.sets },
-		{ "label", "TEXT", "A note to keep with the result", .value = &args.label },
+		  "Set a profile key, such as tiers.ssd=DIR or run.interval=5s; may be repeated",
+		  .values = &args.sets },
+		{ "label", "TEXT", "Save this note with the result", .value = &args.label },
 		VERBOSE_FLAG(args.finish.is_verbose),
 		{ 0 },
 	};
 
 	TRY(cli_parse(self, argv, &(struct cli_request){ flags, &args.operands }, err));
 	if (!pid == !cgroup) {
-		(void)fail_input(err, "name the job with one of --pid and --cgroup");
+		(void)fail_input(err, "name the job with exactly one of --pid and --cgroup");
 		return with_remedy(err, "use: tierbench %s %s", self->name, self->usage);
 	}
 	if (measures_working_set)
@@ -74,6 +79,16 @@ static int observe(const struct command *self, char **argv, struct error *err)
 	return run_here(&args, &profile, err);
 }
 
-const struct command observe_command = { "observe", "--pid PID|--cgroup PATH [OPTION...]",
-	                                 "Record a job that is running already, changing nothing",
-	                                 observe };
+const struct command observe_command = {
+	.name = "observe",
+	.usage = "--pid PID|--cgroup PATH [OPTION...]",
+	.summary = "Measure a job that is already running",
+	.description = "Records migration, swapping and memory pressure while an existing process "
+		       "or cgroup runs, and writes a result folder as 'tierbench run' does. It "
+		       "does not change the machine's settings or limit the job.",
+	.examples = "# Try it on this shell for five seconds.\n"
+		    "tierbench observe --pid $$ --duration 5s\n"
+		    "# Observe all system services for ten minutes.\n"
+		    "sudo tierbench observe --cgroup /system.slice --duration 10m\n",
+	.run = observe,
+};

@@ -21,9 +21,8 @@ static int find_format(const struct output *output, const struct format **format
 	*format = &format_text;
 	if (!name && extension)
 		fprintf(stderr,
-		        "tierbench: %.60s is no format's extension, so this is plain text; choose "
-		        "one with "
-		        "--format%s\n",
+		        "tierbench: no format has the extension %.60s, so the output is plain "
+		        "text; choose a format with --format%s\n",
 		        extension,
 		        text_equal_nocase(extension, ".pdf") ? ", and print the HTML for a PDF"
 		                                             : "");
@@ -40,7 +39,8 @@ static bool is_stdout(const struct output *output)
 
 const char *output_rest_hint(const struct output *output)
 {
-	return output->is_verbose || !is_stdout(output) ? NULL : "Add --verbose for the rest.";
+	return output->is_verbose || !is_stdout(output) ? NULL
+	                                                : "Add --verbose for the full report.";
 }
 
 char *output_folder(const struct output *output)
@@ -61,7 +61,8 @@ int output_write(const struct output *output, const char *text, struct error *er
 		return 0;
 	}
 	if (access(trials, F_OK) == 0 && record_owns(&(struct record){ folder }, output->path)) {
-		(void)fail_input(err, "%s is part of the raw record", output->path);
+		(void)fail_input(err, "%s is part of the raw record, and must not be overwritten",
+		                 output->path);
 		return with_remedy(err, "name another file with -o");
 	}
 	out = fopen(output->path, "we");
@@ -113,7 +114,9 @@ int output_report(const struct output *output, const struct format *format,
 	    !is_folder_of_results(folder) &&
 	    (text_equal(text_last_part(output->path), "summary.json") ||
 	     text_equal(text_last_part(output->path), "report.html"))) {
-		(void)fail_input(err, "%s is a run's own summary or report", output->path);
+		(void)fail_input(err,
+		                 "%s is a run's own summary or report, and must not be overwritten",
+		                 output->path);
 		return with_remedy(err, "name another file with -o");
 	}
 	shown.rest_hint = output_rest_hint(output);

@@ -11,14 +11,16 @@ struct output {
 
 /* clang-format off */
 #define VERBOSE_FLAG(target) \
-	{ "verbose", NULL, "Print all of a text report, and not only the answer", .present = &(target) }
+	{ "verbose", NULL, "Print the full text report, not just the answer", .present = &(target) }
 #define OUTPUT_FLAGS(output, names) \
-	{ "format", "NAME", names ". Default: by the output's extension, or text", .value = &(output).format }, \
-	{ "output", "FILE", "Write here instead of to stdout", 'o', .value = &(output).path }, \
+	{ "format", "NAME", "The output format: " names ". Default: chosen by the extension of the output file, or text", .value = &(output).format }, \
+	{ "output", "FILE", "Write to this file instead of standard output", 'o', .value = &(output).path }, \
 	VERBOSE_FLAG((output).is_verbose)
 #define GATE_FLAGS(metrics, threshold) \
-	{ "gate", "METRIC,...", "The metrics that decide. Default: the WAFs, TLB share, P99s, throughput, latency and bandwidth", .value = &(metrics) }, \
-	{ "threshold", "SHARE", "The smallest change that matters. Default: 2%", .value = &(threshold) }
+	{ "gate", "METRIC,...", \
+	          "The gated metrics: those whose regression makes the command fail. Default: the headline metrics for " \
+	          "write amplification, TLB flushes, tail latency, throughput, latency and bandwidth", .value = &(metrics) }, \
+	{ "threshold", "SHARE", "The smallest relative change that counts as better or worse. Default: 2%", .value = &(threshold) }
 /* clang-format on */
 
 /*

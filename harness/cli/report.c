@@ -29,7 +29,8 @@ int cli_finish_result(const char *folder, const struct finish_options *options, 
 	CLEANUP(record_free) struct record record = { 0 };
 	auto_summary struct summary summary = { 0 };
 	auto_free char *word = text_flatten(text_shell_quote(folder));
-	auto_free char *hint = xasprintf("The rest: tierbench report %s --verbose", word);
+	auto_free char *hint =
+		xasprintf("For the full report: tierbench report %s --verbose", word);
 	auto_free char *text = NULL;
 
 	TRY(load(folder, options->redacts, &record, &summary, err));
@@ -40,7 +41,7 @@ int cli_finish_result(const char *folder, const struct finish_options *options, 
 	fputc('\n', stderr);
 	printf("%s%sReport: %s/report.html\n", text, options->is_verbose ? "\n" : "", folder);
 	if (options->redacts)
-		puts("Share the report alone: the raw record beside it is not redacted.");
+		puts("Share only the report: the raw record in the same folder is not redacted.");
 	return (int)(options->is_strict ? summary_strict_exit_status(&summary)
 	                                : summary_exit_status(&summary));
 }
@@ -67,7 +68,8 @@ static int report(const struct command *self, char **argv, struct error *err)
 	const struct flag flags[] = {
 		OUTPUT_FLAGS(output, "text, markdown, csv, json, html, junit, ocp, benchstat, "
 		                     "github-benchmark, trials-csv, series-csv or openmetrics"),
-		{ "redact", NULL, "Leave out host names and serials", .present = &redacts },
+		{ "redact", NULL, "Leave host names and serial numbers out of the report",
+		  .present = &redacts },
 		STRICT_FLAG(is_strict),
 		{ 0 },
 	};
@@ -80,6 +82,16 @@ static int report(const struct command *self, char **argv, struct error *err)
 }
 
 const struct command report_command = {
-	"report", "DIR... [OPTION...]",
-	"Rebuild a run's report from its raw record, or view many hosts' as a fleet", report
+	.name = "report",
+	.usage = "DIR... [OPTION...]",
+	.summary = "Show or export a run's report, or one report for many hosts",
+	.description = "Given one result folder, rebuilds that run's report from its raw readings. "
+		       "Given several, or a folder that contains several, shows them together as a "
+		       "fleet and points out the hosts that need attention.",
+	.examples = "# Make a result, and print its full report.\n"
+		    "tierbench run quick -o first\n"
+		    "tierbench report first --verbose\n"
+		    "# Write a web page that has no host names or serial numbers.\n"
+		    "tierbench report first --redact -o shared.html\n",
+	.run = report,
 };

@@ -22,33 +22,42 @@ static int parse_arguments(const struct command *self, char **argv, struct run_a
 {
 	const struct flag flags[] = {
 		{ "output", "DIR",
-		  "The result folder, which must be new or empty. Default: results/PROFILE-TIME",
+		  "Write the result to this folder, which must be new or empty. Default: "
+		  "results/PROFILE-TIME",
 		  'o', .value = &args->output },
-		{ "set", "SECTION.KEY=VALUE", "Overrides a key of the profile; may be repeated",
+		{ "set", "SECTION.KEY=VALUE",
+		  "Override a key of the profile; may be repeated. 'tierbench list options' shows "
+		  "the keys",
 		  .values = &args->sets },
-		{ "label", "TEXT", "A note to keep with the result", .value = &args->label },
-		{ "redact", NULL, "Leave the host's name and all serials out of the reports",
+		{ "label", "TEXT", "Save this note with the result", .value = &args->label },
+		{ "redact", NULL, "Leave the host name and all serial numbers out of the reports",
 		  .present = &args->finish.redacts },
 		VERBOSE_FLAG(args->finish.is_verbose),
 		STRICT_FLAG(args->finish.is_strict),
 		{ "yes", NULL, "Do not ask before changing the system", 'y',
 		  .present = &args->yes },
-		{ "resume", NULL, "Go on with the stopped run in the folder that -o names",
+		{ "resume", NULL, "Continue the stopped run in the folder that -o names",
 		  .present = &args->resume },
 		{ "like", "DIR",
-		  "Reuse an earlier run's resolved sizes, so that the two can be compared",
+		  "Use the same tier and workload sizes as this earlier result, so that the two "
+		  "can be compared",
 		  .value = &args->like },
 		{ "require-slow-tier", NULL,
-		  "Exit 3 if there is none, whatever the profile requires",
+		  "Exit 3 if the machine has no slow tier, even if the profile does not need one",
 		  .present = &args->requires_slow_tier },
-		{ "dry-run", NULL, "Print the plan, and stop", .present = &args->dry_run },
+		{ "dry-run", NULL, "Print the plan and stop, without changing anything",
+		  .present = &args->dry_run },
 		{ "sysroot", "DIR",
-		  "With --dry-run: plan for the machine whose /proc and /sys are copied here",
+		  "With --dry-run, plan for another machine, whose /proc and /sys are copied in "
+		  "this folder",
 		  .value = &args->sysroot },
 		{ "lab", NULL,
-		  "Run in a QEMU guest with emulated tiers; any flag below but the next implies it",
+		  "Run in the lab: a QEMU guest with an emulated slow tier and SSD. Every --lab-* "
+		  "flag except --lab-sizes implies this",
 		  .present = &args->in_lab },
-		{ "lab-sizes", NULL, "Use the profile's [lab.*] sizes, but boot no guest",
+		{ "lab-sizes", NULL,
+		  "Use the smaller sizes in the profile's [lab.*] sections, but do not boot a "
+		  "guest",
 		  .present = &args->lab_sizes },
 		{ 0 },
 	};
@@ -197,6 +206,27 @@ static int run(const struct command *self, char **argv, struct error *err)
 	return args.in_lab ? run_in_lab(&args, &profile, err) : run_here(&args, &profile, err);
 }
 
-const struct command run_command = { "run", "PROFILE [OPTION...]",
-	                             "Run a profile: a file, or one from 'tierbench list profiles'",
-	                             run };
+const struct command run_command = {
+	.name = "run",
+	.usage = "PROFILE [OPTION...]",
+	.summary = "Run an experiment and report the result",
+	.description =
+		"PROFILE describes the experiment: the workload, the tier sizes and the tiering "
+		"policies to compare. It is an INI file, or a name from 'tierbench list profiles'. "
+		"tierbench prints its plan, asks before it changes the system, runs each policy "
+		"several times, and undoes its changes. It then prints the answer, and saves the "
+		"raw readings and an HTML report in a result folder. Most profiles need root and a "
+		"slow memory tier; with --lab they need neither.",
+	.exit_statuses = "0 if nothing failed, 1 if a check failed, 2 for bad input, 3 if the "
+			 "machine cannot run the profile or a trial was invalid or aborted, and 4 "
+			 "for data corruption.",
+	.examples = "# A short check that runs anywhere, without root.\n"
+		    "tierbench run quick\n"
+		    "# Compare four policies in a QEMU guest.\n"
+		    "tierbench run meltdown --lab\n"
+		    "# Compare two of them on real hardware, with the swap file on the drive at "
+		    "/mnt/scratch.\n"
+		    "sudo tierbench run meltdown --set run.policies=demote,tpp --set "
+		    "tiers.ssd=/mnt/scratch\n",
+	.run = run,
+};

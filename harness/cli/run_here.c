@@ -60,12 +60,12 @@ static int confirm(struct error *err)
 	char answer[16];
 
 	if (!isatty(STDIN_FILENO)) {
-		(void)fail_input(err,
-		                 "this run changes the system, and there is no terminal to ask on");
+		(void)fail_input(err, "this run changes the system, and there is no terminal to "
+		                      "ask for confirmation");
 		return with_remedy(err, "add --yes");
 	}
-	fputs("All of this is undone afterwards, but other programs may be squeezed meanwhile. Go "
-	      "ahead? [y/N] ",
+	fputs("These changes are undone afterwards, but other programs may run short of memory "
+	      "during the run. Go ahead? [y/N] ",
 	      stderr);
 	if (fgets(answer, sizeof(answer), stdin) && (answer[0] == 'y' || answer[0] == 'Y'))
 		return 0;
@@ -81,12 +81,14 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 
 	if (args->observes && (plan->changes_system || plan->file_bytes ||
 	                       plan->profile->cell_count * plan->profile->run.trials > 1)) {
-		(void)fail_input(err, "observe records a job once, and changes nothing");
-		return with_remedy(err, "set no policy, size, sweep or trials; for those, run the "
-		                        "job with type = command");
+		(void)fail_input(err, "observe records a job once and changes nothing, so it takes "
+		                      "no policy, size, sweep or trial count");
+		return with_remedy(
+			err,
+			"to use those, start the job from a profile with workload.type = command");
 	}
 	if (args->observes)
-		fprintf(stderr, "Observing %s. Interrupt to end the window early.\n",
+		fprintf(stderr, "Observing %s. Press Ctrl-C to end the measurement early.\n",
 		        doc_text(plan->cells[0].spec.announce, "observe"));
 	else
 		describe_plan(args->dry_run ? stdout : stderr, plan, run->storage);
@@ -102,7 +104,8 @@ static int carry_out(const struct run_arguments *args, struct run *run, struct e
 		(void)fail_host(err, "the data files need %s, and %s has %s free",
 		                units_bytes((double)plan->file_bytes).text, run->ssd,
 		                units_bytes(file_room_bytes(run->ssd)).text);
-		return with_remedy(err, "make room, or ask for smaller ones");
+		return with_remedy(err,
+		                   "free some space, or make the files smaller in the profile");
 	}
 	if (args->dry_run)
 		return STATUS_OK;
@@ -169,7 +172,8 @@ static void ignore_foreign_topology(void)
 {
 	for (const char *variable; (variable = topology_foreign_variable());) {
 		fprintf(stderr,
-		        "tierbench: %s is ignored, as a run has to go by the machine itself\n",
+		        "tierbench: %s is ignored, because a run must use this machine's real "
+		        "topology\n",
 		        variable);
 		unsetenv(variable);
 	}

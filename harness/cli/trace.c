@@ -63,7 +63,7 @@ static void print_reuse(const struct locality_facts *reuse, struct numbers asked
 		printf("Shares are over %" PRIu64 " window%s of %" PRIu64 " lookups.\n\n",
 		       reuse->windows, reuse->windows == 1 ? "" : "s", reuse->reuse_window);
 	else
-		printf("That is less than a window of %" PRIu64
+		printf("That is less than one window of %" PRIu64
 		       ", so shares are over all of them.\n\n",
 		       reuse->reuse_window);
 	if (asked.count)
@@ -95,7 +95,8 @@ static char *profile_like(const struct locality_facts *reuse)
 static void print_reading(const struct trace_stats *stats, const struct log_layout *layout)
 {
 	if (stats->columns)
-		printf("Ids, read as %s, are from the columns %s.\n", stats->ids, stats->columns);
+		printf("The ids were read as %s from the columns %s.\n", stats->ids,
+		       stats->columns);
 	else if (!layout->header.count && layout->field_count > 1)
 		puts("There is no header, so the columns are read as step, table and row. If all "
 		     "three "
@@ -108,8 +109,8 @@ static void print_reading(const struct trace_stats *stats, const struct log_layo
 		printf("These columns are left out: %s.%s\n", stats->unused_columns,
 		       stats->columns ? " Choose others with --columns." : "");
 	if (stats->pruned_lookups)
-		printf("The row -1 is a pruned index, and no lookup. There are %" PRIu64
-		       " of those.\n",
+		printf("Row -1 marks a pruned index, which is not counted as a lookup. The file "
+		       "has %" PRIu64 " of them.\n",
 		       stats->pruned_lookups);
 }
 
@@ -148,7 +149,8 @@ static int show_stats(const struct trace_arguments *args, struct locality *local
 		print_reuse(&stats.reuse,
 		            spec ? spec->generator.reuse_shares : (struct numbers){ 0 });
 		if (!spec)
-			printf("\n; A workload with this reuse, to paste into a profile:\n%s",
+			printf("\n; Paste this into a profile for a workload with the same "
+			       "reuse:\n%s",
 			       stats.profile);
 	}
 	schema_free(&stats_schema, &stats);
@@ -185,7 +187,7 @@ static int stats_of_requests(const struct trace_arguments *args, struct log_file
 		       stats.requests, stats.span_ns ? ", over " : "",
 		       stats.span_ns ? units_duration((double)stats.span_ns).text : "");
 		print_reuse(&stats.reuse, (struct numbers){ 0 });
-		printf("\n; A workload that replays them, to paste into a profile:\n%s",
+		printf("\n; Paste this into a profile to replay these requests:\n%s",
 		       stats.profile);
 	}
 	schema_free(&stats_schema, &stats);
@@ -285,7 +287,8 @@ static int from_profile(const struct trace_arguments *args, bool export, struct 
 		TRY(parse_count("--lookups", args->lookups, UINT64_MAX, &lookups, err));
 		if (export)
 			return export_requests(&workload.spec, lookups, err);
-		(void)fail_input(err, "stats reads a KV cache's requests from a trace");
+		(void)fail_input(
+			err, "for a KV cache, 'trace stats' needs a trace file and not a profile");
 		return with_remedy(err, "name the trace, or pipe 'tierbench trace export' to "
 		                        "'tierbench trace stats -'");
 	}
@@ -305,22 +308,31 @@ static int trace(const struct command *self, char **argv, struct error *err)
 {
 	CLEANUP(arguments_free) struct trace_arguments args = { 0 };
 	const struct flag flags[] = {
-		{ "lookups", "N", "How many of a profile's lookups. Default: one window",
+		{ "lookups", "N",
+		  "How many of the profile's lookups to export or analyse. Default: one window, or "
+		  "for a KV cache one pass over its requests",
 		  .value = &args.lookups },
 		{ "window", "N",
-		  "For stats: lookups in a window. Default: the profile's reuse_window, or 4M",
+		  "For stats: count reuse within windows of this many lookups. Default: the "
+		  "profile's reuse_window, or 4M",
 		  .value = &args.window },
 		{ "json", NULL, "For stats: print JSON", .present = &args.json },
 		{ "columns", "LIST",
-		  "A click log's columns of ids, such as C1,C5-C9 or 15-40. Default: Criteo's 26",
+		  "The columns of a click log that hold ids, such as C1,C5-C9 or 15-40. Default: "
+		  "the 26 categorical columns of a Criteo log",
 		  .value = &args.columns },
-		{ "ids", "KIND", "hex, decimal or text. Default: by the first 256 KiB",
+		{ "ids", "KIND",
+		  "How a click log's ids are written: hex, decimal or text. Default: guessed from "
+		  "the first 256 KiB",
 		  .value = &args.ids },
-		{ "workload", "NAME", "Which of the profile's workloads. Default: the first",
+		{ "workload", "NAME",
+		  "Use this workload, if the profile has several. Default: the first",
 		  .value = &args.workload },
-		{ "set", "SECTION.KEY=VALUE", "Overrides a key of the profile; may be repeated",
+		{ "set", "SECTION.KEY=VALUE",
+		  "Override a key of the profile; may be repeated. 'tierbench list options' shows "
+		  "the keys",
 		  .values = &args.sets },
-		{ "lab-sizes", NULL, "Use the profile's [lab.*] sizes",
+		{ "lab-sizes", NULL, "Use the smaller sizes in the profile's [lab.*] sections",
 		  .present = &args.lab_sizes },
 		{ 0 },
 	};
@@ -333,7 +345,7 @@ static int trace(const struct command *self, char **argv, struct error *err)
 	verb = args.operands.items[0];
 	source = args.operands.items[1];
 	if (!text_equal(verb, "export") && !text_equal(verb, "stats")) {
-		(void)fail_input(err, "trace cannot '%.60s'", verb);
+		(void)fail_input(err, "unknown trace action '%.60s'", verb);
 		return with_remedy(err, "use export or stats");
 	}
 	if (text_equal(verb, "stats") && (text_equal(source, "-") || log_recognize(source)))
@@ -341,8 +353,20 @@ static int trace(const struct command *self, char **argv, struct error *err)
 	return from_profile(&args, text_equal(verb, "export"), err);
 }
 
-const struct command trace_command = { "trace",
-	                               "export PROFILE | stats PROFILE | stats FILE [OPTION...]",
-	                               "Print a workload's access stream, or measure the reuse in "
-	                               "one, in a click log or in a trace",
-	                               trace };
+const struct command trace_command = {
+	.name = "trace",
+	.usage = "export PROFILE | stats PROFILE | stats FILE [OPTION...]",
+	.summary = "Export a workload's lookups, or measure how often rows are reused",
+	.description = "'export' prints the lookups that a profile's workload would make: CSV for "
+		       "embedding tables, or JSON lines for a KV cache. 'stats' shows how the "
+		       "lookups divide between rarely and often used rows. It reads a profile, or "
+		       "a FILE that is a click log (such as Criteo's), an exported trace or a "
+		       "trace of requests to a language model. For a FILE, it also prints profile "
+		       "keys for a matching workload. A FILE of - means standard input.",
+	.examples = "# Show the reuse in a built-in profile.\n"
+		    "tierbench trace stats quick\n"
+		    "# Export a million lookups, and analyse the file.\n"
+		    "tierbench trace export quick --lookups 1M >lookups.csv\n"
+		    "tierbench trace stats lookups.csv\n",
+	.run = trace,
+};

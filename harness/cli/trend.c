@@ -45,8 +45,8 @@ static int trend(const struct command *self, char **argv, struct error *err)
 	struct output output = { 0 };
 	const struct flag flags[] = {
 		{ "baseline", "DIR",
-		  "The run or runs to measure drift from. Default: DIR/" RESULTS_BASELINE
-		  ", if it is there",
+		  "Measure drift from the result or results in this folder. Default: the folder "
+		  "named " RESULTS_BASELINE " among the results, if there is one",
 		  .value = &pinned },
 		GATE_FLAGS(gated, threshold),
 		OUTPUT_FLAGS(output, "text, markdown, json or html"),
@@ -83,6 +83,17 @@ static int trend(const struct command *self, char **argv, struct error *err)
 }
 
 const struct command trend_command = {
-	"trend", "DIR... [OPTION...]",
-	"Find change points, drift and wear in a folder of nightly results", trend
+	.name = "trend",
+	.usage = "DIR... [OPTION...]",
+	.summary = "Find sudden changes, slow drift and drive wear in a series of results",
+	.description =
+		"DIR is a folder of results, such as the one that 'tierbench nightly' fills. "
+		"tierbench follows each gated metric over time, and reports when it changed, how "
+		"far it has drifted from the baseline, and how fast the drive is wearing.",
+	.examples = "# Start a series of results, and show its trend.\n"
+		    "tierbench nightly --pin --any-machine store quick\n"
+		    "tierbench trend store\n"
+		    "# Write the trend as a web page with charts.\n"
+		    "tierbench trend store -o trend.html\n",
+	.run = trend,
 };

@@ -21,39 +21,50 @@
 
 const struct option_row lab_options[] = {
 	{ "kernel", OPTION_TEXT, AT(kernel), "6.12",
-	  .help = "Debian's 6.1, 6.12, 6.18 or latest; or your own: a bzImage, a build tree, an "
-	          "unpacked kernel or a .deb" },
+	  .help = "The guest's kernel: Debian's 6.1, 6.12, 6.18 or latest, or the path of your own "
+	          "bzImage, build tree, unpacked kernel or .deb" },
 	{ "qemu", OPTION_TEXT, AT(qemu), "auto",
-	  .help = "host; 10, which is fetched if the host's is older; or a path. auto is 10 for a "
-	          "CXL card, or else host" },
+	  .help = "The QEMU to use: host (the installed one), 10 (downloaded if the installed one "
+	          "is older), or a path. auto means 10 with an emulated CXL card, and host "
+	          "otherwise" },
 	{ "sockets", OPTION_COUNT, AT(sockets), "1",
-	  .help = "Sockets, each with its own DRAM and slow memory", .min = 1, .max = 4 },
+	  .help = "The number of sockets, each with its own DRAM and slow memory", .min = 1,
+	  .max = 4 },
 	{ "cpus", OPTION_COUNT, AT(cpus),
-	  .help = "CPUs a socket. Default: the profile's threads, and at least 2", .min = 1,
-	  .max = CPUS_MAX },
+	  .help = "The number of CPUs per socket. Default: the profile's thread count, and at "
+	          "least 2",
+	  .min = 1, .max = CPUS_MAX },
 	{ "slow-tiers", OPTION_COUNT, AT(slow_tiers), "auto",
-	  .help = "Memory tiers below DRAM; auto is 2 for a profile with a pool, or else 1",
+	  .help = "The number of memory tiers below DRAM. auto means 2 if the profile has a pool, "
+	          "and 1 otherwise",
 	  .max = 2, .allows_auto = true },
 	{ "fast", OPTION_BYTES, AT(fast_bytes),
-	  .help = "Size of a DRAM node. Default: to fit the profile", .min = 128 * MIB },
+	  .help = "The size of each DRAM node. Default: large enough for the profile",
+	  .min = 128 * MIB },
 	{ "slow", OPTION_BYTES, AT(slow_bytes),
-	  .help = "Size of a slow node. Default: to fit the profile", .min = 128 * MIB },
+	  .help = "The size of each slow node. Default: large enough for the profile",
+	  .min = 128 * MIB },
 	{ "disk", OPTION_BYTES, AT(disk_bytes),
-	  .help = "Size of the NVMe drive, a sparse file. Default: to fit the profile",
+	  .help = "The size of the emulated NVMe drive, which is a sparse file on the host. "
+	          "Default: large enough for the profile",
 	  .min = 64 * MIB },
 	{ "tiering", OPTION_CHOICE, AT(tiering), "auto",
-	  .help = "How slow memory appears: hmat, kmem, or cxl for an emulated card. auto is hmat "
-	          "from Linux 6.8, and kmem before",
+	  .help = "How the guest sees its slow memory: hmat (described by firmware), kmem (a DAX "
+	          "device brought online as RAM) or cxl (an emulated card). auto means hmat from "
+	          "Linux 6.8, and kmem before",
 	  .choices = "auto, hmat, kmem, cxl" },
 	{ "cards", OPTION_COUNT, AT(cards),
-	  .help = "CXL cards: 1, or 2 interleaved behind a switch. It implies --lab-tiering cxl",
+	  .help = "The number of emulated CXL cards: 1, or 2 interleaved behind a switch. Implies "
+	          "--lab-tiering cxl",
 	  .min = 1, .max = 2 },
 	{ "accel", OPTION_CHOICE, AT(accel), "auto",
-	  .help = "tcg forces software emulation, as does TIERBENCH_LAB_ACCEL=tcg",
+	  .help = "auto uses KVM if it can. tcg forces software emulation, as does "
+	          "TIERBENCH_LAB_ACCEL=tcg",
 	  .choices = "auto, tcg" },
 	{ "timeout", OPTION_DURATION, AT(timeout_ns), "2h",
 	  .help = "The guest is stopped after this long", .min = NS_PER_S },
-	{ "console", OPTION_TEXT, AT(console), .help = "A file that receives the guest's console" },
+	{ "console", OPTION_TEXT, AT(console),
+	  .help = "Save the guest's console output to this file" },
 	{ 0 },
 };
 

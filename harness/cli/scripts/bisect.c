@@ -72,14 +72,19 @@ static enum bisect_answer judge(const struct bisection *bisection, int run_statu
 	int compared;
 
 	if (run_status == STATUS_BAD_INPUT)
-		return CONCLUDE(BISECT_ABORT, "the run refused its input");
+		return CONCLUDE(BISECT_ABORT, "stopping the bisection, because 'tierbench run' "
+		                              "rejected the profile or an option");
 	if (!script_has_summary(result))
-		return CONCLUDE(BISECT_CANNOT_TELL, "%s did not run", commit);
+		return CONCLUDE(BISECT_CANNOT_TELL,
+		                "skipping %s, because its run produced no result", commit);
 	if (bisection->release &&
 	    RUN_READING(&release, STEP("without_input"), "sh", "-c", bisection->release))
-		return CONCLUDE(BISECT_CANNOT_TELL, "cannot tell the release of %s", commit);
+		return CONCLUDE(BISECT_CANNOT_TELL,
+		                "skipping %s, because the --release command failed", commit);
 	if (bisection->release && !ran_on(result, release))
-		return CONCLUDE(BISECT_CANNOT_TELL, "the run was not on Linux %s", release);
+		return CONCLUDE(BISECT_CANNOT_TELL,
+		                "skipping this commit, because the run was not on Linux %s",
+		                release);
 
 	compared = RUN(COMPARING(bisection), result, "--strict");
 	if (run_status == STATUS_CORRUPTION || compared == STATUS_CORRUPTION ||
@@ -88,8 +93,11 @@ static enum bisect_answer judge(const struct bisection *bisection, int run_statu
 	if (compared == STATUS_OK && script_has_answered(run_status))
 		return CONCLUDE(BISECT_GOOD, "%s is good; see %s", commit, result);
 	if (compared == STATUS_BAD_INPUT)
-		return CONCLUDE(BISECT_ABORT, "the comparison refused its input");
-	return CONCLUDE(BISECT_CANNOT_TELL, "cannot tell of %s; see %s", commit, result);
+		return CONCLUDE(
+			BISECT_ABORT,
+			"stopping the bisection, because 'tierbench compare' rejected its input");
+	return CONCLUDE(BISECT_CANNOT_TELL, "cannot tell whether %s is good or bad; see %s", commit,
+	                result);
 }
 
 static int try_commit(struct bisection *bisection, struct error *err)
@@ -103,7 +111,9 @@ static int try_commit(struct bisection *bisection, struct error *err)
 	                bisection->keep))
 		return fail_host(err, "cannot make a folder for the result");
 	if (bisection->prepare && RUN(STEP("without_input"), "sh", "-c", bisection->prepare))
-		return CONCLUDE(BISECT_CANNOT_TELL, "%s could not be prepared", bisection->commit);
+		return CONCLUDE(BISECT_CANNOT_TELL,
+		                "skipping %s, because the --prepare command failed",
+		                bisection->commit);
 
 	log = xasprintf("%s.log", bisection->result);
 	kept_log = xasprintf("%s/run.log", bisection->result);
@@ -121,24 +131,30 @@ static int bisect(const struct command *self, char **argv, struct error *err)
 	CLEANUP(bisection_free) struct bisection bisection = { .remote_program = "tierbench" };
 	const struct flag flags[] = {
 		{ "prepare", "COMMAND",
-		  "Builds the kernel and, for hardware, boots the test host on it",
+		  "A shell command that builds the kernel and, on real hardware, boots the test "
+		  "host into it",
 		  .value = &bisection.prepare },
 		{ "via", "COMMAND",
-		  "Runs a shell command on the test host, such as 'ssh root@host'",
+		  "Run the profile on another host through this command, such as 'ssh root@host'",
 		  .value = &bisection.via },
-		{ "program", "COMMAND", "How tierbench is started there. Default: tierbench",
+		{ "program", "COMMAND",
+		  "With --via, the command that starts tierbench on that host. Default: tierbench",
 		  .value = &bisection.remote_program },
 		{ "release", "COMMAND",
-		  "Prints the release that must have run, such as 'make -s kernelrelease'",
+		  "A shell command that prints the expected kernel release, such as 'make -s "
+		  "kernelrelease'. The commit is skipped if another kernel ran",
 		  .value = &bisection.release },
-		{ "gate", "METRIC,...", AS_FOR_COMPARE "; the fewer, the sooner it can tell",
+		{ "gate", "METRIC,...",
+		  AS_FOR_COMPARE ". With fewer metrics, fewer commits are inconclusive",
 		  .value = &bisection.gate },
 		{ "threshold", "SHARE",
-		  "The change that divides good from bad; about half of the regression",
+		  "The relative change that separates good from bad. Use about half of the "
+		  "regression",
 		  .value = &bisection.threshold },
 		{ "history", "DIR", AS_FOR_COMPARE, .value = &bisection.history },
 		{ "keep", "DIR",
-		  "Where the results go. Default: tierbench-bisect, in git's own folder",
+		  "Keep the results in this folder. Default: tierbench-bisect in the repository's "
+		  ".git folder",
 		  .value = &bisection.keep },
 		{ 0 },
 	};
@@ -149,17 +165,32 @@ static int bisect(const struct command *self, char **argv, struct error *err)
 		return fail_input(err, "there is no result %s", bisection.good);
 	if (RUN(STEP("without_output"), COMPARING(&bisection), bisection.good) == STATUS_OK)
 		return try_commit(&bisection, err);
-	(void)fail_input(err, "nothing can be judged against %s", bisection.good);
-	return with_remedy(err, "see 'tierbench compare' of it with itself");
+	(void)fail_input(err, "cannot use %s as the good result: nothing can be judged against it",
+	                 bisection.good);
+	return with_remedy(err, "to see why, compare it with itself using 'tierbench compare'");
 }
 
 const struct command bisect_command = {
-	"bisect",
-	"[OPTION...] GOOD PROFILE [RUN-OPTION...]",
-	"Judge one commit for 'git bisect run': run a profile with 10 trials and compare it with "
-	"GOOD",
-	bisect,
-	"It exits 0 for good, 1 for bad, 125 where it cannot tell, and 128 to stop the bisection "
-	"on bad input.",
-	.error_status = BISECT_ABORT
+	.name = "bisect",
+	.usage = "[OPTION...] GOOD PROFILE [RUN-OPTION...]",
+	.summary = "Judge one commit as good or bad, for 'git bisect run'",
+	.description =
+		"Runs PROFILE with 10 trials and compares the result with GOOD, a result of the "
+		"same profile from a good commit. The options below go before GOOD; any after "
+		"PROFILE are passed to 'tierbench run'. It does not ask before changing the "
+		"system. The examples are for a kernel tree in which you have started a bisection.",
+	.exit_statuses = "0 if the commit is good, 1 if it is bad, 125 if it cannot be judged (git "
+			 "skips it), and 128 for bad input (git stops the bisection).",
+	.examples = "# Build each commit and boot it in the lab. ../good is a lab result from a "
+		    "good commit.\n"
+		    "git bisect run tierbench bisect --prepare 'make -j32 olddefconfig bzImage "
+		    "modules' \\\n"
+		    "  --gate waf_ssd --threshold 10% ../good meltdown --lab-kernel .\n"
+		    "# Test on another machine, which your own script boots into each kernel.\n"
+		    "git bisect run tierbench bisect --prepare ../boot-test-host.sh --via 'ssh "
+		    "root@test-host' \\\n"
+		    "  --release 'make -s kernelrelease' ../good meltdown --set "
+		    "tiers.ssd=/mnt/scratch\n",
+	.run = bisect,
+	.error_status = BISECT_ABORT,
 };

@@ -143,21 +143,25 @@ static int run_fleet(const struct command *self, char **argv, struct error *err)
 	const char *wait = "1h", *time = "4h", *parallel = "256";
 	const struct flag flags[] = {
 		{ "program", "COMMAND",
-		  "How tierbench is started on a node, such as 'sudo tierbench'. Default: "
+		  "The command that starts tierbench on a node, such as 'sudo tierbench'. Default: "
 		  "tierbench",
 		  .value = &fleet.remote_program },
-		{ "like", "DIR", "As for 'tierbench run', so that every node has the same sizes",
+		{ "like", "DIR",
+		  "Use the tier and workload sizes of this earlier result on every node",
 		  .value = &fleet.like },
 		{ "wait", "TIME", "How long to wait for a node to be free. Default: 1h",
 		  .value = &wait },
-		{ "time", "TIME", "How long a node may run. Default: 4h", .value = &time },
-		{ "parallel", "N", "How many nodes at once. Default: 256", .value = &parallel },
+		{ "time", "TIME", "The time limit for the run on each node. Default: 4h",
+		  .value = &time },
+		{ "parallel", "N", "The maximum number of nodes to run at once. Default: 256",
+		  .value = &parallel },
 		{ "srun-arg", "ARG",
-		  "One more word for srun, such as --partition=cxl; may be repeated",
+		  "Add an argument to srun's command line, such as --partition=cxl; may be "
+		  "repeated",
 		  .values = &fleet.srun_args },
 		{ "strict", NULL, "Exit 3 if any node was not judged, and 1 if any hardware failed",
 		  .present = &fleet.is_strict },
-		{ "any-machine", NULL, "Run even where there is no slow tier",
+		{ "any-machine", NULL, "Run even on a machine that has no slow tier",
 		  .present = &fleet.on_any_machine },
 		{ 0 },
 	};
@@ -180,10 +184,21 @@ static int run_fleet(const struct command *self, char **argv, struct error *err)
 }
 
 const struct command fleet_command = {
-	"fleet", "[OPTION...] NODES DIR PROFILE [RUN-OPTION...]",
-	"Run a profile on Slurm nodes such as 'cxl[01-64]', each held exclusively, and gather the "
-	"results",
-	run_fleet,
-	"It exits 0 if every node passed, 1 if a check failed, 2 on bad input, 3 if a node gave no "
-	"whole\nresult, and 4 on data corruption."
+	.name = "fleet",
+	.usage = "[OPTION...] NODES DIR PROFILE [RUN-OPTION...]",
+	.summary = "Run a profile on many Slurm nodes, and report on them together",
+	.description =
+		"Submits one exclusive Slurm job for each of NODES, a host list such as "
+		"'cxl[01-64]'. Each node's result is copied to DIR/NODE, and the combined report "
+		"is DIR/index.html. tierbench must be installed on the nodes, but they need no "
+		"shared filesystem. The options below go before NODES; any after PROFILE are "
+		"passed to 'tierbench run'. It does not ask before changing the nodes.",
+	.exit_statuses = "0 if every node passed, 1 if a check failed, 2 for bad input, 3 if a "
+			 "node did not return a complete result, and 4 for data corruption.",
+	.examples =
+		"# Check that a job can run on one node, here cxl01.\n"
+		"tierbench fleet --any-machine cxl01 first quick\n"
+		"# Qualify the CXL cards of 64 nodes.\n"
+		"tierbench fleet --program 'sudo tierbench' --strict 'cxl[01-64]' out qualify\n",
+	.run = run_fleet,
 };

@@ -95,7 +95,8 @@ static int pin(const struct night *night, int run_status)
 		                run_status);
 	if (adds && script_has_summary(night->baseline))
 		return CONCLUDE(STATUS_BAD_INPUT,
-		                "%s is itself one run; move that into a folder inside it",
+		                "cannot add to %s, because it is itself one run; move its files "
+		                "into a subfolder first",
 		                night->baseline);
 	if (adds &&
 	    !script_has_answered(RUN(JUDGING(night, "compare"), night->baseline, night->folder)))
@@ -142,16 +143,18 @@ static int nightly(const struct command *self, char **argv, struct error *err)
 	CLEANUP(night_free) struct night night = { .lock = -1 };
 	const char *prune = NULL;
 	const struct flag flags[] = {
-		{ "pin", NULL, "Make this run the baseline, in place of any other",
+		{ "pin", NULL, "Make this run the baseline, replacing the current one",
 		  .choice = &night.pin, .chosen = PIN_INSTEAD },
-		{ "pin-also", NULL, "Add this run to the baseline; best after a reboot",
+		{ "pin-also", NULL,
+		  "Add this run to the baseline. Reboot first, so that the baseline includes the "
+		  "variation between boots",
 		  .choice = &night.pin, .chosen = PIN_ALSO },
 		{ "prune", "AGE", "Delete the raw samples of nights older than this, such as 30d",
 		  .value = &prune },
 		{ "gate", "METRIC,...", AS_FOR_COMPARE, .value = &night.gate },
 		{ "threshold", "SHARE", AS_FOR_COMPARE, .value = &night.threshold },
 		{ "strict", NULL, AS_FOR_COMPARE, .present = &night.is_strict },
-		{ "any-machine", NULL, "Run even where there is no slow tier",
+		{ "any-machine", NULL, "Run even on a machine that has no slow tier",
 		  .present = &night.on_any_machine },
 		{ 0 },
 	};
@@ -168,9 +171,21 @@ static int nightly(const struct command *self, char **argv, struct error *err)
 }
 
 const struct command nightly_command = {
-	"nightly", "[OPTION...] STORE PROFILE [RUN-OPTION...]",
-	"Run a profile with 10 trials, compare it with the baseline, and rebuild the dashboard",
-	nightly,
-	"It exits 0 if nothing got worse, 1 on a regression or a failed check, 2 on bad input, 3 "
-	"if the\nmachine could not run it or there is no baseline, and 4 on data corruption."
+	.name = "nightly",
+	.usage = "[OPTION...] STORE PROFILE [RUN-OPTION...]",
+	.summary = "Run a profile, compare it with a baseline, and update a dashboard",
+	.description = "Runs PROFILE with 10 trials and saves the result in the folder STORE. It "
+		       "then compares the result with the baseline in STORE, and rebuilds the "
+		       "dashboard, STORE/index.html. Make the first baseline with --pin. The "
+		       "options below go before STORE; any after PROFILE are passed to 'tierbench "
+		       "run'. It does not ask before changing the system.",
+	.exit_statuses = "0 if nothing got worse, 1 for a regression or a failed check, 2 for bad "
+			 "input, 3 if the machine could not run the profile or there is no "
+			 "baseline, and 4 for data corruption.",
+	.examples =
+		"# Make a baseline, on any machine.\n"
+		"tierbench nightly --pin --any-machine store quick\n"
+		"# Each night, compare with it, and delete raw samples that are over 30 days old.\n"
+		"tierbench nightly --prune 30d --any-machine store quick\n",
+	.run = nightly,
 };

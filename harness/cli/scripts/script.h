@@ -8,7 +8,7 @@
 #include "sys/process/spawn.h"
 
 #define SCRIPT_TRIALS "run.trials=10"
-#define AS_FOR_COMPARE "As for 'tierbench compare'"
+#define AS_FOR_COMPARE "Passed on to 'tierbench compare'; see its help"
 /* Prints a message, and evaluates to the status. */
 #define CONCLUDE(status, ...) (warnx(__VA_ARGS__), (status))
 

@@ -14,7 +14,7 @@ without_output() {
 # keep_log FOLDER LOG: if no trial ran, also notes why, where reports look for it.
 keep_log() {
 	mkdir -p "$1"
-	[ -s "$1/trials.jsonl" ] || { grep -v '^srun: error: .*: task 0: Exited' "$2" || echo "It gave no reason."; } |
+	[ -s "$1/trials.jsonl" ] || { grep -v '^srun: error: .*: task 0: Exited' "$2" || echo "The run failed without printing a reason."; } |
 		tail -n 1 >"$1/failure.txt"
 	mv "$2" "$1/run.log"
 }
@@ -165,7 +165,7 @@ visit_node() {
 		${cpus:+"--cpus-per-task=${cpus#*=}"} \
 		--nodelist="$node" --job-name="$job_name" --immediate="$wait_s" --time=$(((run_s + 59) / 60)) \
 		--chdir=/ "$@" sh -c "$job_command" <"$work/job" >"$work/$node.tar" 2>"$work/$node.log" || ended=$?
-	case $ended in 124 | 137) echo "It never answered." >>"$work/$node.log" ;; esac
+	case $ended in 124 | 137) echo "The node never answered within the time limit." >>"$work/$node.log" ;; esac
 	unpack_result "$work/$node.tar" "$result"
 	keep_log "$result" "$work/$node.log"
 }
@@ -173,7 +173,7 @@ visit_node() {
 # skip_node DIR NODE
 skip_node() {
 	trap '' INT TERM HUP
-	echo "The fleet was interrupted before its turn." >"$1/.work/$2.log"
+	echo "The fleet was interrupted before this node's turn." >"$1/.work/$2.log"
 	keep_log "$1/$2" "$1/.work/$2.log"
 }
 

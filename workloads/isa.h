@@ -16,7 +16,8 @@ enum isa {
 	{                                                                                          \
 		"isa", OPTION_CHOICE, offset, "auto",                                              \
 			.choices = "auto, portable, avx2, avx512",                                 \
-			.help = "Which kernels to run; auto is the widest that the CPU has"        \
+			.help = "The vector instruction set to use. auto picks the widest that "   \
+				"the CPU has"                                                      \
 	}
 
 extern const struct schema isa_schema;

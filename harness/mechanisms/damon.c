@@ -14,21 +14,21 @@ struct damon_options {
 
 static const struct option_row keys[] = {
 	{ "damon", OPTION_CHOICE, AT(on), "no",
-	  .help = "DAMON moves the worker's cold pages down and its hot ones up",
+	  .help = "Turns on DAMON, the kernel's Data Access Monitor, to demote the workload's cold "
+	          "pages and promote its hot ones",
 	  .choices = "no, yes" },
 	{ "damon_interval", OPTION_DURATION, AT(tuning.interval_ns), "500ms",
-	  .help = "Time between its decisions, each from 20 samples", .min = 20 * NS_PER_MS,
-	  .max = 600 * NS_PER_S },
+	  .help = "How often DAMON decides what to move. Each decision is based on 20 samples",
+	  .min = 20 * NS_PER_MS, .max = 600 * NS_PER_S },
 	{ "damon_cold_age", OPTION_DURATION, AT(tuning.cold_age_ns), "2s",
-	  .help = "A region is cold once no sample has found it in use for this long",
+	  .help = "DAMON treats a region as cold once it has seen no access to it for this long",
 	  .max = 86400 * NS_PER_S },
 	{ "damon_cpu", OPTION_REAL, AT(tuning.cpu_share), "10%",
-	  .help = "The share of a core that it may spend on moving pages from each node",
+	  .help = "The share of one core that DAMON may spend on moving pages from each node",
 	  .min = 1e-3, .max = 1 },
 	{ "damon_free", OPTION_REAL, AT(tuning.free_share),
-	  .help = "A goal, to which the kernel tunes DAMON's quotas: this share of the fast tier "
-	          "is "
-	          "free. Default: fixed quotas",
+	  .help = "The share of the fast tier to keep free. The kernel tunes DAMON's quotas to "
+	          "reach it. Default: fixed quotas",
 	  .min = 1e-3, .max = 0.5 },
 	{ 0 },
 };
@@ -149,10 +149,15 @@ static const struct feature feature = { "DAMON", "the policy does not use DAMON"
 
 static const struct metric own_metrics[] = {
 	{ "damon_demote_bytes", "Cold pages moved down", UNIT_BYTES, LOWER, formula_change,
-	  "control.damon_down_bytes", .help = "DAMON's sz_applied; part of demote_bytes",
+	  "control.damon_down_bytes",
+	  .help = "Bytes that DAMON demoted, from its sz_applied counter. They are part of "
+	          "demote_bytes",
 	  .needs = &feature },
 	{ "damon_promote_bytes", "Hot pages moved up", UNIT_BYTES, LOWER, formula_change,
-	  "control.damon_up_bytes", .help = "The same part of promote_bytes", .needs = &feature },
+	  "control.damon_up_bytes",
+	  .help = "Bytes that DAMON promoted, from its sz_applied counter. They are part of "
+	          "promote_bytes",
+	  .needs = &feature },
 	{ 0 },
 };
 

@@ -30,9 +30,9 @@ struct interleave_options {
 
 static const struct option_row keys[] = {
 	{ "weights", OPTION_TEXT, offsetof(struct interleave_options, text), "bandwidth",
-	  .help = "For interleave: bandwidth (firmware's; else size), size, auto (the kernel's "
-	          "own; "
-	          "Linux 6.16), or FAST:SLOW pages a node" },
+	  .help = "For interleave: how pages are divided. bandwidth uses the firmware's figures, "
+	          "or the sizes if it has none; size uses the tiers' sizes; auto uses the kernel's "
+	          "weights (Linux 6.16 or later); FAST:SLOW gives the pages per node" },
 	{ 0 },
 };
 

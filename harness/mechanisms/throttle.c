@@ -19,13 +19,18 @@
 
 static const struct option_row keys[] = {
 	{ "throttle", OPTION_CHOICE, AT(on), "no",
-	  .help = "Rest between steps while the drive is overloaded", .choices = "no, yes" },
+	  .help = "Turns on the throttle, which pauses the workload between steps while the drive "
+	          "is overloaded",
+	  .choices = "no, yes" },
 	{ "throttle_queue", OPTION_REAL, AT(queue), "4",
-	  .help = "The mean number of queued writes that it aims to stay under", .min = 1e-3 },
+	  .help = "The throttle aims to keep the drive's mean number of queued writes below this",
+	  .min = 1e-3 },
 	{ "throttle_write_rate", OPTION_BYTE_RATE, AT(write_bytes_per_s),
-	  .help = "The same for bytes a second. Default, or 0: no limit" },
+	  .help = "The throttle aims to keep the drive's write rate below this. Default: 0, for no "
+	          "limit" },
 	{ "throttle_max", OPTION_REAL, AT(pause_max), "50%",
-	  .help = "The largest share of its time that training rests", .max = 0.99 },
+	  .help = "The largest share of the time for which the throttle may pause the workload",
+	  .max = 0.99 },
 	{ 0 },
 };
 
@@ -108,7 +113,7 @@ static double rested_share(struct evaluation *e, UNUSED const struct metric *met
 
 static const struct metric own_metrics[] = {
 	{ "throttle_share", "Time rested", UNIT_FRACTION, NEITHER, rested_share,
-	  .help = "The share of the window that backpressure kept training from running",
+	  .help = "The share of the window for which the throttle paused the workload",
 	  .timed = true },
 	{ 0 },
 };

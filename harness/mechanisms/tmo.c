@@ -20,19 +20,25 @@
 
 static const struct option_row keys[] = {
 	{ "tmo", OPTION_CHOICE, AT(on), "no",
-	  .help = "Reclaim from the worker while its memory pressure is low",
+	  .help = "Turns on proactive reclaim, as in Meta's Transparent Memory Offloading (TMO): "
+	          "memory is reclaimed from the workload while its memory pressure is low",
 	  .choices = "no, yes" },
 	{ "tmo_interval", OPTION_DURATION, AT(interval_ns), "6s",
-	  .help = "Time between its decisions", .min = 100 * NS_PER_MS },
+	  .help = "How often proactive reclaim decides how much to reclaim",
+	  .min = 100 * NS_PER_MS },
 	{ "tmo_reclaim_ratio", OPTION_REAL, AT(reclaim_ratio), "0.05%",
-	  .help = "The share of the worker's memory that one reclaims, at no pressure", .max = 1 },
+	  .help = "The share of the workload's memory that is reclaimed in each interval when "
+	          "there is no memory pressure",
+	  .max = 1 },
 	{ "tmo_pressure", OPTION_REAL, AT(pressure), "0.1%",
-	  .help = "The share of time stalled at which it reclaims nothing", .min = 1e-6, .max = 1 },
+	  .help = "The memory pressure (share of time stalled) at which proactive reclaim stops",
+	  .min = 1e-6, .max = 1 },
 	{ "tmo_from", OPTION_CHOICE, AT(source), "worker", .choices = "worker, fast-tier",
-	  .help = "fast-tier asks each fast node's reclaim file, not memory.reclaim; Linux 6.17" },
+	  .help = "What to reclaim from. worker uses the memory.reclaim file of the workload's "
+	          "cgroup. fast-tier uses each fast node's reclaim file (Linux 6.17 or later)" },
 	{ "tmo_swappiness", OPTION_TEXT, AT(swappiness),
-	  .help = "For these requests alone: 0 to 200 (Linux 6.11), or max (6.16). Default: the "
-	          "machine's" },
+	  .help = "The swappiness for proactive reclaim only: 0 to 200 (Linux 6.11 or later), or "
+	          "max (6.16 or later). Default: the machine's setting" },
 	{ 0 },
 };
 
@@ -180,7 +186,8 @@ static bool acted(UNUSED const void *options, const struct mechanism_evidence *e
 static const struct metric own_metrics[] = {
 	{ "proactive_reclaim_bytes", "Reclaim asked for", UNIT_BYTES, NEITHER, formula_change,
 	  "control.reclaim_asked_bytes", .timed = true,
-	  .help = "What tmo asked the kernel to take from the worker; it may have taken less" },
+	  .help = "Bytes that proactive reclaim asked the kernel to take from the workload. The "
+	          "kernel may have taken less" },
 	{ 0 },
 };
 

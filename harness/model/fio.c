@@ -12,24 +12,31 @@ static const char *const patterns[] = { "read",      "write",  "randread",
 	                                "randwrite", "randrw", "calibrate" };
 
 const struct option_row fio_options[] = {
-	{ "type", OPTION_TEXT, AT(type), "fio", .help = "Which workload this is" },
+	{ "type", OPTION_TEXT, AT(type), "fio",
+	  .help = "The kind of workload; see 'tierbench list workloads'" },
 	{ "pattern", OPTION_CHOICE, AT(pattern), "randread",
 	  .choices = "read, write, randread, randwrite, randrw, calibrate",
-	  .help = "As fio's rw; calibrate writes the file once, to test the drive's logs" },
-	{ "size", OPTION_BYTES, AT(bytes), "4GiB", .help = "The file, under tiers.ssd", .min = MIB,
+	  .help = "The I/O pattern, as in fio's rw option. calibrate writes the file once, to test "
+	          "the drive's logs" },
+	{ "size", OPTION_BYTES, AT(bytes), "4GiB",
+	  .help = "The size of fio's file, which is created under tiers.ssd", .min = MIB,
 	  .max = 0x1p50 },
-	{ "size_max", OPTION_BYTES, AT(max_bytes), .help = "A ceiling on size", .min = MIB },
+	{ "size_max", OPTION_BYTES, AT(max_bytes), .help = "An upper limit on size", .min = MIB },
 	{ "block", OPTION_BYTES, AT(block_bytes),
-	  .help = "The size of an I/O. Default: 4KiB if random, or else 1MiB", .min = 4 * KIB,
-	  .max = 64 * MIB },
-	{ "queue", OPTION_COUNT, AT(queue), "32", .help = "I/Os in flight, for each thread",
-	  .min = 1, .max = 4096 },
-	{ "threads", OPTION_COUNT, AT(threads), "1", .help = "fio's numjobs", .min = 1,
-	  .max = 256 },
+	  .help = "The size of each I/O. Default: 4KiB for random patterns, and 1MiB for the "
+	          "others",
+	  .min = 4 * KIB, .max = 64 * MIB },
+	{ "queue", OPTION_COUNT, AT(queue), "32",
+	  .help = "The number of I/Os in flight per thread (fio's iodepth)", .min = 1,
+	  .max = 4096 },
+	{ "threads", OPTION_COUNT, AT(threads), "1",
+	  .help = "The number of threads (fio's numjobs)", .min = 1, .max = 256 },
 	{ "rate", OPTION_BYTE_RATE, AT(rate_bytes),
-	  .help = "Most bytes a second, in each direction. Default, or 0: no limit" },
+	  .help = "A limit on bytes per second, applied to reads and to writes separately. "
+	          "Default: 0, for no limit" },
 	{ "duration", OPTION_DURATION, AT(duration_ns),
-	  .help = "This workload's own window. Default: run.duration", .min = NS_PER_MS },
+	  .help = "The length of the measurement window for this workload. Default: run.duration",
+	  .min = NS_PER_MS },
 	{ 0 },
 };
 

@@ -69,5 +69,6 @@ int workload_check_effect(const struct settings *settings, const char *key, bool
 /* The first row of every type's options. The struct starts with a `char *type`. */
 #define WORKLOAD_TYPE_OPTION(name)                                                                 \
 	{                                                                                          \
-		"type", OPTION_TEXT, 0, name, .help = "Which workload this is"                     \
+		"type", OPTION_TEXT, 0, name,                                                      \
+			.help = "The kind of workload; see 'tierbench list workloads'"             \
 	}

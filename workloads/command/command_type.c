@@ -20,26 +20,31 @@ struct command_options {
 static const struct option_row options[] = {
 	WORKLOAD_TYPE_OPTION("command"),
 	{ "command", OPTION_TEXT, AT(command),
-	  .help = "What /bin/sh is to run. Quote it if it has a ; or # after a space" },
+	  .help = "The command to measure, which /bin/sh runs. Quote it if it contains a space "
+	          "followed by ; or #" },
 	{ "setup", OPTION_TEXT, AT(setup),
-	  .help = "A command to run before the window, outside the tiers: before the command "
-	          "starts or, if there is a load, beside it" },
+	  .help = "A command that runs before the measurement window, outside the tiers' limits. "
+	          "It runs before workload.command starts or, if workload.load is set, alongside "
+	          "it" },
 	{ "load", OPTION_TEXT, AT(load),
-	  .help = "A client that drives the command from outside the tiers. The window is its "
-	          "life, and the command is then terminated" },
+	  .help = "A client that sends work to the command, from outside the tiers' limits. The "
+	          "measurement window lasts until the client exits, and the command is then "
+	          "terminated" },
 	{ "needs", OPTION_WORDS, AT(needs),
 	  .help = "Programs that must be installed, each as PROGRAM or PROGRAM:PACKAGE" },
 	{ "user", OPTION_TEXT, AT(user),
-	  .help = "A name or number; only root can choose. Default: the user of tierbench" },
+	  .help = "The user to run the command as, by name or number. Only root can set this. "
+	          "Default: the user who runs tierbench" },
 	{ "folder", OPTION_TEXT, AT(folder),
-	  .help = "Where it starts. Default: the current folder" },
+	  .help = "The command's working directory. Default: the current folder" },
 	{ "environment", OPTION_TEXT, AT(environment),
-	  .help = "NAME=VALUE pairs to add, separated by commas" },
+	  .help = "Extra environment variables, as NAME=VALUE pairs separated by commas" },
 	{ "timeout", OPTION_DURATION, AT(timeout_ns),
-	  .help = "It is killed after this long, and its trial aborted. Default, or 0: never" },
+	  .help = "The command is killed after this long, and its trial is aborted. Default: 0, "
+	          "for no limit" },
 	{ "size", OPTION_AMOUNT, AT(size),
-	  .help = "The memory that it will use, which sizes the swap file. Default: the tiers, if "
-	          "fast is set",
+	  .help = "How much memory the command will use, which decides the size of the swap file. "
+	          "Default: the size of the tiers, if tiers.fast is set",
 	  .min = 1, .max = 0x1p52 },
 	{ 0 },
 };
@@ -171,7 +176,8 @@ static int resolve(const void *parsed, const struct settings *settings,
 
 const struct workload_type command_type = {
 	.name = "command",
-	.help = "Your own program, with its children; it may report its window, steps and writes",
+	.help = "Your own program and its child processes. It can report its own measurement "
+		"window, steps and writes",
 	.options = options,
 	.options_size = sizeof(struct command_options),
 	.is_foreign = true,

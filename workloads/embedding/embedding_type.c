@@ -35,79 +35,98 @@ struct embedding_options {
 static const struct option_row options[] = {
 	WORKLOAD_TYPE_OPTION("embedding"),
 	{ "size", OPTION_AMOUNT, AT(size),
-	  .help = "All rows with their optimizer state, or a share of fast + slow. Default: what "
-	          "rows says, or 256MiB",
+	  .help = "The total size of the tables, including optimizer state: a size, or a "
+	          "percentage of fast + slow. Default: set by workload.rows, or else 256MiB",
 	  .min = 1, .max = SIZE_MAX_BYTES },
 	{ "tables", OPTION_COUNT, AT(tables),
-	  .help = "How many tables. Default: as many as rows or bag lists", .min = 1,
-	  .max = STREAM_TABLES_MAX },
+	  .help = "The number of tables. Default: the number of entries in workload.rows or "
+	          "workload.bag",
+	  .min = 1, .max = STREAM_TABLES_MAX },
 	{ "rows", OPTION_COUNTS, AT(rows),
-	  .help = "Rows in each table; with size, their proportions. Default: all equal", .min = 1,
-	  .max = 1e13 },
-	{ "dim", OPTION_COUNT, AT(dim), "128", .help = "fp32 values in a row", .min = 1,
-	  .max = 16384 },
-	{ "batch", OPTION_COUNT, AT(batch), "512", .help = "Samples in a step, over all threads",
-	  .min = 1, .max = 1e8, .rival = "batch_per_thread" },
+	  .help = "The number of rows in each table. If workload.size is set, these are only "
+	          "proportions. Default: equal tables",
+	  .min = 1, .max = 1e13 },
+	{ "dim", OPTION_COUNT, AT(dim), "128", .help = "The number of 32-bit floats in a row",
+	  .min = 1, .max = 16384 },
+	{ "batch", OPTION_COUNT, AT(batch), "512",
+	  .help = "The number of training samples per step, over all threads", .min = 1, .max = 1e8,
+	  .rival = "batch_per_thread" },
 	{ "batch_per_thread", OPTION_COUNT, AT(batch_per_thread),
-	  .help = "The batch, for each thread", .min = 1, .max = 1e8, .rival = "batch" },
+	  .help = "The number of training samples per step for each thread, instead of "
+	          "workload.batch",
+	  .min = 1, .max = 1e8, .rival = "batch" },
 	{ "bag", OPTION_COUNTS, AT(bag), "1",
-	  .help = "Lookups for each sample: one number for all tables, or one for each", .min = 1,
-	  .max = 65536 },
-	{ "distribution", OPTION_CHOICE, AT(distribution), "zipf", .help = "How rows are chosen",
+	  .help = "Lookups per training sample in each table: one number for all tables, or one "
+	          "per table",
+	  .min = 1, .max = 65536 },
+	{ "distribution", OPTION_CHOICE, AT(distribution), "zipf",
+	  .help = "How the rows to look up are chosen: uniformly, by a Zipf law, to match "
+	          "workload.reuse_shares, or from a trace file",
 	  .choices = "uniform, zipf, reuse, trace" },
 	{ "alpha", OPTION_REAL, AT(alpha), "0.9",
-	  .help = "For zipf: row k is chosen in proportion to k^-alpha", .max = 100 },
+	  .help = "For zipf: the skew. The k-th most popular row is chosen in proportion to "
+	          "k^-alpha",
+	  .max = 100 },
 	{ "reuse_shares", OPTION_REALS, AT(reuse_shares), META_REUSE_SHARES,
-	  .help = "For reuse: the share of lookups that go to rows used 1, 2, 3-4, 5-8, ... times "
-	          "in a window; the default is Meta's",
+	  .help = "For reuse: the shares of lookups that go to rows used 1, 2, 3-4, 5-8, ... times "
+	          "within workload.reuse_window. The default is from Meta's published traces",
 	  .max = 1 },
 	{ "reuse_window", OPTION_COUNT, AT(reuse_window), "4M",
-	  .help = "For reuse: lookups in a window, over all tables", .min = 1, .max = 4e9 },
+	  .help = "For reuse: the number of lookups, over all tables, within which reuse is "
+	          "counted",
+	  .min = 1, .max = 4e9 },
 	{ "trace", OPTION_TEXT, AT(trace),
-	  .help = "For trace: the file to replay, a click log or an exported trace" },
+	  .help = "For trace: the file to replay, which is a click log or the output of 'tierbench "
+	          "trace export'" },
 	{ "trace_columns", OPTION_WORDS, AT(trace_columns),
-	  .help = "A click log's columns of ids, such as C1, C5-C9 or 15-40. Default: Criteo's "
-	          "26" },
+	  .help = "The columns of a click log that hold ids, such as C1, C5-C9 or 15-40. Default: "
+	          "the 26 categorical columns of a Criteo log" },
 	{ "trace_ids", OPTION_CHOICE, AT(trace_ids), "auto",
-	  .help = "How those ids are written; auto goes by the first 256 KiB",
+	  .help = "How a click log's ids are written. auto guesses from the first 256 KiB",
 	  .choices = LOG_IDS_CHOICES },
 	{ "layout", OPTION_CHOICE, AT(layout), "scattered",
-	  .help = "For zipf and reuse: packed puts hot rows together",
+	  .help = "For zipf and reuse: whether the hot rows are scattered over each table, or "
+	          "packed together at its start",
 	  .choices = "scattered, packed" },
 	{ "phase_steps", OPTION_COUNT, AT(phase_steps),
 	  .help = "For zipf and reuse: the hot set changes after this many steps. Default: never",
 	  .max = 1e12 },
 	{ "drift", OPTION_REAL, AT(drift), "100%",
-	  .help = "The share of the hot set that each phase replaces", .max = 1 },
+	  .help = "The share of the hot set that is replaced every workload.phase_steps",
+	  .max = 1 },
 	{ "slow_start", OPTION_REAL, AT(slow_start),
-	  .help = "The share of each table that starts in the slow tier, from its first row, "
-	          "where layout = packed has the hot ones. Default: none",
+	  .help = "The share of each table that starts in the slow tier, counted from its first "
+	          "row. With layout = packed, those are the hot rows. Default: none",
 	  .max = 1 },
 	{ "rate", OPTION_REAL, AT(rate),
-	  .help = "Steps a second, each timed from its intended start. Default, or 0: as fast as "
-	          "it can",
+	  .help = "A fixed rate, in steps per second. Each step is timed from when it was due to "
+	          "start. Default: 0, for as fast as possible",
 	  .max = 1e7 },
 	{ "compute", OPTION_DURATION, AT(compute_ns),
-	  .help = "The accelerator's time in each step, for which the host waits. Default: none",
+	  .help = "How long the host waits in each step, to stand for an accelerator's "
+	          "computation. Default: no wait",
 	  .max = 3600 * NS_PER_S },
 	INPUT_OPTIONS(AT(input)),
 	{ "update_ratio", OPTION_REAL, AT(update_ratio), "1",
-	  .help = "Share of lookups that get a gradient write", .max = 1 },
+	  .help = "The share of lookups that also update their row", .max = 1 },
 	{ "optimizer", OPTION_CHOICE, AT(optimizer), "sgd",
-	  .help = "adagrad is row-wise, with one value of state a row; adam has two for each "
-	          "weight",
+	  .help = "The optimizer, which decides how much state an update writes. sgd has none, "
+	          "adagrad has one value per row, and adam has two per weight",
 	  .choices = "sgd, adagrad, adam" },
 	{ "threads", OPTION_COUNT, AT(threads), "auto",
-	  .help = "auto is one for each core of the fast nodes", .min = 1,
+	  .help = "The number of threads. auto means one per core of the fast nodes", .min = 1,
 	  .max = WORKLOAD_THREADS_MAX, .allows_auto = true },
 	{ "huge_pages", OPTION_CHOICE, AT(huge_pages), "no",
-	  .help = "Transparent huge pages for the tables; system leaves it to the kernel's setting",
+	  .help = "Whether the tables use transparent huge pages. system follows the kernel's "
+	          "setting",
 	  .choices = "no, yes, system" },
 	ISA_OPTION(AT(isa)),
 	{ "prefetch", OPTION_COUNT, AT(prefetch), "16",
-	  .help = "How many rows ahead to prefetch; 0 for none", .max = 256 },
+	  .help = "How many rows ahead to prefetch. 0 turns prefetching off", .max = 256 },
 	{ "access_sample", OPTION_COUNT, AT(access_sample), "512",
-	  .help = "One lookup in this many is timed by itself", .min = 1, .max = 1e9 },
+	  .help = "One lookup in this many is timed individually, for the access latency "
+	          "percentiles",
+	  .min = 1, .max = 1e9 },
 	{ 0 },
 };
 
@@ -355,8 +374,8 @@ static int resolve(const void *parsed, const struct settings *settings,
 
 const struct workload_type embedding_type = {
 	.name = "embedding",
-	.help = "Recommendation-model training: pooled lookups in large tables, then gradient "
-		"writes",
+	.help = "Trains a recommendation model's embedding tables: each step reads rows from large "
+		"tables, and then updates them",
 	.options = options,
 	.options_size = sizeof(struct embedding_options),
 	.has_rows = true,

@@ -17,25 +17,27 @@ struct input_options {
 #define INPUT_AT(base, field) ((base) + offsetof(struct input_options, field))
 #define INPUT_OPTIONS(base) \
 	{ "payload", OPTION_BYTES, INPUT_AT(base, payload_bytes), .max = 1024.0 * GIB, \
-	  .help = "Input that is loaded for each step while those before it train. Default, or 0: none" }, \
+	  .help = "The size of the input batch for each step, which is loaded while earlier steps run. Default: 0, for no input" }, \
 	{ "depth", OPTION_COUNT, INPUT_AT(base, depth), "2", .min = 1, .max = INPUT_DEPTH_MAX, \
-	  .help = "Buffers of that size; 2 is double buffering, and 1 is no overlap" }, \
+	  .help = "The number of input buffers. 2 is double buffering; with 1, loading and training do not overlap" }, \
 	{ "pinned", OPTION_CHOICE, INPUT_AT(base, pinned), "no", .choices = "no, yes", \
-	  .help = "The buffers are locked, so that reclaim neither demotes nor swaps them" }, \
+	  .help = "Whether to lock the input buffers, so that reclaim cannot demote or swap them" }, \
 	{ "input_to", OPTION_CHOICE, INPUT_AT(base, to_slow), "fast", .choices = "fast, slow", \
-	  .help = "slow is direct ingest: the buffers are bound to that tier. Otherwise they only start in fast" }, \
+	  .help = "The tier that receives input. slow binds the buffers to the slow tier " \
+	          "(direct ingest). fast only starts them in the fast tier" }, \
 	{ "input_from", OPTION_CHOICE, INPUT_AT(base, from_tcp), "file", .choices = "file, tcp", \
-	  .help = "file is read with O_DIRECT, over and over" }, \
+	  .help = "Where input comes from: a file, which is read repeatedly with O_DIRECT, or a TCP connection" }, \
 	{ "input_path", OPTION_TEXT, INPUT_AT(base, path), .rival = "input_size", \
-	  .help = "A file of your own, which is only read. Default: each trial makes one under tiers.ssd" }, \
+	  .help = "Your own input file, which is never written. Default: each trial creates one under tiers.ssd" }, \
 	{ "input_size", OPTION_BYTES, INPUT_AT(base, file_bytes), .min = 1, .rival = "input_path", \
-	  .help = "The size of the one that it makes. Default: 16 batches, or as many as fit 1GiB" }, \
+	  .help = "The size of the input file that a trial creates. Default: 16 batches, or as many as fit in 1GiB" }, \
 	{ "input_block", OPTION_BYTES, INPUT_AT(base, block_bytes), "256KiB", .min = 4 * KIB, .max = GIB, \
-	  .help = "The size of a read from the file" }, \
+	  .help = "The size of each read from the input file" }, \
 	{ "input_queue", OPTION_COUNT, INPUT_AT(base, queue), "8", .min = 1, .max = INPUT_QUEUE_MAX, \
-	  .help = "How many are in flight" }, \
+	  .help = "The number of reads from the input file that are in flight at once" }, \
 	{ "input_address", OPTION_TEXT, INPUT_AT(base, address), \
-	  .help = "For tcp: HOST:PORT of a server that sends a stream. Default: a thread of the worker, on loopback" }
+	  .help = "For tcp: the HOST:PORT of a server that sends a stream of bytes. " \
+	          "Default: a thread in the worker sends it over loopback" }
 /* clang-format on */
 
 enum input_origin {

@@ -13,9 +13,9 @@ struct kv_tiers_options {
 static const struct option_row keys[] = {
 	{ "kv_tiers", OPTION_CHOICE, offsetof(struct kv_tiers_options, rule), "no",
 	  .choices = KV_RULE_CHOICES,
-	  .help = "A KV cache moves its blocks between the tiers and a file by itself, and writes "
-	          "a block to the file when it "
-	          "is made, when it leaves memory, or then only if it has been reused" },
+	  .help = "Makes a KV cache move its own blocks between the tiers and a file on the SSD. "
+	          "write-through writes a block when it is created, write-back when it leaves "
+	          "memory, and write-reused when it leaves memory and has been reused" },
 	{ 0 },
 };
 

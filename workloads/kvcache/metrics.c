@@ -103,24 +103,29 @@ static const struct feature hits = { "Hits in the KV cache", "the workload is no
 
 const struct metric kv_metrics[] = {
 	SHARE("kv_hit_share", "Hit share", HIGHER, "kv_hits", "lookups", hits, false,
-	      "The share of requested blocks that lay in their request's longest cached prefix"),
+	      "The share of requested blocks that were hits, meaning that they were in their request's longest cached prefix"),
 	TIER_HITS("kv_fast_hit_share", "Hits in fast", HIGHER, PLACE_FAST, "The share of requested blocks that were hits in the fast tier"),
-	TIER_HITS("kv_slow_hit_share", "Hits in slow", NEITHER, PLACE_SLOW, "The same in slow memory, a pool included"),
-	TIER_HITS("kv_ssd_hit_share", "Hits on the SSD", NEITHER, PLACE_SSD, "The same on the drive; the three add up to kv_hit_share"),
+	TIER_HITS("kv_slow_hit_share", "Hits in slow", NEITHER, PLACE_SLOW,
+	          "The share of requested blocks that were hits in the slow tier or the pool"),
+	TIER_HITS("kv_ssd_hit_share", "Hits on the SSD", NEITHER, PLACE_SSD,
+	          "The share of requested blocks that were hits on the SSD. The "
+	          "fast, slow and SSD shares add up to kv_hit_share"),
 	TALLY("kv_saved_tokens", "Tokens not computed", UNIT_COUNT, HIGHER, "kv_saved_tokens", hits,
 	      "Prompt tokens that did not have to be computed again"),
 
 	{ "kv_modelled_wait_ns", "Modelled wait", UNIT_NS, LOWER, formula_wait, .needs = &loading,
-	  .help = "A model of a request's mean time to load its cached prefix and to compute the rest, with real blocks" },
-	LOAD("kv_load_p50_ns", "Load P50", 0.5, "Median time to read and verify a cached prefix, of the requests that had one"),
-	LOAD("kv_load_p99_ns", "Load P99", 0.99, "Its 99th percentile"),
+	  .help = "The modelled mean time for a request to load its cached prefix and "
+	          "compute the rest of its prompt, with full-size blocks" },
+	LOAD("kv_load_p50_ns", "Load P50", 0.5, "The median time to read and verify a cached prefix, among the requests that had one"),
+	LOAD("kv_load_p99_ns", "Load P99", 0.99, "The 99th percentile of the time to read and verify a cached prefix"),
 	{ "kv_load_bytes_per_s", "Load rate", UNIT_BYTES_PER_S, HIGHER, formula_load_rate, .needs = &loading, .timed = true,
-	  .help = "The bytes of those prefixes, over that time" },
+	  .help = "Bytes of cached prefixes loaded per second of loading time" },
 
 	{ "kv_drive_life_days", "Drive life", UNIT_DAYS, HIGHER, formula_life, .needs = &wear,
-	  .help = "Projection: a new drive's endurance over its writes, with real blocks and at the requests' own pace" },
+	  .help = "A projection of how long a new drive would last, with full-size blocks "
+	          "and with requests arriving at their original pace" },
 	TALLY("kv_drive_write_bytes", "The cache's own writes", UNIT_BYTES, LOWER, "store_write_bytes", wear,
-	      "Blocks that a cache with tiers of its own wrote to its file; part of ssd_write_bytes"),
+	      "Bytes that a KV cache which manages its own tiers wrote to its file. They are part of ssd_write_bytes"),
 	{ 0 },
 };
 /* clang-format on */

@@ -33,59 +33,65 @@ struct probe_options {
 #define PROBE_OPTIONS(name, huge) \
 	WORKLOAD_TYPE_OPTION(name), \
 	{ "cpu_node", OPTION_TEXT, AT(cpu_node), "all", \
-	  .help = "Where its threads run: nodes, all, or local for those nearest to the memory" }, \
+	  .help = "The nodes whose CPUs run the probe: a list of nodes, all, or local for those nearest to the memory" }, \
 	{ "memory_node", OPTION_TEXT, AT(memory_node), "all", \
-	  .help = "Where its buffer is: nodes, all, fast or slow. Each pair is a cell" }, \
+	  .help = "The nodes whose memory is tested: a list of nodes, all, fast or slow. " \
+	          "Each pair of a CPU node and a memory node is one cell" }, \
 	{ "size", OPTION_AMOUNT, AT(size), .min = 16 * KIB, .max = 0x1p52, \
-	  .help = "The buffer, or a share of what is free on its node. Default: 8 last-level caches and at least 512MiB, within half of that" }, \
-	{ "size_max", OPTION_BYTES, AT(max_bytes), .help = "A ceiling on size", .min = MIB }, \
+	  .help = "The size of the test buffer, or a percentage of the node's free memory. Default: 8 times the " \
+	          "last-level cache and at least 512MiB, but at most half of the free memory" }, \
+	{ "size_max", OPTION_BYTES, AT(max_bytes), .help = "An upper limit on size", .min = MIB }, \
 	{ "huge_pages", OPTION_CHOICE, AT(huge_pages), huge, .choices = "no, yes, system", \
-	  .help = "Transparent huge pages for the buffer" }, \
-	{ "duration", OPTION_DURATION, AT(duration_ns), .help = "This workload's own window. Default: run.duration", .min = NS_PER_MS }
+	  .help = "Whether the test buffer uses transparent huge pages" }, \
+	{ "duration", OPTION_DURATION, AT(duration_ns), .help = \
+	          "The length of the measurement window for this workload. Default: run.duration", .min = NS_PER_MS }
 #define THREADS_OPTION(fallback, least, text) \
 	{ "threads", OPTION_COUNT, AT(threads), fallback, .help = (text), .min = (least), .max = WORKLOAD_THREADS_MAX, .allows_auto = true }
 #define SLICE_OPTION \
 	{ "slice", OPTION_DURATION, AT(slice_ns), "100ms", .min = NS_PER_MS, .max = 5 * NS_PER_S, \
-	  .help = "A step spends this long on each point of the curve" }
+	  .help = "How long each step spends on one point of the curve (a thread count or a level of load)" }
 #define STREAMER_OPTIONS \
 	{ "pattern", OPTION_CHOICE, AT(pattern), "read", .choices = "read, write, nt-write, copy, 2:1, 1:1", \
-	  .help = "nt-write and copy store past the caches; 2:1 and 1:1 are lines read to lines written" }, \
+	  .help = "The access pattern. nt-write and copy use non-temporal stores, which bypass the " \
+	          "caches. 2:1 and 1:1 are ratios of cache lines read to lines written" }, \
 	ISA_OPTION(AT(isa)), \
 	SLICE_OPTION
 
 static const struct option_row latency_options[] = {
 	PROBE_OPTIONS("latency", "yes"),
-	THREADS_OPTION("1", 1, "Each chases pointers in its own part of the buffer"),
+	THREADS_OPTION("1", 1, "The number of threads. Each chases pointers in its own part of the buffer"),
 	{ 0 },
 };
 static const struct option_row bandwidth_options[] = {
 	PROBE_OPTIONS("bandwidth", "yes"),
-	THREADS_OPTION("auto", 1, "auto sweeps from 1 to the cores of the CPU node"),
+	THREADS_OPTION("auto", 1, "The number of threads. auto tries a range, from 1 to the number of cores in the CPU node"),
 	STREAMER_OPTIONS,
 	{ 0 },
 };
 static const struct option_row loaded_options[] = {
 	PROBE_OPTIONS("loaded-latency", "yes"),
-	THREADS_OPTION("auto", 2, "One chases pointers, and the rest make the load; auto is the cores of the CPU node"),
+	THREADS_OPTION("auto", 2,
+	          "The number of threads. One chases pointers and the others generate "
+	          "load. auto means one per core of the CPU node"),
 	STREAMER_OPTIONS,
 	{ 0 },
 };
 static const struct option_row migration_options[] = {
 	PROBE_OPTIONS("migration", "no"),
-	THREADS_OPTION("2", 2, "One reads, and the rest move pages"),
+	THREADS_OPTION("2", 2, "The number of threads. One reads memory and the others move pages"),
 	{ 0 },
 };
 static const struct option_row integrity_options[] = {
 	PROBE_OPTIONS("integrity", "no"),
-	THREADS_OPTION("auto", 1, "auto is the cores of the CPU node"),
+	THREADS_OPTION("auto", 1, "The number of threads. auto means one per core of the CPU node"),
 	{ "swap_rate", OPTION_BYTES, AT(swap_rate), "32MiB",
-	  .help = "The most that it sends through the run's swap file each second; 0 for none" },
+	  .help = "The most data per second that the test sends through the swap file. 0 leaves swap out of the test" },
 	{ 0 },
 };
 static const struct option_row ledger_options[] = {
 	WORKLOAD_TYPE_OPTION("ledger"),
 	{ "size", OPTION_BYTES, AT(ledger_bytes), "32MiB", .min = MIB, .max = 64 * GIB,
-	  .help = "Sent round in each step; it must fit in either tier" },
+	  .help = "How much data each step writes, migrates and swaps. It must fit in each of the two tiers" },
 	{ 0 },
 };
 /* clang-format on */
@@ -221,18 +227,21 @@ const struct workload_type ledger_type = {
 		.pairing = (pairs), .resolve = (resolver)                                          \
 	}
 
-const struct workload_type latency_type = PROBE_TYPE(
-	"latency", latency_options, resolve_latency, PAIRING_ANY,
-	"A fully random dependent pointer chase: the mean, and tails from single timed loads");
-const struct workload_type bandwidth_type =
-	PROBE_TYPE("bandwidth", bandwidth_options, resolve_bandwidth, PAIRING_ANY,
-                   "Streams through memory on vector code, with more and more threads");
+const struct workload_type latency_type =
+	PROBE_TYPE("latency", latency_options, resolve_latency, PAIRING_ANY,
+                   "Measures memory latency with a random pointer chase: the mean, and percentiles "
+                   "from individually timed loads");
+const struct workload_type bandwidth_type = PROBE_TYPE(
+	"bandwidth", bandwidth_options, resolve_bandwidth, PAIRING_ANY,
+	"Measures memory bandwidth with vector instructions, at increasing numbers of threads");
 const struct workload_type loaded_latency_type =
 	PROBE_TYPE("loaded-latency", loaded_options, resolve_loaded, PAIRING_ANY,
-                   "Latency against bandwidth, from idle to full load");
-const struct workload_type migration_type = PROBE_TYPE(
-	"migration", migration_options, resolve_migration, PAIRING_DISTINCT,
-	"The rate of page moves each way, and a reader's latency tail with and without them");
-const struct workload_type integrity_type = PROBE_TYPE(
-	"integrity", integrity_options, resolve_integrity, PAIRING_ANY,
-	"Verifies address-dependent data while its pages go round DRAM, their own node and swap");
+                   "Measures how memory latency grows with bandwidth, from idle to full load");
+const struct workload_type migration_type =
+	PROBE_TYPE("migration", migration_options, resolve_migration, PAIRING_DISTINCT,
+                   "Measures how fast pages migrate in each direction, and what that does to a "
+                   "reader's tail latency");
+const struct workload_type integrity_type =
+	PROBE_TYPE("integrity", integrity_options, resolve_integrity, PAIRING_ANY,
+                   "Tests data integrity: it writes a pattern, moves the pages between DRAM, the "
+                   "node under test and swap, and verifies them");

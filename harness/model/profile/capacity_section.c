@@ -7,38 +7,40 @@
 
 const struct option_row capacity_options[] = {
 	{ "max_slowdown", OPTION_REAL, AT(max_slowdown),
-	  .help = "The most modelled_slowdown to accept, such as 1.1. Default: a tenth more than "
-	          "with "
-	          "enough slow memory for all the data",
+	  .help = "The highest acceptable modelled_slowdown, such as 1.1. Default: 10% above the "
+	          "slowdown with enough slow memory for all the data",
 	  .min = 1, .max = 1e9 },
 	{ "min_hit_share", OPTION_REAL, AT(min_hit_share), .min = 1e-6, .max = 1,
-	  .help = "For a KV cache: the least kv_hit_share to accept. Default: nine tenths of the "
-	          "most that any size gives" },
+	  .help = "For a KV cache: the lowest acceptable kv_hit_share. Default: 90% of the best "
+	          "that any size gives" },
 	/* The lower limit catches a bare number, which would be seconds. */
 	{ "min_life", OPTION_DURATION, AT(min_life_ns),
-	  .help = "The least drive life to accept. Default: 5y, if the rate and the endurance are "
-	          "known",
+	  .help = "The shortest acceptable drive life. Default: 5y, if the lookup rate and the "
+	          "drive's endurance are known",
 	  .min = 86400.0 * NS_PER_S },
 	{ "rate", OPTION_COUNT, AT(lookups_per_s),
-	  .help = "Lookups a second, for the drive's life. Default: by workload.rate, or as a "
-	          "result measured",
+	  .help = "The lookups per second for which the drive's life is predicted. Default: "
+	          "derived from workload.rate, or the rate measured in the result",
 	  .min = 1, .max = 1e13 },
 	{ "fast_price", OPTION_REAL, AT(fast_price),
-	  .help = "Of a GiB of DRAM, in any currency. With both prices, the cheapest mix is "
-	          "recommended",
+	  .help = "The price of a GiB of DRAM, in any currency. If both prices are set, the "
+	          "cheapest mix is recommended",
 	  .min = 1e-6, .max = 1e9 },
-	{ "slow_price", OPTION_REAL, AT(slow_price), .help = "Of a GiB of slow memory", .min = 1e-6,
+	{ "slow_price", OPTION_REAL, AT(slow_price),
+	  .help = "The price of a GiB of slow memory, in the same currency", .min = 1e-6,
 	  .max = 1e9 },
-	{ "fast_min", OPTION_BYTES, AT(fast_min_bytes), .help = "The least DRAM to consider",
-	  .min = FAST_TIER_BYTES_MIN },
+	{ "fast_min", OPTION_BYTES, AT(fast_min_bytes),
+	  .help = "The smallest amount of DRAM to consider", .min = FAST_TIER_BYTES_MIN },
 	{ "fast_max", OPTION_BYTES, AT(fast_max_bytes),
 	  .help = "The most DRAM that the host can take", .min = FAST_TIER_BYTES_MIN },
 	{ "slow_max", OPTION_BYTES, AT(slow_max_bytes),
-	  .help = "The most slow memory that it can take", .min = MIB },
+	  .help = "The most slow memory that the host can take", .min = MIB },
 	{ "log_lookups", OPTION_COUNT, AT(log_lookups), "100M",
-	  .help = "How many of a log's lookups to read, at most", .min = 1, .max = 1e15 },
+	  .help = "The maximum number of lookups to read from a click log or trace", .min = 1,
+	  .max = 1e15 },
 	{ "exact", OPTION_CHOICE, AT(is_exact), "no", .choices = "no, yes",
-	  .help = "Follow every row and page, and not a sample; only for small tables" },
+	  .help = "Whether to model every row and page instead of a sample. This is practical only "
+	          "for small tables" },
 	{ 0 },
 };
 

@@ -17,18 +17,23 @@ struct costs_section {
 	[kind] = { key, OPTION_BYTE_RATE, AT(values[kind]), fallback, text, MIB }
 
 const struct option_row costs_options[] = {
-	LATENCY("fast_latency", COST_FAST_LATENCY, "100ns", "Of a lookup in the fast tier"),
-	LATENCY("slow_latency", COST_SLOW_LATENCY, "250ns", "Of a lookup in the slow tier"),
-	LATENCY("pool_latency", COST_POOL_LATENCY, "550ns", "Of a lookup in the pool"),
-	LATENCY("ssd_latency", COST_SSD_LATENCY, "80us", "Of a lookup that waits for the drive"),
+	LATENCY("fast_latency", COST_FAST_LATENCY, "100ns",
+	        "The time of a lookup in the fast tier, as modelled_slowdown assumes it"),
+	LATENCY("slow_latency", COST_SLOW_LATENCY, "250ns",
+	        "The assumed time of a lookup in the slow tier"),
+	LATENCY("pool_latency", COST_POOL_LATENCY, "550ns",
+	        "The assumed time of a lookup in the pool"),
+	LATENCY("ssd_latency", COST_SSD_LATENCY, "80us",
+	        "The assumed time of a lookup that waits for the SSD"),
 	BANDWIDTH("migrate_bandwidth", COST_MIGRATE_BANDWIDTH, "2GB/s",
-	          "At which data is moved between memory tiers"),
+	          "The assumed rate of moving data between memory tiers"),
 	BANDWIDTH("ssd_read_bandwidth", COST_SSD_READ_BANDWIDTH, "2GB/s",
-	          "At which evicted data is read back"),
+	          "The assumed rate of reading evicted data back from the SSD"),
 	BANDWIDTH("ssd_write_bandwidth", COST_SSD_WRITE_BANDWIDTH, "1GB/s",
-	          "At which evicted data is written"),
+	          "The assumed rate of writing evicted data to the SSD"),
 	{ "from", OPTION_TEXT, AT(from),
-	  .help = "A result of the qualify profile, whose figures replace the defaults" },
+	  .help = "A result of the qualify profile, whose measured figures replace the default "
+	          "costs" },
 	{ 0 },
 };
 

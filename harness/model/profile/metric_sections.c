@@ -14,16 +14,17 @@ struct metric_section {
 
 const struct option_row metric_options[] = {
 	{ "better", OPTION_CHOICE, AT(better), "neither", .choices = "neither, lower, higher",
-	  .help = "Which way app_NAME is better. Only one with a direction can rank policies or "
-	          "fail a comparison" },
+	  .help = "Whether lower or higher is better for your program's metric app_NAME. It needs "
+	          "one of the two to rank policies or fail a comparison" },
 	{ "unit", OPTION_CHOICE, AT(unit), "number", .choices = APP_UNIT_CHOICES,
-	  .help = "In which the program gives it" },
+	  .help = "The unit in which your program reports the number" },
 	{ "pattern", OPTION_TEXT, AT(pattern),
-	  .help = "An extended regular expression with one group, which finds the number in a line "
-	          "of the output; "
-	          "the last match counts. Default: the program writes it to $TIERBENCH_FD" },
+	  .help = "An extended regular expression whose one group captures the number from a line "
+	          "of the program's output. The last match is used. Default: the program writes "
+	          "the number to $TIERBENCH_FD" },
 	{ "timed", OPTION_CHOICE, AT(is_untimed), "yes", .choices = "yes, no",
-	  .help = "Whether it depends on the machine's speed, and so is never judged in the lab" },
+	  .help = "Whether the metric depends on the machine's speed. If so, it is never judged in "
+	          "the lab" },
 	{ 0 },
 };
 

@@ -10,12 +10,15 @@
 #define AT(field) offsetof(struct policy, field)
 
 const struct option_row policy_options[] = {
-	{ "description", OPTION_TEXT, AT(description), .help = "One line for lists and reports" },
-	{ "base", OPTION_TEXT, AT(base), .help = "A policy whose keys this one starts from" },
+	{ "description", OPTION_TEXT, AT(description),
+	  .help = "A one-line description, shown in lists and reports" },
+	{ "base", OPTION_TEXT, AT(base), .help = "A policy to inherit keys from" },
 	{ "reference", OPTION_CHOICE, AT(is_reference), "no", .choices = "no, yes",
-	  .help = "The fast tier grows to hold all the tables, and the cell is not ranked" },
+	  .help = "Makes this policy a reference for measuring slowdown: the fast tier is enlarged "
+	          "to hold all the tables, and the policy is not ranked" },
 	{ "placement", OPTION_CHOICE, AT(placement), "first-touch",
-	  .help = "Where new and swapped-in pages go. Any but first-touch stops promotion",
+	  .help = "Where new and swapped-in pages are placed. Any value but first-touch also "
+	          "prevents promotion",
 	  .choices = "first-touch, fast, slow, interleave" },
 	{ 0 },
 };

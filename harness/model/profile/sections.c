@@ -8,149 +8,176 @@
 #define CHECK(field) offsetof(struct check_section, field)
 
 const struct option_row run_options[] = {
-	{ "description", OPTION_TEXT, RUN(description), .help = "One line for lists and reports" },
+	{ "description", OPTION_TEXT, RUN(description),
+	  .help = "A one-line description, shown in lists and reports" },
 	{ "base", OPTION_TEXT, RUN(base),
-	  .help = "A profile whose keys this one starts from: a built-in name, or a path from this "
-	          "file's folder" },
+	  .help = "A profile to inherit keys from: a built-in name, or a path relative to this "
+	          "file" },
 	{ "policies", OPTION_WORDS, RUN(policies), "default",
-	  .help = "The tiering configurations to compare" },
+	  .help = "The policies (tiering configurations) to compare. Join names with + to combine "
+	          "them, as in tpp+throttled" },
 	{ "objective", OPTION_TEXT, RUN(objective), "speed",
-	  .help = "What makes a policy best: speed, writes, tail, or a metric's name" },
+	  .help = "What policies are ranked by: speed, writes, tail (latency), or the name of a "
+	          "metric" },
 	{ "trials", OPTION_COUNT, RUN(trials), "3",
-	  .help = "Fresh processes for each cell, interleaved across cells; auto adds more until "
-	          "the best policy is known",
+	  .help = "How many times to run each cell, each time in a fresh process. auto adds trials "
+	          "until the best policy is known",
 	  .min = 1, .max = 10000, .allows_auto = true },
 	{ "trials_max", OPTION_COUNT, RUN(trials_max), "10",
-	  .help = "With trials = auto, the most for one cell", .min = AUTO_TRIALS_MIN,
-	  .max = 10000 },
+	  .help = "With trials = auto, the maximum number of trials per cell",
+	  .min = AUTO_TRIALS_MIN, .max = 10000 },
 	{ "seed", OPTION_COUNT, RUN(seed), "1",
-	  .help = "Decides the tables' contents and the access stream" },
+	  .help = "The random seed for the tables' contents and the sequence of lookups" },
 	{ "warmup", OPTION_DURATION, RUN(warmup_ns), "auto",
-	  .help = "Time before the measured window; auto is until traffic settles",
+	  .help = "How long the workload runs before it is measured. auto waits until swap and "
+	          "migration traffic is steady",
 	  .rival = "warmup_steps", .allows_auto = true },
 	{ "warmup_steps", OPTION_COUNT, RUN(warmup_steps),
-	  .help = "The warm-up as a number of steps", .max = 1e12, .rival = "warmup" },
+	  .help = "The length of the warm-up in steps, instead of a time", .max = 1e12,
+	  .rival = "warmup" },
 	{ "warmup_max", OPTION_DURATION, RUN(warmup_max_ns), "2m",
-	  .help = "When an automatic warm-up gives up, and the trial is flagged",
+	  .help = "The time limit for an automatic warm-up. A trial that reaches it is measured "
+	          "anyway, and flagged",
 	  .min = NS_PER_MS },
 	{ "duration", OPTION_DURATION, RUN(duration_ns), "10s",
-	  .help = "Length of the measured window", .min = NS_PER_MS, .rival = "steps" },
+	  .help = "The length of the measurement window", .min = NS_PER_MS, .rival = "steps" },
 	{ "steps", OPTION_COUNT, RUN(steps),
-	  .help = "The window as a number of steps; step P99 needs 1,000", .min = 1, .max = 1e12,
-	  .rival = "duration" },
+	  .help = "The length of the measurement window in steps, instead of a time. step_p99_ns "
+	          "needs at least 1,000",
+	  .min = 1, .max = 1e12, .rival = "duration" },
 	{ "write_budget", OPTION_BYTES, RUN(write_budget_bytes), "4TiB",
-	  .help = "The run stops once this much has been written to all drives", .min = 1 },
+	  .help = "The run stops once this much has been written, summed over all drives",
+	  .min = 1 },
 	{ "deadline", OPTION_DURATION, RUN(deadline_ns), "auto",
-	  .help = "The run stops after this long; auto is twice the longest estimate, and at least "
-	          "a day",
+	  .help = "The run stops after this long. auto means twice the longest estimate of its "
+	          "duration, and at least a day",
 	  .min = NS_PER_MS, .allows_auto = true },
 	{ "watchdog", OPTION_DURATION, RUN(watchdog_ns), "10m",
-	  .help = "The run stops if its worker makes no progress for this long", .min = NS_PER_S },
+	  .help = "The run stops if the workload makes no progress for this long",
+	  .min = NS_PER_S },
 	{ "min_free", OPTION_BYTES, RUN(min_free_bytes), "32MiB",
-	  .help = "The run stops if the disk of its results or of its swap file has less free" },
+	  .help = "The run stops if free space falls below this on the filesystem of its results "
+	          "or of its swap file" },
 	{ "require", OPTION_CHOICE, RUN(require), "nothing",
-	  .help = "What the machine must have, or the run exits 3",
+	  .help = "What the machine must support. Without it, the run exits with status 3",
 	  .choices = "nothing, slow-tier, demotion" },
 	{ "floor", OPTION_CHOICE, RUN(floor), "auto",
-	  .help = "Compute the least traffic that any policy could have; auto is where the tables "
-	          "do not fit in memory",
+	  .help = "Whether to compute the traffic floor: the least SSD traffic that any policy "
+	          "could have caused. auto does so if the tables do not fit in memory",
 	  .choices = "auto, yes, no" },
 	{ "floor_exact", OPTION_COUNT, RUN(floor_exact_lookups), "32M",
-	  .help = "In a window of more lookups than this, the floor is estimated from a sample of "
-	          "the rows and pages",
+	  .help = "The traffic floor is exact for windows of up to this many lookups. For longer "
+	          "ones it is estimated from a sample of the rows and pages",
 	  .min = 1, .max = 1e15 },
 	{ "working_set", OPTION_CHOICE, RUN(working_set), "auto",
-	  .help = "Measure a command's working set; auto is only while that cannot change what the "
-	          "policy does",
+	  .help = "Whether to measure the working set of your own program. auto does so only when "
+	          "measuring cannot affect the policy",
 	  .choices = "auto, yes, no" },
 	{ "working_set_window", OPTION_DURATION, RUN(working_set_ns), "5s",
-	  .help = "The working set is what is touched within this time, and hot memory within an "
-	          "eighth of it",
+	  .help = "Memory touched within this time counts as the working set. Memory touched "
+	          "within an eighth of it counts as hot",
 	  .min = NS_PER_S },
-	{ "interval", OPTION_DURATION, RUN(interval_ns), "500ms", .help = "Time between samples",
-	  .min = 10 * NS_PER_MS },
+	{ "interval", OPTION_DURATION, RUN(interval_ns), "500ms",
+	  .help = "How often the counters are sampled", .min = 10 * NS_PER_MS },
 	{ "collectors", OPTION_CHOICE, RUN(collectors), "all",
-	  .help = "unprivileged leaves out system-wide sampling and the drive's wear counters, "
-	          "even for root",
+	  .help = "Which counters to read. unprivileged leaves out system-wide sampling and the "
+	          "drive's wear counters, even for root",
 	  .choices = "all, unprivileged" },
 	{ "perf_hz", OPTION_COUNT, RUN(perf_hz), "499",
-	  .help = "Call-chain samples a second on each CPU; at most 20,000 over all CPUs", .min = 1,
-	  .max = 20000 },
+	  .help = "Call-chain samples per second on each CPU, used to measure TLB flushes. The "
+	          "total over all CPUs is limited to 20,000",
+	  .min = 1, .max = 20000 },
 	{ "placement_hz", OPTION_COUNT, RUN(placement_hz), "4000",
-	  .help = "Lookups a second whose tier is found, for the access shares; 0 measures no "
-	          "placement",
+	  .help = "How many lookups per second are sampled to see which tier holds their row. 0 "
+	          "turns this off, and with it the access shares",
 	  .max = 1e6 },
 	{ "log_settle", OPTION_DURATION, RUN(log_settle_ns), "10s",
-	  .help = "Longest wait, at each end of the window, for the drive's logs to catch up" },
+	  .help = "The longest time to wait for the drive's logs to catch up, at each end of the "
+	          "window" },
 	{ 0 },
 };
 
 const struct option_row tiers_options[] = {
 	{ "fast", OPTION_AMOUNT, TIERS(of[TIER_FAST].size),
-	  .help = "Fast memory that the workload may use, or a share of what is free. Default: all",
+	  .help = "How much fast memory the workload may use: a size, or a percentage of what is "
+	          "free. Default: all",
 	  .min = FAST_TIER_BYTES_MIN },
-	{ "slow", OPTION_AMOUNT, TIERS(of[TIER_SLOW].size), .help = "The same for slow memory" },
+	{ "slow", OPTION_AMOUNT, TIERS(of[TIER_SLOW].size),
+	  .help = "How much slow memory the workload may use: a size, or a percentage of what is "
+	          "free. Default: all" },
 	{ "fast_max", OPTION_BYTES, TIERS(of[TIER_FAST].max_bytes),
-	  .help = "A ceiling on fast, where that is a share", .min = FAST_TIER_BYTES_MIN },
+	  .help = "An upper limit on tiers.fast, when that is a percentage",
+	  .min = FAST_TIER_BYTES_MIN },
 	{ "slow_max", OPTION_BYTES, TIERS(of[TIER_SLOW].max_bytes),
-	  .help = "A ceiling on slow, where that is a share", .min = MIB },
+	  .help = "An upper limit on tiers.slow, when that is a percentage", .min = MIB },
 	{ "ratio", OPTION_TEXT, TIERS(ratio),
-	  .help = "FAST:SLOW, such as 1:4: divides the sum of fast and slow anew" },
+	  .help = "Splits the total of tiers.fast and tiers.slow between the two in this ratio, "
+	          "such as 1:4" },
 	{ "fast_nodes", OPTION_TEXT, TIERS(of[TIER_FAST].nodes),
-	  .help = "Nodes, such as 0-1. Default: those with CPUs on the slow tier's socket" },
+	  .help = "The NUMA nodes of the fast tier, such as 0-1. Default: the nodes with CPUs on "
+	          "the slow tier's socket" },
 	{ "slow_nodes", OPTION_TEXT, TIERS(of[TIER_SLOW].nodes),
-	  .help = "Default: the lower-tier nodes of the first socket that has any" },
+	  .help = "The NUMA nodes of the slow tier. Default: the lower-tier nodes of the first "
+	          "socket that has any" },
 	{ "pool", OPTION_AMOUNT, TIERS(of[TIER_POOL].size),
-	  .help = "A further, slower memory tier before the SSD, or a share of what is free there. "
-	          "Default: none" },
+	  .help = "The size of the pool, a third memory tier between the slow tier and the SSD: a "
+	          "size, or a percentage of what is free. Default: no pool" },
 	{ "pool_max", OPTION_BYTES, TIERS(of[TIER_POOL].max_bytes),
-	  .help = "A ceiling on pool, where that is a share", .min = MIB },
+	  .help = "An upper limit on tiers.pool, when that is a percentage", .min = MIB },
 	{ "pool_nodes", OPTION_TEXT, TIERS(of[TIER_POOL].nodes),
-	  .help = "Default: the lowest of several lower tiers, or else the other sockets' slow "
-	          "nodes" },
+	  .help = "The NUMA nodes of the pool. Default: the lowest tier if there are several below "
+	          "DRAM, or else the slow nodes of the other sockets" },
 	{ "accelerator", OPTION_BYTES, TIERS(accelerator_bytes),
-	  .help = "Tier 0: a write-back row cache in front of the host's tiers, and outside their "
-	          "sizes. Default, or 0: none" },
+	  .help = "The size of tier 0, a write-back cache of rows that stands for an accelerator's "
+	          "memory. It is in addition to the other tiers. Default: 0, for none" },
 	{ "accelerator_nodes", OPTION_TEXT, TIERS(accelerator_nodes),
-	  .help = "Default: the socket's HBM nodes or, as a stand-in, the fast ones" },
+	  .help = "The NUMA nodes of tier 0. Default: the socket's high-bandwidth memory (HBM) "
+	          "nodes, or the fast nodes if it has none" },
 	{ "ssd", OPTION_TEXT, TIERS(ssd),
-	  .help = "A folder on the drive under test. Default: $TIERBENCH_SSD; never guessed" },
+	  .help = "A folder on the drive under test, for the swap file. Default: $TIERBENCH_SSD. "
+	          "tierbench never picks a drive itself" },
 	{ "swap", OPTION_AMOUNT, TIERS(swap),
-	  .help = "The swap file, or a share of the workload; 0 for none. Default: 250%" },
+	  .help = "The size of the swap file, or a percentage of the workload's size. 0 means no "
+	          "swap file. Default: 250%" },
 	{ "ssd_endurance", OPTION_TEXT, TIERS(ssd_endurance),
-	  .help = "Each drive's rated writes: a size such as 7008TB, or drive writes a day over "
-	          "five years, "
-	          "such as 1DWPD. Default: its own estimate" },
+	  .help = "Each drive's rated endurance: total bytes, such as 7008TB, or drive writes per "
+	          "day for five years, such as 1DWPD. Default: the drive's own estimate" },
 	{ "ssd_capacity", OPTION_BYTES, TIERS(ssd_capacity_bytes),
-	  .help = "Each drive's size, such as 3.84TB, for an endurance in DWPD", .min = MIB },
+	  .help = "Each drive's size, such as 3.84TB. It converts an endurance in DWPD to bytes",
+	  .min = MIB },
 	{ "ssd_temperature_max", OPTION_COUNT, TIERS(ssd_temperature_max), "auto",
-	  .help = "The run stops at this many degrees Celsius; auto is the drive's own warning "
-	          "level",
+	  .help = "The run stops if the drive reaches this temperature, in degrees Celsius. auto "
+	          "uses the drive's own warning level",
 	  .min = 1, .max = 200, .allows_auto = true },
 	{ "ssd_warnings", OPTION_CHOICE, TIERS(ssd_warnings), "any",
-	  .help = "Which SMART critical warnings stop the run; new accepts those of a worn drive",
+	  .help = "Which SMART critical warnings stop the run. new ignores those that the drive "
+	          "already had, so that a worn drive can be tested",
 	  .choices = "any, new" },
 	{ 0 },
 };
 
 const struct option_row check_options[] = {
 	{ "metric", OPTION_TEXT, CHECK(metric),
-	  .help = "The metric whose median is judged, in each cell" },
-	{ "min", OPTION_TEXT, CHECK(min), .help = "The least that passes, in the metric's unit" },
+	  .help = "The metric to check. Its median is judged in each cell" },
+	{ "min", OPTION_TEXT, CHECK(min),
+	  .help = "The lowest value that passes, in the metric's unit" },
 	{ "max", OPTION_TEXT, CHECK(max),
-	  .help = "The most that passes, such as 2, 5%, 10ms or 1GiB" },
-	{ "warn_min", OPTION_TEXT, CHECK(warn_min), .help = "Below this it passes with a warning" },
-	{ "warn_max", OPTION_TEXT, CHECK(warn_max), .help = "Above this, likewise" },
+	  .help = "The highest value that passes, such as 2, 5%, 10ms or 1GiB" },
+	{ "warn_min", OPTION_TEXT, CHECK(warn_min),
+	  .help = "A value below this passes with a warning" },
+	{ "warn_max", OPTION_TEXT, CHECK(warn_max),
+	  .help = "A value above this passes with a warning" },
 	{ "relative_to", OPTION_CHOICE, CHECK(relative_to), "nothing",
 	  .choices = "nothing, dram, firmware",
-	  .help = "The limits are ratios: to the same on local DRAM, or to the firmware's latency "
-	          "or bandwidth" },
+	  .help = "Makes the limits ratios: to the same metric on local DRAM, or to the latency or "
+	          "bandwidth that the firmware states" },
 	{ "nodes", OPTION_CHOICE, CHECK(nodes), "all", .choices = "all, slow, fast",
-	  .help = "slow and fast judge only probes of such memory, from its nearest CPUs" },
+	  .help = "Which memory the check applies to. With slow or fast, only probes of that "
+	          "memory from its nearest CPUs are judged" },
 	{ "attachment", OPTION_CHOICE, CHECK(attachment), "any", .choices = "any, direct, switched",
-	  .help = "The check applies only if device.attachment is this" },
+	  .help = "The check applies only if device.attachment has this value" },
 	{ "enabled", OPTION_CHOICE, CHECK(is_off), "yes", .choices = "yes, no",
-	  .help = "no leaves out a check, such as one of run.base" },
+	  .help = "Set this to no to turn a check off, such as one inherited through run.base" },
 	{ "policy", OPTION_TEXT, CHECK(policy), .help = "Judge only this policy" },
 	{ "workload", OPTION_TEXT, CHECK(workload), .help = "Judge only this workload" },
 	{ 0 },
@@ -158,21 +185,27 @@ const struct option_row check_options[] = {
 
 const struct option_row device_options[] = {
 	{ "attachment", OPTION_CHOICE, DEVICE(attachment), "direct", .choices = "direct, switched",
-	  .help = "Chooses among the checks. Any [device] section makes the run a qualification" },
+	  .help = "How the card is attached, which decides the checks that apply. Any [device] "
+	          "section makes the run a qualification, with a verdict" },
 	{ "capacity", OPTION_BYTES, DEVICE(capacity_bytes),
-	  .help = "Expected of each slow node, within 2.5% and one memory block; of interleaved "
-	          "cards, their sum",
+	  .help = "The expected size of each slow node, to within 2.5% and one memory block. For "
+	          "interleaved cards, give their total",
 	  .min = 1 },
 	{ "serial", OPTION_WORDS, DEVICE(serials),
-	  .help = "Expected of the slow nodes' cards: all of them, in any order" },
+	  .help = "The expected serial numbers of all the cards behind the slow nodes, in any "
+	          "order" },
 	{ "link_speed", OPTION_REAL, DEVICE(link_speed),
-	  .help = "Expected of each card, in GT/s. Default: the best that it and its slot can do",
+	  .help = "The expected link speed of each card, in GT/s. Default: the best that both the "
+	          "card and its slot support",
 	  .min = 1, .max = 1024 },
-	{ "link_width", OPTION_COUNT, DEVICE(link_width), .help = "The same in lanes", .min = 1,
-	  .max = 32 },
+	{ "link_width", OPTION_COUNT, DEVICE(link_width),
+	  .help = "The expected link width of each card, in lanes. Default: the best that both the "
+	          "card and its slot support",
+	  .min = 1, .max = 32 },
 	{ "health", OPTION_WORDS, DEVICE(health),
 	  "cxl-events, cxl-poison, cxl-health, aer, poison, link, smart",
-	  .help = "The sources that must be readable and clean, or none. edac may be added. "
-	          "A fault that the card or EDAC does report counts, listed or not" },
+	  .help = "The health sources that must be readable and free of errors, or none. You can "
+	          "also list edac. An error that the card or EDAC reports counts even if its "
+	          "source is not listed. Default" },
 	{ 0 },
 };

@@ -19,17 +19,20 @@ struct hint_options {
 
 static const struct option_row keys[] = {
 	{ "hints", OPTION_CHOICE, AT(kind), "no",
-	  .help = "What is done for the pages of coming steps: advise is madvise, and move is "
-	          "move_pages",
+	  .help = "How the workload prepares the pages that its next steps need. advise calls "
+	          "madvise(), and move also calls move_pages()",
 	  .choices = "no, advise, move" },
 	{ "hint_ahead", OPTION_DURATION, AT(parameters.ahead_ns), "50ms",
-	  .help = "How long before their step; at least one step, and at most 1,024", .min = 1,
-	  .max = 60 * NS_PER_S },
+	  .help = "How far ahead pages are prepared. It is at least one step, and at most 1,024 "
+	          "steps",
+	  .min = 1, .max = 60 * NS_PER_S },
 	{ "hint_after_use", OPTION_CHOICE, AT(after_use), "yes",
-	  .help = "Afterwards, mark them cold or move them back", .choices = "no, yes" },
+	  .help = "Whether to mark those pages cold, or move them back, after their step",
+	  .choices = "no, yes" },
 	{ "hint_threads", OPTION_COUNT, AT(parameters.threads), "auto",
-	  .help = "Threads that do so; auto is one for each 8 that train", .min = 1, .max = 256,
-	  .allows_auto = true },
+	  .help = "The number of threads that give the hints. auto means one per 8 training "
+	          "threads",
+	  .min = 1, .max = 256, .allows_auto = true },
 	{ 0 },
 };
 
@@ -83,12 +86,13 @@ static const struct feature feature = { "Hints", "the policy gives no hints", "w
 
 static const struct metric own_metrics[] = {
 	TALLY("hint_ahead_bytes", "Asked for ahead", UNIT_BYTES, NEITHER, "hint_ahead_bytes",
-	      feature, "Pages asked for before their step"),
+	      feature,
+	      "Bytes of pages that the workload asked for ahead of the step that needed them"),
 	TALLY("hint_release_bytes", "Released", UNIT_BYTES, NEITHER, "hint_cold_bytes", feature,
-	      "Pages marked cold, or moved back, after it"),
+	      "Bytes of pages that the workload marked cold, or moved back, after using them"),
 	SHARE("hint_on_time_share", "Steps hinted in time", HIGHER, "hint_steps_on_time",
 	      "hint_steps", feature, true,
-	      "The share of steps whose hints had all been given when they began"),
+	      "The share of steps for which all hints had been given before the step began"),
 	{ 0 },
 };
 

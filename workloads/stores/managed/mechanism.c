@@ -15,11 +15,12 @@ struct managed_options {
 
 static const struct option_row keys[] = {
 	{ "managed", OPTION_CHOICE, AT(on), "no",
-	  .help = "The worker places each row itself: in the fast tier, the slow one or a log on "
-	          "the drive",
+	  .help = "Turns on the managed store, in which the workload itself places each row in the "
+	          "fast tier, the slow tier or a log file on the SSD",
 	  .choices = "no, yes" },
 	{ "managed_segment", OPTION_BYTES, AT(segment_bytes), "128KiB",
-	  .help = "That log is written in pieces of this size", .min = 128 * KIB, .max = 64 * MIB },
+	  .help = "The size of each write to the managed store's log", .min = 128 * KIB,
+	  .max = 64 * MIB },
 	{ 0 },
 };
 
@@ -110,19 +111,25 @@ static const struct feature feature = { "The managed store", "the policy has no 
 
 static const struct metric own_metrics[] = {
 	SHARE("store_fast_share", "Found in fast", HIGHER, "store_fast_hits", "store_lookups",
-	      feature, false, "The share of lookups whose row was in the fast tier"),
+	      feature, false,
+	      "The share of lookups that the managed store served from the fast tier"),
 	SHARE("store_miss_share", "Found in the log", LOWER, "store_misses", "store_lookups",
-	      feature, false, "The share that had to fetch their row from the log"),
+	      feature, false,
+	      "The share of lookups for which the managed store had to read the row from its log "
+	      "on the SSD"),
 	TALLY("store_write_bytes", "Log writes", UNIT_BYTES, LOWER, "store_write_bytes", feature,
-	      "Segments written; part of ssd_write_bytes"),
+	      "Bytes that the managed store wrote to its log. They are part of ssd_write_bytes"),
 	TALLY("store_cleaned_bytes", "Of which cleaning", UNIT_BYTES, LOWER, "store_cleaned_bytes",
-	      feature, "Live rows that were written again, to free their segment"),
+	      feature,
+	      "Bytes of live rows that the managed store wrote again while cleaning "
+	      "(garbage-collecting) its log"),
 	TALLY("store_read_bytes", "Log reads", UNIT_BYTES, LOWER, "store_read_bytes", feature,
-	      "Whole blocks, for fetches and for cleaning; part of ssd_refill_bytes"),
+	      "Bytes that the managed store read from its log, in whole blocks, to fetch rows and "
+	      "to clean the log. They are part of ssd_refill_bytes"),
 	SHARE("store_wait_share", "Held up by the log", LOWER, "store_wait_ns", "run_ns", feature,
 	      true,
-	      "The share of the window in which a shard submitted I/O, or waited for reads or for "
-	      "writes that had fallen behind"),
+	      "The share of the window that the managed store's threads spent submitting I/O to "
+	      "its log, or waiting for that I/O"),
 	{ 0 },
 };
 

@@ -12,12 +12,15 @@ struct segment_options {
 
 static const struct option_row keys[] = {
 	{ "segment", OPTION_CHOICE, AT(on), "no",
-	  .help = "Keep rows in a locked, write-protected store in the slow tier",
+	  .help = "Keeps cold rows in a segment: a locked, write-protected area of the slow tier",
 	  .choices = "no, yes" },
 	{ "segment_share", OPTION_REAL, AT(parameters.share), "80%",
-	  .help = "Its share of that tier; the rest is the kernel's", .min = 0.01, .max = 0.99 },
+	  .help = "The share of the slow tier that the segment takes. The kernel manages the rest",
+	  .min = 0.01, .max = 0.99 },
 	{ "segment_batch", OPTION_REAL, AT(parameters.batch), "2%",
-	  .help = "Its updated rows wait outside it until they are this share of it", .max = 1 },
+	  .help = "Updated rows are kept outside the segment until they add up to this share of "
+	          "it, and are then written back together",
+	  .max = 1 },
 	{ 0 },
 };
 
@@ -35,11 +38,16 @@ static const struct feature feature = { "The segment", "the policy has no segmen
 
 static const struct metric own_metrics[] = {
 	{ "segment_bytes", "Locked", UNIT_BYTES, NEITHER, formula_level, "work.segment_bytes",
-	  .help = "Rows in the locked store", .needs = &feature },
+	  .help = "Bytes of rows in the segment, the locked and write-protected area of the slow "
+	          "tier",
+	  .needs = &feature },
 	TALLY("segment_flushes", "Batches of updates", UNIT_COUNT, NEITHER, "segment_flushes",
-	      feature, "How often it was unprotected and written"),
+	      feature,
+	      "The number of times that the segment was unprotected to write a batch of updated "
+	      "rows"),
 	TALLY("segment_write_bytes", "Written to it", UNIT_BYTES, LOWER, "copied_down_bytes",
-	      feature, "Rows that those wrote; part of demote_bytes"),
+	      feature,
+	      "Bytes of updated rows written back to the segment. They are part of demote_bytes"),
 	{ 0 },
 };
 

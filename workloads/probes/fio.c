@@ -31,8 +31,8 @@ static int resolve(const void *parsed, UNUSED const struct settings *settings,
 
 const struct workload_type fio_type = {
 	.name = "fio",
-	.help = "The drive's baseline, by fio with libaio, or a test of its logs against a known "
-		"amount",
+	.help = "Measures the drive with fio, or tests the drive's write logs against a known "
+	        "amount",
 	.options = fio_options,
 	.options_size = sizeof(struct fio_options),
 	.is_probe = true,

@@ -183,7 +183,7 @@ def test_capacity_says_what_a_card_adds(tb):
         assert point["kv_hit_share"] == pytest.approx(share(point))
     assert found["recommended"]["kv_hit_share"] >= 0.5 > share({**found["recommended"], "fast_bytes": 2 ** 31 - 256 * MIB})
     assert "as given" in found["finding"] and "with no slow memory" in found["finding"]
-    assert predict(tb, profile, "--set=capacity.min_hit_share=0.99")["finding"].startswith("A hit rate of 99.0% cannot be met")
+    assert predict(tb, profile, "--set=capacity.min_hit_share=0.99")["finding"].startswith("A hit share of 99.0% cannot be met")
 
 
 def test_compare_fails_a_fall_in_hits(tb):

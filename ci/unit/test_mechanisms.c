@@ -238,7 +238,8 @@ TEST(a_throttled_cell_is_compared_with_the_same_policy_only)
 		if (text_equal(mechanism->name, "throttle"))
 			note = mechanism->note(&cells[2], cells, ARRAY_SIZE(cells));
 	assert_contains(note, "both paused the workload for 25.0% of the measurement window");
-	assert_contains(note, "Compared with stored (medians only, not tested for significance): Lookups/s -25%.");
+	assert_contains(note, "Compared with stored (medians only, not tested for significance): "
+	                      "Lookups/s -25%.");
 	for_each(cell, cells, ARRAY_SIZE(cells))
 		schema_free(&summary_cell_schema, cell);
 }

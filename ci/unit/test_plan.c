@@ -147,7 +147,8 @@ TEST(a_card_in_drams_tier_cannot_demote)
 	b.nodes[2].tier = b.nodes[3].tier = 4;
 	assert_ok(plan(&b, "meltdown", ""));
 	assert_null(b.plan.cells[0].skip_reason);
-	assert_contains(b.plan.cells[2].skip_reason, "does not rank the slow nodes in a lower tier");
+	assert_contains(b.plan.cells[2].skip_reason,
+	                "does not rank the slow nodes in a lower tier");
 }
 
 TEST(memory_without_cpus_is_not_slow_without_evidence)

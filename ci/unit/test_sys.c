@@ -217,7 +217,8 @@ TREE_TEST(so_is_one_that_they_could_edit_or_swap_for_another)
 	change_and_die(inner, NULL);
 	assert_ok(chmod(file, 0666));
 	assert_true(journal_recover(&recovery, &err) < 0);
-	assert_contains(err.what, "journal.json, so a journal of changes kept there cannot be trusted");
+	assert_contains(err.what,
+	                "journal.json, so a journal of changes kept there cannot be trusted");
 	assert_ok(chmod(file, 0644));
 	assert_ok(chmod(*state, 0777));
 	assert_true(journal_recover(&recovery, &err) < 0);

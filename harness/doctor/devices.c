@@ -38,7 +38,8 @@ static void explain_no_region(const struct cxl_device *device, struct notices *p
 	auto_free char *remedy =
 		xasprintf("create one with 'cxl create-region -t ram -d DECODER -m %s' (cxl 77 or "
 	                  "later; 'cxl list -D -d root' shows the decoders), then bring it online "
-	                  "with 'daxctl reconfigure-device --mode=system-ram all'",
+	                  "with 'daxctl reconfigure-device --mode=system-ram DEVICE' ('daxctl "
+	                  "list' shows the new device)",
 	                  device->name);
 
 	notice_add(problems, remedy,

@@ -76,7 +76,7 @@ static void compare_with_dram(const struct machine *machine, const struct node *
 		return;
 	if (lower && (node->kind == NODE_HBM || claimed < 1))
 		notice_add(problems,
-		           "use Linux 6.8 or later, which ranks nodes by the firmware's figures; "
+		           "use Linux 6.10 or later, which ranks nodes by the firmware's figures; "
 		           "this kernel would demote pages to the faster node",
 		           "the kernel ranks node %d (%s) in a slower tier than node %d, but the "
 		           "firmware says that it is faster",

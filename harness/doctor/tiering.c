@@ -55,7 +55,7 @@ static void explain_no_demotion(const struct plan *plan, struct notices *problem
 			slow);
 	else
 		notice_add(problems,
-		           "use Linux 6.8 or later with firmware that provides an HMAT table, or "
+		           "use Linux 6.10 or later with firmware that provides an HMAT table, or "
 		           "have the firmware mark the memory special-purpose (EFI_MEMORY_SP) and "
 		           "add it through dax/kmem; the policies slow-only and interleave work "
 		           "without demotion",

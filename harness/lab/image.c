@@ -91,10 +91,10 @@ static int find_kernel(struct lab_image *image, const struct lab *lab, struct er
 	image->release = xstrdup(lines.items[1]);
 	image->modules_root = xstrdup(lines.items[2]);
 	image->tiering = (enum lab_tiering)lab->tiering;
-	/* Before 6.8, the kernel does not rank nodes by what HMAT says of them. */
+	/* Before 6.10, the kernel does not rank nodes by what HMAT says of them. */
 	if (image->tiering == LAB_TIERING_AUTO)
-		image->tiering =
-			strverscmp(image->release, "6.8") < 0 ? LAB_TIERING_KMEM : LAB_TIERING_HMAT;
+		image->tiering = strverscmp(image->release, "6.10") < 0 ? LAB_TIERING_KMEM
+		                                                        : LAB_TIERING_HMAT;
 	if (image->tiering == LAB_TIERING_KMEM && lab->slow_tiers > 1) {
 		(void)fail_input(
 			err, "slow memory that is added through dax/kmem can only form one tier");

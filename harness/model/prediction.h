@@ -26,7 +26,7 @@ struct prediction {
 	double modelled_slowdown, drive_life_days, price;
 };
 
-/* How far predictions were from what was measured: see docs/guides/capacity.md. NAN if never
+/* How far predictions were from what was measured: see docs/method/capacity.md. NAN if never
  * checked. */
 struct known_error {
 	double refills, writes; /* the largest, as shares */

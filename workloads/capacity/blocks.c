@@ -168,7 +168,7 @@ static void explain(struct predictor *predictor, const struct hit_curve *curve,
 		          spec->scale);
 	words_add(&predictor->cautions,
 	          "This is one pass over %s%s requests, starting from an empty cache. No cache "
-	          "size gives a hit rate above %s on these requests; a longer trace may.",
+	          "size gives a hit share above %s on these requests; a longer trace may.",
 	          curve->requests < pass_requests ? "the first " : "",
 	          units_count((double)curve->requests).text,
 	          units_percent(hit_share(curve, curve->distinct)).text);
@@ -179,7 +179,7 @@ static void explain(struct predictor *predictor, const struct hit_curve *curve,
 	          extra_bytes(spec) > 0 ? ", and on the drive " : "",
 	          extra_bytes(spec) > 0 ? units_bytes(extra_bytes(spec)).text : "");
 	words_add(&predictor->notes,
-	          "the hit rate is exact for every policy except kv-write-reused, which drops "
+	          "the hit share is exact for every policy except kv-write-reused, which drops "
 	          "blocks and so has fewer hits and far fewer writes");
 	words_add(&predictor->notes,
 	          "the tiers' shares and the writes are those of kv-write-through");

@@ -12,7 +12,7 @@
 #define SECTOR_BYTES 512.0
 #define CLEANING_ITERATIONS 60
 
-/* The largest in the table of docs/guides/capacity.md. */
+/* The largest in the table of docs/method/capacity.md. */
 static const struct known_error paging_error = { 0.18, 0.33, 24 },
 				managed_error = { 0.17, 0.34, 12 };
 

@@ -1,5 +1,5 @@
 /* Predicts the embedding workload, under kernel paging and the managed store. See
- * docs/guides/capacity.md.
+ * docs/method/capacity.md.
  */
 #pragma once
 

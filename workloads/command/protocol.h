@@ -1,4 +1,4 @@
-/* What a program may tell tierbench, a line at a time. docs/guides/own-program.md describes it. */
+/* What a program may tell tierbench, a line at a time. docs/topics/protocol.md describes it. */
 #pragma once
 
 #include "base/error.h"

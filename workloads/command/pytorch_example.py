@@ -1,6 +1,6 @@
 """Trains an embedding table with PyTorch, and tells tierbench of its window, steps and writes.
 
-Run by itself it just trains. docs/guides/own-program.md has a profile for it.
+Run by itself it just trains. docs/guides/own-program.md shows how to measure such a program.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 /*
  * Measures how much of a program's memory is in use. It clears the accessed bits of the program's
  * pages, reads how many are set again after ever longer times, and then starts the next round.
- * docs/guides/own-program.md says what that can and cannot see.
+ * docs/method/capacity.md says what that can and cannot see.
  */
 #pragma once
 

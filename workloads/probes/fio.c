@@ -32,7 +32,7 @@ static int resolve(const void *parsed, UNUSED const struct settings *settings,
 const struct workload_type fio_type = {
 	.name = "fio",
 	.help = "Measures the drive with fio, or tests the drive's write logs against a known "
-	        "amount",
+		"amount",
 	.options = fio_options,
 	.options_size = sizeof(struct fio_options),
 	.is_probe = true,

@@ -6,9 +6,14 @@ from guests import summary_of
 
 pytestmark = pytest.mark.slow
 
+# SMART counts every write to the drive. So the rules have a run of their own, in which there is no swap,
+# and what earlier scripts wrote is flushed first.
 SCRIPT = """
+sync
 leave_room 64 48
-attempt rules kvcache --lab-sizes --set run.trials=1 --set workload.requests=700 --set workload.conversations=150
+short="kvcache --lab-sizes --set run.trials=1 --set workload.requests=700 --set workload.conversations=150"
+attempt rules $short --set run.policies=kv-write-through,kv-write-back,kv-write-reused
+attempt plain $short --set run.policies=tpp
 attempt harmed kvcache --lab-sizes --set run.policies=kv-write-through --set run.trials=1 --set workload.requests=100k &
 until [ -e harmed.status ]; do
 	for file in /proc/$(pid_of tierbench-worke)/fd/*; do
@@ -33,7 +38,7 @@ def test_the_caches_own_count_of_writes_is_smarts(runs):
 
 
 def test_every_policy_has_hits_on_every_tier(runs):
-    cells = by_policy(summary_of(runs, "rules"))
+    cells = by_policy(summary_of(runs, "rules")) | by_policy(summary_of(runs, "plain"))
     for cell in cells.values():
         shares = [median(cell, f"kv_{tier}_hit_share") for tier in ("fast", "slow", "ssd")]
         assert min(shares) > 0 and sum(shares) == pytest.approx(median(cell, "kv_hit_share")) and median(cell, "kv_drive_life_days") > 0

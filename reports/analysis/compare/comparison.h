@@ -1,6 +1,7 @@
 /*
- * What a comparison of two sets of runs found. docs/guides/judge-a-patch.md has the method and the
- * fields. It points into the request, and into the results that were compared.
+ * What a comparison of two sets of runs found. docs/method/statistics.md has the method, and
+ * docs/topics/json-reports.md the fields. It points into the request, and into the results that
+ * were compared.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * One profile's results from many hosts. docs/guides/fleet.md has the method and the fields. A
- * fleet points into the results that it was made of.
+ * One profile's results from many hosts. docs/method/statistics.md has the method, and
+ * docs/topics/json-reports.md the fields. A fleet points into the results that it was made of.
  */
 #pragma once
 

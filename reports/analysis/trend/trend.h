@@ -1,6 +1,6 @@
 /*
- * The history of a profile's runs. docs/guides/nightly.md has the method and the fields. A trend
- * points into the results that it was found in.
+ * The history of a profile's runs. docs/method/statistics.md has the method, and
+ * docs/topics/json-reports.md the fields. A trend points into the results that it was found in.
  */
 #pragma once
 

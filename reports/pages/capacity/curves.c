@@ -18,7 +18,7 @@ static const struct plot {
 	                    OF(modelled_slowdown), 0, MEASURED(slowdown), true },
 	[BASIS_WORKING_SET] = { "SSD refills", "bytes per second", units_bytes,
 	                        OF(refill_bytes_per_s) },
-	[BASIS_REQUESTS] = { "Hit rate", "of requested blocks", units_percent, OF(hit_share), 0,
+	[BASIS_REQUESTS] = { "Hit share", "of requested blocks", units_percent, OF(hit_share), 0,
 	                     MEASURED(hit_share) },
 };
 

@@ -6,7 +6,7 @@
 #include "reports/pages/terms.h"
 
 #define FIGURE_COLUMNS                                                                             \
-	"Slow tier,Cache,Hit rate,From DRAM,From SSD,Writes/lookup,Refills/s,Slowdown,Drive "      \
+	"Slow tier,Cache,Hit share,From DRAM,From SSD,Writes/lookup,Refills/s,Slowdown,Drive "     \
 	"life,Price"
 #define CURVE_ROWS_MAX 12
 
@@ -82,7 +82,8 @@ static void write_answer(struct document *doc, const struct capacity *capacity)
 		              "The input is too short for a reliable prediction at a starred size, "
 		              "so such a size is never recommended.");
 	document_text(doc, TEXT_NOTE,
-	              "Requirements: %s. Change them under [capacity] in the profile.", limits);
+	              "Requirements: %s. You can set your own under [capacity] in the profile.",
+	              limits);
 	write_error(doc, capacity->forecasts);
 	if (!capacity->check_command)
 		return;
@@ -104,7 +105,7 @@ static void add_against(struct table *table, double measured, double error)
 static void write_measured(struct document *doc, const struct capacity *capacity)
 {
 	struct table table = table_with(
-		"Configuration,DRAM,Slow tier,Hit rate,Predicted,Refills,Error,Writes,Error");
+		"Configuration,DRAM,Slow tier,Hit share,Predicted,Refills,Error,Writes,Error");
 
 	document_section(
 		doc, &(struct section){ "measured", "Measured against predicted",

@@ -28,7 +28,7 @@ char *capacity_limits_text(const struct forecast *forecast)
 		text_append(&text, " and ", "a slowdown of at most %s",
 		            slowdown_label(forecast->max_slowdown).text);
 	if (!isnan(forecast->min_hit_share))
-		text_append(&text, " and ", "a hit rate of at least %s",
+		text_append(&text, " and ", "a hit share of at least %s",
 		            units_percent(forecast->min_hit_share).text);
 	if (!isnan(forecast->min_life_days))
 		text_append(&text, " and ", "a drive life of at least %s",
@@ -71,7 +71,7 @@ static void add_hits(char **text, const struct forecast *forecast,
 	if (!none->obstacle && given->slow_bytes && prediction->slow_bytes)
 		text_append(&against, " and ", "%s with no slow memory",
 		            units_percent(none->hit_share).text);
-	text_append(text, " ", "With a cache of %s the hit rate is predicted to be %s%s%s",
+	text_append(text, " ", "With a cache of %s the hit share is predicted to be %s%s%s",
 	            units_bytes(prediction->cache_bytes).text,
 	            units_percent(prediction->hit_share).text, against ? ", against " : "",
 	            against ?: "");
@@ -131,7 +131,7 @@ static char *say_what_cannot_be_met(const struct capacity *capacity,
 		                 slowdown_label(forecast->max_slowdown).text, fast.text, slow.text,
 		                 slowdown_label(closest->modelled_slowdown).text);
 	if (forecast->misses_hits)
-		text = xasprintf("A hit rate of %s cannot be met with %s of DRAM: with %s of slow "
+		text = xasprintf("A hit share of %s cannot be met with %s of DRAM: with %s of slow "
 		                 "memory it is predicted to be %s.",
 		                 units_percent(forecast->min_hit_share).text, fast.text, slow.text,
 		                 units_percent(closest->hit_share).text);

@@ -43,8 +43,8 @@ void floor_section(struct document *doc, const struct run_view *run)
 		&(struct section){
 			"floor", "How more memory would reduce SSD traffic",
 			"The least SSD traffic possible at each memory size (a miss-ratio curve). "
-	                "It is what a policy that knew every future lookup would cause, computed "
-	                "from the lookups in the first trial's measurement window.",
+			"It is what a policy that knew every future lookup would cause, computed "
+			"from the lookups in the first trial's measurement window.",
 			DETAIL_FULL });
 	for_each_group(first, &run->policies) {
 		size_t size = summary_group_size(&run->policies, first);

@@ -59,8 +59,8 @@ static void add_heat_maps(struct document *doc, const struct summary *policies)
 			document_text(
 				doc, TEXT_PARAGRAPH,
 				"The tier that held each group of rows at the end of the first "
-			        "trial. A hot row was used at least 8 times as often as the "
-			        "average row, and a cold row less than half as often.");
+				"trial. A hot row was used at least 8 times as often as the "
+				"average row, and a cold row less than half as often.");
 		}
 		document_table(doc, heat_map_of(policies, cell));
 	}
@@ -89,10 +89,10 @@ static void add_model(struct document *doc, const struct summary *policies)
 	                 &(struct section){
 				 "model", "Inputs of the modelled slowdown",
 				 "Modelled slowdown is an estimate, not a measurement. Each lookup "
-	                         "costs the latency of the tier that served it, and each byte "
-	                         "moved costs time at the bandwidth below. The cost per lookup is "
-	                         "then divided by the fast tier's latency. To use your own "
-	                         "hardware's values, set them under [costs] in the profile." });
+				 "costs the latency of the tier that served it, and each byte "
+				 "moved costs time at the bandwidth below. The cost per lookup is "
+				 "then divided by the fast tier's latency. To use your own "
+				 "hardware's values, set them under [costs] in the profile." });
 	table = document_table(doc, costs_table());
 	for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
 		if (cost_is_latency(kind)
@@ -120,9 +120,9 @@ void placement_section(struct document *doc, const struct run_view *run)
 		&(struct section){
 			"placement", "Placement",
 			"The share of lookups that each tier served. For comparison, the best "
-	                "fixed placement is the share that the fast tier would have served if it "
-	                "had held the most used pages all the time. Ping-pong is an estimate of "
-	                "the data that moved to another memory tier and back again." });
+			"fixed placement is the share that the fast tier would have served if it "
+			"had held the most used pages all the time. Ping-pong is an estimate of "
+			"the data that moved to another memory tier and back again." });
 	document_table(doc, figures_table(policies, names));
 	explain_recovery(doc, policies);
 	add_heat_maps(doc, policies);

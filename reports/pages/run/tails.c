@@ -100,9 +100,9 @@ void tails_section(struct document *doc, const struct run_view *run)
 	document_text(
 		doc, TEXT_PARAGRAPH,
 		"In synchronous training, every step waits for the slowest worker. The table "
-	        "projects the mean step time of such a job and, in brackets, its ratio to the step "
-	        "time of a single worker. It assumes that each worker's step times are independent "
-	        "samples of those measured here, and that communication and any throttling pauses "
-	        "take no time. A projection for N workers needs 10 × N measured steps.");
+		"projects the mean step time of such a job and, in brackets, its ratio to the step "
+		"time of a single worker. It assumes that each worker's step times are independent "
+		"samples of those measured here, and that communication and any throttling pauses "
+		"take no time. A projection for N workers needs 10 × N measured steps.");
 	document_table(doc, stragglers_of(&run->policies));
 }

@@ -173,8 +173,8 @@ void timelines_section(struct document *doc, const struct run_view *run)
 		document_text(
 			doc, TEXT_PARAGRAPH,
 			"One trial of each configuration, drawn on the same scales. The workload "
-		        "creates its data, warms up, and is then measured; the measurement window "
-		        "is shaded. A chart that stayed at 0 is left out.%s",
+			"creates its data, warms up, and is then measured; the measurement window "
+			"is shaded. A chart that stayed at 0 is left out.%s",
 			rest ?: "");
 	for_each(panel, panels.items, panels.count) {
 		if (panel == panels.items || panel->trial != panel[-1].trial)

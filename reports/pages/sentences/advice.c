@@ -22,7 +22,7 @@ static const struct phrase {
 	{ "kv_modelled_wait_ns", "is estimated to make a request wait", "less", "longer",
 	  " of waiting for a request's prompt (an estimate)", "modelled waiting time" },
 	{ "kv_hit_share", "has", "more cache hits", "fewer cache hits",
-	  " of requested blocks are cache hits", "cache hit rate" },
+	  " of requested blocks are cache hits", "cache hit share" },
 	{ "waf_system", "writes", "less", "more",
 	  " bytes physically written for each byte that the workload wrote",
 	  "write amplification" },

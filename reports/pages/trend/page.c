@@ -283,7 +283,7 @@ static void write_answer(struct document *doc, const struct trend *trend)
 				doc,
 				table_with(
 					"First changed run,Its kernel,Kernel before,Configuration "
-		                        "and metric,Before,After,Change,Verdict")),
+					"and metric,Before,After,Change,Verdict")),
 			trend);
 	else
 		add_nights(document_table(doc, table_with(NIGHT_HEADING)),

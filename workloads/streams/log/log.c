@@ -318,7 +318,8 @@ static int fail_line(const struct log *log, const char *line, size_t field, stru
 			"each line needs one row in plain digits; for other ids, add --columns 1");
 	else
 		(void)with_remedy(err, "each line needs step,table,row in plain digits, as UTF-8 "
-		                       "and ended by a line feed");
+		                       "and ended by a line feed; for a click log, choose its "
+		                       "columns of ids with --columns");
 	return log_file_blame(&log->file, err);
 }
 

@@ -52,14 +52,14 @@ void hardware_section(struct document *doc, const struct run_view *run)
 		document_text(
 			doc, TEXT_LINE,
 			"Card %s at %s: serial %s, firmware %s, %s, link %s (the card supports %s, "
-		        "the slot %s).%s",
+			"the slot %s).%s",
 			card->name ?: "", or_unknown(card->pci_address), or_unknown(card->serial),
 			or_unknown(card->firmware), units_bytes(card->ram_bytes).text,
 			link_label(&card->negotiated_link).text,
 			link_label(&card->capable_link).text, link_label(&card->slot_link).text,
 			is_tested(card, qualification) ? ""
 						       : " Its memory was not tested, so the "
-		                                         "verdict does not cover this card.");
+							 "verdict does not cover this card.");
 	for_each(drive, summary->run.tiers.drives, summary->run.tiers.drive_count)
 		document_text(doc, TEXT_LINE, "Drive %s: model %s, serial %s, firmware %s.",
 		              drive->name ?: "", or_unknown(drive->model),

@@ -101,7 +101,7 @@ def test_the_accelerator_and_hints_change_no_bit(checked, optimizer):
     for cell in summary["cells"][4:]:
         missed = (1 - median(cell, "accelerator_hit_share")) * median(cell, "lookups") * cell["spec"]["bytes"] / 30500
         assert median(cell, "accelerator_fill_bytes") == pytest.approx(missed) and median(cell, "accelerator_writeback_bytes") > missed / 4
-    assert summary["tiers"]["accelerator_is_stand_in"] and "standing in for" in checked.last.stdout
+    assert summary["tiers"]["accelerator_is_stand_in"] and "is simulated in the fast tier's DRAM" in " ".join(checked.last.stdout.split())
 
 
 def test_a_cache_that_holds_everything_misses_each_row_once(tb):

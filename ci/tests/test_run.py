@@ -68,7 +68,7 @@ def test_workloads_sweeps_and_own_policies(checked):
 def test_a_warmup_that_gives_up_is_flagged(tb):
     cell = tb.run(TINY, "--set", "run.warmup=auto", "--set", "run.warmup_max=50ms")["cells"][0]
     assert cell["settled"] is False and "warm-up reached its time limit" in cell["flags"]["unsettled"]
-    assert "did not reach a steady state" in tb.last.stdout
+    assert "It had not reached a steady state" in " ".join(tb.last.stdout.split())
 
 
 def test_warmup_and_window_by_time(tb):

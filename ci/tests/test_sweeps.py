@@ -52,7 +52,7 @@ def test_two_keys_give_lines_and_heat_maps(checked):
     page = checked("report", folder, "--format=html").stdout
     assert "cliffs" not in summary_of(checked, folder) and "<u>" not in page
     assert "<title>4\nswap-only, huge_pages=no: 2.00 KiB\nswap-only, huge_pages=&#60;u&#62;: 1.00 KiB</title>" in page
-    heat = page.split("SSD refills a lookup: swap-only")[1].split("</table>")[0]
+    heat = page.split("SSD refills per lookup: swap-only")[1].split("</table>")[0]
     assert re.findall(r'--heat:([\d.]+)">([^<]*)', heat) == [
         ("0.25", "512 B"), ("0.50", "1.00 KiB"), ("1.00", "2.00 KiB"), ("0.12", "256 B"), ("0.25", "512 B"), ("0.50", "1.00 KiB")]
     assert 'id="sweep"' not in checked("report", checked.copy_fixture("plain"), "--format=html").stdout

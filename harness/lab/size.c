@@ -51,7 +51,7 @@ const struct option_row lab_options[] = {
 	{ "tiering", OPTION_CHOICE, AT(tiering), "auto",
 	  .help = "How the guest sees its slow memory: hmat (described by firmware), kmem (a DAX "
 	          "device brought online as RAM) or cxl (an emulated card). auto means hmat from "
-	          "Linux 6.8, and kmem before",
+	          "Linux 6.10, and kmem before",
 	  .choices = "auto, hmat, kmem, cxl" },
 	{ "cards", OPTION_COUNT, AT(cards),
 	  .help = "The number of emulated CXL cards: 1, or 2 interleaved behind a switch. Implies "

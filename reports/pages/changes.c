@@ -4,6 +4,9 @@ struct label change_label(double change)
 {
 	struct label label = { "n/a" };
 
+	/* What rounds to zero would otherwise keep its minus sign. */
+	if (fabs(change) < 0.0005)
+		change = 0;
 	if (isfinite(change))
 		snprintf(label.text, sizeof(label.text), fabs(change) < 10 ? "%+.1f%%" : "%+.0f%%",
 		         100 * change);

@@ -129,7 +129,7 @@ struct steps steps_find(const double *values, size_t count, double alpha)
 		steps.count = 0;
 		steps.slope = moment / spread;
 	}
-	wander_drop_steps(&steps, count, alpha);
+	steps.count = wander_keep_steps(steps.cleaned, count, steps.starts, steps.count, alpha);
 	last_step = steps.count ? steps.starts[steps.count - 1] : 0;
 	if (!are_independent(&steps, count, last_step))
 		steps.wander_variance =

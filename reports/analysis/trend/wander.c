@@ -1,11 +1,13 @@
 /*
  * A likelihood-ratio test. Noise is modelled as a part that each point inherits from the one before
  * (first-order autoregression) and a part that is new at each point. Every set of steps is scored
- * under the mix that suits it best, so a step must beat the best story that can be told without it.
+ * under the mix that suits it best, so a step must fit better than any wandering can without it.
  */
 #include "reports/analysis/trend/wander.h"
 
 #include <string.h>
+
+#include "reports/analysis/stats.h"
 
 /*
  * Choosing the noise model from the same points makes the test too lenient, so its risk is cut to
@@ -92,28 +94,31 @@ static void remove_weakest(struct fit *fit, const double *values, size_t *edges,
  * A staircase can imitate wandering so well that no one stair can be spared. So the steps are
  * removed one by one until none is left, and the best set met on the way is kept.
  */
-void wander_drop_steps(struct steps *steps, size_t count, double alpha)
+size_t wander_keep_steps(const double *values, size_t count, size_t *starts, size_t step_count,
+                         double alpha)
 {
-	auto_free size_t *edges = xcalloc(steps->count + 2, sizeof(*edges));
+	auto_free size_t *edges = xcalloc(step_count + 2, sizeof(*edges));
 	const double n = (double)count, t = stats_t_critical(RISK_SHARE * alpha / n, n - 2);
 	const double price = n * log1p(t * t / (n - 2));
 	struct fit fit = { 0 };
+	size_t kept = step_count;
 	double best;
 
-	for (size_t i = 0; i <= steps->count; i++) {
-		edges[i + 1] = i < steps->count ? steps->starts[i] : count;
-		add_level(&fit, steps->cleaned, edges[i], edges[i + 1], 1);
+	for (size_t i = 0; i <= step_count; i++) {
+		edges[i + 1] = i < step_count ? starts[i] : count;
+		add_level(&fit, values, edges[i], edges[i + 1], 1);
 	}
-	best = deviance(&fit, count) + price * (double)steps->count;
-	for (size_t left = steps->count; left-- > 0;) {
+	best = deviance(&fit, count) + price * (double)step_count;
+	for (size_t left = step_count; left-- > 0;) {
 		double cost;
 
-		remove_weakest(&fit, steps->cleaned, edges, left + 1);
+		remove_weakest(&fit, values, edges, left + 1);
 		cost = deviance(&fit, count) + price * (double)left;
 		if (cost < best) {
 			best = cost;
-			steps->count = left;
-			memcpy(steps->starts, edges + 1, left * sizeof(*edges));
+			kept = left;
+			memcpy(starts, edges + 1, left * sizeof(*edges));
 		}
 	}
+	return kept;
 }

@@ -1,10 +1,11 @@
-/* Tells a real step in a series from a machine whose speed only wanders. A pure function. */
+/* Tells a step in a series from the slow wandering of a machine. A pure function. */
 #pragma once
 
-#include "reports/analysis/trend/steps.h"
+#include <stddef.h>
 
 /*
- * Removes from `steps` those that wandering explains about as well. `count` is the length of
- * steps->cleaned, and `alpha` the chance of keeping any step in a series that has none.
+ * `starts` has the first point of each new level. Those that wandering explains as well are removed
+ * from it, and the number left is returned. `alpha` is the chance of keeping any in a flat series.
  */
-void wander_drop_steps(struct steps *steps, size_t count, double alpha);
+size_t wander_keep_steps(const double *values, size_t count, size_t *starts, size_t step_count,
+                         double alpha);

@@ -98,7 +98,7 @@ static const struct metric own_metrics[] = {
 
 static const struct timeline timeline = {
 	.title = "Hints",
-	.y_title = "bytes a second",
+	.y_title = "bytes per second",
 	.shape = TIMELINE_RATE,
 	.lines = { { "hint_ahead_bytes", "requested in advance", 6 },
 	           { "hint_release_bytes", "released", 7 } },

@@ -135,7 +135,7 @@ static const struct metric own_metrics[] = {
 
 static const struct timeline timeline = {
 	.title = "The managed store's log",
-	.y_title = "bytes a second",
+	.y_title = "bytes per second",
 	.shape = TIMELINE_RATE,
 	.lines = { { "store_write_bytes", "written", 3 },
 	           { "store_read_bytes", "read", 5 },

@@ -53,7 +53,7 @@ static const struct metric own_metrics[] = {
 
 static const struct timeline timeline = {
 	.title = "The segment's batches",
-	.y_title = "bytes a second",
+	.y_title = "bytes per second",
 	.shape = TIMELINE_RATE,
 	.lines = { { "segment_write_bytes", "written", 6 } },
 };

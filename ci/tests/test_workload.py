@@ -46,6 +46,16 @@ def test_agrees_with_the_plain_reference(checked, optimizer, dim, ratio, distrib
     assert median(cell, "lookups") == 4 * 13 * 8
 
 
+@pytest.mark.parametrize("optimizer, ratio", [("sgd", 1), ("adagrad", 0.6), ("adam", 1)])
+def test_early_updates_agree_with_the_plain_reference(checked, optimizer, ratio):
+    """Rows are large enough for them. The first table has few repeats, and the second nothing else."""
+    profile = SHORT + (f"[workload]\nrows = 3000, 20\nbag = 5, 1\nbatch = 151\nthreads = 2\ndim = 1024\n"
+                       f"optimizer = {optimizer}\nupdate_ratio = {ratio}\ndistribution = uniform\n")
+    cell = checked.run(profile)["cells"][0]
+    trace = export(checked, profile, 6 * 151 * 6).tolist()
+    assert cell["checksum"] == reference.train(cell["spec"]["data"], 6, reference.samples_of(cell["spec"]["data"], trace))[0]
+
+
 def test_the_checksum_depends_on_the_seed_alone(tb):
     # With 40 tables and this batch, a step takes several passes.
     profile = SHORT + ("[workload]\nsize = 24MiB\ntables = 40\nbag = 5\nbatch = 700\noptimizer = adam\nalpha = 1.1\n"

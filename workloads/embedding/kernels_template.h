@@ -73,6 +73,8 @@ static TARGET void pool(const struct kernel_args *args, void *const *rows, size_
 		pool_columns(rows, bag, ahead, d, 8, pooled);
 	for (; d + 4 * LANES <= dim; d += 4 * LANES)
 		pool_columns(rows, bag, ahead, d, 4, pooled);
+	for (; d + 2 * LANES <= dim; d += 2 * LANES)
+		pool_columns(rows, bag, ahead, d, 2, pooled);
 	for (; d + LANES <= dim; d += LANES)
 		pool_columns(rows, bag, ahead, d, 1, pooled);
 	for (; d < dim; d++) {

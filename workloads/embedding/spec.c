@@ -1,7 +1,11 @@
 #include "workloads/embedding/spec.h"
 
+#include "workloads/embedding/repeats.h"
+
 #include "workloads/streams/reuse.h"
 
+/* The rows that a thread updates in a step. Less than this stays in the CPU's cache anyway. */
+#define EARLY_THREAD_BYTES_MIN MIB
 #define READER_BYTES 1e6 /* of a log that is replayed */
 
 static const char *const distributions[] = { "uniform", "zipf", "reuse", "trace" };
@@ -91,6 +95,25 @@ struct stream embedding_stream(const struct embedding_spec *spec)
 	return (struct stream){ &generated_stream, &spec->shape, &spec->generator };
 }
 
+bool embedding_may_update_early(const struct embedding_spec *spec, uint64_t threads)
+{
+	return (double)stream_step_lookups_max(&spec->shape) * spec->shape.update_ratio *
+	               (double)embedding_row_bytes(spec) >=
+	       (double)threads * EARLY_THREAD_BYTES_MIN;
+}
+
+uint64_t embedding_sample_bytes(const struct embedding_spec *spec, size_t table, uint64_t threads)
+{
+	/* An update before and after sorting, and its position. */
+	uint64_t lookup_bytes = 2 * sizeof(struct update) + sizeof(uint32_t);
+
+	/* Its row, whether that changes and whether it is repeated. */
+	if (embedding_may_update_early(spec, threads))
+		lookup_bytes += sizeof(void *) + 2 * sizeof(bool) + REPEATS_LOOKUP_BYTES;
+	/* A gradient with the mean of its squares, and the size of the bag. */
+	return (spec->dim + 2) * sizeof(float) + spec->shape.tables[table].bag * lookup_bytes;
+}
+
 static double scratch_bytes(const struct embedding_spec *spec, uint64_t threads)
 {
 	const struct stream_shape *shape = &spec->shape;
@@ -100,10 +123,8 @@ static double scratch_bytes(const struct embedding_spec *spec, uint64_t threads)
 	if (spec->generator.distribution == DISTRIBUTION_TRACE)
 		replays = 2 * (READER_BYTES + (double)shape->batch * (double)replayed_sample_bytes);
 	for (size_t t = 0; shape->update_ratio > 0 && t < shape->table_count; t++) {
-		/* A gradient, and for each lookup an update before and after sorting. */
-		uint64_t sample_bytes = (spec->dim + 1) * sizeof(float) +
-		                        shape->tables[t].bag * 2 * sizeof(struct update);
-		double bytes = (double)shape->batch * (double)sample_bytes;
+		double bytes =
+			(double)shape->batch * (double)embedding_sample_bytes(spec, t, threads);
 
 		all += bytes;
 		largest = fmax(bytes, largest);

@@ -62,6 +62,11 @@ static inline double embedding_pass_bytes(const struct embedding_spec *spec)
 	return 4.0 * MIB + 0.005 * (double)(spec->shape.items * embedding_row_bytes(spec));
 }
 
+/* Whether a step is large enough to gain from the early updates that train.h describes. */
+bool embedding_may_update_early(const struct embedding_spec *spec, uint64_t threads);
+/* What the trainer's buffers take for one sample of one table. */
+uint64_t embedding_sample_bytes(const struct embedding_spec *spec, size_t table, uint64_t threads);
+
 /* Its scratch is the trainer's buffers at most, with a second reader of any log for looking ahead.
  */
 struct workload_step embedding_step(const struct embedding_spec *spec, uint64_t threads);

@@ -1,6 +1,7 @@
 #include "workloads/threads/team.h"
 
 #include <omp.h>
+#include <string.h>
 
 static bool pin_self(hwloc_topology_t topology, int cpu)
 {
@@ -68,4 +69,16 @@ int team_run(int (*work)(void *context, size_t thread, struct error *err), void 
 		                  &own);
 	}
 	return team_check(&failure, err);
+}
+
+void team_sort_by_thread(uint32_t *positions, size_t count, size_t *starts, size_t threads)
+{
+	memset(starts, 0, (threads + 1) * sizeof(*starts));
+	for (size_t i = 0; i < count; i++)
+		starts[positions[i]]++;
+	for (size_t thread = 0; thread < threads; thread++)
+		starts[thread + 1] += starts[thread];
+	/* Each thread's part is filled from its end, which leaves its start behind. */
+	for (size_t i = count; i-- > 0;)
+		positions[i] = (uint32_t)--starts[positions[i]];
 }

@@ -17,6 +17,13 @@ static inline struct team_part team_part_of(uint64_t total, uint64_t parts, uint
 		                   total / parts + (index < total % parts) };
 }
 
+/*
+ * A counting sort of items by the thread that they are for, which keeps their order otherwise.
+ * `positions` comes with each item's thread, and leaves with its place in the sorted order.
+ * `starts` gets the first place of each thread, and then `count`.
+ */
+void team_sort_by_thread(uint32_t *positions, size_t count, size_t *starts, size_t threads);
+
 /* Carries an error out of a parallel region. Zeroed is none. */
 struct team_failure {
 	_Atomic bool has_failed;

@@ -49,7 +49,7 @@ static int open_thread(void *context, size_t thread, struct error *err)
 		TRY(alloc_array(&step->rows, lookups, STEP_PURPOSE, err));
 		TRY(alloc_array(&step->slots, lookups, STEP_PURPOSE, err));
 		TRY(alloc_array(&step->positions, lookups, STEP_PURPOSE, err));
-		step->shard_ends = xcalloc(layout->shards, sizeof(*step->shard_ends));
+		step->shard_starts = xcalloc(layout->shards + 1, sizeof(*step->shard_starts));
 	}
 	if (thread >= layout->shards)
 		return 0;
@@ -194,7 +194,7 @@ static int release(struct store *base, struct item_visitor checksum, uint64_t *s
 		for_each(step, self->steps, store->space.layout.ahead + 1) {
 			free(step->rows);
 			free(step->slots);
-			free(step->shard_ends);
+			free(step->shard_starts);
 			free(step->positions);
 			free(step->timed);
 		}

@@ -65,26 +65,12 @@ static bool is_direct(const struct managed *store, uint64_t step)
 	                                                     step % SHARD_PROMOTION_STEPS));
 }
 
-/* A counting sort. Until then, `slots` has each lookup's row and `positions` its shard. */
+/* Until then, `slots` has each lookup's row and `positions` its shard. */
 static void sort_by_shard(const struct known_step *step, size_t count, size_t shards)
 {
-	size_t *next = step->shard_ends, start = 0;
-
-	memset(next, 0, shards * sizeof(*next));
+	team_sort_by_thread(step->positions, count, step->shard_starts, shards);
 	for (size_t i = 0; i < count; i++)
-		next[step->positions[i]]++;
-	for (size_t s = 0; s < shards; s++) {
-		size_t members = next[s];
-
-		next[s] = start;
-		start += members;
-	}
-	for (size_t i = 0; i < count; i++) {
-		size_t position = next[step->positions[i]]++;
-
-		step->rows[position] = step->slots[i];
-		step->positions[i] = (uint32_t)position;
-	}
+		step->rows[step->positions[i]] = step->slots[i];
 }
 
 static void draw(const struct thread_state *self, uint64_t step)
@@ -127,10 +113,10 @@ static struct shard_lookups asked(const struct managed *store, size_t thread, ui
                                   const struct shard *shard)
 {
 	const struct known_step *source = known(store->threads[thread], step);
-	size_t start = shard->index.shard ? source->shard_ends[shard->index.shard - 1] : 0;
+	size_t start = source->shard_starts[shard->index.shard];
 
 	return (struct shard_lookups){ source->rows + start, source->slots + start,
-		                       source->shard_ends[shard->index.shard] - start };
+		                       source->shard_starts[shard->index.shard + 1] - start };
 }
 
 static int plan(struct thread_state *self, uint64_t step, struct error *err)

@@ -28,8 +28,8 @@ struct known_step {
 	                   their use */
 	/* Its own lookups, sorted by shard. Each shard's thread fills in their slots. */
 	uint32_t *rows, *slots;
-	size_t *shard_ends;
-	uint32_t *positions; /* of those, in the order of their use */
+	size_t *shard_starts; /* in those, and then their end */
+	uint32_t *positions;  /* of those, in the order of their use */
 
 	/* Of its shard. */
 	uint64_t moves; /* before the step was planned */

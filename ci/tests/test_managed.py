@@ -94,7 +94,7 @@ def test_without_io_uring(tb, ssd):
 
 @pytest.mark.parametrize("sets, words", [
     (["workload.dim=4"], "index"), (["workload.batch=5000"], "lower workload.batch"), (["policy.hints=advise"], "places all its data itself"),
-    (["tiers.accelerator=1M"], "only model a fast and a slow tier")])
+    (["tiers.accelerator=1M"], "supports only a fast and a slow tier")])
 def test_what_it_cannot_do_is_refused(tb, ssd, sets, words):
     assert words in tb("run", tb.write("p.ini", BASE), "--dry-run", *managed(ssd, *sets), status=3).stderr
     assert "set tiers.ssd" in tb("run", "p.ini", "--set=run.policies=managed", "--set=tiers.fast=20M", status=3).stderr

@@ -12,7 +12,7 @@ TINY = "[run]\ntrials = 2\nwarmup_steps = 1\nsteps = 20\n[workload]\nsize = 1MiB
 
 
 def one_node_only(tool):
-    if " slow " in tool("run", "quick", "--dry-run").stdout:
+    if "\n  slow tier " in tool("run", "quick", "--dry-run").stdout:
         pytest.skip("this machine has a slow tier")
 
 

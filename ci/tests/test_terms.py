@@ -34,7 +34,7 @@ def two_runs(tool, **more):
 
 
 @pytest.fixture
-def page_of(checked, request):
+def page_of(checked, tb, request):
     """Gives a function that takes flags, and reports the kind of page that the test names."""
     kind = request.param
     if kind == "qualification":
@@ -47,8 +47,11 @@ def page_of(checked, request):
     elif kind == "dashboard":
         nights(checked, random.Random(1), [1] * 10, policies="a")
         command = "trend", "nights"
+    elif kind == "capacity":
+        folder = tb.copy_fixture()
+        return lambda *flags: tb("capacity", folder, *flags).stdout
     else:
-        command = {"run": "report", "capacity": "capacity"}[kind], checked.copy_fixture()
+        command = "report", checked.copy_fixture()
     return lambda *flags: checked(*command, *flags).stdout
 
 

@@ -2,6 +2,9 @@
 
 #define NORMAL_QUARTILE 0.6744897501960817
 #define TERMS_MAX 500
+#define NEWTON_STEPS_MAX 50
+/* The error after a step is about the square of the step. */
+#define NEWTON_TOLERANCE 1e-6
 #define JUMP_DEVIATIONS 5
 #define LAG_MAX 4
 #define PAIRS_PER_LAG 4 /* so that few of them straddle a past regression */
@@ -111,18 +114,23 @@ struct estimate stats_difference(struct estimate a, struct estimate b)
 		                               : a.freedom + b.freedom };
 }
 
+/* Newton's method on the logarithms of t and of its tail, whose curve is concave. */
 double stats_t_critical(double alpha, double freedom)
 {
-	double low = 1e-3, high = 1e12;
+	const double log_peak =
+		lgamma((freedom + 1) / 2) - lgamma(freedom / 2) - log(M_PI * freedom) / 2;
+	double t = sqrt(-2 * log(alpha)), step = INFINITY;
 
 	if (!(freedom > 0))
 		return NAN;
-	for (int i = 0; i < 36; i++) {
-		double middle = sqrt(low * high);
+	for (int i = 0; i < NEWTON_STEPS_MAX && t > 0 && fabs(step) > NEWTON_TOLERANCE; i++) {
+		double tail = two_sided_p(t, freedom);
+		double density = exp(log_peak - (freedom + 1) / 2 * log1p(t * t / freedom));
 
-		*(two_sided_p(middle, freedom) > alpha ? &low : &high) = middle;
+		step = log(tail / alpha) * tail / (2 * t * density);
+		t *= exp(step);
 	}
-	return high;
+	return t;
 }
 
 double stats_half_width(struct estimate estimate, double alpha)

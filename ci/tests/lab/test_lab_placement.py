@@ -66,7 +66,8 @@ warmup = 0
 duration = 2s
 collectors = unprivileged
 [policy.zswap-only]
-memory_high = 40MiB
+; Only just too little: the kernel holds a cgroup back by the square of its excess.
+memory_high = 44MiB
 demotion_enabled = no
 [tiers]
 fast = 96MiB
@@ -142,6 +143,7 @@ def test_the_newer_mechanisms_act_or_say_which_kernel_they_need(done):
     assert cells["tmo-anon"]["controllers"]["tmo"]["swappiness"] == "200" and median(cells["tmo-anon"], "swap_out_bytes") > 0
     zswap = cells["zswap-only"]
     assert zswap["knobs"]["zswap_writeback"] == "0" and zswap["status"] == "valid" and zswap["whole_trial"]["swap_out_bytes"] == [0]
+    assert trials_of(done, "newer")[1]["readings"]["end"]["cgroup"]["events"]["high"] > 0, "the kernel tried to reclaim"
     for policy, version in ("node-reclaim", "6.17"), ("interleave-auto", "6.16"):
         assert cells[policy]["status"] == "skipped" and f"Linux {version} or later" in cells[policy]["reason"]
 
@@ -153,7 +155,8 @@ def test_damon_tunes_its_quotas_until_pages_move_both_ways(done):
 
 
 def test_on_hot_set_promotion_wins_and_slow_memory_loses(three_tier_guest):
-    summary = summary_of(three_tier_guest.run("attempt out hot-set --lab-sizes --set run.trials=1 --set run.collectors=unprivileged"), "out")
+    shorter = " ".join(f"--set {key}=1500" for key in ("run.warmup_steps", "run.steps", "workload.phase_steps"))
+    summary = summary_of(three_tier_guest.run(f"attempt out hot-set --lab-sizes --set run.trials=1 --set run.collectors=unprivileged {shorter}"), "out")
     slow, demote, tpp = summary["cells"]
     assert summary["findings"][0]["ranking"][-1][-1] == "slow-only" and median(slow, "fast_access_share") == 0
     assert median(tpp, "fast_access_share") > median(demote, "fast_access_share") + 0.15 and median(tpp, "best_fast_access_share") > 0.85

@@ -5,10 +5,10 @@
 /* The causes that come with no figures. */
 static const char *const fixed_reasons[CAUSE_COUNT] = {
 	[CAUSE_UNKNOWN_METRIC] = "this version of tierbench has no such metric",
-	[CAUSE_NO_DRAM_PROBE] = "this probe was not run on local DRAM, so there is nothing to "
-				"compare with; set its memory_node to all",
-	[CAUSE_NO_DRAM_POLICY] = "this workload was not run on local DRAM, so there is nothing to "
-				 "compare with; add the policy fast-only",
+	[CAUSE_NO_DRAM_PROBE] = ("this probe was not run on local DRAM, so there is nothing to "
+	                         "compare with; set its memory_node to all"),
+	[CAUSE_NO_DRAM_POLICY] = ("this workload was not run on local DRAM, so there is nothing to "
+	                          "compare with; add the policy fast-only"),
 	[CAUSE_DRAM_FIGURE_UNFIT] = "the figure on local DRAM is 0 or only a lower bound",
 	[CAUSE_NO_FIRMWARE_FIGURE] = "the firmware advertises no such figure",
 	[CAUSE_NOT_NEAREST_CPUS] = "the firmware's figure applies only to a node's nearest CPUs, "

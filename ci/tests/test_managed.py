@@ -36,6 +36,12 @@ def checksums(summary):
     return [cell["checksum"] for cell in summary["cells"]]
 
 
+def test_early_updates_in_memory_change_no_bit(checked, ssd):
+    large = ["--set=workload.batch=2000", "--set=run.warmup_steps=2", "--set=run.steps=10"]
+    summary = checked.run(BASE, *managed(ssd, "tiers.fast=512MiB"), *large)
+    assert median(summary["cells"][0], "store_write_bytes") == 0 and checksums(summary) == checksums(checked.run(BASE, *large))
+
+
 def test_64_threads_keep_to_the_plans_memory(tb, ssd):
     sets = managed(ssd, "tiers.fast=128MiB", "workload.size=256MiB", "workload.threads=64", "workload.batch=1200", "run.steps=10",
                    "run.warmup_steps=2", "run.floor=no")

@@ -51,7 +51,7 @@ def test_meltdown_in_figures(big):
     text = plan(big, "meltdown")
     for line in ("fast tier node 1: 16.0 GiB; a balloon (locked memory) takes up the other 702 GiB", "slow tier node 5: 10.0 GiB",
                  "blocked   node 6", "tpp: 35.1 GiB, 64 threads", "a file of 87.7 GiB in /mnt/my scratch",
-                 "718 GiB is left for other programs", "demotion_enabled is false now; demote and tpp set yes",
+                 "718 GiB is left for other programs", "demotion_enabled is no now; demote and tpp set yes",
                  "numa_balancing is 1 now; swap-only and demote set 0; tpp sets 2",
                  "78 Hz on 256 CPUs", "after 14.0 TiB of writes"):
         assert line in text

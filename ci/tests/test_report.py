@@ -91,7 +91,7 @@ def test_policies_that_write_alike_are_ranked_by_speed_unless_it_is_emulated(che
         run_ns=trial["readings"]["begin"]["work"]["run_ns"] + (3 - trial["cell"]) * 10**9 + trial["trial"]) for trial in trials])
     assert "no single best" in summary_of(checked, folder)["finding"]
     edit(folder, "manifest.json", lambda manifest: manifest["platform"].update(emulated=False))
-    assert summary_of(checked, folder)["finding"].startswith("Best: tpp, which does 100% more lookups a second")
+    assert summary_of(checked, folder)["finding"].startswith("Best: tpp, which does 100% more lookups per second")
 
 
 def test_one_trial_ranks_nothing_and_a_torn_line_is_left(checked):

@@ -163,6 +163,7 @@ def test_a_bad_profile_gets_one_line(checked, text, line, remedy):
     ("doctor --capture /proc/x", "cannot create"),
     ("run", "an argument is missing"),
     ("run quik", "did you mean 'quick'"),
+    ("run job", "unknown profile 'job'; the choices are "),
     ("run no.ini", "cannot read no.ini"),
     ("run quick --lable x", "did you mean '--label'"),
     ("run quick --set trials=1", "section.key=value"),

@@ -4,12 +4,17 @@
 
 #define SHARE_MAX 1000.0
 
+#define CHOICES_SHOWN 10
+
 int fail_unknown(struct error *err, const char *kind, const char *name, const struct words *known)
 {
 	const char *nearest = words_nearest(known, name);
+	auto_free char *choices = words_join_first(known, ", ", CHOICES_SHOWN);
 
 	(void)fail_input(err, "unknown %s '%.60s'", kind, name);
-	return nearest ? with_remedy(err, "did you mean '%s'?", nearest) : error_code(err);
+	if (nearest)
+		return with_remedy(err, "did you mean '%s'?", nearest);
+	return known->count ? with_remedy(err, "the choices are %s", choices) : error_code(err);
 }
 
 static bool is_size(const struct option_row *row)
@@ -244,7 +249,7 @@ char *option_syntax(const struct option_row *row)
 		[OPTION_DURATION] = "duration", [OPTION_REAL] = "number",
 		[OPTION_AMOUNT] = "size or %",  [OPTION_TEXT] = "text",
 		[OPTION_WORDS] = "names",       [OPTION_COUNTS] = "counts",
-		[OPTION_REALS] = "numbers",     [OPTION_BYTE_RATE] = "size a second",
+		[OPTION_REALS] = "numbers",     [OPTION_BYTE_RATE] = "size per second",
 	};
 
 	if (row->type == OPTION_CHOICE)

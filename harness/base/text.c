@@ -188,8 +188,9 @@ const char *words_nearest(const struct words *words, const char *text)
 
 	for (size_t i = 0; i < words->count; i++) {
 		size_t distance = text_edit_distance(text, words->items[i]);
+		bool is_alike = 2 * distance <= strlen(text) + 1 || strstr(words->items[i], text);
 
-		if (distance < least) {
+		if (is_alike && distance < least) {
 			least = distance;
 			nearest = words->items[i];
 		}

@@ -77,7 +77,7 @@ char *words_join(const struct words *words, const char *separator);
 /* The first `most` of them, and a count of any others: "a, b and 4 more". */
 char *words_join_first(const struct words *words, const char *separator, size_t most);
 char *words_shell_command(const struct words *words);
-/* The word with the least edit distance from the text, or NULL if there are none. */
+/* The word that the text most resembles, or NULL if it resembles none. */
 const char *words_nearest(const struct words *words, const char *text);
 void words_free(struct words *words);
 

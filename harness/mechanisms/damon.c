@@ -163,7 +163,7 @@ static const struct metric own_metrics[] = {
 
 static const struct timeline timeline = {
 	.title = "DAMON's moves",
-	.y_title = "bytes a second",
+	.y_title = "bytes per second",
 	.shape = TIMELINE_RATE,
 	.lines = { { "damon_demote_bytes", "cold pages demoted", 1 },
 	           { "damon_promote_bytes", "hot pages promoted", 2 } },

@@ -193,7 +193,7 @@ static const struct metric own_metrics[] = {
 
 static const struct timeline timeline = {
 	.title = "TMO's decisions",
-	.y_title = "bytes a second",
+	.y_title = "bytes per second",
 	.shape = TIMELINE_RATE,
 	.lines = { { "proactive_reclaim_bytes", "reclaim requested", 6 } },
 };

@@ -117,7 +117,7 @@ struct store {
 	struct store *below;  /* or NULL */
 	struct region memory; /* the bottom's */
 	void *state;
-	bool gathers, claims; /* whether it, or any store below it, has that function */
+	bool gathers, claims; /* whether it, or any store below it, needs that call */
 };
 
 /* Stacks the stores that the job turns on, and fills them on all threads. */

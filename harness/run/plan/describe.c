@@ -164,6 +164,14 @@ static void describe_drives(FILE *out, const struct plan *plan, const struct sto
 		    plan->ssd ?: "a folder not yet chosen (a real run needs --set tiers.ssd=DIR)");
 }
 
+/* The kernel has several spellings for a switch. A profile's is the one to show. */
+static const char *shown_value(const char *value)
+{
+	if (text_equal_nocase(value, "y") || text_equal(value, "true"))
+		return "yes";
+	return text_equal_nocase(value, "n") || text_equal(value, "false") ? "no" : value;
+}
+
 /* The value to which a cell changes a knob, or NULL if the cell leaves the knob as it is. */
 static const char *changed_value(const struct plan *plan, const struct plan_cell *cell,
                                  const struct knob *knob)
@@ -174,7 +182,7 @@ static const char *changed_value(const struct plan *plan, const struct plan_cell
 	    (knob->scope == KNOB_SYSTEM &&
 	     knob_holds(knob, machine_knob(plan->machine, knob), value)))
 		return NULL;
-	return text_equal(value, "y") ? "yes" : text_equal(value, "n") ? "no" : value;
+	return shown_value(value);
 }
 
 /* Appends, for example, "demote and tpp set yes". */
@@ -208,7 +216,8 @@ static void describe_knob(FILE *out, const struct plan *plan, const struct knob 
 	for (size_t i = 0; i < values.count; i++)
 		append_setters(&setters, plan, knob, values.items[i]);
 	if (setters && now)
-		say(out, "setting", "%s is %s now; %s", knob->option.name, now, setters);
+		say(out, "setting", "%s is %s now; %s", knob->option.name, shown_value(now),
+		    setters);
 	else if (setters)
 		say(out, "setting", "%s, on the workload's cgroup only: %s", knob->option.name,
 		    setters);

@@ -190,7 +190,7 @@ static void write_inputs(struct document *doc, const struct capacity *capacity)
 	for_each(forecast, capacity->forecasts, has_lookups ? capacity->forecast_count : 0)
 		add_input(table, "memory overhead (not data)", forecast->predictor->title, 0,
 		          units_bytes((double)forecast->overhead_bytes));
-	add_input(table, "lookups a second", question->rate_source, question->lookups_per_s,
+	add_input(table, "lookups per second", question->rate_source, question->lookups_per_s,
 	          units_count(question->lookups_per_s));
 	add_input(table, "the drive's rated endurance", "tiers.ssd_endurance",
 	          question->endurance_bytes, units_bytes(question->endurance_bytes));

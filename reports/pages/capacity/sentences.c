@@ -50,7 +50,7 @@ static void add_life(char **text, const struct capacity_question *question,
 		            life_label(prediction->drive_life_days).text);
 	else if (!isnan(lookups) && isnan(prediction->hit_share))
 		text_append(text, ", ",
-		            "and the drive lasts five years at up to %s lookups a second; set "
+		            "and the drive lasts five years at up to %s lookups per second; set "
 		            "capacity.rate to your own rate.",
 		            units_count(round(lookups / (5 * DAYS_A_YEAR * SECONDS_A_DAY))).text);
 	else

@@ -13,8 +13,8 @@ static const struct phrase {
 	const char *unit; /* follows a figure */
 	const char *noun; /* the metric in plain words, as in "tied in <noun>" */
 } phrases[] = {
-	{ "lookups_per_s", "does", "more lookups a second", "fewer lookups a second",
-	  " lookups a second", "speed" },
+	{ "lookups_per_s", "does", "more lookups per second", "fewer lookups per second",
+	  " lookups per second", "speed" },
 	{ "modelled_slowdown", "is estimated to spend", "less time on memory access",
 	  "more time on memory access",
 	  " times as long on memory access as with all data in fast memory (an estimate)",

@@ -119,6 +119,8 @@ static int open_managed(struct store *base, UNUSED const json_t *options, struct
 
 	schema_read(&managed_layout_schema, job->store, layout);
 	entries = layout->shards * managed_shard_rows(layout);
+	/* With no log, nothing is written back, so it need not be told which rows change. */
+	base->claims = layout->segments > 0;
 	store->request = base->request;
 	store->learning.lookups_left = learning_lookups(layout);
 	store->thread_count = job->workload.threads;

@@ -264,7 +264,7 @@ void managed_claim(const struct store *base, void **places, size_t count)
 	const struct managed *store = base->state;
 	const struct row_space *space = &store->space;
 
-	for (size_t i = 0; space->layout.segments && i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		uint64_t slot =
 			(uint64_t)((char *)places[i] - space->slots) / space->layout.row_bytes;
 

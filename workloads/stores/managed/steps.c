@@ -226,6 +226,9 @@ static void lend_directly(struct thread_state *self, size_t count, void **places
 	const uint32_t *rows = self->due->rows + self->lent;
 	uint64_t fast_hits = 0;
 
+	/* A loop that does nothing else keeps more of these misses in flight. */
+	for (size_t i = 0; space.layout.slow_slots && i < count; i++)
+		__builtin_prefetch(&space.entries[rows[i]]);
 	/* With no slow tier no row ever moves, and its place in the index is its slot. */
 	for (size_t i = 0; i < count; i++) {
 		const uint32_t slot =

@@ -93,6 +93,21 @@ def test_no_column_is_left_out_in_silence(checked):
     assert "left out: click,site_id" in checked.last.stderr and "left out: click,site_id" in " ".join(checked.last.stdout.split())
 
 
+def test_a_tables_name_is_never_counted_as_a_lookup(checked):
+    checked.write("app.csv", "time,table,key,latency\n1,users,7,3\n2,items,7,4\n3,users,7,3\n")
+    found = stats(checked, "app.csv")
+    assert (found["lookups"], found["distinct_rows"]) == (3, 2)
+    assert "name its columns table and row" in checked("trace", "stats", "app.csv", "--columns=table,key", status=2).stderr
+
+
+def test_stats_of_a_profile_stop_where_its_log_ends(checked):
+    checked.write("log.csv", "step,table,row\n" + "".join(f"{n // 10},0,{n}\n" for n in range(1000)))
+    profile = checked.write("p.ini", "[workload]\ndistribution = trace\ntrace = log.csv\nsize = 1M\n")
+    found = stats(checked, profile)
+    assert 990 <= found["lookups"] <= 1000 and found["reuse_shares"][0] == 1
+    assert "reused more often than in the real job" in checked("trace", "stats", profile, "--lookups=5000").stderr
+
+
 def test_gzip_pipes_and_joined_files(checked):
     rows = samples(400)
     (checked.folder / "log").write_bytes(b"".join(gzip.compress(log_text(part, header=True).encode()) for part in (rows[:99], rows[99:])))

@@ -25,11 +25,21 @@ def test_figures_come_by_the_protocol_or_by_a_pattern(checked):
     assert [median(cell, f"app_{name}") for name in ("score", "loss", "tail")] == [120, -0.25, 2.5e6]
     assert (cell["metrics"]["app_score"]["better"], cell["metrics"]["app_tail"]["unit"]) == ("higher", "ns")
     assert "'1,234', which is not a plain number" in cell["metrics"]["app_rate"]["reason"]
-    assert "app_absent is missing for default: the metric's pattern matches no line" in " ".join(checked("report", checked.result, "--verbose").stdout.split())
+    assert "app_absent is missing for default: the metric's pattern matches no line" in " ".join(checked.last.stdout.split())
     (row,) = csv.DictReader(checked("report", checked.result, "--format=trials-csv").stdout.splitlines())
     assert (row["app_score"], row["app_absent"]) == ("120", "")
     for name in "openmetrics", "csv", "benchstat", "github-benchmark", "html":
         assert "app_score" in checked("report", checked.result, f"--format={name}").stdout
+
+
+@pytest.mark.parametrize("line, pattern, value", [
+    ("rate: 1,136,401 ops/s", "([0-9.]+) ops/s", None), ("rate: 1,136 ops/s", "rate: ([0-9.]+)", None), ("1.2e+06 ops/s", "([0-9.]+) ops/s", None),
+    ("took 3.75 s", "([0-9]+) s", None), ("rate 250 ops/s", ".*([0-9]+) ops/s", None),
+    ("7,250,3", "^7,([0-9]+),", 250), ("p99=250, p50=3.", "p99=([0-9]+)", 250), ("rate 250.", "rate ([0-9]+)", 250)])
+def test_part_of_a_number_is_no_figure(checked, line, pattern, value):
+    cell = run(checked, f"echo {line}", f"[metric.rate]\npattern = {pattern}\n")
+    assert cell["metrics"]["app_rate"]["median"] == value
+    assert ("only part of a number" in " ".join(checked.last.stdout.split())) == (value is None)
 
 
 @pytest.mark.parametrize("line", ["metric score", "metric score=fast", "metric a-b=1", "metric score=nan", "metric write_bytes=1"])
@@ -164,6 +174,7 @@ def test_a_known_working_set_is_measured_and_sizes_a_purchase(checked):
     assert found["recommended"]["slow_bytes"] == pytest.approx(median(cell, "working_set_bytes") - 64 * MIB, abs=MIB)
     assert found["at"]["modelled_slowdown"] is None and "access shares and slowdown cannot be predicted" in str(found["cautions"])
     assert "Working set" in checked.text(f"{checked.result}/report.html")
+    assert found["check_command"].count(" -o ") == 1 and "-o capacity-check" in found["check_command"] and "run.working_set=no" in found["check_command"]
     assert "</html>" in checked("capacity", checked.result, "--set=tiers.fast=64M", "--set=tiers.ssd_endurance=1TB", "--format=html").stdout
 
 

@@ -1,5 +1,6 @@
 /* tierbench capacity */
 #include <inttypes.h>
+#include <wordexp.h>
 
 #include "base/file.h"
 #include "cli/gather.h"
@@ -22,8 +23,7 @@ struct inquiry {
 	size_t first_predictor;
 	struct capacity capacity;
 	struct words check; /* the start of the command that would check it; or empty */
-	char *recorded_command;
-	char *size_key; /* by which that sets the workload's size */
+	char *size_key;     /* by which that sets the workload's size */
 	bool is_size_a_share;
 };
 
@@ -35,7 +35,6 @@ static void inquiry_free(struct inquiry *self)
 	words_free(&self->operands);
 	words_free(&self->sets);
 	words_free(&self->check);
-	free(self->recorded_command);
 	free(self->size_key);
 }
 
@@ -194,6 +193,25 @@ static int check_sets_for_result(const struct inquiry *self, struct error *err)
 	return 0;
 }
 
+/* A recorded command, with a new folder for its result. */
+static void repeat_run(struct words *command, const char *recorded)
+{
+	wordexp_t typed;
+
+	if (wordexp(recorded, &typed, WRDE_NOCMD) != 0)
+		return;
+	for (size_t i = 0; i < typed.we_wordc; i++) {
+		const char *word = typed.we_wordv[i];
+
+		if (text_equal(word, "-o") || text_equal(word, "--output"))
+			i++;
+		else if (!text_after(word, "-o") && !text_after(word, "--output="))
+			words_add(command, "%s", word);
+	}
+	WORDS_ADD(command, "-o", "capacity-check");
+	wordfree(&typed);
+}
+
 /* What --set gives wins over what the run had. */
 static void take_from_run(struct inquiry *self, const struct run_facts *run,
                           const struct summary_cell *cell)
@@ -219,7 +237,7 @@ static void take_from_run(struct inquiry *self, const struct run_facts *run,
 		if (given->of[kind].source != COST_DEFAULT)
 			question->costs.of[kind] = given->of[kind];
 	if (!run->observed && run->command && !strstr(run->command, " -- "))
-		self->recorded_command = xstrdup(run->command);
+		repeat_run(&self->check, run->command);
 }
 
 static int ask_of_result(struct inquiry *self, struct error *err)
@@ -251,8 +269,6 @@ static int ask_of_result(struct inquiry *self, struct error *err)
 	            0 ||
 	    add_measured(self, summary, cell, err) < 0)
 		return with_place(err, path);
-	if (self->recorded_command)
-		WORDS_ADD(&self->check, "-o", "capacity-check");
 	self->size_key = xstrdup("workload.size");
 	self->is_size_a_share =
 		predictors_exist_for(&cell->facts.spec) &&
@@ -277,7 +293,6 @@ static char *finish_check_command(struct inquiry *self)
 	const struct prediction *sizes = forecast->recommended ?: forecast->with_more_fast ?: forecast->closest;
 	const char *policy = sizes->slow_bytes ? forecast->predictor->policy
 	                                       : forecast->predictor->policy_without_slow;
-	auto_free char *words = NULL;
 
 	if (!self->check.count || sizes->obstacle)
 		return NULL;
@@ -290,9 +305,10 @@ static char *finish_check_command(struct inquiry *self)
 	set_size(&self->check, "tiers.slow", sizes->slow_bytes);
 	words_add(&self->check, "--set");
 	words_add(&self->check, "run.policies=%s", policy);
-	words = words_shell_command(&self->check);
-	return doc_clean_text(xasprintf("%s%s%s", self->recorded_command ?: "",
-	                                self->recorded_command ? " " : "", words));
+	/* Measuring a working set disturbs the reclaim that is to be checked. */
+	if (forecast->predictor->basis == BASIS_WORKING_SET)
+		WORDS_ADD(&self->check, "--set", "run.working_set=no");
+	return doc_clean_text(words_shell_command(&self->check));
 }
 
 static int capacity(const struct command *command, char **argv, struct error *err)

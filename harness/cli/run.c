@@ -45,7 +45,9 @@ static int parse_arguments(const struct command *self, char **argv, struct run_a
 		{ "require-slow-tier", NULL,
 		  "Exit 3 if the machine has no slow tier, even if the profile does not need one",
 		  .present = &args->requires_slow_tier },
-		{ "dry-run", NULL, "Print the plan and stop, without changing anything",
+		{ "dry-run", NULL,
+		  "Print the plan and stop, without changing anything. With --lab, the guest boots "
+		  "to make the plan",
 		  .present = &args->dry_run },
 		{ "sysroot", "DIR",
 		  "With --dry-run, plan for another machine, whose /proc and /sys are copied in "

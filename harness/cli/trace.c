@@ -266,6 +266,26 @@ static int export_requests(const struct workload_spec *workload, uint64_t lookup
 	return finish_export(err);
 }
 
+/* A log starts again when it ends, which makes its rows look more reused than they are. */
+static int stop_at_end_of_log(struct stream *stream, bool is_asked_for, uint64_t *lookups,
+                              struct error *err)
+{
+	uint64_t once = 0;
+
+	for (uint64_t step = 0; once < *lookups && !stream->restarts; step++) {
+		TRY(stream_seek(stream, step, err));
+		once += stream->restarts && step ? 0 : stream->step_lookups;
+	}
+	if (!is_asked_for)
+		*lookups = MIN(*lookups, once);
+	else if (once + stream->step_lookups < *lookups)
+		fprintf(stderr,
+		        "tierbench: the log starts again after about %" PRIu64
+		        " lookups, so rows are reused more often than in the real job\n",
+		        once);
+	return 0;
+}
+
 static int from_profile(const struct trace_arguments *args, bool export, struct error *err)
 {
 	CLEANUP(profile_free) struct profile profile = { 0 };
@@ -300,6 +320,8 @@ static int from_profile(const struct trace_arguments *args, bool export, struct 
 	TRY(stream_open(&stream, err));
 	if (export)
 		return export_lookups(&stream, lookups, err);
+	if (stream_is_sequential(&stream))
+		TRY(stop_at_end_of_log(&stream, args->lookups, &lookups, err));
 	TRY(locality_add_stream(&locality, &stream, 0, lookups, err));
 	return show_stats(args, &locality, &spec, NULL);
 }

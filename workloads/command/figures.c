@@ -1,5 +1,6 @@
 #include "workloads/command/figures.h"
 
+#include <ctype.h>
 #include <regex.h>
 
 #define LINE_BYTES_MAX 4096 /* of a longer line, the patterns see each piece by itself */
@@ -50,6 +51,27 @@ static bool read_line(FILE *file, char *line)
 	return length || byte != EOF;
 }
 
+/* Whether a number goes on from `line[at]`, towards the line's end if `step` is 1 or start if -1.
+ */
+static bool number_goes_on(const char *line, regoff_t at, int step)
+{
+	while (at >= 0 && line[at] && strchr(".,'_eE+-", line[at]))
+		at += step;
+	return at >= 0 && isdigit((unsigned char)line[at]);
+}
+
+/*
+ * ([0-9.]+) finds 401 in 1,136,401. A pattern that itself matches the comma beside its group, as
+ * one for CSV does, has said where the number ends.
+ */
+static bool cuts_a_number(const char *line, regmatch_t whole, regmatch_t group)
+{
+	return (number_goes_on(line, group.rm_so - 1, -1) &&
+	        (group.rm_so == whole.rm_so || isdigit((unsigned char)line[group.rm_so - 1]))) ||
+	       (number_goes_on(line, group.rm_eo, 1) &&
+	        (group.rm_eo == whole.rm_eo || isdigit((unsigned char)line[group.rm_eo])));
+}
+
 static void match_line(json_t *figures, const char *name, const regex_t *pattern, const char *line)
 {
 	auto_free char *found = NULL;
@@ -60,7 +82,13 @@ static void match_line(json_t *figures, const char *name, const regex_t *pattern
 	    groups[1].rm_so < 0)
 		return;
 	found = must(strndup(line + groups[1].rm_so, (size_t)(groups[1].rm_eo - groups[1].rm_so)));
-	if (read_number(text_trim(found), &value))
+	if (cuts_a_number(line, groups[0], groups[1]))
+		doc_set_text(
+			figures, name,
+			"the metric's pattern found '%.40s', which is only part of a number, in "
+			"the line '%.100s'",
+			found, line);
+	else if (read_number(text_trim(found), &value))
 		doc_set_number(figures, name, value);
 	else
 		doc_set_text(figures, name,

@@ -78,9 +78,10 @@ static void write_answer(struct document *doc, const struct capacity *capacity)
 	document_list(doc, TEXT_WARNING, &capacity->forecasts->predictor->cautions);
 	if (isfinite(capacity->forecasts->evidence_bytes) ||
 	    capacity->forecasts->curve.points->is_beyond_evidence)
-		document_text(doc, TEXT_FOOTNOTE,
-		              "The input is too short for a reliable prediction at a starred size, "
-		              "so such a size is never recommended.");
+		document_text(
+			doc, TEXT_NOTE,
+			"The input is too short for a reliable prediction at some sizes. Where "
+			"such a size is shown, it has a star, and it is never recommended.");
 	document_text(doc, TEXT_NOTE,
 	              "Requirements: %s. You can set your own under [capacity] in the profile.",
 	              limits);

@@ -164,8 +164,8 @@ char *capacity_headline(const struct capacity *capacity)
 	if (forecast->evidence_bytes < (double)capacity->data_bytes &&
 	    forecast->predictor->basis == BASIS_LOOKUPS)
 		text_set(&text,
-		         "The log is too short to predict for more than %s of memory, but the "
-		         "tables take %s. %s",
+		         "The log is too short to predict for more than %s of the tables in "
+		         "memory, unless all %s of them fit. %s",
 		         units_bytes(forecast->evidence_bytes).text,
 		         units_bytes((double)capacity->data_bytes).text, text);
 	return text;

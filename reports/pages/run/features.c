@@ -34,17 +34,6 @@ static void add_own_figures(struct document *doc, const struct summary *summary)
 		return;
 	document_section(doc, &(struct section){ "app", "The program's own figures" });
 	document_table(doc, figures_table(summary, names));
-	for_each_metric_of(metric, summary)
-	{
-		const struct summary_cell *cell = summary->cells, *end = cell + summary->cell_count;
-
-		while (metric->is_app && cell < end &&
-		       !(cell->trials && cell_metric(cell, metric->name)->reason))
-			cell++;
-		if (metric->is_app && cell < end)
-			document_text(doc, TEXT_WARNING, "%s is missing for %s: %s.", metric->name,
-			              name_of(cell), cell_metric(cell, metric->name)->reason);
-	}
 }
 
 void features_section(struct document *doc, const struct run_view *run)

@@ -77,6 +77,21 @@ static void warn_of_cells(struct document *doc, const struct run_view *run)
 	document_list(doc, TEXT_WARNING, &lines);
 }
 
+static void warn_of_own_figures(struct document *doc, const struct summary *summary)
+{
+	for_each_metric_of(metric, summary)
+	{
+		const struct summary_cell *cell = summary->cells, *end = cell + summary->cell_count;
+
+		while (metric->is_app && cell < end &&
+		       !(cell->trials && cell_metric(cell, metric->name)->reason))
+			cell++;
+		if (metric->is_app && cell < end)
+			document_text(doc, TEXT_WARNING, "%s is missing for %s: %s.", metric->name,
+			              name_of(cell), cell_metric(cell, metric->name)->reason);
+	}
+}
+
 /* A reason may start with the name of the cell that it is about. That goes last here. */
 static void add_reason(struct document *doc, const struct run_view *run, const struct check *check,
                        struct grouping *reasons)
@@ -200,6 +215,7 @@ void warnings_section(struct document *doc, const struct run_view *run)
 		document_text(doc, TEXT_FOOTNOTE, "%s", summary->notice);
 	warn_of_run(doc, &summary->run);
 	warn_of_cells(doc, run);
+	warn_of_own_figures(doc, summary);
 	if (summary->qualification)
 		give_reasons(doc, run);
 	else

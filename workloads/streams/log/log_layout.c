@@ -14,7 +14,9 @@
 	TEXTS("step", "#step", "step_id", "global_step", "batch", "batch_id", "batch_idx",         \
 	      "iteration", "iter")
 #define TABLE_NAMES TEXTS("table", "#table", "table_id", "table_idx")
-#define ROW_NAMES TEXTS("row", "#row", "row_id", "row_idx")
+#define ROW_NAMES TEXTS("row", "#row", "row_id", "row_idx", "key")
+
+#define TRACE_REMEDY "if each line is one lookup, name its columns table and row in the header"
 
 #define TITLE_LINES_MAX 20
 #define COLUMNS_NAMED_MAX 60
@@ -313,6 +315,11 @@ static int find_click_log(struct log_layout *layout, const char *first_line, boo
 	if (layout->field_count > FIELDS_MAX)
 		return fail_input(err, "a line may have at most %d fields", FIELDS_MAX);
 
+	if (position_of_any(options->columns, TABLE_NAMES) < options->columns->count) {
+		(void)fail_input(err, "each chosen column becomes a table of its own, so the "
+		                      "column that names a lookup's table cannot be chosen");
+		return with_remedy(err, TRACE_REMEDY ", and choose no columns");
+	}
 	for (size_t i = 0; i < options->columns->count; i++)
 		TRY(choose_columns(layout, options->columns->items[i], err));
 	for (size_t i = 0; !options->columns->count && i < layout->field_count; i++)
@@ -325,8 +332,8 @@ static int find_click_log(struct log_layout *layout, const char *first_line, boo
 		return check_header(layout, survey, options, err);
 	(void)fail_input(err, "the lines are neither step,table,row nor Criteo's format (a label, "
 	                      "13 counts and 26 ids)");
-	return with_remedy(err,
-	                   "choose the columns of ids with --columns, or workload.trace_columns");
+	return with_remedy(err, TRACE_REMEDY "; if it is a sample, choose the columns of ids with "
+	                                     "--columns, or workload.trace_columns");
 }
 
 /* A trace may mix the usual three. */

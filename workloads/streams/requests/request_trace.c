@@ -23,7 +23,8 @@ static int take_ids(struct request *request, const json_t *ids, struct error *er
 	size_t i;
 
 	if (!json_is_array(ids))
-		return fail_input(err, "the line has no list of hash_ids");
+		return fail_input(err, "the line has no list of hash_ids (JSON is read only as "
+		                       "requests to a KV cache; lookups in tables need CSV)");
 	if (json_array_size(ids) > REQUEST_BLOCKS_MAX)
 		return fail_input(err, "a request may have at most %d blocks", REQUEST_BLOCKS_MAX);
 	request->count = 0;

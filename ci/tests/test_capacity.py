@@ -108,6 +108,20 @@ def test_prices_choose_the_mix(tb):
     assert cheap["price"] == pytest.approx((10 * cheap["fast_bytes"] + 2 * cheap["slow_bytes"]) / GIB)
 
 
+@pytest.mark.parametrize("change, words", [
+    ("capacity.rate=50M", "the drive would have to write"), ("tiers.ssd_capacity=100GB", "more than the drive holds"),
+    ("capacity.min_hit_share=0.5", "min_hit_share is ignored")])
+def test_a_question_that_cannot_hold_gets_a_caution(tb, change, words):
+    profile = "[workload]\nalpha = 1.05\n"
+    assert words in str(predict(tb, profile, *BUYER, f"--set={change}")["cautions"])
+    assert words not in str(predict(tb, profile, *BUYER)["cautions"])
+
+
+def test_endurance_may_be_written_as_a_data_sheet_has_it(tb):
+    assert predict(tb, "quick", "--set=tiers.fast=64M", "--set=tiers.ssd_endurance=7008TBW")["inputs"]["endurance_bytes"] == 7008e12
+    assert "1DWPD" in tb("capacity", "quick", "--set=tiers.ssd_endurance=1", status=2).stderr
+
+
 def test_a_result_is_set_beside_its_prediction(tb):
     found = predict(tb, str(tb.copy_fixture()))
     assert [point["policy"] for point in found["measured"]] == ["swap-only", "demote", "tpp"]

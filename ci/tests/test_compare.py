@@ -181,6 +181,18 @@ def test_history_of_one_boot_and_history_that_is_too_calm(tb, draw):
     assert sum(compare(tb, noisy(), noisy(), "--history=calm", status=None)["status"] for _ in range(30)) <= 3
 
 
+def test_an_unusable_history_is_named(tb, draw):
+    (tb.folder / "empty").mkdir()
+    assert "The history was not used" in str(compare(tb, summary(draw), summary(draw), "--history=empty", status=None)["warnings"])
+
+
+@pytest.mark.parametrize("factor, words", [(0.98, "not clear whether there is a gain"), (1.02, "none is ruled out")])
+def test_an_undecided_gain_is_not_called_a_possible_regression(tb, draw, factor, words):
+    before, after = (summary(draw, 0, {("b", "step_p99_ns"): each}, 0.002) for each in (1, factor))
+    found = compare(tb, before, after, "--gate=step_p99_ns")
+    assert found["verdict"] == "inconclusive" and words in found["finding"]
+
+
 def write_history(tb, draw, factors):
     """Every metric of a night is scaled alike, as when the whole machine is slower."""
     nights = [summary(draw, day, boot_noise=0.005, policies=("b",), scale={("b", name): factor for name in LEVELS}) for day, factor in enumerate(factors)]

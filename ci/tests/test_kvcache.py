@@ -186,6 +186,12 @@ def test_capacity_says_what_a_card_adds(tb):
     assert predict(tb, profile, "--set=capacity.min_hit_share=0.99")["finding"].startswith("A hit share of 99.0% cannot be met")
 
 
+def test_memory_is_not_enough_if_the_drive_wears_out(tb):
+    write_trace(tb, random_requests(5, 600, 30))
+    found = predict(tb, tb.write("p.ini", TRACED + "size = 1TiB\n[tiers]\nfast = 2GiB\nslow = 0\nssd_endurance = 7008TB\n"))
+    assert found["finding"].startswith("A drive life of 5.00 years cannot be met") and "set workload.size to 90%" in str(found["cautions"])
+
+
 def test_compare_fails_a_fall_in_hits(tb):
     write_trace(tb, random_requests(6, 300, 30))
     for blocks in 500, 30:

@@ -134,6 +134,7 @@ def both(host, counter, **fields):
     ("not-judged", "emulated", lambda host: (latency(host, 1, 9000), host.manifest["platform"].update(emulated=True))),
     ("not-judged", "partial", lambda host: host.manifest.update(status="partial", reason="stopped")),
     ("fail", "it has 128 GiB, where 256 GiB is expected", lambda host: host.node.update(bytes=128 * GIB)),
+    ("fail", "write device.capacity in GiB, not GB", lambda host: host.manifest["device"].update(capacity_bytes=256 * 10 ** 9)),
     ("fail", "mem1: its serial, 0x99, is not", lambda host: host.cards[1].update(serial="0x99")),
     ("fail", "4D5E6F: no card that was probed has this serial", lambda host: host.cards.pop()),
     ("not-judged", "it reports no serial number", lambda host: host.cards[1].update(serial=None)),

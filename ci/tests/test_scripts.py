@@ -36,6 +36,11 @@ def nightly(tool, *arguments, status=0):
     return tool("--any-machine", "--gate", "step_p99_ns", *arguments, "the store", "job.ini", "--set=run.trials=2", script="nightly", status=status)
 
 
+def test_a_dry_run_is_no_night(tb):
+    said = tb("--any-machine", "store", set_job(tb, 1000), "--dry-run", script="nightly")
+    assert "10 trials" in said.stdout and not (tb.folder / "store").exists()
+
+
 def test_nights(tb):
     store = tb.folder / "the store"
     pinned = lambda: sorted(path.name for path in (store / "baseline").iterdir())
@@ -54,6 +59,9 @@ def test_nights(tb):
     assert [path.exists() for path in old] == [False, True] and (store / "latest/samples.jsonl").exists()
     tb("report", store / first[0])
     assert "worse" in tb.text("the store/latest/compare.md")
+    trend = json.loads(tb("trend", store, "--format=json").stdout)
+    assert trend["verdict"] == "warn" and trend["finding"].startswith("1 recent night was worse than the baseline")
+    assert [night.get("was_worse", False) for night in trend["nights"]] == [False, False, False, True]
     assert [len(set(re.findall(rf'href="2[^"]*/{page}.html"', tb.text("the store/index.html")))) for page in ("report", "compare")] == [4, 2]
 
     assert re.search(r"^BenchmarkTierbench/workload=command/policy=default 1 20\d\d step_p99_ns$", tb.text("the store/latest/benchstat.txt"), re.M)

@@ -6,6 +6,7 @@
 #include "cli/gather.h"
 #include "cli/offline.h"
 #include "cli/output.h"
+#include "reports/pages/capacity/cautions.h"
 #include "reports/pages/capacity/page.h"
 #include "reports/pages/capacity/sentences.h"
 #include "workloads/capacity/predictors.h"
@@ -62,6 +63,8 @@ static int take_tiers(struct capacity_question *question, const struct cell *cel
 
 	question->endurance_bytes =
 		cell->tiers.ssd_endurance_bytes ? (double)cell->tiers.ssd_endurance_bytes : NAN;
+	question->drive_bytes =
+		cell->tiers.ssd_capacity_bytes ? (double)cell->tiers.ssd_capacity_bytes : NAN;
 	if (!other)
 		return 0;
 	(void)fail_input(err, "capacity can only model a fast and a slow tier");
@@ -355,6 +358,7 @@ static int capacity(const struct command *command, char **argv, struct error *er
 		                                                    : "capacity.rate");
 	}
 	self.capacity.headline = capacity_headline(&self.capacity);
+	capacity_add_cautions(&self.capacity);
 	self.capacity.check_command = finish_check_command(&self);
 	json = capacity_write(&self.capacity);
 	capacity_page(&doc, &self.capacity);
@@ -372,9 +376,11 @@ const struct command capacity_command = {
 		"your limits with capacity.max_slowdown and capacity.min_life.",
 	.examples =
 		"# How much slow memory do 1 TiB of tables need, on a host with 256 GiB of DRAM?\n"
-		"tierbench capacity meltdown --set workload.size=1TiB --set tiers.fast=256GiB\n"
+		"tierbench capacity meltdown --set workload.size=1TiB --set tiers.fast=256GiB "
+		"--set tiers.slow=0\n"
 		"# Also predict the life of a 3.84 TB drive, at 5 million lookups per second.\n"
-		"tierbench capacity meltdown --set workload.size=1TiB --set tiers.fast=256GiB \\\n"
+		"tierbench capacity meltdown --set workload.size=1TiB --set tiers.fast=256GiB "
+		"--set tiers.slow=0 \\\n"
 		"  --set tiers.ssd_endurance=1DWPD --set tiers.ssd_capacity=3.84TB --set "
 		"capacity.rate=5M\n",
 	.run = capacity,

@@ -95,6 +95,7 @@ static int compare(const struct command *self, char **argv, struct error *err)
 	TRY(side_choice_apply(&choice, &operands, &request, err));
 	if (request.shares_runs && gate.is_default)
 		gate_ranked_metrics(&gate, &before.items->summary);
+	request.asks_for_history = history;
 	if (history) {
 		TRY(gather_results(history, &gate, &earlier, err));
 		results_sort(&earlier);

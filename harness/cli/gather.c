@@ -207,6 +207,27 @@ static char *link_to(const char *folder, const char *result_path, const char *pa
 	return real ? relative_path(folder, real) : NULL;
 }
 
+static bool is_never_wanted(UNUSED const void *context, UNUSED const char *parent,
+                            UNUSED const char *key)
+{
+	return false;
+}
+
+/* A comparison that cannot be read says nothing against its night. */
+static bool was_judged_worse(const char *folder)
+{
+	auto_free char *path = xasprintf("%s/compare.json", folder);
+	auto_free char *text = NULL;
+	auto_json json_t *json = NULL;
+	struct error unread;
+
+	if (file_read(path, SUMMARY_BYTES_MAX, &text, &unread) < 0)
+		return false;
+	sieve_json(text, is_never_wanted, NULL);
+	json = json_loads(text, 0, NULL);
+	return text_equal(doc_text(json, "verdict"), "worse");
+}
+
 void gather_links(struct results *results, const char *folder)
 {
 	for_each(result, results->items, results->count) {
@@ -214,5 +235,6 @@ void gather_links(struct results *results, const char *folder)
 			continue;
 		result->link = link_to(folder, result->path, "report.html");
 		result->comparison_link = link_to(folder, result->path, "compare.html");
+		result->was_worse = result->comparison_link && was_judged_worse(result->path);
 	}
 }

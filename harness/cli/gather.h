@@ -21,7 +21,8 @@ int gather_results(const char *path, const struct gate *lean, struct results *re
 /* The same, but it is an error if any has a problem or there are none. */
 int gather_all(const char *path, const struct gate *lean, struct results *results,
                struct error *err);
-/* Links each result to its HTML report, if it has one, by a path from `folder`. */
+/* Links each result to its HTML report and its nightly comparison, by paths from `folder`, and
+ * notes that comparison's verdict. */
 void gather_links(struct results *results, const char *folder);
 
 /* Whether a path is a folder of results, and not itself one. */

@@ -21,6 +21,7 @@ struct result {
 	char *path;
 	char *link;            /* to its HTML report, or NULL */
 	char *comparison_link; /* to the page that the nightly gate left beside that, or NULL */
+	bool was_worse;        /* than the baseline, by that comparison */
 	char *problem;         /* why it could not be read, or NULL; it then has no cells */
 	bool is_explained;     /* the problem is in the words of whatever started the run */
 	bool is_of_a_run; /* with a problem: a run was here, and this is no stray file or folder */

@@ -172,12 +172,22 @@ static void explain(struct predictor *predictor, const struct hit_curve *curve,
 	          curve->requests < pass_requests ? "the first " : "",
 	          units_count((double)curve->requests).text,
 	          units_percent(hit_share(curve, curve->distinct)).text);
-	words_add(&predictor->notes,
-	          "apart from the configuration as given, the cache is %s of the two memory "
-	          "tiers%s%s",
-	          units_percent(memory_share(spec)).text,
-	          extra_bytes(spec) > 0 ? ", and on the drive " : "",
-	          extra_bytes(spec) > 0 ? units_bytes(extra_bytes(spec)).text : "");
+	if (isnan(spec->size_share))
+		words_add(&predictor->cautions,
+		          "With other memory than was given, the cache does not keep its size. It "
+		          "takes %s of the two memory tiers%s%s.",
+		          units_percent(memory_share(spec)).text,
+		          extra_bytes(spec) > 0 ? ", and on the drive a further " : "",
+		          extra_bytes(spec) > 0 ? units_bytes(extra_bytes(spec) * spec->scale).text
+		                                : "");
+	if (memory_share(spec) >= 1)
+		words_add(&predictor->cautions,
+		          "This cache always reaches the drive, so every new block is written "
+		          "there, however much "
+		          "memory you add. To size one that stays in memory, set workload.size to "
+		          "90%%. These figures "
+		          "are for kv-write-through; kv-write-reused has fewer hits and far fewer "
+		          "writes, which only a run can measure.");
 	words_add(&predictor->notes,
 	          "the hit share is exact for every policy except kv-write-reused, which drops "
 	          "blocks and so has fewer hits and far fewer writes");

@@ -39,7 +39,6 @@ static void night_free(struct night *night)
 /* Locks the store, and names the night by a second that no other there has. */
 static int take_store(struct night *night, struct error *err)
 {
-	night->store = night->script.operands.items[0];
 	if (file_make_folders(night->store, 0777, err) < 0)
 		return as_input_error(err);
 	night->lock = open(night->store, O_RDONLY | O_CLOEXEC);
@@ -56,8 +55,25 @@ static int take_store(struct night *night, struct error *err)
 			break;
 	}
 	night->folder = xasprintf("%s/%s", night->store, night->name);
-	night->baseline = xasprintf("%s/baseline", night->store);
 	return 0;
+}
+
+static void begin_run_command(const struct night *night, struct words *argv)
+{
+	WORDS_ADD(argv, night->script.program, "run", "--yes", "--set", SCRIPT_TRIALS,
+	          night->on_any_machine ? NULL : "--require-slow-tier");
+	if (night->pin != PIN_INSTEAD && access(night->baseline, F_OK) == 0)
+		WORDS_ADD(argv, "--like", night->baseline);
+	words_extend(argv, &night->script.run_options);
+}
+
+static int show_plan(const struct night *night)
+{
+	auto_words struct words argv = { 0 };
+
+	begin_run_command(night, &argv);
+	WORDS_ADD(&argv, "--", night->script.profile);
+	return step_run(NULL, (const char *const *)argv.items, argv.count);
 }
 
 static int measure(const struct night *night)
@@ -66,11 +82,7 @@ static int measure(const struct night *night)
 	auto_words struct words argv = { 0 };
 	int status;
 
-	WORDS_ADD(&argv, night->script.program, "run", "--yes", "--set", SCRIPT_TRIALS,
-	          night->on_any_machine ? NULL : "--require-slow-tier");
-	if (night->pin != PIN_INSTEAD && access(night->baseline, F_OK) == 0)
-		WORDS_ADD(&argv, "--like", night->baseline);
-	words_extend(&argv, &night->script.run_options);
+	begin_run_command(night, &argv);
 	WORDS_ADD(&argv, "-o", night->folder, "--", night->script.profile);
 	status = step_run_logged(&argv, log);
 	RUN(STEP("keep_night"), night->store, night->name, log);
@@ -161,11 +173,15 @@ static int nightly(const struct command *self, char **argv, struct error *err)
 	int status;
 
 	TRY(script_parse(&night.script, self, argv, flags, 1, err));
+	night.store = night.script.operands.items[0];
+	night.baseline = xasprintf("%s/baseline", night.store);
 	if (prune)
 		TRY(script_parse_time("--prune", prune, &night.prune_s, err));
 	status = RUN(JUDGING(&night, "compare"), "--check-options");
 	if (status != STATUS_OK)
 		return (int)script_worst(STATUS_CANNOT_RUN, status);
+	if (words_contain(&night.script.run_options, "--dry-run"))
+		return show_plan(&night);
 	TRY(take_store(&night, err));
 	return (int)run_night(&night);
 }

@@ -14,7 +14,7 @@ without_output() {
 # keep_log FOLDER LOG: if no trial ran, also notes why, where reports look for it.
 keep_log() {
 	mkdir -p "$1"
-	[ -s "$1/trials.jsonl" ] || { grep -v '^srun: error: .*: task 0: Exited' "$2" || echo "The run failed without printing a reason."; } |
+	[ -s "$1/trials.jsonl" ] || { grep -v '^srun: error: .*: task 0: Exited' "$2" || echo "The run failed without printing a reason"; } |
 		tail -n 1 >"$1/failure.txt"
 	mv "$2" "$1/run.log"
 }

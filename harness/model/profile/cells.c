@@ -192,9 +192,23 @@ static int read_ratio(struct tiers_section *tiers, struct error *err)
 	return 0;
 }
 
+/* Data sheets write terabytes as TBW. The lower limit catches a DWPD that lacks its unit. */
+static int read_endurance_bytes(struct tiers_section *tiers, struct error *err)
+{
+	const struct option_row row = { "ssd_endurance", OPTION_BYTES, .min = KIB };
+	auto_free char *size = xstrdup(tiers->ssd_endurance);
+	char *written = strcasestr(size, "BW");
+
+	if (written && !written[2])
+		written[1] = '\0';
+	if (option_parse(&row, size, &tiers->ssd_endurance_bytes, err) < 0)
+		return with_remedy(err, "write it like 7008TB, 7008TBW or 1DWPD");
+	return 0;
+}
+
 static int read_endurance(struct tiers_section *tiers, struct error *err)
 {
-	struct option_row row = { "ssd_endurance", OPTION_BYTES, .min = 1 };
+	const struct option_row row = { "ssd_endurance", OPTION_REAL, .min = 0.001, .max = 1000 };
 	const char *unit = strcasestr(tiers->ssd_endurance, "DWPD");
 	auto_free char *number =
 		unit ? must(strndup(tiers->ssd_endurance, (size_t)(unit - tiers->ssd_endurance)))
@@ -202,8 +216,7 @@ static int read_endurance(struct tiers_section *tiers, struct error *err)
 	double writes_a_day;
 
 	if (!unit || unit[strlen("DWPD")])
-		return option_parse(&row, tiers->ssd_endurance, &tiers->ssd_endurance_bytes, err);
-	row = (struct option_row){ "ssd_endurance", OPTION_REAL, .min = 0.001, .max = 1000 };
+		return read_endurance_bytes(tiers, err);
 	TRY(option_parse(&row, text_trim(number), &writes_a_day, err));
 	if (!tiers->ssd_capacity_bytes) {
 		(void)fail_input(err, "an endurance in drive writes a day needs the drive's size");

@@ -140,7 +140,8 @@ const struct option_row tiers_options[] = {
 	  .help = "The size of the swap file, or a percentage of the workload's size. 0 means no "
 	          "swap file. Default: 250%" },
 	{ "ssd_endurance", OPTION_TEXT, TIERS(ssd_endurance),
-	  .help = "Each drive's rated endurance: total bytes, such as 7008TB, or drive writes per "
+	  .help = "Each drive's rated endurance: total bytes, such as 7008TB or 7008TBW, or drive "
+	          "writes per "
 	          "day for five years, such as 1DWPD. Default: the drive's own estimate" },
 	{ "ssd_capacity", OPTION_BYTES, TIERS(ssd_capacity_bytes),
 	  .help = "Each drive's size, such as 3.84TB. It converts an endurance in DWPD to bytes",

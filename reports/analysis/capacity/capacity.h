@@ -12,7 +12,7 @@ struct capacity_question {
 	char *subject; /* the profile's name */
 	uint64_t fast_bytes, slow_bytes;
 	bool is_fast_of_this_machine; /* no size was given */
-	double lookups_per_s, endurance_bytes;
+	double lookups_per_s, endurance_bytes, drive_bytes;
 	const char *rate_source;
 	struct model_costs costs;
 	struct capacity_section options;

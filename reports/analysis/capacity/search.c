@@ -107,14 +107,11 @@ static void set_limits(const struct search *search, uint64_t fast_bytes)
 		forecast->min_hit_share = options->min_hit_share > 0
 		                                  ? options->min_hit_share
 		                                  : HITS_MARGIN * ample.hit_share;
-	/* More memory hardly changes what a KV cache writes, so its drive has no limit unless one
-	 * is given. */
 	if (!isnan(search->question->endurance_bytes) &&
 	    (basis == BASIS_WORKING_SET || !isnan(search->question->lookups_per_s)))
 		forecast->min_life_days = options->min_life_ns
 		                                  ? (double)options->min_life_ns / NS_A_DAY
-		                          : basis == BASIS_REQUESTS ? NAN
-		                                                    : LIFE_DAYS_DEFAULT;
+		                                  : LIFE_DAYS_DEFAULT;
 	free(ample.obstacle);
 }
 

@@ -211,6 +211,9 @@ static void judge(const struct comparison *comparison, struct change *change, do
 	change->values[BEFORE] = all_values(comparison, change, BEFORE);
 	change->values[AFTER] = all_values(comparison, change, AFTER);
 	if (move->verdict == CHANGE_INCONCLUSIVE) {
+		const double worst = metric->better == BETTER_HIGHER ? -found.low : found.high;
+
+		change->may_be_worse = !(worst <= gate_margin(gate, metric, move->before));
 		change->needs[found.unit] = true;
 		change->needed =
 			noise_needed(&found, alpha, gate_margin(gate, metric, move->before));

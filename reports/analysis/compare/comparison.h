@@ -23,6 +23,7 @@ struct compare_request {
 	json_t *points[SIDES];       /* and only the cells with these {sweep key: value}; or NULL */
 	bool shares_runs;            /* the two sides are cells of the same runs */
 	bool is_strict;
+	bool asks_for_history;
 };
 
 /* What one value of a sample is. */
@@ -93,7 +94,7 @@ struct change {
 	bool is_judged, moved; /* beyond its noise and the threshold */
 
 	bool decides; /* it is gated and judged, and only then has the rest */
-	bool uses_history, history_suffices, few_runs;
+	bool uses_history, history_suffices, few_runs, may_be_worse;
 	struct numbers values[SIDES];
 	/* If it is inconclusive: what a side needs more of, and how many, or NAN if too many. */
 	bool needs[SAMPLE_UNITS];
@@ -135,6 +136,8 @@ struct comparison {
 	const char *corrupt;              /* the path of a run with corrupt data, or NULL */
 	const struct result *failed_run;  /* a run after, that failed a check of its own; or NULL */
 	bool has_few_runs;
+	bool has_history;     /* enough of it, for some metric that decides */
+	bool may_be_worse;    /* some such metric's interval includes a regression */
 	bool is_of_two_boots; /* and nothing shows the noise between them */
 
 	/* compare_describe() writes these, and each change's reason. */

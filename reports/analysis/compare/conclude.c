@@ -57,6 +57,8 @@ static void count_gated(struct comparison *comparison, const struct change *chan
 
 	comparison->counts[change->move.verdict]++;
 	comparison->has_few_runs |= change->few_runs;
+	comparison->has_history |= change->uses_history || change->history_suffices;
+	comparison->may_be_worse |= change->may_be_worse;
 	comparison->is_of_two_boots |=
 		change->decides && !change->history_suffices && !comparison->shares_a_boot &&
 		comparison->sides[BEFORE].boots == 1 && comparison->sides[AFTER].boots == 1;

@@ -289,6 +289,20 @@ static void find_dead_nights(struct trend *trend)
 	}
 }
 
+/* A night with no comparison was pinned, so those before it had another baseline. */
+static void find_alarms(struct trend *trend)
+{
+	const size_t first = trend->night_count - MIN(trend->night_count, RECENT_NIGHTS);
+
+	for (size_t i = trend->night_count;
+	     i-- > first && trend->nights[i].result->comparison_link;) {
+		if (trend->nights[i].result->was_worse) {
+			trend->last_alarm = trend->last_alarm ?: &trend->nights[i];
+			trend->alarm_count++;
+		}
+	}
+}
+
 static void find_worst(struct trend *trend)
 {
 	for_each(step, trend->change_points, trend->change_point_count) {
@@ -326,6 +340,7 @@ static void conclude(struct trend *trend)
 	}
 	find_dead_nights(trend);
 	find_worst(trend);
+	find_alarms(trend);
 	/* The statuses that can occur here rise with their gravity. */
 	trend->status = outcome_exit_status(&trend->nights[trend->night_count - 1].outcome, false);
 	trend->status = MAX(trend->status, trend->dead_count || has_stopped ? STATUS_CANNOT_RUN
@@ -333,7 +348,7 @@ static void conclude(struct trend *trend)
 	                                                                    : STATUS_OK);
 	if (trend->status != STATUS_OK)
 		trend->verdict = VERDICT_FAIL;
-	else if (trend->worse_step || trend->worse_drift)
+	else if (trend->worse_step || trend->worse_drift || trend_leads_with_alarm(trend))
 		trend->verdict = VERDICT_WARN;
 	else
 		trend->verdict = trend->has_enough_nights ? VERDICT_PASS : VERDICT_NOT_JUDGED;

@@ -9,7 +9,7 @@ static const struct schema drift_origin_schema = SCHEMA_ENUM(drift_origin_names)
 static const struct schema run_schema = SCHEMA(
 	FIELD(path), FIELD(link, .optional = true), FIELD_AS("started", summary.run.started),
 	FIELD_AS("kernel", summary.run.platform.kernel), FIELD_AS("label", summary.run.label),
-	FIELD_AS("written_bytes", summary.run.written_bytes));
+	FIELD_AS("written_bytes", summary.run.written_bytes), FIELD(was_worse, .optional = true));
 static const struct schema problem_schema = SCHEMA(
 	FIELD(problem), FIELD_AS("explained", is_explained), FIELD(path));
 #undef SCHEMA_OWNER

@@ -87,6 +87,9 @@ struct trend {
 	/* The nights since the latest that could be read. Both are NULL if there are none. */
 	const struct night *first_dead, *last_dead;
 	uint64_t dead_count;
+	/* Recent nights that their own comparison with the present baseline found worse. */
+	const struct night *last_alarm; /* or NULL */
+	size_t alarm_count;
 	double overdue_at_s; /* since 1970: by then there should be another night; or NAN */
 
 	/* Each may be NULL. The first two are the worst that still stand. */
@@ -108,6 +111,15 @@ static inline bool trend_leads_with_drift(const struct trend *trend)
 	return drift &&
 	       (!trend->worse_step || (drift->against == DRIFT_FROM_FIRST_NIGHT &&
 	                               move_size(&drift->move) > trend->worse_step->lasting_size));
+}
+
+/* The nights' own alarms lead unless a step or a drift accounts for them. */
+static inline bool trend_leads_with_alarm(const struct trend *trend)
+{
+	const struct night *latest = &trend->nights[trend->night_count - 1];
+
+	return trend->last_alarm && !trend->worse_step && !trend->worse_drift &&
+	       (!trend->recovered_step || trend->last_alarm == latest);
 }
 
 json_t *trend_write(const struct trend *trend);

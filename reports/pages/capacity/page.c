@@ -75,7 +75,7 @@ static void write_answer(struct document *doc, const struct capacity *capacity)
 			document_text(doc, TEXT_WARNING,
 			              "With the sizes as given, %s cannot run: %s.",
 			              forecast->predictor->title, forecast->at.obstacle);
-	document_list(doc, TEXT_WARNING, &capacity->forecasts->predictor->cautions);
+	document_list(doc, TEXT_WARNING, &capacity->forecasts->cautions);
 	if (isfinite(capacity->forecasts->evidence_bytes) ||
 	    capacity->forecasts->curve.points->is_beyond_evidence)
 		document_text(

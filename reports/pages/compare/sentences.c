@@ -105,6 +105,9 @@ static void warn(struct comparison *comparison)
 		          "One boot is compared with another. Results vary more between boots than "
 		          "within one, so a change may be a false alarm. Give a folder of runs "
 		          "from several boots for a side, or --history with six or more.");
+	if (comparison->request->asks_for_history && !comparison->has_history)
+		words_add(warnings, "The history was not used. It needs six or more earlier "
+		                    "results of the same workload.");
 	for (enum side side = BEFORE; side < SIDES; side++)
 		for_each(run, runs[side]->items, runs[side]->count)
 			warn_of_run(comparison, side, run, &flags);
@@ -134,6 +137,10 @@ static char *finding_of(const struct comparison *comparison)
 		                 metric_label(worst->move.metric, worst->move.before).text,
 		                 metric_label(worst->move.metric, worst->move.after).text, tally);
 	case CHANGE_INCONCLUSIVE:
+		if (!comparison->may_be_worse)
+			return xasprintf("No regression, but it is not clear whether there is a "
+			                 "gain. Metrics judged: %s.",
+			                 tally);
 		return xasprintf(
 			"No regression was shown, but none is ruled out. Metrics judged: %s.",
 			tally);

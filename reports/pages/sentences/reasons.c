@@ -37,6 +37,13 @@ static const char *const fixed_reasons[CAUSE_COUNT] = {
 	[CAUSE_EMULATED] = "it ran in the lab (a QEMU guest), on emulated hardware",
 };
 
+/* An order for 256 GB means 256 GiB, which is 7% more. */
+static bool is_in_decimal_units(double found_bytes, double expected_bytes)
+{
+	return found_bytes > expected_bytes && found_bytes < 1.11 * expected_bytes &&
+	       fmod(expected_bytes, 1e6) == 0;
+}
+
 struct label check_label(const struct check *check, double value)
 {
 	const struct metric *metric = check->metric;
@@ -106,8 +113,12 @@ static char *reason_for(const struct summary *summary, const struct judgement *j
 		return xasprintf("down-trained to %g, where %g is expected", found, expected);
 
 	case CAUSE_WRONG_CAPACITY:
-		return xasprintf("it has %s, where %s is expected", units_bytes(found).text,
-		                 units_bytes(expected).text);
+		return xasprintf("it has %s, where %s is expected%s", units_bytes(found).text,
+		                 units_bytes(expected).text,
+		                 is_in_decimal_units(found, expected)
+		                         ? "; memory is sold in binary units, so write "
+		                           "device.capacity in GiB, not GB"
+		                         : "");
 	case CAUSE_CARD_UNCERTAIN:
 		return xasprintf("it is not known whether this is the card in node %.0f", found);
 	case CAUSE_WRONG_SERIAL:

@@ -97,6 +97,18 @@ static void write_drifts(struct document *doc, const struct trend *trend)
 	}
 }
 
+static void add_night_verdict(struct table *table, const struct night *night)
+{
+	const enum grade grade = night->outcome.grade;
+
+	if (night->result->was_worse && grade > GRADE_FAIL)
+		table_add_change_verdict(table, CHANGE_WORSE);
+	else
+		table_add(table, "%s",
+		          night->result->summary.corrupt ? "corrupt" : grade_names[grade])
+			->tone = verdict_tone(grade_verdict(grade));
+}
+
 /* Newest first. */
 static void add_nights(struct table *table, const struct night *nights, size_t count)
 {
@@ -108,10 +120,7 @@ static void add_nights(struct table *table, const struct night *nights, size_t c
 		table_add(table, "%s", run->started);
 		table_add(table, "%s", run->platform.kernel);
 		table_add(table, "%s", run->label);
-		table_add(table, "%s",
-		          nights[i].result->summary.corrupt ? "corrupt"
-		                                            : grade_names[nights[i].outcome.grade])
-			->tone = verdict_tone(grade_verdict(nights[i].outcome.grade));
+		add_night_verdict(table, &nights[i]);
 		table_add(table, "%s", units_bytes(run->written_bytes).text);
 	}
 	table_drop_silent_columns(table);

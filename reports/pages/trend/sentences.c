@@ -59,6 +59,12 @@ static char *worst_move(const struct trend *trend)
 	if (trend->worse_step)
 		return xasprintf("%s; the first bad run is %s, on Linux %s.%s", what,
 		                 text_last_part(step->run), step->kernel, rest);
+	if (trend_leads_with_alarm(trend))
+		return xasprintf(
+			"%zu recent %s worse than the baseline, most recently %s. The trend cannot "
+			"yet tell whether that is a lasting change or noise.",
+			trend->alarm_count, trend->alarm_count == 1 ? "night was" : "nights were",
+			text_last_part(trend->last_alarm->result->path));
 	if (step)
 		return xasprintf("No regression remains. %s in %s, and has since recovered%s.",
 		                 what, text_last_part(step->run),

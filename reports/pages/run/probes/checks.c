@@ -42,7 +42,7 @@ static void add_row(struct table *table, const struct check *check,
 		table_add(table, "%s", result->found ?: "n/a");
 	add_limits(table, check, planned->warn_min, planned->warn_max);
 	if (result->wanted)
-		table_add(table, "not %s", result->wanted);
+		table_add(table, "%s %s", result->counter ? "<" : "not", result->wanted);
 	else
 		add_limits(table, check, planned->min, planned->max);
 	add_margin(table, check, result);

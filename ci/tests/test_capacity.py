@@ -118,7 +118,7 @@ def test_a_question_that_cannot_hold_gets_a_caution(tb, change, words):
 
 
 def test_endurance_may_be_written_as_a_data_sheet_has_it(tb):
-    assert predict(tb, "quick", "--set=tiers.fast=64M", "--set=tiers.ssd_endurance=7008TBW")["inputs"]["endurance_bytes"] == 7008e12
+    assert predict(tb, "quick", "--set=tiers.fast=64M", "--set=tiers.ssd_endurance=7008TBW")["inputs"]["ssd_endurance_bytes"] == 7008e12
     assert "1DWPD" in tb("capacity", "quick", "--set=tiers.ssd_endurance=1", status=2).stderr
 
 

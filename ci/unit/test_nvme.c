@@ -8,6 +8,7 @@
 #include "run/drive_health.h"
 
 #define INVALID_FIELD 0x4002
+#define ABORTED_BY_HOST 0x371
 
 static struct script {
 	uint64_t smart_units, smart_units_high, ocp_bytes, fdp_bytes, group_media_units;
@@ -15,6 +16,7 @@ static struct script {
 	uint8_t warnings;
 	uint64_t kelvin, media_errors;
 	int stale_reads; /* the logs answer with nothing new this many times */
+	int resets;      /* this many reads find the controller resetting */
 } drive;
 
 static void put(uint8_t *page, size_t offset, uint64_t value)
@@ -44,6 +46,10 @@ static int get_log(uint8_t *page, const struct nvme_passthru_cmd *command)
 	uint32_t id = command->cdw10 & 0xff;
 
 	assert_true(command->cdw10 & 1U << 15); /* retain events */
+	if (drive.resets > 0) {
+		errno = EAGAIN;
+		return --drive.resets % 2 ? -1 : ABORTED_BY_HOST;
+	}
 	if (id == 0x02) {
 		page[0] = drive.warnings;
 		put(page, 1, drive.kelvin);
@@ -119,6 +125,12 @@ static void assert_reading(const char *root, struct script script, const char *k
 		assert_contains(doc_text(doc_get(out, "why"), key), "no media-writes log");
 	else
 		assert_near(doc_number(out, key), expected, 0);
+}
+
+TREE_TEST(a_reset_of_the_controller_is_waited_out)
+{
+	assert_reading(*state, (struct script){ .smart_units = 5, .resets = 2 },
+	               "data_units_written", 5);
 }
 
 TREE_TEST(the_logs_are_read_in_their_own_units)
@@ -261,6 +273,7 @@ TREE_TEST(only_timeouts_and_resets_of_its_own_controller_are_stalls)
 
 RUN_TESTS(WITH_TREE(only_timeouts_and_resets_of_its_own_controller_are_stalls),
           WITH_TREE(a_drive_that_falls_ill_is_noticed),
+          WITH_TREE(a_reset_of_the_controller_is_waited_out),
           WITH_TREE(the_logs_are_read_in_their_own_units),
           WITH_TREE(a_foreign_or_dead_log_is_no_media_log),
           WITH_TREE(an_edge_waits_for_logs_that_lag))

@@ -74,7 +74,7 @@ const struct knob knobs[] = {
 	  "memory.max", KNOB_CGROUP },
 	{ { "io_max_wbps", OPTION_BYTE_RATE, .min = KIB,
 	    .help = "A limit on the bytes per second that the workload writes to files on "
-	            "the drive under test (io.max). It does not limit swap" },
+	            "the drive under test (io.max). Do not rely on it to limit swap, which recent kernels let through" },
 	  "io.max", KNOB_CGROUP_IO },
 	{ { 0 }, NULL, KNOB_SYSTEM },
 };

@@ -5,9 +5,12 @@
 #include <libnvme.h>
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define ENDURANCE_UNIT_BYTES 1e9
+#define RESET_WAIT_NS (10 * NS_PER_S)
+#define RESET_POLL_NS (NS_PER_S / 20)
 #define OCP_LOG_ID 0xc0
 /* The drive writes straight into our memory. A buffer that straddles two pages trips some. */
 #define PAGE_ALIGNED __attribute__((aligned(NVME_IDENTIFY_DATA_SIZE)))
@@ -47,17 +50,30 @@ static int check(int result, const char *log, struct error *err)
 	                                                   : error_code(err);
 }
 
+/* While its controller resets, a multipath drive has no path, and commands in flight are cancelled.
+ */
+static bool is_resetting(int result)
+{
+	return result < 0 ? errno == EAGAIN || errno == EINTR
+	                  : nvme_status_code_type((uint16_t)result) == NVME_SCT_PATH;
+}
+
 /*
  * Every log is read with Retain Asynchronous Event. Without it the drive would take a warning as
  * delivered, and the kernel might never hear of it.
  */
 static int get_log(const struct nvme_drive *drive, struct nvme_get_log_args args)
 {
+	const uint64_t until_ns = clock_now_ns() + RESET_WAIT_NS;
+	int result;
+
 	args.args_size = sizeof(args);
 	args.fd = drive->fd;
 	args.timeout = NVME_DEFAULT_IOCTL_TIMEOUT;
 	args.rae = true;
-	return nvme_get_log(&args);
+	while (is_resetting(result = nvme_get_log(&args)) && clock_now_ns() < until_ns)
+		clock_sleep_ns(RESET_POLL_NS);
+	return result;
 }
 
 static int get_ocp_log(const struct nvme_drive *drive, struct ocp_log *log)

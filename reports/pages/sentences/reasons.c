@@ -11,8 +11,8 @@ static const char *const fixed_reasons[CAUSE_COUNT] = {
 	                          "compare with; add the policy fast-only"),
 	[CAUSE_DRAM_FIGURE_UNFIT] = "the figure on local DRAM is 0 or only a lower bound",
 	[CAUSE_NO_FIRMWARE_FIGURE] = "the firmware advertises no such figure",
-	[CAUSE_NOT_NEAREST_CPUS] = "the firmware's figure applies only to a node's nearest CPUs, "
-				   "and this probe ran on others",
+	[CAUSE_NOT_NEAREST_CPUS] = ("the firmware's figure applies only to a node's nearest CPUs, "
+	                            "and this probe ran on others"),
 	[CAUSE_ONLY_LOWER_BOUND] = "the figure is only a lower bound",
 	[CAUSE_ALL_SKIPPED] = "every configuration that the check covers was skipped",
 	[CAUSE_NO_FAST_PROBED] = "no fast memory was probed",
@@ -23,8 +23,8 @@ static const char *const fixed_reasons[CAUSE_COUNT] = {
 	[CAUSE_UNREAD_AFTER] = "it could not be read after the run",
 	[CAUSE_COUNT_RESET] = "the count was reset during the run",
 	[CAUSE_NOT_WATCHED] = "it was not monitored",
-	[CAUSE_LINK_BEST_UNKNOWN] = "the link's expected speed or width is not known; set "
-				    "device.link_speed and device.link_width",
+	[CAUSE_LINK_BEST_UNKNOWN] = ("the link's expected speed or width is not known; set "
+	                             "device.link_speed and device.link_width"),
 
 	[CAUSE_CAPACITY_UNKNOWN] =
 		"the size of the node or of its cards is not known; set device.capacity",

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 
 import pytest
 from exports import SCHEMAS, junit, ocp, ocp_validator
@@ -96,6 +97,11 @@ def record(make_tool):
 @pytest.fixture
 def host(checked, record):
     return Host(checked, *record)
+
+
+def test_the_table_of_checks_says_what_would_fail(host):
+    rows = {line.split()[0]: " ".join(line.split()) for line in host.report().splitlines() if line.startswith("health.")}
+    assert " not 0" in rows["health.aer"] and re.search(r" < [1-9]", rows["health.link"])
 
 
 def test_a_sound_region_is_qualified(host):

@@ -261,7 +261,19 @@ static void draw(struct document *doc, const struct trend *trend)
 		draw_wear(doc, trend);
 }
 
-/* The one that the headline is about, or else the first; or NULL. */
+static const struct series *furthest_from_baseline(const struct trend *trend)
+{
+	const struct series *furthest = trend->series;
+
+	for_each(series, trend->series, trend->series_count)
+		if (series->has_baseline &&
+		    (!furthest->has_baseline ||
+		     move_size(&series->baseline.move) > move_size(&furthest->baseline.move)))
+			furthest = series;
+	return furthest;
+}
+
+/* The one that the headline is about, or else the one that has moved most; or NULL. */
 static const struct series *leading_series(const struct trend *trend)
 {
 	const struct change_point *step = trend_leads_with_drift(trend) ? NULL : trend->worse_step ?: trend->recovered_step;
@@ -271,7 +283,7 @@ static const struct series *leading_series(const struct trend *trend)
 		if (series->cell == (step ? step->cell : drift->cell) &&
 		    series->metric == (step ? step->move : drift->move).metric)
 			return series;
-	return trend->series_count ? trend->series : NULL;
+	return trend->series_count ? furthest_from_baseline(trend) : NULL;
 }
 
 /* The change points, latest first; or the latest nights, if there are none. */

@@ -41,8 +41,10 @@ static void add_row(struct table *table, const struct check *check,
 	else
 		table_add(table, "%s", result->found ?: "n/a");
 	add_limits(table, check, planned->warn_min, planned->warn_max);
+	/* A counter of errors must be 0, and a link may be better than was expected. */
 	if (result->wanted)
-		table_add(table, "%s %s", result->counter ? "<" : "not", result->wanted);
+		table_add(table, "%s %s", result->counter && result->expected > 0 ? "<" : "not",
+		          result->wanted);
 	else
 		add_limits(table, check, planned->min, planned->max);
 	add_margin(table, check, result);

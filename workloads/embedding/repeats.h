@@ -22,7 +22,7 @@ int repeats_open(struct repeats *own, size_t lookups, size_t threads, const char
                  struct error *err);
 /*
  * Every thread of the team calls this with its own rows, and waits here for the others. `all` has
- * each thread's buffers. It never misses a repeat, and takes about one single row in 50 for one.
+ * each thread's buffers. It never misses a repeat, but may take a single row for one.
  */
 void repeats_find(struct repeats *const *all, size_t threads, size_t thread, void *const *rows,
                   size_t count, bool *is_repeated);

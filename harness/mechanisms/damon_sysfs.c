@@ -18,6 +18,8 @@
 #define REGIONS_MAX 500
 #define STAT_SWITCH "/sys/module/damon_stat/parameters/enabled"
 #define GOAL_TARGET 10000
+#define BUSY_TRIES 400
+#define BUSY_PAUSE_NS (5 * NS_PER_MS)
 
 /* Each is also the number of its thread. */
 enum direction {
@@ -34,6 +36,18 @@ enum damon_state damon_probe(const char *root)
 	return kfile_exists(root, THREAD "/state", 0) ? DAMON_TAKEN : DAMON_FREE;
 }
 
+/* DAMON's files do not wait for its lock, which a running thread takes at every sample. */
+static int write_when_free(const char *path, const char *value, struct error *err)
+{
+	int result = kfile_write(path, value, err);
+
+	for (int tries = 1; result == -EBUSY && tries < BUSY_TRIES; tries++) {
+		clock_sleep_ns(BUSY_PAUSE_NS);
+		result = kfile_write(path, value, err);
+	}
+	return result;
+}
+
 /* `settings` is lines of "file=value", written in turn: a count makes the folders that follow. */
 static PRINTF(3) int configure(const char *folder, struct error *err, const char *settings, ...)
 {
@@ -43,7 +57,7 @@ static PRINTF(3) int configure(const char *folder, struct error *err, const char
 		char *value = line;
 		auto_free char *path = xasprintf("%s/%s", folder, strsep(&value, "="));
 
-		TRY(kfile_write(path, value, err));
+		TRY(write_when_free(path, value, err));
 	}
 	return 0;
 }
@@ -205,7 +219,9 @@ static int start_thread(enum direction way, const char *cpuset, struct error *er
 	if (configure(DAMON_FOLDER, err, "%d/state=on", way) < 0)
 		return with_remedy(err, "turn off the kernel's DAMON modules, such as "
 		                        "damon_reclaim, and run outside a cgroup namespace");
-	pid = kfile_read("", THREAD "/pid", way);
+	for (int tries = 1; !(pid = kfile_read("", THREAD "/pid", way)) && tries < BUSY_TRIES;
+	     tries++)
+		clock_sleep_ns(BUSY_PAUSE_NS);
 	return configure(cpuset, err, "cgroup.procs=%s", pid ?: "unknown");
 }
 
